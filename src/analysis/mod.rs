@@ -1,0 +1,1 @@
+//! Checks, comparison, identification and reports.

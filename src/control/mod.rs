@@ -1,0 +1,1 @@
+//! PID, LQR, the estimator, orbit emulation and gain design. Pure.

@@ -1,0 +1,1 @@
+//! One tick: estimate, supervise, control, limit. Pure.

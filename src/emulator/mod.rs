@@ -1,0 +1,1 @@
+//! The twin, served over a pty, UDP and Modbus.

@@ -1,0 +1,1 @@
+//! Preflight and the assembly of a run, for the server and the command line alike.

@@ -1,0 +1,1 @@
+//! Real devices: transports, sensor drivers, the Modbus bus and drive profiles.

@@ -1,0 +1,24 @@
+//! tiptilt: a hardware-in-the-loop controller for a tip-tilt air-bearing table.
+#![allow(dead_code, unused_imports)]
+
+mod analysis;
+mod cli;
+mod control;
+mod cycle;
+mod emulator;
+mod experiment;
+mod hardware;
+mod recording;
+mod runtime;
+mod safety;
+mod scenario;
+mod server;
+mod settings;
+mod signals;
+#[cfg(test)]
+mod testing;
+mod twin;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,1 @@
+//! The loop's thread, its queues and its timing.

@@ -1,0 +1,1 @@
+//! States, limits, and the table of faults and responses. Pure.

@@ -1,0 +1,5 @@
+//! Steps to requests, over time. Pure.
+
+mod director;
+
+pub use director::*;

@@ -1,0 +1,1 @@
+//! The daemon: its HTTP and WebSocket API, and the console's files.

@@ -1,0 +1,139 @@
+//! The physical facts of a bench.
+
+use std::f64::consts::{PI, TAU};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The tilting table.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Table {
+    /// Between the rails, along x and y.
+    #[schemars(inner(range(min = 0.05, max = 20)))]
+    pub size_m: [f64; 2],
+    /// The largest length of the vector (roll, pitch).
+    #[schemars(range(min = 0.01, max = 15))]
+    pub max_tilt_deg: f64,
+    /// How far the table follows behind its legs: critically damped, at 2 / lag_s rad/s.
+    #[schemars(range(min = 0, max = 10))]
+    pub lag_s: f64,
+    /// The fastest that the legs change the tilt.
+    #[schemars(range(min = 0.1, max = 10_000))]
+    pub max_rate_deg_s: f64,
+    /// Roll and pitch with both legs at zero.
+    #[schemars(inner(range(min = -5, max = 5)))]
+    pub level_offset_deg: [f64; 2],
+}
+
+/// The body that rides on air.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Floater {
+    #[schemars(range(min = 0.01, max = 1000))]
+    pub mass_kg: f64,
+    #[schemars(range(min = 0.001, max = 2))]
+    pub diameter_m: f64,
+    /// The air bearing's Coulomb coefficient.
+    #[schemars(range(min = 0, max = 1))]
+    pub friction: f64,
+}
+
+/// The thread from the anchor to the floater.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Tether {
+    pub attached: bool,
+    /// Where it leaves the pole or spool.
+    #[schemars(inner(range(min = -100, max = 100)))]
+    pub anchor_m: [f64; 2],
+    /// Of both ends above the level table.
+    #[schemars(range(min = 0, max = 10))]
+    pub height_m: f64,
+    /// Free and unstretched, to the floater's centre.
+    #[schemars(range(min = 0.01, max = 100))]
+    pub length_m: f64,
+    #[schemars(range(min = 1e4, max = 2e12))]
+    pub youngs_modulus_pa: f64,
+    #[schemars(range(min = 1e-6, max = 0.1))]
+    pub diameter_m: f64,
+    #[schemars(range(min = 1e-6, max = 30_000))]
+    pub density_kg_m3: f64,
+    /// Of the floater's ring on the tether.
+    #[schemars(range(min = 0, max = 2))]
+    pub damping_ratio: f64,
+}
+
+impl Tether {
+    pub fn area_m2(&self) -> f64 {
+        PI * self.diameter_m.powi(2) / 4.0
+    }
+
+    /// EA: the stiffness of one metre.
+    pub fn axial_rigidity_n(&self) -> f64 {
+        self.youngs_modulus_pa * self.area_m2()
+    }
+
+    pub fn line_density_kg_m(&self) -> f64 {
+        self.density_kg_m3 * self.area_m2()
+    }
+}
+
+/// The drum that pays the tether out.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Spool {
+    /// The longest free length, at which the spool is empty.
+    #[schemars(range(min = 0.01, max = 100))]
+    pub capacity_m: f64,
+    /// The shortest free length, at which the spool is full.
+    #[serde(default = "Spool::default_min_length_m")]
+    #[schemars(range(min = 0.01, max = 100))]
+    pub min_length_m: f64,
+    #[schemars(range(min = 0.001, max = 2))]
+    pub radius_m: f64,
+    #[schemars(range(min = 0, max = 1))]
+    pub helix_pitch_m: f64,
+    #[serde(default = "Spool::default_max_speed_m_s")]
+    #[schemars(range(min = 1e-4, max = 10))]
+    pub max_speed_m_s: f64,
+    #[schemars(range(min = 1e-4, max = 100))]
+    pub max_accel_m_s2: f64,
+}
+
+impl Spool {
+    fn default_min_length_m() -> f64 {
+        0.05
+    }
+
+    fn default_max_speed_m_s() -> f64 {
+        0.1
+    }
+
+    /// The thread in one turn of the helix.
+    pub fn turn_length_m(&self) -> f64 {
+        (TAU * self.radius_m).hypot(self.helix_pitch_m)
+    }
+}
+
+/// How the camera behaves, whatever it speaks.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CameraModel {
+    #[schemars(range(min = 1, max = 2000))]
+    pub rate_hz: f64,
+    /// Standard deviation on each axis.
+    #[schemars(range(min = 0, max = 0.05))]
+    pub noise_m: f64,
+    /// From exposure to arrival.
+    #[schemars(range(min = 0, max = 0.5))]
+    pub delay_s: f64,
+}
+
+/// How the load cell behaves, whatever it speaks.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LoadCellModel {
+    #[schemars(range(min = 1, max = 2000))]
+    pub rate_hz: f64,
+    /// Standard deviation.
+    #[schemars(range(min = 0, max = 1))]
+    pub noise_n: f64,
+    /// From the pull to the reading's arrival.
+    #[schemars(range(min = 0, max = 0.5))]
+    pub delay_s: f64,
+}

@@ -1,0 +1,95 @@
+//! A scenario: what to do, and what must come of it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Check, Start, Step};
+use crate::signals::{Device, Fault, Injection, InjectionKind, PlantKind};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Scenario {
+    /// Shown in verdicts and reports. The default is the file's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// For `tiptilt test --tag`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// The plants that it may run on. The default is all.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub plants: Vec<PlantKind>,
+    /// From time zero until the safe stop begins.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0.01, max = 604_800))]
+    pub duration_s: Option<f64>,
+    pub start: Start,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prepare: Option<Prepare>,
+    #[serde(rename = "step", skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Step>,
+    #[serde(rename = "check", skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<Check>,
+    #[serde(rename = "fault", skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<InjectedFault>,
+}
+
+/// Settles the floater at a position before time zero, on every plant.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Prepare {
+    pub position_m: [f64; 2],
+    #[serde(default = "Prepare::default_tolerance_m")]
+    #[schemars(range(min = 1e-4, max = 1))]
+    pub tolerance_m: f64,
+    #[serde(default = "Prepare::default_timeout_s")]
+    #[schemars(range(min = 0.1, max = 600))]
+    pub timeout_s: f64,
+}
+
+impl Prepare {
+    pub fn at(position_m: [f64; 2]) -> Self {
+        Self { position_m, tolerance_m: Self::default_tolerance_m(), timeout_s: Self::default_timeout_s() }
+    }
+
+    fn default_tolerance_m() -> f64 {
+        0.002
+    }
+
+    fn default_timeout_s() -> f64 {
+        40.0
+    }
+}
+
+/// A failure to inflict on the twin or the emulator.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct InjectedFault {
+    #[serde(default)]
+    #[schemars(range(min = 0))]
+    pub at_s: f64,
+    pub kind: InjectionKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<Device>,
+    /// The default is for good.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0.001))]
+    pub duration_s: Option<f64>,
+    /// In the unit that the kind names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = -1e6, max = 1e6))]
+    pub amount: Option<f64>,
+    /// The fault that must follow. Without it, the run must ride through.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expect: Option<Fault>,
+}
+
+impl InjectedFault {
+    pub fn injection(&self) -> Injection {
+        Injection {
+            kind: self.kind,
+            device: self.device,
+            duration_s: self.duration_s,
+            amount: self.amount.unwrap_or(0.0),
+        }
+    }
+}

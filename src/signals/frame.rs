@@ -1,0 +1,92 @@
+//! The bench frame: origin at the table's centre, x away from the anchor, z up.
+
+use nalgebra::Vector2;
+use serde::{Deserialize, Serialize};
+
+pub const GRAVITY_M_S2: f64 = 9.81;
+
+/// A vector in the plane of the table.
+pub type Vec2 = Vector2<f64>;
+
+/// Roll about x and pitch about y, from true level.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tilt {
+    pub roll_rad: f64,
+    pub pitch_rad: f64,
+}
+
+impl Tilt {
+    pub const LEVEL: Self = Self { roll_rad: 0.0, pitch_rad: 0.0 };
+
+    pub fn from_degrees([roll_deg, pitch_deg]: [f64; 2]) -> Self {
+        Self { roll_rad: roll_deg.to_radians(), pitch_rad: pitch_deg.to_radians() }
+    }
+
+    /// The exact inverse of [`Self::acceleration_m_s2`], for accelerations below g.
+    pub fn for_acceleration(acceleration_m_s2: Vec2) -> Self {
+        let pitch_rad = (acceleration_m_s2.x / GRAVITY_M_S2).asin();
+        let roll_rad = (-acceleration_m_s2.y / (GRAVITY_M_S2 * pitch_rad.cos())).asin();
+        Self { roll_rad, pitch_rad }
+    }
+
+    /// What gravity does to a floater on a table tilted like this.
+    pub fn acceleration_m_s2(self) -> Vec2 {
+        GRAVITY_M_S2 * Vec2::new(self.pitch_rad.sin(), -self.roll_rad.sin() * self.pitch_rad.cos())
+    }
+
+    /// The length of (roll, pitch), which `table.max_tilt_deg` bounds.
+    pub fn magnitude_rad(self) -> f64 {
+        self.as_vector_rad().norm()
+    }
+
+    pub fn is_finite(self) -> bool {
+        self.roll_rad.is_finite() && self.pitch_rad.is_finite()
+    }
+
+    pub fn as_vector_rad(self) -> Vec2 {
+        Vec2::new(self.roll_rad, self.pitch_rad)
+    }
+
+    pub fn from_vector_rad(vector_rad: Vec2) -> Self {
+        Self { roll_rad: vector_rad.x, pitch_rad: vector_rad.y }
+    }
+}
+
+/// Where the floater's centre is, and which way it points.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pose {
+    pub x_m: f64,
+    pub y_m: f64,
+    pub yaw_rad: f64,
+}
+
+impl Pose {
+    pub fn position_m(self) -> Vec2 {
+        Vec2::new(self.x_m, self.y_m)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn two_degrees_accelerate_at_0_342_m_s2() {
+        let pitched = Tilt::from_degrees([0.0, 2.0]).acceleration_m_s2();
+        let rolled = Tilt::from_degrees([2.0, 0.0]).acceleration_m_s2();
+        assert!((pitched - Vec2::new(0.342_364, 0.0)).norm() < 1e-6);
+        assert!((rolled - Vec2::new(0.0, -0.342_364)).norm() < 1e-6);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(256))]
+
+        #[test]
+        fn the_mapping_inverts_exactly(x in -5.0..5.0, y in -5.0..5.0) {
+            let wanted = Vec2::new(x, y);
+            prop_assert!((Tilt::for_acceleration(wanted).acceleration_m_s2() - wanted).norm() < 1e-12);
+        }
+    }
+}

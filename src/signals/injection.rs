@@ -1,0 +1,111 @@
+//! Failures that a scenario can inflict on the twin and the emulator.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use super::Device;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Injection {
+    pub kind: InjectionKind,
+    /// `None` for the kinds that concern no device.
+    pub device: Option<Device>,
+    /// `None` is for good.
+    pub duration_s: Option<f64>,
+    /// In the unit that the kind names.
+    pub amount: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, strum::EnumIter)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum InjectionKind {
+    /// The device sends and answers nothing. A silent drive obeys nothing either.
+    Silence,
+    /// The device's port or connection goes away, and returns afterwards.
+    Unplug,
+    /// The device's bytes are garbled.
+    Corrupt,
+    /// The sensor keeps sending new messages with its last value.
+    Freeze,
+    /// The camera keeps sending the same frame, number included.
+    Repeat,
+    /// The camera sends frames without the floater.
+    Lose,
+    /// Extra noise with a standard deviation of `amount` metres or newtons.
+    Noise,
+    /// One sample is off by `amount` metres or newtons.
+    Spike,
+    /// Every sample is off by `amount` metres or newtons.
+    Offset,
+    /// Samples arrive `amount` seconds later.
+    Delay,
+    /// The load cell reports an overload.
+    Overload,
+    /// The load cell prints `nan`.
+    NotFinite,
+    /// The load cell or drive loses power for a moment, and its zero with it.
+    Restart,
+    /// One reply of the drive comes `amount` seconds late.
+    LateReply,
+    /// The drive raises an alarm and stops.
+    Alarm,
+    /// The drive answers, but its motor does not turn.
+    Stall,
+    /// The leg tilts the table the wrong way, and reports the right one.
+    Reverse,
+    /// The tether is cut.
+    CutTether,
+    /// The floater stops where it is, as if snagged or without air.
+    Snag,
+    /// The floater's velocity changes by `amount` m/s along x.
+    Push,
+    /// The air-pressure input drops, and the floater settles on the table.
+    AirLoss,
+    /// The emergency-stop input opens.
+    EmergencyStop,
+    /// The loop misses its deadlines, running one cycle in `amount` seconds.
+    SlowLoop,
+    /// The recorder reports that it cannot write.
+    RecorderFailure,
+    /// The twin's state stops being finite.
+    Diverge,
+}
+
+impl InjectionKind {
+    /// The devices that this can happen to. Empty if it concerns none.
+    pub fn devices(self) -> &'static [Device] {
+        use Device::*;
+        match self {
+            Self::Silence | Self::Unplug | Self::Corrupt => &[Camera, LoadCell, Roll, Pitch, Spool, Inputs],
+            Self::Freeze | Self::Noise | Self::Spike | Self::Offset | Self::Delay => &[Camera, LoadCell],
+            Self::Repeat | Self::Lose => &[Camera],
+            Self::Overload | Self::NotFinite => &[LoadCell],
+            Self::Restart => &[LoadCell, Roll, Pitch, Spool],
+            Self::LateReply | Self::Alarm | Self::Stall => &[Roll, Pitch, Spool],
+            Self::Reverse => &[Roll, Pitch],
+            Self::CutTether
+            | Self::Snag
+            | Self::Push
+            | Self::AirLoss
+            | Self::EmergencyStop
+            | Self::SlowLoop
+            | Self::RecorderFailure
+            | Self::Diverge => &[],
+        }
+    }
+
+    pub fn needs_amount(self) -> bool {
+        matches!(
+            self,
+            Self::Noise
+                | Self::Spike
+                | Self::Offset
+                | Self::Delay
+                | Self::LateReply
+                | Self::Push
+                | Self::SlowLoop
+        )
+    }
+}

@@ -1,0 +1,33 @@
+//! The vocabulary that the cycle, the plants and the recorder share. Everything is in SI units.
+
+mod clock;
+mod command;
+mod device;
+mod event;
+mod fault;
+mod frame;
+mod gains;
+mod goal;
+mod injection;
+mod plant;
+mod readings;
+mod record;
+mod request;
+mod row;
+mod status;
+
+pub use clock::*;
+pub use command::*;
+pub use device::*;
+pub use event::*;
+pub use fault::*;
+pub use frame::*;
+pub use gains::*;
+pub use goal::*;
+pub use injection::*;
+pub use plant::*;
+pub use readings::*;
+pub use record::*;
+pub use request::*;
+pub use row::*;
+pub use status::*;

@@ -1,0 +1,41 @@
+//! What leaves the loop: one stream that the recorder, the checks and live clients all read.
+
+use super::{Command, Event, Injection, Readings, Request, Row, Status};
+
+/// Everything about one cycle.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Tick {
+    /// Counts the cycles that ran, from 0.
+    pub index: u64,
+    pub clock_s: f64,
+    pub readings: Readings,
+    pub command: Command,
+    pub status: Status,
+    pub row: Row,
+}
+
+/// A cycle's requests and injections come before its tick, and its events after it.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Entry {
+    Request {
+        index: u64,
+        clock_s: f64,
+        request: Request,
+    },
+    Injection {
+        index: u64,
+        clock_s: f64,
+        injection: Injection,
+    },
+    Tick(Tick),
+    Event {
+        index: u64,
+        clock_s: f64,
+        event: Event,
+    },
+    /// This many entries were lost here, because the queue to the recorder was full.
+    Dropped {
+        clock_s: f64,
+        count: u64,
+    },
+}

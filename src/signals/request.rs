@@ -1,0 +1,37 @@
+//! What an operator or a scenario asks of the cycle.
+
+use arrayvec::ArrayVec;
+use serde::{Deserialize, Serialize};
+
+use super::{Fault, Gains, Goal};
+
+pub type Requests = ArrayVec<Request, 8>;
+
+/// Already validated, and in bench units.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "a box would be freed on the cycle's thread")]
+pub enum Request {
+    /// Refused, not remembered, if the bench is not ready.
+    Arm,
+    /// Marks time zero.
+    Start,
+    Goal(Goal),
+    Spool(SpoolMove),
+    Gains(Gains),
+    /// Takes the load cell's present reading as zero. Ignored while armed.
+    Tare,
+    /// A safe stop: halt the spool, brake, level.
+    Stop,
+    /// Latches a fault found outside the cycle: an operator's emergency stop, a panic on another
+    /// thread, or one left on disk by an earlier run.
+    Raise(Fault),
+    /// Clears the latched faults whose causes have gone.
+    Reset,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct SpoolMove {
+    pub length_m: f64,
+    pub speed_m_s: f64,
+}

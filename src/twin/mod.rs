@@ -1,0 +1,1 @@
+//! The simulated bench: table, floater, tether, spool and sensors. Pure and seeded.
