@@ -1,1 +1,39 @@
 //! Flags that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use super::Failure;
+use crate::settings::{self, Loaded, SettingsError, Sources};
+use crate::signals::PlantKind;
+
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct SettingsOptions {
+    /// Bench file, layered over the built-in bench
+    #[arg(long, value_name = "FILE")]
+    pub bench: Option<PathBuf>,
+    /// Override one setting, such as table.lag_s=0.3 or 'step[0].target_m=[0.1, 0]'; may be repeated
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub overrides: Vec<String>,
+}
+
+impl SettingsOptions {
+    /// `scenario` is a file or a built-in name.
+    pub fn sources(&self, scenario: Option<&Path>) -> Sources {
+        Sources {
+            bench: self.bench.clone(),
+            scenario: scenario.map(Path::to_owned),
+            variables: settings::variables(),
+            overrides: self.overrides.clone(),
+        }
+    }
+
+    pub fn load(&self, scenario: Option<&Path>, plant: PlantKind) -> Result<Loaded, Failure> {
+        Ok(settings::load(&self.sources(scenario), plant)?)
+    }
+}
+
+impl From<SettingsError> for Failure {
+    fn from(error: SettingsError) -> Self {
+        Self::bad_input(error)
+    }
+}

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Camera, Control, Drives, Floater, Limits, LoadCell, Scale, Spool, Table, Tether, Twin};
+use super::{Camera, Control, Drives, Floater, Limits, LoadCell, Problem, Scale, Spool, Table, Tether, Twin};
 use crate::signals::Vec2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +32,21 @@ pub struct LoopTiming {
     /// Cycles a second.
     #[schemars(range(min = 10, max = 1000))]
     pub rate_hz: f64,
+    /// Wake this long before each deadline and spin until it, trading processor time for punctuality.
+    #[serde(default)]
+    #[schemars(range(min = 0, max = 0.01))]
+    pub spin_s: f64,
+    /// Run the cycle's thread under SCHED_FIFO at this priority. The default is ordinary scheduling.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 99))]
+    pub priority: Option<u8>,
+    /// Keep the process in memory, so that no page fault delays a cycle.
+    #[serde(default)]
+    pub lock_memory: bool,
+    /// Pin the cycle's thread to this processor, counting from 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(max = 1023))]
+    pub cpu: Option<usize>,
 }
 
 impl Bench {
@@ -42,6 +57,35 @@ impl Bench {
     /// How far the floater's centre can go from the table's, along x and y.
     pub fn reach_m(&self) -> Vec2 {
         Vec2::from(self.table.size_m).map(|side_m| (side_m - self.floater.diameter_m) / 2.0)
+    }
+
+    pub fn validate(&self) -> Result<(), Problem> {
+        let Self { timing, table, floater, tether, spool, .. } = self;
+        if timing.spin_s > 0.9 * self.period_s() {
+            return Err(Problem::new(
+                "loop.spin_s",
+                format!("{} s would keep a processor busy all the time", timing.spin_s),
+                format!("use at most {:.6} s, which is 90% of the period", 0.9 * self.period_s()),
+            ));
+        }
+        if self.reach_m().min() <= 0.0 {
+            return Err(Problem::new(
+                "floater.diameter_m",
+                format!("{} m does not fit on a table of {:?} m", floater.diameter_m, table.size_m),
+                "correct it or table.size_m",
+            ));
+        }
+        if !(spool.min_length_m..=spool.capacity_m).contains(&tether.length_m) {
+            return Err(Problem::new(
+                "tether.length_m",
+                format!(
+                    "{} m is outside the spool's {} to {} m",
+                    tether.length_m, spool.min_length_m, spool.capacity_m
+                ),
+                "correct it, spool.min_length_m or spool.capacity_m",
+            ));
+        }
+        Ok(())
     }
 
     /// The built-in bench.

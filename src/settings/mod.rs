@@ -3,24 +3,39 @@
 //! The types are the specification: their doc comments and ranges become the JSON Schema that
 //! editors use and that every layer is checked against.
 
+mod authority;
 mod bench;
+mod built_in;
 mod check;
 mod control;
 mod devices;
+mod document;
+mod key;
+mod layer;
+mod load;
 mod physical;
 mod problem;
 mod scenario;
+mod shape;
 mod step;
+mod strict;
+mod text;
 mod twin;
 
 pub use bench::*;
+pub use built_in::BuiltIn;
 pub use check::*;
 pub use control::*;
 pub use devices::*;
+pub use document::Document;
+pub use load::*;
 pub use physical::*;
 pub use problem::*;
 pub use scenario::*;
+pub use shape::json_schema;
 pub use step::*;
+pub use strict::from_json;
+pub use text::read_text;
 pub use twin::*;
 
 use serde::{Deserialize, Serialize};
@@ -32,4 +47,12 @@ pub struct Settings {
     pub scenario: Scenario,
     #[serde(flatten)]
     pub bench: Bench,
+}
+
+impl Settings {
+    /// Checks across keys. Those that need gains or a plant are the preflight's.
+    pub fn validate(&self) -> Result<(), Problem> {
+        self.bench.validate()?;
+        self.scenario.checks.iter().enumerate().try_for_each(|(index, check)| check.validate(index))
+    }
 }

@@ -1,0 +1,54 @@
+//! What a scenario may change about its bench.
+
+use serde_json::Value;
+
+use super::strict::show;
+use super::{Problem, Scenario, key};
+use crate::signals::PlantKind;
+
+/// The sections that are choices. The others are facts of a real bench, which no file changes.
+const CHOICES: [&str; 5] = ["loop", "limits", "control", "scale", "twin"];
+
+/// `bench` is the bench as it would be without the scenario, and `merged` as it is with it.
+pub fn check_changes(bench: &Value, merged: &Value, plant: PlantKind) -> Result<(), Problem> {
+    for (key, wanted) in key::leaves("", merged) {
+        let given = key::value_at(bench, &key);
+        if given == Some(wanted) {
+            continue;
+        }
+        if key::section(&key) == "limits" || key == "table.max_tilt_deg" {
+            if let Some((wanted, given)) = wanted.as_f64().zip(given.and_then(Value::as_f64))
+                && wanted > given
+            {
+                return Err(Problem::new(
+                    key,
+                    format!("{wanted} widens the bench's limit of {given}"),
+                    "a scenario may only tighten a limit, so change it in the bench file",
+                ));
+            }
+        } else if plant == PlantKind::Hardware && !CHOICES.contains(&key::section(&key)) {
+            let given = given.map_or("none".to_owned(), show);
+            return Err(Problem::new(
+                key,
+                format!("{} contradicts the real bench, which has {given}", show(wanted)),
+                "remove it from the scenario, or change the bench itself and then its file",
+            ));
+        }
+    }
+    Ok(())
+}
+
+impl Scenario {
+    pub fn runs_on(&self, plant: PlantKind) -> bool {
+        self.plants.is_empty() || self.plants.contains(&plant)
+    }
+
+    pub(super) fn check_plant(&self, plant: PlantKind) -> Result<(), Problem> {
+        if self.runs_on(plant) {
+            return Ok(());
+        }
+        let listed: Vec<_> = self.plants.iter().map(PlantKind::to_string).collect();
+        let remedy = format!("use --plant {}", listed.join(" or "));
+        Err(Problem::new("plants", format!("this scenario does not run on the {plant}"), remedy))
+    }
+}

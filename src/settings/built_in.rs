@@ -1,0 +1,25 @@
+//! The files under `configs/`, compiled into the binary.
+
+use include_dir::{Dir, include_dir};
+
+static CONFIGS: Dir = include_dir!("$CARGO_MANIFEST_DIR/configs");
+
+/// A folder of `configs/`, whose TOML files go by their stems.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct BuiltIn(&'static str);
+
+impl BuiltIn {
+    pub const BENCHES: Self = Self("benches");
+    pub const SCENARIOS: Self = Self("scenarios");
+
+    /// Each file's name and text, in order of name.
+    pub fn all(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        CONFIGS.get_dir(self.0).into_iter().flat_map(Dir::files).filter_map(|file| {
+            Some((file.path().file_name()?.to_str()?.strip_suffix(".toml")?, file.contents_utf8()?))
+        })
+    }
+
+    pub fn text(self, name: &str) -> Option<&'static str> {
+        self.all().find(|(known, _)| *known == name).map(|(_, text)| text)
+    }
+}

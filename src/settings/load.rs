@@ -1,0 +1,196 @@
+//! Layers the built-in bench, the bench file, the scenario, variables and `--set`, in that order.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::authority::check_changes;
+use super::layer::{Layer, SHAPE, VARIABLE_PREFIX};
+use super::strict::{Extent, check, deserialize};
+use super::{Bench, BuiltIn, Document, Problem, Settings, SettingsError, key};
+use crate::signals::PlantKind;
+
+/// Keys that make a file a scenario. `start` and `prepare` are not among them: a bench may have its own.
+pub const SCENARIO_KEYS: [&str; 8] =
+    ["name", "description", "tags", "plants", "duration_s", "step", "check", "fault"];
+
+#[derive(Debug, Clone, Default)]
+pub struct Sources {
+    /// A file, or a built-in name.
+    pub bench: Option<PathBuf>,
+    /// A file, or a built-in name.
+    pub scenario: Option<PathBuf>,
+    /// Names and values, as from [`variables`].
+    pub variables: Vec<(String, String)>,
+    /// Each `key.path=VALUE`.
+    pub overrides: Vec<String>,
+}
+
+/// This process's `TIPTILT__SECTION__KEY` variables.
+pub fn variables() -> Vec<(String, String)> {
+    let mut variables: Vec<_> = std::env::vars_os()
+        .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()))
+        .filter(|(name, _)| name.starts_with(VARIABLE_PREFIX))
+        .collect();
+    variables.sort();
+    variables
+}
+
+pub fn load(sources: &Sources, plant: PlantKind) -> Result<Loaded, SettingsError> {
+    Layers::read(sources)?.merge(plant)
+}
+
+/// The sources, read once. Cheap to clone and to merge again with further overrides.
+#[derive(Debug, Clone)]
+pub struct Layers {
+    bench: Vec<Arc<Layer>>,
+    scenario: Option<(String, Arc<Layer>)>,
+    overrides: Vec<Arc<Layer>>,
+    bench_path: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Loaded {
+    pub settings: Settings,
+    /// `None` for a built-in bench.
+    pub bench_path: Option<PathBuf>,
+    layers: Layers,
+}
+
+impl Loaded {
+    /// Adds the file and line, variable or flag that set the problem's key.
+    pub fn locate(&self, problem: Problem) -> SettingsError {
+        self.layers.locate(problem)
+    }
+}
+
+impl Layers {
+    pub fn read(sources: &Sources) -> Result<Self, SettingsError> {
+        let reference = Document::parse("built-in bench", BuiltIn::BENCHES.text("reference").unwrap_or(""))?;
+        let mut layers = Self {
+            bench: vec![Layer::File(reference).into()],
+            scenario: None,
+            overrides: Vec::new(),
+            bench_path: None,
+        };
+        if let Some(path) = &sources.bench {
+            let (layer, path) = Layer::named(path, BuiltIn::BENCHES)?;
+            if let Some((key, place)) =
+                SCENARIO_KEYS.iter().find_map(|key| Some((*key, layer.place_of(key)?)))
+            {
+                let remedy = "give a scenario as the argument, and only a bench file to --bench";
+                return Err(Problem::new(key, "this key belongs in a scenario", remedy).at(place));
+            }
+            layers.bench.push(layer.into());
+            layers.bench_path = path;
+        }
+        if let Some(path) = &sources.scenario {
+            layers = layers.with_scenario(path)?;
+        }
+        for (name, value) in &sources.variables {
+            layers.overrides.push(Layer::variable(name, value)?.into());
+        }
+        layers.with_overrides(&sources.overrides)
+    }
+
+    /// With this file or built-in scenario in place of the present one.
+    pub fn with_scenario(&self, path: &Path) -> Result<Self, SettingsError> {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let (layer, _) = Layer::named(path, BuiltIn::SCENARIOS)?;
+        Ok(Self { scenario: Some((name, layer.into())), ..self.clone() })
+    }
+
+    /// With each `key.path=VALUE` on top.
+    pub fn with_overrides(&self, assignments: &[String]) -> Result<Self, SettingsError> {
+        let mut layers = self.clone();
+        for assignment in assignments {
+            layers.overrides.push(Layer::assignment(assignment)?.into());
+        }
+        Ok(layers)
+    }
+
+    /// A scenario that does not list `plant` is refused with a problem whose key is `plants`.
+    pub fn merge(&self, plant: PlantKind) -> Result<Loaded, SettingsError> {
+        let merged = stack(self.all())?;
+        let settings = self.interpret(&merged, plant).map_err(|problem| self.locate(problem))?;
+        Ok(Loaded { settings, bench_path: self.bench_path.clone(), layers: self.clone() })
+    }
+
+    fn interpret(&self, merged: &Value, plant: PlantKind) -> Result<Settings, Problem> {
+        check(&SHAPE, "", merged, Extent::Whole)?;
+        let mut settings: Settings = deserialize(merged)?;
+        settings.scenario.check_plant(plant)?;
+        if let Some((name, _)) = &self.scenario {
+            settings.scenario.name.get_or_insert_with(|| name.clone());
+            check_changes(&self.bench_alone(), &serde_json::json!(settings.bench), plant)?;
+        }
+        settings.validate()?;
+        Ok(settings)
+    }
+
+    /// The bench as its operator describes it, with defaults filled in where it is complete.
+    fn bench_alone(&self) -> Value {
+        let overrides = self.overrides.iter().map(Arc::as_ref);
+        let of_bench =
+            overrides.filter(|layer| SCENARIO_KEYS.iter().all(|key| layer.place_of(key).is_none()));
+        let merged = stack(self.bench.iter().map(Arc::as_ref).chain(of_bench))
+            .or_else(|_| stack(self.bench.iter().map(Arc::as_ref)))
+            .unwrap_or_default();
+        serde_json::from_value::<Bench>(merged.clone()).map_or(merged, |bench| serde_json::json!(bench))
+    }
+
+    fn all(&self) -> impl DoubleEndedIterator<Item = &Layer> {
+        let scenario = self.scenario.iter().map(|(_, layer)| layer);
+        self.bench.iter().chain(scenario).chain(&self.overrides).map(Arc::as_ref)
+    }
+
+    fn locate(&self, problem: Problem) -> SettingsError {
+        let last_file = || {
+            self.all().rev().find_map(|layer| match layer {
+                Layer::File(document) => Some(document.name().to_owned()),
+                Layer::Override { .. } => None,
+            })
+        };
+        let place = std::iter::successors(Some(problem.key.as_str()), |key| key::parent(key))
+            .find_map(|key| self.all().rev().find_map(|layer| layer.place_of(key)))
+            .or_else(last_file);
+        problem.at(place.unwrap_or_default())
+    }
+}
+
+fn stack<'a>(mut layers: impl Iterator<Item = &'a Layer>) -> Result<Value, SettingsError> {
+    layers.try_fold(Map::new().into(), |mut merged, layer| {
+        if let Layer::Override { place, key, .. } = layer {
+            for (end, _) in key.match_indices('[') {
+                merged =
+                    with_list(merged, &key[..end], &key[end + 1..]).map_err(|problem| problem.at(place))?;
+            }
+        }
+        layer.over(&merged)
+    })
+}
+
+/// Makes sure that the list at `key` has the item that `rest` begins with, or ends just before it.
+fn with_list(merged: Value, key: &str, rest: &str) -> Result<Value, Problem> {
+    let merged = if key::value_at(&merged, key).is_some() { merged } else { with_default(merged, key) };
+    let length = key::value_at(&merged, key).and_then(Value::as_array).map_or(0, Vec::len);
+    match rest.split(']').next().and_then(|digits| digits.parse::<usize>().ok()) {
+        Some(index) if index > length => Err(Problem::new(
+            key::item(key, index),
+            format!("there is no such item, since `{key}` has {length}"),
+            "count from 0",
+        )),
+        _ => Ok(merged),
+    }
+}
+
+/// Spells out the default of `key`, so that one item of it can be changed.
+fn with_default(merged: Value, key: &str) -> Value {
+    let spelt_out = || {
+        let defaults = serde_json::json!(deserialize::<Settings>(&merged).ok()?);
+        let value = key::value_at(&defaults, key)?.clone();
+        Layer::Override { place: String::new(), key: key.to_owned(), value }.over(&merged).ok()
+    };
+    spelt_out().unwrap_or(merged)
+}
