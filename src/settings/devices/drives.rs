@@ -1,0 +1,124 @@
+//! The legs, the spool and the interlock inputs.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{ModbusLink, ModbusTable};
+use crate::signals::Device;
+
+/// The legs and the spool, on Modbus.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Drives {
+    /// `leadshine-rs`, `oriental-az`, `generic`, or the path of a profile from the bench file's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+    /// What the emulator serves. On hardware, `port` means RTU and `address` means TCP.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<LinkKind>,
+    #[serde(flatten)]
+    pub bus: ModbusLink,
+    /// The legs have absolute encoders that read zero at level, so they need no homing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub zero_is_level: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub roll: Option<Leg>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pitch: Option<Leg>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spool: Option<Motor>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<Inputs>,
+}
+
+impl Drives {
+    pub fn motor(&self, device: Device) -> Option<&Motor> {
+        match device {
+            Device::Roll => self.roll.as_ref().map(|leg| &leg.motor),
+            Device::Pitch => self.pitch.as_ref().map(|leg| &leg.motor),
+            Device::Spool => self.spool.as_ref(),
+            Device::Camera | Device::LoadCell | Device::Inputs => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LinkKind {
+    Tcp,
+    Rtu,
+}
+
+/// One drive. It is on the bus of `[drives]`, with that profile, unless it names its own.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Motor {
+    /// Its Modbus unit id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 255))]
+    pub unit: Option<u8>,
+    /// For a metre of leg, or of tether paid out. A negative value reverses the drive.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = -1e10, max = 1e10))]
+    pub counts_per_m: Option<f64>,
+    /// For one turn of the motor, if that is not what the profile says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 100_000_000))]
+    pub counts_per_turn: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+    #[serde(flatten)]
+    pub bus: ModbusLink,
+}
+
+/// A linear leg under the table.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Leg {
+    #[serde(flatten)]
+    pub motor: Motor,
+    /// From the pivot, for a leg that turns the table about one axis: extension = arm × tan(angle).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0.005, max = 20))]
+    pub arm_m: Option<f64>,
+    /// In place of `arm_m`: where it lifts the table, from the pivot, in the bench frame.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(inner(range(min = -20, max = 20)))]
+    pub at_m: Option<[f64; 2]>,
+    /// The least and greatest extension from its zero.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(inner(range(min = -10, max = 10)))]
+    pub travel_m: Option<[f64; 2]>,
+}
+
+/// Interlocks, read from an I/O module or a drive's own inputs.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Inputs {
+    /// The Modbus unit id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 255))]
+    pub unit: Option<u8>,
+    #[serde(flatten)]
+    pub bus: ModbusLink,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub emergency_stop: Option<InputBit>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub air_low: Option<InputBit>,
+}
+
+/// One wired contact.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct InputBit {
+    pub table: ModbusTable,
+    /// As on the wire, counting from 0.
+    pub address: u16,
+    /// Which bit, if the table holds registers.
+    #[schemars(range(max = 15))]
+    pub bit: u8,
+    /// It reads 1 while all is well, so that a broken wire trips it.
+    pub normally_closed: bool,
+}
+
+impl Default for InputBit {
+    fn default() -> Self {
+        Self { table: ModbusTable::DiscreteInput, address: 0, bit: 0, normally_closed: true }
+    }
+}

@@ -1,0 +1,133 @@
+//! The tension sensor.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use super::{ModbusLink, ModbusTable, WordOrder};
+use crate::settings::LoadCellModel;
+
+/// The tension sensor. It is a device only once it has a `protocol`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LoadCell {
+    #[serde(flatten)]
+    pub model: LoadCellModel,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub protocol: Option<LoadCellProtocol>,
+    #[serde(flatten)]
+    pub link: ModbusLink,
+    /// The local UDP address that readings are sent to, in place of a `port`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listen: Option<String>,
+    /// Of a reading that does not name its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<ForceUnit>,
+    /// The reading with no load: in newtons, or in counts if that is the unit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tare: Option<f64>,
+    /// Tension is (reading - tare) × scale. Counts need one; for any other unit the default is 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scale: Option<f64>,
+    /// Text: what comes before the number. Lines without it are not readings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prefix: Option<String>,
+    /// Text: which comma-separated field holds the number, counting from 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(max = 63))]
+    pub field: Option<u8>,
+    /// Text: part of the line that the instrument prints when it starts, and perhaps tares.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub banner: Option<String>,
+    /// Text: sent once to start the stream, line ending included.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start: Option<String>,
+    /// Text: sent at `rate_hz` to ask for each reading, line ending included.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub poll: Option<String>,
+    /// Modbus: the transmitter's unit id. The default is 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 255))]
+    pub unit_id: Option<u8>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub register: Option<LoadRegister>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, strum::EnumIter)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum LoadCellProtocol {
+    /// A number on each line, as `prefix`, `field` and `unit` describe.
+    Text,
+    /// The example sketch of bogde's HX711 library, in raw counts.
+    Hx711Bogde,
+    /// The example sketch of olkal's HX711_ADC library.
+    Hx711Olkal,
+    /// The example sketches of Tillaart's HX711 library.
+    Hx711Tillaart,
+    /// SparkFun OpenScale.
+    Openscale,
+    /// Mettler Toledo balances.
+    MtSics,
+    /// A&D balances.
+    AAndD,
+    /// Mark-10 force gauges.
+    #[serde(rename = "mark-10")]
+    #[strum(to_string = "mark-10")]
+    Mark10,
+    /// The binary frames of a lab's own sensor board.
+    Framed,
+    /// A Modbus transmitter, as `register` describes.
+    Modbus,
+    /// Laumas Modbus transmitters.
+    Laumas,
+}
+
+impl LoadCellProtocol {
+    pub fn is_modbus(self) -> bool {
+        matches!(self, Self::Modbus | Self::Laumas)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ForceUnit {
+    #[serde(rename = "N")]
+    Newton,
+    #[serde(rename = "mN")]
+    Millinewton,
+    G,
+    Kg,
+    Lb,
+    Oz,
+    /// Raw, and meaningless without a `scale`.
+    Counts,
+}
+
+/// Where a Modbus transmitter keeps its reading.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct LoadRegister {
+    /// As on the wire, counting from 0.
+    pub address: u16,
+    pub table: ModbusTable,
+    #[serde(rename = "type")]
+    pub number: NumberType,
+    pub word_order: WordOrder,
+    /// A status register nearby, which is read in the same request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status_address: Option<u16>,
+    /// The status bits that mean an overload or a broken cell.
+    pub fault_mask: u16,
+    /// The status bit that marks the reading as negative.
+    pub sign_mask: u16,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NumberType {
+    I16,
+    U16,
+    #[default]
+    I32,
+    F32,
+}
