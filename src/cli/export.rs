@@ -1,11 +1,53 @@
 //! `tiptilt export`
 
-use super::{Exit, Failure};
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{ErrorKind, Write, stdout};
+use std::path::{Path, PathBuf};
+
+use super::{Exit, Failure, output};
+use crate::recording::{self, Reader, RecordingError, Span};
 
 /// Write a run as CSV, one row a cycle
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(after_help = "Example:\n  tiptilt export runs/first --csv first.csv")]
+pub struct Arguments {
+    /// A run's folder or its .mcap
+    run: PathBuf,
+    /// Where to write; - is standard output
+    #[arg(long, value_name = "FILE")]
+    csv: PathBuf,
+    /// Also export the cycles before time zero, with negative times
+    #[arg(long)]
+    all: bool,
+}
 
-pub fn run(_arguments: Arguments) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("not built yet"))
+impl From<RecordingError> for Failure {
+    fn from(error: RecordingError) -> Self {
+        Self::bad_input(error)
+    }
+}
+
+pub fn run(Arguments { run, csv, all }: Arguments) -> Result<Exit, Failure> {
+    // A mistyped run must not cost the file that was there.
+    Reader::open(&run)?;
+    let out: Box<dyn Write> = if csv == Path::new("-") {
+        Box::new(stdout().lock())
+    } else if recording::is_mcap(&csv) {
+        return Err(Failure::bad_input(format!("{} is a recording; give --csv another name", csv.display())));
+    } else {
+        Box::new(File::create(&csv).map_err(|error| RecordingError::write(&csv, error))?)
+    };
+    match recording::export_csv(&run, if all { Span::All } else { Span::FromTimeZero }, out)? {
+        Ok(condition) => warn(run.display(), &condition.warnings()),
+        // As under `| head`: the reader has all that it wants.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
+        Err(error) => return Err(RecordingError::write(&csv, error).into()),
+    }
+    Ok(Exit::Passed)
+}
+
+/// Says what is missing from a recording, whatever the log level.
+pub fn warn(name: impl Display, warnings: &[String]) {
+    warnings.iter().for_each(|warning| output::notice(format_args!("warning: {name}: {warning}")));
 }

@@ -1,0 +1,144 @@
+//! What a recording says about itself, at the start of each part.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use crc::{CRC_32_ISO_HDLC, Crc};
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+
+use crate::settings::Settings;
+use crate::signals::{Equipment, PlantKind};
+
+/// Goes up only when an older program would misread a recording.
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Header {
+    pub format: u32,
+    /// Of the program that made the run.
+    pub version: String,
+    pub plant: PlantKind,
+    pub scenario: String,
+    pub seed: u64,
+    pub equipment: Equipment,
+    pub settings: Settings,
+    /// Equal for runs with equal merged settings.
+    pub settings_hash: String,
+    /// The wall clock at the first cycle.
+    pub started_at: Timestamp,
+}
+
+impl Header {
+    /// For a run that starts now.
+    pub fn new(
+        plant: PlantKind,
+        scenario: &str,
+        seed: u64,
+        equipment: Equipment,
+        settings: Settings,
+    ) -> Self {
+        const HASH: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
+        Self {
+            format: FORMAT,
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            plant,
+            scenario: scenario.to_owned(),
+            seed,
+            equipment,
+            settings_hash: format!(
+                "{:08x}",
+                HASH.checksum(&serde_json::to_vec(&settings).unwrap_or_default())
+            ),
+            settings,
+            started_at: Timestamp::now(),
+        }
+    }
+
+    pub(super) fn to_metadata(&self, part: u32) -> serde_json::Result<BTreeMap<String, String>> {
+        let fields = [
+            ("format", self.format.to_string()),
+            ("version", self.version.clone()),
+            ("plant", self.plant.to_string()),
+            ("scenario", self.scenario.clone()),
+            ("seed", self.seed.to_string()),
+            ("equipment", serde_json::to_string(&self.equipment)?),
+            ("settings", serde_json::to_string(&self.settings)?),
+            ("settings_hash", self.settings_hash.clone()),
+            ("started_at", self.started_at.to_string()),
+            ("part", part.to_string()),
+        ];
+        Ok(fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    }
+
+    /// The header, and the number of the part that it opens.
+    pub(super) fn from_metadata(metadata: &BTreeMap<String, String>) -> Result<(Self, u32), String> {
+        let fields = Fields(metadata);
+        let (format, version) = (fields.parse("format")?, fields.parse("version")?);
+        if format > FORMAT {
+            return Err(format!(
+                "is in recording format {format}, from tiptilt {version}, and this program reads up to format {FORMAT}; install a newer tiptilt"
+            ));
+        }
+        let header = Self {
+            format,
+            version,
+            plant: fields.with("plant", |text| serde_json::from_value(text.into()))?,
+            scenario: fields.parse("scenario")?,
+            seed: fields.parse("seed")?,
+            equipment: fields.json("equipment")?,
+            settings: fields.json("settings")?,
+            settings_hash: fields.parse("settings_hash")?,
+            started_at: fields.parse("started_at")?,
+        };
+        Ok((header, fields.parse("part")?))
+    }
+
+    /// A twin's run on the reference bench.
+    #[cfg(test)]
+    pub fn of_scenario(text: &str) -> Self {
+        let settings =
+            Settings { scenario: toml::from_str(text).unwrap(), bench: crate::settings::Bench::reference() };
+        Self::new(PlantKind::Twin, "made-up", 7, Equipment::FULL, settings)
+    }
+}
+
+struct Fields<'a>(&'a BTreeMap<String, String>);
+
+impl Fields<'_> {
+    fn with<T, E: Display>(&self, key: &str, read: impl Fn(&str) -> Result<T, E>) -> Result<T, String> {
+        read(self.0.get(key).map_or("", String::as_str)).map_err(|error| {
+            format!(
+                "its header's `{key}` cannot be read ({error}); open it with the tiptilt that recorded it"
+            )
+        })
+    }
+
+    fn parse<T: FromStr<Err: Display>>(&self, key: &str) -> Result<T, String> {
+        self.with(key, str::parse)
+    }
+
+    fn json<T: DeserializeOwned>(&self, key: &str) -> Result<T, String> {
+        self.with(key, |text| serde_json::from_str(text))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_newer_format_is_refused_before_anything_else_is_read() {
+        let metadata = [("format", "2"), ("version", "3.0.0")].map(|(key, value)| (key.into(), value.into()));
+        let message = Header::from_metadata(&metadata.into()).unwrap_err();
+        assert!(message.contains("format 2, from tiptilt 3.0.0") && message.contains("newer"), "{message}");
+    }
+
+    #[test]
+    fn the_hash_follows_the_settings() {
+        let hash = |text| Header::of_scenario(text).settings_hash;
+        assert_eq!(hash("duration_s = 1.0"), hash("duration_s = 1.0"));
+        assert_ne!(hash("duration_s = 1.0"), hash("duration_s = 2.0"));
+    }
+}

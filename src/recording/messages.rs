@@ -1,0 +1,94 @@
+//! The topics of a recording, and the messages on those that are seldom written.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use strum::{EnumIter, EnumString, IntoStaticStr};
+
+use super::{cycle_message, row_message};
+use crate::signals::{Event, Request};
+
+/// The names of the metadata records.
+pub const HEADER: &str = "tiptilt";
+pub const SUMMARY: &str = "tiptilt.summary";
+/// Ends each part but the last.
+pub const CONTINUED: &str = "tiptilt.continued";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumIter, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Topic {
+    Signals,
+    Cycle,
+    Requests,
+    Injections,
+    Events,
+    Notes,
+    Dropped,
+}
+
+impl Topic {
+    pub fn schema(self) -> Value {
+        let fields = match self {
+            Self::Signals => return row_message::schema(),
+            Self::Cycle => cycle_message::field_schemas(),
+            Self::Requests => json!({"request": {"type": ["string", "object"]}}),
+            Self::Injections => json!({"injection": {"type": "object", "required": ["kind"]}}),
+            Self::Events => json!({"detail": {"type": "object", "required": ["event"]}}),
+            Self::Notes => json!({"text": {"type": "string"}}),
+            Self::Dropped => json!({"count": {"type": "integer", "minimum": 1}}),
+        };
+        // Viewers refuse a schema whose own properties have mixed types, but pass over `allOf`.
+        json!({
+            "type": "object",
+            "properties": {"index": {"type": "integer"}, "clock_s": {"type": "number"}},
+            "required": ["clock_s"],
+            "allOf": [{"properties": fields}],
+        })
+    }
+}
+
+/// Which cycle a message belongs to.
+#[derive(Deserialize)]
+pub struct Stamp {
+    #[serde(default)]
+    pub index: u64,
+    pub clock_s: f64,
+}
+
+/// One field of a message.
+pub fn field<T: DeserializeOwned>(message: &[u8], key: &str) -> serde_json::Result<T> {
+    let mut fields: serde_json::Map<String, Value> = serde_json::from_slice(message)?;
+    serde_json::from_value(fields.remove(key).unwrap_or_default())
+}
+
+/// JSON has no NaN, so a number that was not finite is null.
+pub fn event(message: &[u8]) -> serde_json::Result<Event> {
+    let mut detail: Value = field(message, "detail")?;
+    let not_finite = detail.get_mut("value").filter(|value| value.is_null()).map(|value| *value = json!(0));
+    let mut event = serde_json::from_value(detail)?;
+    if let (Event::FaultRaised { value, .. }, Some(())) = (&mut event, not_finite) {
+        *value = f64::NAN;
+    }
+    Ok(event)
+}
+
+/// A request as it was stored. Only a replay needs to understand it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct RawRequest {
+    pub index: u64,
+    pub clock_s: f64,
+    pub(super) message: Vec<u8>,
+}
+
+impl RawRequest {
+    pub fn parse(&self) -> serde_json::Result<Request> {
+        field(&self.message, "request")
+    }
+}
+
+/// What an operator wrote down.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    pub clock_s: f64,
+    pub text: String,
+}

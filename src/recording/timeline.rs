@@ -1,0 +1,35 @@
+//! From the loop's clock to the time of a run.
+
+use crate::signals::{Signal, Tick};
+
+/// Follows a run's ticks to find its time zero.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Timeline {
+    first_clock_s: Option<f64>,
+    zero_clock_s: Option<f64>,
+}
+
+impl Timeline {
+    /// The tick's time, from time zero on. It keeps counting after a stop and through a second start.
+    pub fn observe(&mut self, tick: &Tick) -> Option<f64> {
+        self.first_clock_s.get_or_insert(tick.clock_s);
+        let own_s = tick.row.get(Signal::Time);
+        self.zero_clock_s = self.zero_clock_s.or(own_s.map(|t_s| tick.clock_s - t_s));
+        let t_s = tick.clock_s - self.zero_clock_s?;
+        Some(round_to_ns(own_s.filter(|own_s| (own_s - t_s).abs() < 1e-6).unwrap_or(t_s)))
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.zero_clock_s.is_some()
+    }
+
+    /// Negative before time zero. A run that has not started counts from its first cycle.
+    pub fn time_s(&self, clock_s: f64) -> f64 {
+        round_to_ns(clock_s - self.zero_clock_s.or(self.first_clock_s).unwrap_or(clock_s))
+    }
+}
+
+/// A difference of clocks is 3.9999999999999996 as often as 4, which would miss `from_s = 4`.
+fn round_to_ns(t_s: f64) -> f64 {
+    (t_s * 1e9).round() / 1e9 + 0.0
+}
