@@ -21,6 +21,7 @@ mod step;
 mod strict;
 mod text;
 mod twin;
+mod twin_effects;
 
 pub use bench::*;
 pub use built_in::BuiltIn;
@@ -37,6 +38,7 @@ pub use step::*;
 pub use strict::from_json;
 pub use text::read_text;
 pub use twin::*;
+pub use twin_effects::*;
 
 use serde::{Deserialize, Serialize};
 

@@ -5,6 +5,8 @@ use std::f64::consts::{PI, TAU};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Bench, Problem};
+
 /// The tilting table.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Table {
@@ -50,6 +52,10 @@ pub struct Tether {
     /// Free and unstretched, to the floater's centre.
     #[schemars(range(min = 0.01, max = 100))]
     pub length_m: f64,
+    /// Replaces the built-in bench's modulus and density, which are cotton's. Any other value of
+    /// `youngs_modulus_pa` or `density_kg_m3` wins over the material's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub material: Option<Material>,
     #[schemars(range(min = 1e4, max = 2e12))]
     pub youngs_modulus_pa: f64,
     #[schemars(range(min = 1e-6, max = 0.1))]
@@ -61,18 +67,59 @@ pub struct Tether {
     pub damping_ratio: f64,
 }
 
+/// Fibres with a known modulus and density.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Material {
+    Cotton,
+    Zylon,
+    Kevlar,
+    Spectra,
+}
+
+impl Material {
+    pub fn youngs_modulus_pa(self) -> f64 {
+        match self {
+            Self::Cotton => 4.8e9,
+            Self::Zylon => 270e9,
+            Self::Kevlar => 112.4e9,
+            Self::Spectra => 117e9,
+        }
+    }
+
+    pub fn density_kg_m3(self) -> f64 {
+        match self {
+            Self::Cotton => 1540.0,
+            Self::Zylon => 1560.0,
+            Self::Kevlar => 1440.0,
+            Self::Spectra => 970.0,
+        }
+    }
+}
+
 impl Tether {
+    /// Puts the figures in effect in place of `material`, so that the fields can be read and changed.
+    pub fn resolve_material(&mut self) {
+        self.youngs_modulus_pa = self.in_effect(self.youngs_modulus_pa, Material::youngs_modulus_pa);
+        self.density_kg_m3 = self.in_effect(self.density_kg_m3, Material::density_kg_m3);
+        self.material = None;
+    }
+
+    fn in_effect(&self, stated: f64, property: fn(Material) -> f64) -> f64 {
+        self.material.filter(|_| stated == property(Material::Cotton)).map_or(stated, property)
+    }
+
     pub fn area_m2(&self) -> f64 {
         PI * self.diameter_m.powi(2) / 4.0
     }
 
     /// EA: the stiffness of one metre.
     pub fn axial_rigidity_n(&self) -> f64 {
-        self.youngs_modulus_pa * self.area_m2()
+        self.in_effect(self.youngs_modulus_pa, Material::youngs_modulus_pa) * self.area_m2()
     }
 
     pub fn line_density_kg_m(&self) -> f64 {
-        self.density_kg_m3 * self.area_m2()
+        self.in_effect(self.density_kg_m3, Material::density_kg_m3) * self.area_m2()
     }
 }
 
@@ -120,6 +167,10 @@ pub struct CameraModel {
     /// Standard deviation on each axis.
     #[schemars(range(min = 0, max = 0.05))]
     pub noise_m: f64,
+    /// Standard deviation of the yaw.
+    #[serde(default)]
+    #[schemars(range(min = 0, max = 45))]
+    pub yaw_noise_deg: f64,
     /// From exposure to arrival.
     #[schemars(range(min = 0, max = 0.5))]
     pub delay_s: f64,
@@ -136,4 +187,42 @@ pub struct LoadCellModel {
     /// From the pull to the reading's arrival.
     #[schemars(range(min = 0, max = 0.5))]
     pub delay_s: f64,
+}
+
+impl Bench {
+    /// Checks that the table, floater, tether and spool fit together.
+    pub fn validate_physical(&self) -> Result<(), Problem> {
+        let Self { table, floater, tether, spool, .. } = self;
+        if self.reach_m().min() <= 0.0 {
+            return Err(Problem::new(
+                "floater.diameter_m",
+                format!(
+                    "a floater of {} m cannot move on a table of {:?} m",
+                    floater.diameter_m, table.size_m
+                ),
+                "make it smaller than both sides of table.size_m",
+            ));
+        }
+        if spool.min_length_m > spool.capacity_m {
+            return Err(Problem::new(
+                "spool.min_length_m",
+                format!(
+                    "{} m is more than the spool's capacity of {} m",
+                    spool.min_length_m, spool.capacity_m
+                ),
+                "lower it, or raise spool.capacity_m",
+            ));
+        }
+        if tether.attached && !(spool.min_length_m..=spool.capacity_m).contains(&tether.length_m) {
+            return Err(Problem::new(
+                "tether.length_m",
+                format!(
+                    "{} m is outside the spool's range of {} to {} m",
+                    tether.length_m, spool.min_length_m, spool.capacity_m
+                ),
+                "change it, or spool.min_length_m and spool.capacity_m",
+            ));
+        }
+        Ok(())
+    }
 }

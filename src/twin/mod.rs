@@ -1,1 +1,21 @@
-//! The simulated bench: table, floater, tether, spool and sensors. Pure and seeded.
+//! The simulated bench. Pure and seeded: it reads no clock, and a step allocates nothing.
+//!
+//! [`Mechanics`] is the bare physics, driven by leg angles and tether length. [`Twin`] adds the
+//! drives, the sensors and injected failures, and is a plant.
+
+mod drives;
+mod floater;
+mod injections;
+mod instruments;
+mod mechanics;
+mod plant;
+mod sensor;
+mod solver_limits;
+mod space;
+mod spool;
+mod table;
+mod thread;
+
+pub use mechanics::{Mechanics, State};
+pub use plant::Twin;
+pub use solver_limits::check_solver;

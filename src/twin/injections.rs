@@ -1,0 +1,74 @@
+//! The injected failures that are in force.
+
+use strum::IntoEnumIterator;
+
+use crate::signals::{Device, Injection, InjectionKind};
+
+#[derive(Debug, Clone, Copy)]
+struct Active {
+    kind: InjectionKind,
+    device: Option<Device>,
+    until_s: f64,
+    amount: f64,
+}
+
+/// At most one for each kind and device: a later one replaces it.
+#[derive(Debug)]
+pub struct Injections(Vec<Active>);
+
+impl Injections {
+    pub fn none() -> Self {
+        Self(Vec::with_capacity(InjectionKind::iter().map(|kind| kind.devices().len().max(1)).sum()))
+    }
+
+    pub fn start(&mut self, injection: &Injection, now_s: f64) {
+        let &Injection { kind, duration_s, amount, .. } = injection;
+        let device = injection.device.filter(|device| kind.devices().contains(device));
+        if device.is_some() || kind.devices().is_empty() {
+            self.take(kind, device);
+            self.0.push(Active {
+                kind,
+                device,
+                until_s: now_s + duration_s.unwrap_or(f64::INFINITY),
+                amount,
+            });
+        }
+    }
+
+    pub fn expire(&mut self, now_s: f64) {
+        self.0.retain(|active| active.until_s > now_s);
+    }
+
+    pub fn amount(&self, kind: InjectionKind, device: impl Into<Option<Device>>) -> Option<f64> {
+        self.find(kind, device.into()).map(|index| self.0[index].amount)
+    }
+
+    pub fn has(&self, kind: InjectionKind, device: impl Into<Option<Device>>) -> bool {
+        self.find(kind, device.into()).is_some()
+    }
+
+    /// Ends it, and returns its amount if it was in force.
+    pub fn take(&mut self, kind: InjectionKind, device: impl Into<Option<Device>>) -> Option<f64> {
+        self.find(kind, device.into()).map(|index| self.0.swap_remove(index).amount)
+    }
+
+    /// Nothing reaches the device, and nothing comes from it.
+    pub fn cuts_off(&self, device: Device) -> bool {
+        self.has(InjectionKind::Silence, device) || self.has(InjectionKind::Unplug, device)
+    }
+
+    /// Whether a message that the device sends now arrives whole. A spoilt one is counted.
+    pub fn lets_through(&mut self, device: Device, rejected: &mut u32) -> bool {
+        if self.cuts_off(device) {
+            return false;
+        }
+        let spoilt =
+            self.has(InjectionKind::Corrupt, device) || self.take(InjectionKind::LateReply, device).is_some();
+        *rejected += u32::from(spoilt);
+        !spoilt
+    }
+
+    fn find(&self, kind: InjectionKind, device: Option<Device>) -> Option<usize> {
+        self.0.iter().position(|active| active.kind == kind && active.device == device)
+    }
+}

@@ -1,0 +1,158 @@
+//! The camera and the load cell.
+
+use std::f64::consts::{PI, TAU};
+
+use super::Mechanics;
+use super::injections::Injections;
+use super::sensor::{Errors, Model, Sensor};
+use crate::settings::{Bench, SensorFidelity};
+use crate::signals::{Device, InjectionKind, Load, Pose, Readings, Stamped};
+
+/// What there is to measure at one moment.
+#[derive(Debug, Clone, Copy)]
+struct Scene {
+    at_s: f64,
+    pose: [f64; 3],
+    load_n: [f64; 1],
+}
+
+impl Scene {
+    fn of(mechanics: &Mechanics, at_s: f64) -> Self {
+        let Pose { x_m, y_m, yaw_rad } = mechanics.floater.pose;
+        Self { at_s, pose: [x_m, y_m, yaw_rad], load_n: [mechanics.load_n()] }
+    }
+}
+
+#[derive(Debug)]
+pub struct Instruments {
+    ideal: bool,
+    camera: Sensor<3>,
+    load_cell: Sensor<1>,
+    scene: Scene,
+    /// What the load cell took for zero when it last restarted.
+    tare_n: f64,
+}
+
+impl Instruments {
+    pub fn new(built: &Bench, mechanics: &Mechanics, seed: u64) -> Self {
+        let ideal = built.twin.sensors == SensorFidelity::Ideal;
+        let (camera, load_cell) = if ideal {
+            (Model::ideal(built.period_s()), Model::ideal(built.period_s()))
+        } else {
+            (camera_model(built), load_cell_model(built))
+        };
+        Self {
+            ideal,
+            camera: Sensor::new(Device::Camera, camera, seed),
+            load_cell: Sensor::new(Device::LoadCell, load_cell, seed),
+            scene: Scene::of(mechanics, 0.0),
+            tare_n: 0.0,
+        }
+    }
+
+    /// Call after each step. Samples fall between steps, so they are interpolated.
+    pub fn watch(&mut self, mechanics: &Mechanics, now_s: f64, injections: &mut Injections) {
+        let before = self.scene;
+        let now =
+            if mechanics.is_finite() { Scene::of(mechanics, now_s) } else { Scene { at_s: now_s, ..before } };
+        self.scene = now;
+        if !self.ideal {
+            let share = |at_s: f64| {
+                if at_s > before.at_s { (at_s - before.at_s) / (now_s - before.at_s) } else { 0.0 }
+            };
+            self.camera.sample_until(now_s, |at_s| blend(before.pose, now.pose, share(at_s)), injections);
+            self.load_cell.sample_until(
+                now_s,
+                |at_s| blend(before.load_n, now.load_n, share(at_s)),
+                injections,
+            );
+        }
+    }
+
+    /// Call once a cycle, which is when ideal sensors take their samples.
+    pub fn poll(&mut self, now_s: f64, injections: &mut Injections) {
+        if self.ideal {
+            self.camera.sample(now_s, self.scene.pose, injections);
+            self.load_cell.sample(now_s, self.scene.load_n, injections);
+        }
+    }
+
+    /// Adds what has arrived by `now_s` to `readings`, with its times turned by `stamp`.
+    pub fn deliver(
+        &mut self,
+        now_s: f64,
+        stamp: impl Fn(f64) -> f64,
+        injections: &mut Injections,
+        readings: &mut Readings,
+    ) {
+        while let Some(Stamped { at_s, value: [x_m, y_m, yaw_rad] }) = self.camera.arrival(now_s) {
+            // A driver drops a repeated frame, so it looks like silence.
+            if injections.lets_through(Device::Camera, &mut readings.rejected)
+                && !injections.has(InjectionKind::Repeat, Device::Camera)
+            {
+                let seen = !injections.has(InjectionKind::Lose, Device::Camera);
+                let pose = Pose { x_m, y_m, yaw_rad: wrapped(yaw_rad) };
+                readings.pose = Some(Stamped { at_s: stamp(at_s), value: seen.then_some(pose) });
+            }
+        }
+        while let Some(Stamped { at_s, value: [load_n] }) = self.load_cell.arrival(now_s) {
+            if injections.lets_through(Device::LoadCell, &mut readings.rejected) {
+                if readings.loads.is_full() {
+                    readings.loads.remove(0);
+                }
+                readings.loads.push(Stamped { at_s: stamp(at_s), value: self.load(load_n, injections) });
+            }
+        }
+    }
+
+    fn load(&mut self, load_n: f64, injections: &mut Injections) -> Load {
+        if injections.take(InjectionKind::Restart, Device::LoadCell).is_some() {
+            self.tare_n = load_n;
+            Load::Restarted
+        } else if injections.has(InjectionKind::Overload, Device::LoadCell) {
+            Load::Overload
+        } else if injections.has(InjectionKind::NotFinite, Device::LoadCell) {
+            Load::NotFinite
+        } else {
+            Load::TensionN(load_n - self.tare_n)
+        }
+    }
+}
+
+fn camera_model(built: &Bench) -> Model<3> {
+    let (camera, effects) = (&built.camera.model, &built.twin.camera);
+    let axis = |axis: usize| Errors {
+        noise: camera.noise_m,
+        bias: effects.bias_m[axis],
+        drift_per_s: effects.drift_m_s[axis],
+        wander: effects.wander_m,
+        resolution: effects.resolution_m,
+    };
+    let yaw = Errors { noise: camera.yaw_noise_deg.to_radians(), ..Errors::default() };
+    Model {
+        period_s: 1.0 / camera.rate_hz,
+        delay_s: camera.delay_s,
+        dropout: effects.dropout,
+        errors: [axis(0), axis(1), yaw],
+    }
+}
+
+fn load_cell_model(built: &Bench) -> Model<1> {
+    let (cell, effects) = (&built.load_cell.model, &built.twin.load_cell);
+    let errors = Errors {
+        noise: cell.noise_n,
+        bias: effects.bias_n,
+        drift_per_s: effects.drift_n_s,
+        wander: effects.wander_n,
+        resolution: effects.resolution_n,
+    };
+    Model { period_s: 1.0 / cell.rate_hz, delay_s: cell.delay_s, dropout: effects.dropout, errors: [errors] }
+}
+
+fn blend<const N: usize>(from: [f64; N], to: [f64; N], share: f64) -> [f64; N] {
+    std::array::from_fn(|index| from[index] + (to[index] - from[index]) * share)
+}
+
+fn wrapped(yaw_rad: f64) -> f64 {
+    if yaw_rad.abs() <= PI { yaw_rad } else { (yaw_rad + PI).rem_euclid(TAU) - PI }
+}
