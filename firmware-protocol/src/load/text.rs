@@ -35,7 +35,7 @@ impl<'a> TextFormat<'a> {
     }
 
     /// Cuts what follows the prefix at each `separator`, and reads the field at `index`, counted from 0.
-    /// A space stands for any run of spaces and tabs.
+    /// A space stands for any run of spaces and tabs, except the one in `-  29.182`.
     #[must_use]
     pub fn with_field(self, separator: char, index: usize) -> Self {
         Self { separator: Some(separator), field: index, ..self }
@@ -86,17 +86,11 @@ impl<'a> TextFormat<'a> {
         let rest = self.after_prefix(line)?;
         let Some(separator) = self.separator else { return Some(rest) };
         let rest = str::from_utf8(rest).ok()?;
-        if separator != ' ' {
-            return rest.split(separator).nth(self.field).map(str::as_bytes);
+        match separator {
+            ' ' => spaced_field(rest, self.field),
+            _ => rest.split(separator).nth(self.field),
         }
-        // A sign or a unit that stands apart from its number still belongs to it.
-        let offset = |word: &str| word.as_ptr().addr() - rest.as_ptr().addr();
-        let mut words = rest.split_ascii_whitespace();
-        let before = self.field.checked_sub(1).and_then(|index| words.nth(index));
-        let digits = words.next()?;
-        let first = before.filter(|word| *word == "-").unwrap_or(digits);
-        let last = words.next().filter(|word| Unit::from_symbol(word).is_some()).unwrap_or(digits);
-        rest.as_bytes().get(offset(first)..offset(last) + last.len())
+        .map(str::as_bytes)
     }
 
     fn after_prefix<'l>(&self, line: &'l [u8]) -> Option<&'l [u8]> {
@@ -114,4 +108,23 @@ impl<'a> TextFormat<'a> {
             (0..self.field.min(crate::lines::MAX_LINE_BYTES)).for_each(|_| write!(out, "0{separator}"));
         }
     }
+}
+
+/// A sign that stands apart is no field of its own, so fields keep their places when a value turns negative.
+/// A unit that follows is read with its number.
+fn spaced_field(text: &str, index: usize) -> Option<&str> {
+    let mut rest = text.trim_ascii_start();
+    for _ in 0..index {
+        rest = Some(after_word(rest)).filter(|after| !after.is_empty())?;
+    }
+    let mut after = after_word(rest);
+    if after.split_ascii_whitespace().next().and_then(Unit::from_symbol).is_some() {
+        after = after_word(after);
+    }
+    rest.strip_suffix(after)
+}
+
+fn after_word(text: &str) -> &str {
+    let word = text.strip_prefix(['+', '-']).unwrap_or(text).trim_ascii_start();
+    word.trim_start_matches(|next: char| !next.is_ascii_whitespace()).trim_ascii_start()
 }

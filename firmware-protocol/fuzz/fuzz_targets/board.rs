@@ -1,0 +1,8 @@
+#![no_main]
+
+use firmware_protocol_fuzz::invariants;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    invariants::board(bytes);
+    invariants::board(&invariants::seal_board_frame(bytes));
+});
