@@ -1,11 +1,23 @@
 //! `tiptilt completions`
 
-use super::{Exit, Failure};
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::{Exit, Failure, output};
 
 /// Print shell completions
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(
+    after_help = "Example:\n  tiptilt completions bash > ~/.local/share/bash-completion/completions/tiptilt"
+)]
+pub struct Arguments {
+    /// The shell to complete in
+    shell: Shell,
+}
 
-pub fn run(_arguments: Arguments) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("not built yet"))
+pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(arguments.shell, &mut super::Arguments::command(), "tiptilt", &mut script);
+    output::result(String::from_utf8_lossy(&script).trim_end());
+    Ok(Exit::Passed)
 }

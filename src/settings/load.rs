@@ -125,7 +125,7 @@ impl Layers {
             settings.scenario.name.get_or_insert_with(|| name.clone());
             check_changes(&self.bench_alone(), &serde_json::json!(settings.bench), plant)?;
         }
-        settings.validate()?;
+        settings.validate(plant)?;
         Ok(settings)
     }
 

@@ -10,6 +10,7 @@ mod check;
 mod control;
 mod devices;
 mod document;
+mod editor;
 mod key;
 mod layer;
 mod load;
@@ -19,6 +20,8 @@ mod scenario;
 mod shape;
 mod step;
 mod strict;
+#[cfg(test)]
+mod tests;
 mod text;
 mod twin;
 mod twin_effects;
@@ -29,6 +32,7 @@ pub use check::*;
 pub use control::*;
 pub use devices::*;
 pub use document::Document;
+pub use editor::*;
 pub use load::*;
 pub use physical::*;
 pub use problem::*;
@@ -42,6 +46,8 @@ pub use twin_effects::*;
 
 use serde::{Deserialize, Serialize};
 
+use crate::signals::PlantKind;
+
 /// Every layer, merged.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Settings {
@@ -52,9 +58,12 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Checks across keys. Those that need gains or a plant are the preflight's.
-    pub fn validate(&self) -> Result<(), Problem> {
+    /// Checks across keys. Those that need gains or devices are the preflight's.
+    pub fn validate(&self, plant: PlantKind) -> Result<(), Problem> {
         self.bench.validate()?;
+        if plant != PlantKind::Hardware {
+            self.bench.validate_twin(&self.scenario.start)?;
+        }
         self.scenario.checks.iter().enumerate().try_for_each(|(index, check)| check.validate(index))
     }
 }

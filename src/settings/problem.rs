@@ -44,7 +44,7 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     let typed: String = typed.chars().take(80).flat_map(char::to_lowercase).collect();
     known
         .into_iter()
-        .map(|name| (strsim::jaro_winkler(&typed, name), name))
+        .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name))
         .filter(|(likeness, _)| *likeness > 0.8)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, name)| name)
