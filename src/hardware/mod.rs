@@ -1,1 +1,30 @@
-//! Real devices: transports, sensor drivers, the Modbus bus and drive profiles.
+//! The real bench: transports, sensor drivers, Modbus buses and drive profiles.
+//!
+//! A [`Plan`] completes the settings. [`Hardware`] then runs one driver for each sensor and bus, on a
+//! thread of its own. The cycle reaches them only through wait-free queues; everything slower,
+//! such as diagnosis and the failsafe, meets them at the desk.
+
+mod bus;
+mod desk;
+mod health;
+mod lock;
+mod manual;
+mod memory;
+pub mod modbus;
+mod open;
+pub mod plan;
+mod plant;
+pub mod profile;
+mod sensors;
+mod serial;
+mod state;
+mod worker;
+
+pub use health::Health;
+pub use manual::DriveReport;
+pub use open::{Access, OpenError};
+pub use plan::{Plan, bus_period_s};
+pub use plant::Hardware;
+pub use profile::Profile;
+pub use state::{BenchState, StateError, write_atomically};
+pub use worker::{Worker, locked};

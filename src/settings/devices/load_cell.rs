@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{ModbusLink, ModbusTable, WordOrder};
+use super::{ModbusLink, WordOrder};
 use crate::settings::LoadCellModel;
 
 /// The tension sensor. It is a device only once it has a `protocol`.
@@ -31,13 +31,13 @@ pub struct LoadCell {
     /// Text: what comes before the number. Lines without it are not readings.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prefix: Option<String>,
-    /// Text: which comma-separated field holds the number, counting from 0.
+    /// Text: which field holds the number, counting from 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(max = 63))]
     pub field: Option<u8>,
-    /// Text: part of the line that the instrument prints when it starts, and perhaps tares.
+    /// Text: what stands between fields. The default is a comma; a space means any run of blanks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub banner: Option<String>,
+    pub separator: Option<char>,
     /// Text: sent once to start the stream, line ending included.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start: Option<String>,
@@ -69,7 +69,7 @@ pub enum LoadCellProtocol {
     /// Mettler Toledo balances.
     MtSics,
     /// A&D balances.
-    AAndD,
+    AdStandard,
     /// Mark-10 force gauges.
     #[serde(rename = "mark-10")]
     #[strum(to_string = "mark-10")]
@@ -107,26 +107,16 @@ pub enum ForceUnit {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LoadRegister {
-    /// As on the wire, counting from 0.
+    /// The first of two holding registers, as on the wire, counting from 0.
     pub address: u16,
-    pub table: ModbusTable,
     #[serde(rename = "type")]
     pub number: NumberType,
     pub word_order: WordOrder,
-    /// A status register nearby, which is read in the same request.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub status_address: Option<u16>,
-    /// The status bits that mean an overload or a broken cell.
-    pub fault_mask: u16,
-    /// The status bit that marks the reading as negative.
-    pub sign_mask: u16,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum NumberType {
-    I16,
-    U16,
     #[default]
     I32,
     F32,

@@ -1,0 +1,53 @@
+//! What a driver has seen of its device.
+
+const MAX_QUOTED_BYTES: usize = 48;
+/// Samples that are closer than this arrived together.
+const BATCH_S: f64 = 0.001;
+
+#[derive(Debug, Clone, Default)]
+pub struct Health {
+    /// Whether its port or connection is open. `None` until that has been tried.
+    pub connected: Option<bool>,
+    /// What has gone wrong since the last good sample, and what to try.
+    pub trouble: Option<String>,
+    pub rejected: u64,
+    pub last_rejected: Option<String>,
+    pub samples: u64,
+    /// Samples that arrived together with the one before.
+    pub batched: u64,
+    pub last_s: Option<f64>,
+    /// A load cell's last digit.
+    pub resolution: Option<f64>,
+    /// A load cell's readings are counts, for want of a scale.
+    pub is_raw: bool,
+    intervals_s: f64,
+    squared_intervals_s2: f64,
+}
+
+impl Health {
+    pub fn heard(&mut self, at_s: f64) {
+        if let Some(last_s) = self.last_s.replace(at_s) {
+            self.intervals_s += at_s - last_s;
+            self.squared_intervals_s2 += (at_s - last_s).powi(2);
+            self.batched += u64::from(at_s - last_s < BATCH_S);
+        }
+        self.samples += 1;
+        self.trouble = None;
+    }
+
+    pub fn rate_hz(&self) -> Option<f64> {
+        (self.intervals_s > 0.0).then(|| (self.samples - 1) as f64 / self.intervals_s)
+    }
+
+    /// The standard deviation of the time between samples.
+    pub fn jitter_s(&self) -> Option<f64> {
+        let mean_s = 1.0 / self.rate_hz()?;
+        Some((self.squared_intervals_s2 / (self.samples - 1) as f64 - mean_s.powi(2)).max(0.0).sqrt())
+    }
+}
+
+/// The start of a device's bytes, safe to print.
+pub fn quote(bytes: &[u8]) -> String {
+    let shown = bytes.get(..MAX_QUOTED_BYTES).unwrap_or(bytes);
+    format!("\"{}{}\"", shown.escape_ascii(), if shown.len() < bytes.len() { "..." } else { "" })
+}

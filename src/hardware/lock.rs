@@ -1,0 +1,72 @@
+//! One process to a bench, whichever file describes it.
+//!
+//! Each device is claimed by binding an abstract socket named after it. That leaves no file behind,
+//! holds across users, and ends with the process however it dies.
+
+use std::io;
+use std::net::ToSocketAddrs;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
+use std::path::Path;
+
+use strum::IntoEnumIterator;
+
+use super::plan::Endpoint;
+use super::{OpenError, Plan};
+use crate::signals::Device;
+
+const MAX_IDENTITY_BYTES: usize = 96;
+
+pub struct BenchLock {
+    _claims: Vec<UnixDatagram>,
+}
+
+impl BenchLock {
+    pub fn claim(plan: &Plan) -> Result<Self, OpenError> {
+        let (mut identities, mut claims) = (Vec::new(), Vec::new());
+        for device in Device::iter() {
+            let Some(identity) = identity(plan, device).filter(|new| !identities.contains(new)) else {
+                continue;
+            };
+            let place = plan.place_of(device).unwrap_or_default();
+            claims.push(bind(&identity).map_err(|error| match error.kind() {
+                io::ErrorKind::AddrInUse => OpenError::Busy { device, place },
+                _ => OpenError::Unreachable { device, why: format!("{place}: cannot lock it: {error}") },
+            })?);
+            identities.push(identity);
+        }
+        Ok(Self { _claims: claims })
+    }
+}
+
+fn bind(identity: &str) -> io::Result<UnixDatagram> {
+    let tail = &identity.as_bytes()[identity.len().saturating_sub(MAX_IDENTITY_BYTES)..];
+    UnixDatagram::bind_addr(&SocketAddr::from_abstract_name([b"tiptilt:", tail].concat())?)
+}
+
+/// A UDP port needs none: binding it is its lock.
+fn identity(plan: &Plan, device: Device) -> Option<String> {
+    if let Some(port) = plan.serial_port_of(device) {
+        return Some(port_identity(Path::new(&port.path)));
+    }
+    // Two benches may share a gateway.
+    let bus = plan.bus_of(device)?;
+    let (Endpoint::Tcp(address), (_, unit)) = (&bus.endpoint, bus.units().find(|own| own.0 == device)?)
+    else {
+        return None;
+    };
+    let resolved = address.to_socket_addrs().ok().and_then(Iterator::min);
+    Some(format!("{}/{unit}", resolved.map_or_else(|| address.clone(), |resolved| resolved.to_string())))
+}
+
+fn port_identity(path: &Path) -> String {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    match path.metadata() {
+        // The number of a closed pty soon goes to an unrelated one.
+        Ok(node) if path.starts_with("/dev/pts") => {
+            format!("{}@{}.{}", path.display(), node.ctime(), node.ctime_nsec())
+        }
+        _ => path.display().to_string(),
+    }
+}

@@ -1,0 +1,112 @@
+//! The thread that runs the drivers, and keeps them running.
+
+use std::future::poll_fn;
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::pin;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::task::Poll;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use tokio::runtime::{Builder, Handle};
+use tokio::sync::oneshot;
+
+const FIRST_RETRY: Duration = Duration::from_millis(25);
+const SLOWEST_RETRY: Duration = Duration::from_millis(800);
+
+/// A tokio runtime on its own thread. Dropping it ends its tasks and closes what they held, and may
+/// be done from anywhere, another runtime included.
+pub struct Worker {
+    pub handle: Handle,
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+impl Worker {
+    pub fn start(name: &str) -> io::Result<Self> {
+        let runtime = Builder::new_current_thread().enable_all().build()?;
+        let handle = runtime.handle().clone();
+        let (stop, stopped) = oneshot::channel();
+        let thread = thread::Builder::new().name(name.to_owned()).spawn(move || {
+            let _ = runtime.block_on(stopped);
+            runtime.shutdown_timeout(Duration::from_secs(1));
+        })?;
+        Ok(Self { handle, running: Some((stop, thread)) })
+    }
+
+    /// Runs `driver` again whenever it ends or panics, ever more slowly while that keeps happening.
+    pub fn supervise(&self, mut driver: impl Driver) {
+        self.handle.spawn(async move {
+            let mut pause = FIRST_RETRY;
+            loop {
+                let started = Instant::now();
+                let trouble = catching_panics(driver.run()).await;
+                driver.ended(trouble.unwrap_or_else(|| "its driver panicked, which is a bug".to_owned()));
+                pause = if started.elapsed() > SLOWEST_RETRY {
+                    FIRST_RETRY
+                } else {
+                    SLOWEST_RETRY.min(2 * pause)
+                };
+                tokio::time::sleep(pause).await;
+            }
+        });
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+    }
+}
+
+pub trait Driver: Send + 'static {
+    /// Connects, works until the connection is lost, and says why it was.
+    fn run(&mut self) -> impl Future<Output = String> + Send;
+
+    fn ended(&mut self, trouble: String);
+}
+
+async fn catching_panics<T>(future: impl Future<Output = T>) -> Option<T> {
+    let mut future = pin!(future);
+    poll_fn(|context| match catch_unwind(AssertUnwindSafe(|| future.as_mut().poll(context))) {
+        Ok(progress) => progress.map(Some),
+        Err(_) => Poll::Ready(None),
+    })
+    .await
+}
+
+/// One device's panic must not lock the others out.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::{Sender, channel};
+
+    use super::*;
+
+    struct Panicking(Sender<(Instant, String)>);
+
+    impl Driver for Panicking {
+        async fn run(&mut self) -> String {
+            std::panic::resume_unwind(Box::new("as a bug would"))
+        }
+
+        fn ended(&mut self, trouble: String) {
+            let _ = self.0.send((Instant::now(), trouble));
+        }
+    }
+
+    #[test]
+    fn a_driver_that_panics_is_run_again_with_back_off() {
+        let (worker, (sender, ends)) = (Worker::start("test").unwrap(), channel());
+        worker.supervise(Panicking(sender));
+        let ends: Vec<_> = ends.iter().take(4).collect();
+        assert!(ends[3].1.contains("panicked"));
+        assert!(ends[3].0 - ends[0].0 >= 7 * FIRST_RETRY);
+    }
+}
