@@ -3,11 +3,88 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Control {}
+use crate::signals::Pid;
+
+/// The control loops. Gains that are not set here are designed from the bench's model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Control {
+    #[serde(flatten)]
+    pub gains: ChosenGains,
+    /// Corner frequency of the low-pass filter on the load cell.
+    #[schemars(range(min = 0.1, max = 200))]
+    pub tension_filter_hz: f64,
+    /// How fast tension mode feels for the end of a slack tether.
+    #[schemars(range(min = 1e-4, max = 0.05))]
+    pub creep_speed_m_s: f64,
+    /// How far the tether's real end may lie from where `tether.length_m` puts it.
+    #[schemars(range(min = 0.005, max = 1))]
+    pub tether_search_m: f64,
+}
+
+impl Default for Control {
+    fn default() -> Self {
+        Self {
+            gains: ChosenGains::default(),
+            tension_filter_hz: 3.0,
+            creep_speed_m_s: 0.003,
+            tether_search_m: 0.025,
+        }
+    }
+}
+
+/// Gains to use instead of designed ones.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ChosenGains {
+    /// From tension error in newtons to bench m/s².
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tension_pid: Option<Pid>,
+    /// From position error in metres to bench m/s².
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position_pid: Option<Pid>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lqr: Option<LqrWeights>,
+}
+
+impl ChosenGains {
+    /// These, with `earlier` filling the gaps.
+    pub fn over(self, earlier: Self) -> Self {
+        Self {
+            tension_pid: self.tension_pid.or(earlier.tension_pid),
+            position_pid: self.position_pid.or(earlier.position_pid),
+            lqr: self.lqr.or(earlier.lqr),
+        }
+    }
+}
+
+/// The diagonals of the LQR's cost matrices.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct LqrWeights {
+    /// On x, y, and the velocities along them.
+    #[schemars(inner(range(min = 0, max = 1e12)))]
+    pub q: [f64; 4],
+    /// On the commanded accelerations along x and y.
+    #[schemars(inner(range(min = 1e-9, max = 1e12)))]
+    pub r: [f64; 2],
+}
+
+impl Default for LqrWeights {
+    fn default() -> Self {
+        Self { q: [3200.0, 3200.0, 200.0, 200.0], r: [140.0, 140.0] }
+    }
+}
+
+impl std::fmt::Display for LqrWeights {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "q = {:?}, r = {:?}", self.q, self.r)
+    }
+}
 
 /// Past these, a fault stops the bench. A scenario may tighten them, never widen them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Limits {
     #[schemars(range(min = 0.001, max = 10_000))]
     pub tension_n: f64,
@@ -19,16 +96,86 @@ pub struct Limits {
     /// The longest wait for a new load-cell reading.
     #[schemars(range(min = 0.005, max = 2))]
     pub tension_age_s: f64,
+    /// The longest wait for a drive or the interlock inputs to answer.
+    #[schemars(range(min = 0.01, max = 5))]
+    pub drive_age_s: f64,
+    /// The farthest that a pose may lie from where the floater was expected.
+    #[schemars(range(min = 0.001, max = 1))]
+    pub pose_jump_m: f64,
+    /// The farthest that a leg may report itself from its recent commands.
+    #[schemars(range(min = 0.01, max = 15))]
+    pub following_error_deg: f64,
+    /// The farthest that the spool may fall behind its ramp.
+    #[schemars(range(min = 1e-4, max = 1))]
+    pub spool_error_m: f64,
+    /// The largest lasting acceleration that neither tilt nor tether explains.
+    #[schemars(range(min = 0.001, max = 10))]
+    pub disturbance_m_s2: f64,
+    /// The most that the load cell may read with a slack tether, when arming.
+    #[schemars(range(min = 1e-4, max = 100))]
+    pub slack_tension_n: f64,
+    /// The largest share of cycles that may be missed, over about two seconds.
+    #[schemars(range(min = 0.01, max = 0.9))]
+    pub missed_share: f64,
 }
 
-/// Similarity between orbit and bench. Each factor is orbit ÷ bench.
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            tension_n: 2.0,
+            speed_m_s: 0.5,
+            pose_age_s: 0.2,
+            tension_age_s: 0.25,
+            drive_age_s: 0.4,
+            pose_jump_m: 0.02,
+            following_error_deg: 0.2,
+            spool_error_m: 0.005,
+            disturbance_m_s2: 0.06,
+            slack_tension_n: 0.02,
+            missed_share: 0.3,
+        }
+    }
+}
+
+/// Similarity between orbit and bench. Each factor is orbit ÷ bench, and overrides the preset's.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Scale {}
+#[serde(default)]
+pub struct Scale {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preset: Option<ScalePreset>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1e-3, max = 1e9))]
+    pub length: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1e-3, max = 1e9))]
+    pub time: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1e-3, max = 1e9))]
+    pub mass: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ScalePreset {
+    /// Length 50, time 20.
+    Tethered,
+    /// Length 700, time 500.
+    FreeFlight,
+}
 
 impl Scale {
-    /// `None` if no scale is set.
+    /// `None` if no scale is set. A factor that is left out is 1.
     pub fn factors(&self) -> Option<ScaleFactors> {
-        None
+        let (length, time) = match self.preset {
+            Some(ScalePreset::Tethered) => (50.0, 20.0),
+            Some(ScalePreset::FreeFlight) => (700.0, 500.0),
+            None => (1.0, 1.0),
+        };
+        (*self != Self::default()).then(|| ScaleFactors {
+            length: self.length.unwrap_or(length),
+            time: self.time.unwrap_or(time),
+            mass: self.mass.unwrap_or(1.0),
+        })
     }
 }
 

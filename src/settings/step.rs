@@ -1,7 +1,114 @@
-//! One step of a scenario.
+//! One step of a scenario, which is also what an operator asks of the daemon.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
+use super::ChosenGains;
+use crate::signals::{Mode, PositionLaw, Signal};
+
+/// A new goal, a spool move, new gains, or any of them together. Keys that start with `orbit_`
+/// are in orbit units, and need a `[scale]`.
+#[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Step {}
+#[serde(default)]
+pub struct Step {
+    /// When it starts. The default is with the step before.
+    #[schemars(range(min = 0, max = 604_800))]
+    pub at_s: Option<f64>,
+    /// Holds this step back until a condition is met. Later steps move back with it.
+    pub wait_for: Option<Wait>,
+    /// Without one, the goal of the step before stays.
+    pub mode: Option<Mode>,
+
+    /// Tilt mode.
+    pub roll_deg: Option<f64>,
+    /// Tilt mode.
+    pub pitch_deg: Option<f64>,
+
+    /// Position mode. The default is `lqr`.
+    pub controller: Option<PositionLaw>,
+    /// Position mode: where to go. Tension mode: the tether is held on the line from the anchor
+    /// through this point, by default the table's centre.
+    pub target_m: Option<[f64; 2]>,
+    pub orbit_target_m: Option<[f64; 2]>,
+    /// Position mode: places to pass, coming to rest at each.
+    #[schemars(length(min = 1, max = 32))]
+    pub waypoints: Option<Vec<StepWaypoint>>,
+
+    /// Tension mode.
+    pub tension_n: Option<f64>,
+    pub orbit_tension_n: Option<f64>,
+
+    /// Reach the target, tilt or tension steadily over this time, instead of at once.
+    #[schemars(range(min = 0, max = 604_800))]
+    pub ramp_s: Option<f64>,
+    /// A sine on the position, along x and y.
+    pub amplitude_m: Option<[f64; 2]>,
+    /// A sine on roll and pitch.
+    pub amplitude_deg: Option<[f64; 2]>,
+    /// A sine on the tension.
+    pub amplitude_n: Option<f64>,
+    /// Of the sine, or at the start of the chirp.
+    #[schemars(range(min = 1e-4, max = 500))]
+    pub frequency_hz: Option<f64>,
+    /// Makes the sine a chirp, with `chirp_s`.
+    #[schemars(range(min = 1e-4, max = 500))]
+    pub end_frequency_hz: Option<f64>,
+    #[schemars(range(min = 0.01, max = 604_800))]
+    pub chirp_s: Option<f64>,
+
+    /// Switches orbital forces on, in orbit, position or tension mode.
+    #[schemars(range(min = 0, max = 10))]
+    pub mean_motion_rad_s: Option<f64>,
+    #[schemars(range(min = 0, max = 10))]
+    pub orbit_mean_motion_rad_s: Option<f64>,
+    /// The point of the bench that stands for the reference orbit. The default is the centre.
+    #[schemars(inner(range(min = -100, max = 100)))]
+    pub origin_m: Option<[f64; 2]>,
+    /// Orbit mode: the time for steering onto the release state.
+    #[schemars(range(min = 0, max = 604_800))]
+    pub release_after_s: Option<f64>,
+    pub release_position_m: Option<[f64; 2]>,
+    pub orbit_release_position_m: Option<[f64; 2]>,
+    pub release_velocity_m_s: Option<[f64; 2]>,
+    pub orbit_release_velocity_m_s: Option<[f64; 2]>,
+
+    /// The spool goes to this free length and stops.
+    pub length_m: Option<f64>,
+    pub orbit_length_m: Option<f64>,
+    #[schemars(range(min = 1e-5))]
+    pub spool_speed_m_s: Option<f64>,
+    #[schemars(range(min = 1e-4))]
+    pub spool_speed_rpm: Option<f64>,
+
+    /// Gains from this step on.
+    #[serde(flatten)]
+    pub gains: ChosenGains,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct StepWaypoint {
+    /// From the start of the step.
+    #[schemars(range(min = 0, max = 604_800))]
+    pub after_s: f64,
+    pub target_m: Option<[f64; 2]>,
+    pub orbit_target_m: Option<[f64; 2]>,
+}
+
+/// A signal within bounds.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Wait {
+    pub signal: Signal,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    /// How long it must stay within them.
+    #[serde(default)]
+    #[schemars(range(min = 0, max = 604_800))]
+    pub hold_s: f64,
+    /// After this, the run fails.
+    #[schemars(range(min = 0.001, max = 604_800))]
+    pub timeout_s: f64,
+}

@@ -1,8 +1,126 @@
 //! What the controller should do with the floater.
 
+use arrayvec::ArrayVec;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Mode;
+
+pub const MAX_WAYPOINTS: usize = 32;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Goal {
     Level,
+    /// Roll and pitch, in radians.
+    Tilt(Profile),
+    /// x and y, in metres.
+    Position {
+        profile: Profile,
+        law: PositionLaw,
+        orbit: Option<Orbit>,
+    },
+    /// Newtons, in the profile's first component, on the line from the anchor toward a point.
+    Tension {
+        profile: Profile,
+        toward_m: [f64; 2],
+        orbit: Option<Orbit>,
+    },
+    /// Orbital forces alone: from the release on, or at once if there is none.
+    Orbit {
+        orbit: Orbit,
+        release: Option<Release>,
+    },
+}
+
+impl Goal {
+    pub fn mode(&self) -> Mode {
+        match self {
+            Self::Level => Mode::Level,
+            Self::Tilt(_) => Mode::Tilt,
+            Self::Position { .. } => Mode::Position,
+            Self::Tension { .. } => Mode::Tension,
+            Self::Orbit { .. } => Mode::Orbit,
+        }
+    }
+
+    /// The orbital forces that the table adds beneath the controller.
+    pub fn orbit(&self) -> Option<Orbit> {
+        match self {
+            Self::Level | Self::Tilt(_) => None,
+            Self::Position { orbit, .. } | Self::Tension { orbit, .. } => *orbit,
+            Self::Orbit { orbit, .. } => Some(*orbit),
+        }
+    }
+
+    pub fn profile(&self) -> Option<&Profile> {
+        match self {
+            Self::Level | Self::Orbit { .. } => None,
+            Self::Tilt(profile) | Self::Position { profile, .. } | Self::Tension { profile, .. } => {
+                Some(profile)
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum PositionLaw {
+    #[default]
+    Lqr,
+    Pid,
+}
+
+/// A Hill-Clohessy-Wiltshire force field: x is radial and y is along-track.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Orbit {
+    pub mean_motion_rad_s: f64,
+    /// The point of the bench that stands for the reference orbit.
+    pub origin_m: [f64; 2],
+}
+
+/// The state from which the floater is left to the orbit.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Release {
+    pub after_s: f64,
+    /// How long before the release the floater is already steered along the orbit.
+    pub run_up_s: f64,
+    pub position_m: [f64; 2],
+    pub velocity_m_s: [f64; 2],
+}
+
+/// A reference over time: from the present value through the waypoints, with a wave on top.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Profile {
+    pub waypoints: ArrayVec<Waypoint, MAX_WAYPOINTS>,
+    /// Start and stop each leg gently, instead of running it at constant speed.
+    pub eased: bool,
+    pub wave: Option<Wave>,
+}
+
+impl Profile {
+    pub fn step_to(value: [f64; 2]) -> Self {
+        Self { waypoints: [Waypoint { after_s: 0.0, value }].into_iter().collect(), eased: false, wave: None }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Waypoint {
+    /// From the start of the goal.
+    pub after_s: f64,
+    pub value: [f64; 2],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Wave {
+    pub amplitude: [f64; 2],
+    pub frequency_hz: f64,
+    pub chirp: Option<Chirp>,
+}
+
+/// The frequency changes steadily, and then the wave ends at its next zero.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Chirp {
+    pub end_frequency_hz: f64,
+    pub duration_s: f64,
 }

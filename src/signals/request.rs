@@ -19,8 +19,10 @@ pub enum Request {
     Goal(Goal),
     Spool(SpoolMove),
     Gains(Gains),
-    /// Takes the load cell's present reading as zero. Ignored while armed.
-    Tare,
+    /// From now on, this reading of the load cell is zero. Ignored while armed.
+    Tare {
+        zero_n: f64,
+    },
     /// A safe stop: halt the spool, brake, level.
     Stop,
     /// Latches a fault found outside the cycle: an operator's emergency stop, a panic on another

@@ -1,0 +1,81 @@
+//! How much a stable loop's gain, phase or delay may change before it is not.
+
+use std::f64::consts::{PI, TAU};
+
+use nalgebra::Complex;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+const LOWEST_RAD_S: f64 = 1e-3;
+/// Fine enough for the peak of a lightly damped ring.
+const GRID_RATIO: f64 = 1.008;
+
+/// A margin that is absent is unlimited.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
+pub struct Margins {
+    /// How far the loop's gain may rise.
+    pub gain_up_db: Option<f64>,
+    /// How far it may fall.
+    pub gain_down_db: Option<f64>,
+    /// The least lag or lead that upsets the loop.
+    pub phase_deg: Option<f64>,
+    /// How much more delay it takes.
+    pub delay_s: Option<f64>,
+}
+
+impl Margins {
+    /// From every crossing of the open loop's response, since a ring gives several.
+    pub fn of(open_loop: impl Fn(Complex<f64>) -> Complex<f64>, highest_rad_s: f64) -> Self {
+        let response = |rad_s: f64| open_loop(Complex::new(0.0, rad_s));
+        let tighten =
+            |margin: &mut Option<f64>, value: f64| *margin = Some(margin.map_or(value, |old| old.min(value)));
+        let mut margins = Self::default();
+        let (mut low_rad_s, mut low) = (LOWEST_RAD_S, response(LOWEST_RAD_S));
+        while low_rad_s < highest_rad_s {
+            let high_rad_s = low_rad_s * GRID_RATIO;
+            let high = response(high_rad_s);
+            let crossing_rad_s = |side: fn(Complex<f64>) -> bool| {
+                (side(low) != side(high))
+                    .then(|| bisect(|rad_s| side(response(rad_s)) == side(low), low_rad_s, high_rad_s))
+            };
+            if let Some(value) =
+                crossing_rad_s(|value| value.im > 0.0).map(response).filter(|value| value.re < 0.0)
+            {
+                let headroom_db = -20.0 * value.norm().log10();
+                tighten(
+                    if headroom_db > 0.0 { &mut margins.gain_up_db } else { &mut margins.gain_down_db },
+                    headroom_db.abs(),
+                );
+            }
+            if let Some(rad_s) = crossing_rad_s(|value| value.norm_sqr() > 1.0) {
+                let lag_rad = response(rad_s).arg() + PI;
+                tighten(&mut margins.phase_deg, lag_rad.min(TAU - lag_rad).to_degrees());
+                tighten(&mut margins.delay_s, lag_rad / rad_s);
+            }
+            (low_rad_s, low) = (high_rad_s, high);
+        }
+        margins
+    }
+}
+
+fn bisect(is_low: impl Fn(f64) -> bool, mut low: f64, mut high: f64) -> f64 {
+    for _ in 0..24 {
+        let middle = (low + high) / 2.0;
+        *if is_low(middle) { &mut low } else { &mut high } = middle;
+    }
+    low
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_delayed_integrator_has_its_textbook_margins() {
+        let margins = Margins::of(|s| (-s * 0.1).exp() * 2.0 / s, 100.0);
+        assert!((margins.gain_up_db.unwrap() - 20.0 * (PI / 0.4).log10()).abs() < 1e-6);
+        assert!((margins.phase_deg.unwrap() - (90.0 - 0.2_f64.to_degrees())).abs() < 1e-6);
+        assert!((margins.delay_s.unwrap() - (PI / 4.0 - 0.1)).abs() < 1e-6);
+        assert_eq!(margins.gain_down_db, None);
+    }
+}

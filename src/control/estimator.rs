@@ -1,0 +1,240 @@
+//! Where the floater is, from a late camera, the commanded tilt and the measured tension.
+//!
+//! The filter stays at the moment of the last exposure. Each cycle carries a copy of it forward,
+//! through the recorded inputs, to the moment at which the next command will reach the legs. The
+//! control laws then see a plant without delay.
+
+use super::Model;
+use super::kalman::{Covariance, QUIET_ACCEL_NOISE_M2_S3, Track};
+use super::lag::{Lag, LagStep};
+use super::tether::{TetherEstimate, TetherObserver};
+use super::timeline::Timeline;
+use crate::settings::Bench;
+use crate::signals::{Stamped, Tilt, Vec2};
+
+const INTEGRATION_STEP_S: f64 = 0.01;
+/// Without poses the filter is kept this close to the present, which bounds a cycle's work.
+const MAX_COAST_S: f64 = 0.8;
+const HISTORY_S: f64 = 2.0;
+/// A camera is never trusted to be better than this.
+pub const MIN_CAMERA_NOISE_M: f64 = 2e-5;
+const SURPRISE_SIGMAS: f64 = 5.5;
+/// The lag and the delays are known to about this, which makes a changing force uncertain.
+const TIMING_ERROR_S: f64 = 0.01;
+/// A floater this close to a rail, and this slow, is taken to rest on it.
+const RESTING_GAP_M: f64 = 0.002;
+const RESTING_SPEED_M_S: f64 = 0.01;
+
+/// The state at the moment when the next command takes effect.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Estimate {
+    pub position_m: Vec2,
+    pub velocity_m_s: Vec2,
+    /// What the table's tilt gives the floater, behind the lag.
+    pub table_m_s2: Vec2,
+    pub table_m_s3: Vec2,
+    /// What neither tilt, tether nor friction explains: mostly a level error.
+    pub disturbance_m_s2: Vec2,
+    pub friction_m_s2: Vec2,
+    pub tether: TetherEstimate,
+}
+
+impl Estimate {
+    /// What acts on a free floater on a level table, and a controller should cancel.
+    pub fn drift_m_s2(&self) -> Vec2 {
+        self.disturbance_m_s2 + self.friction_m_s2
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum PoseVerdict {
+    Used,
+    /// Unlikely, so left out unless the next one agrees.
+    Outlier,
+    /// Impossible: this far from where the floater was expected.
+    Jump {
+        distance_m: f64,
+    },
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Filter {
+    at_s: f64,
+    track: Track,
+    covariance: Covariance,
+    last_innovation_m: Vec2,
+    surprised: bool,
+}
+
+#[derive(Debug)]
+pub struct Estimator {
+    model: Model,
+    camera_delay_s: f64,
+    stated_noise_m2: f64,
+    /// From the scatter of the poses, for a camera that is noisier than its description.
+    measured_noise_m2: f64,
+    jump_m: f64,
+    horizon_s: f64,
+    table: Option<Lag>,
+    table_history: Timeline,
+    pull_history: Timeline,
+    tether: TetherObserver,
+    filter: Option<Filter>,
+}
+
+impl Estimator {
+    pub fn new(bench: &Bench) -> Self {
+        let history = |rate_hz: f64| Timeline::with_capacity((HISTORY_S * rate_hz) as usize + 16);
+        Self {
+            model: Model::of(bench),
+            camera_delay_s: bench.camera.model.delay_s,
+            stated_noise_m2: bench.camera.model.noise_m.max(MIN_CAMERA_NOISE_M).powi(2),
+            measured_noise_m2: 0.0,
+            jump_m: bench.limits.pose_jump_m,
+            horizon_s: 0.0,
+            table: None,
+            table_history: history(bench.timing.rate_hz),
+            pull_history: history(bench.load_cell.model.rate_hz),
+            tether: TetherObserver::new(bench),
+            filter: None,
+        }
+    }
+
+    /// Moves on to `horizon_s`, when the next command takes effect. `legs` is the tilt that they
+    /// have been going to for the last `elapsed_s`.
+    pub fn advance(&mut self, horizon_s: f64, elapsed_s: f64, legs: Option<Tilt>) {
+        self.horizon_s = horizon_s;
+        if let Some(input_m_s2) = legs.map(Tilt::acceleration_m_s2) {
+            let table = self.table.get_or_insert(Lag::at_rest(input_m_s2));
+            table.advance(input_m_s2, &LagStep::new(self.model.lag_s, elapsed_s));
+            self.table_history.push(horizon_s, table.value);
+        }
+        self.filter =
+            self.filter.map(|filter| self.carried(filter, horizon_s - self.camera_delay_s - MAX_COAST_S));
+    }
+
+    pub fn observe_tension(&mut self, sample: Stamped<f64>, length_m: f64) {
+        let position_m = self.filter.map(|filter| filter.track.position_m);
+        let pull = self.tether.observe(sample, position_m, length_m);
+        self.pull_history.push(pull.at_s, pull.value);
+    }
+
+    /// The load cell can no longer be believed.
+    pub fn lose_tension(&mut self) {
+        self.tether.lose();
+        self.pull_history.push(self.horizon_s - self.camera_delay_s, Vec2::zeros());
+    }
+
+    pub fn observe_pose(&mut self, sample: Stamped<Vec2>) -> PoseVerdict {
+        let exposed_s = sample.at_s - self.camera_delay_s;
+        let noise_m2 = self.stated_noise_m2.max(self.measured_noise_m2);
+        let Some(before) = self.filter else {
+            self.filter = Some(Filter {
+                at_s: exposed_s,
+                track: Track { position_m: sample.value, ..Track::default() },
+                covariance: Covariance::after_first_sight(noise_m2),
+                last_innovation_m: Vec2::zeros(),
+                surprised: false,
+            });
+            return PoseVerdict::Used;
+        };
+        let mut filter = self.carried(before, exposed_s);
+        let innovation_m = sample.value - filter.track.position_m;
+        let distance_m = innovation_m.norm();
+        // A bounce off a rail may have reversed the floater since the last pose.
+        if distance_m > self.jump_m + 2.0 * (filter.track.position_m - before.track.position_m).norm() {
+            return PoseVerdict::Jump { distance_m };
+        }
+
+        // A wrong model changes the innovation slowly; only noise changes it from frame to frame.
+        let scatter_m2 = (innovation_m - filter.last_innovation_m).norm_squared() / 4.0;
+        self.measured_noise_m2 += 0.02 * (scatter_m2.min(10.0 * noise_m2) - self.measured_noise_m2);
+        filter.last_innovation_m = innovation_m;
+
+        let surprising = distance_m > SURPRISE_SIGMAS * (filter.covariance.position_m2() + noise_m2).sqrt();
+        let lone_outlier = surprising && !filter.surprised;
+        filter.surprised = surprising;
+        if !lone_outlier {
+            if surprising {
+                filter.covariance.doubt(distance_m);
+            }
+            filter.covariance.correct(&mut filter.track, innovation_m, noise_m2);
+        }
+        self.filter = Some(filter);
+        if lone_outlier { PoseVerdict::Outlier } else { PoseVerdict::Used }
+    }
+
+    /// Starts again from the next pose.
+    pub fn lose_pose(&mut self) {
+        self.filter = None;
+    }
+
+    /// Drops what has been learned about the bench, so that nothing of one run steers the next.
+    pub fn forget(&mut self, length_m: f64) {
+        if let Some(filter) = &mut self.filter {
+            self.tether.forget(filter.track.position_m, length_m);
+            filter.covariance.forget_disturbance(&mut filter.track);
+        }
+    }
+
+    pub fn filtered_tension_n(&self) -> Option<f64> {
+        self.tether.filtered_n()
+    }
+
+    /// `None` until there is a pose.
+    pub fn estimate(&self, length_m: f64) -> Option<Estimate> {
+        let filter = self.filter?;
+        let mut track = filter.track;
+        for (middle_s, step_s) in steps(filter.at_s, self.horizon_s) {
+            track.advance(self.acceleration_m_s2(&track, middle_s), step_s);
+        }
+        let table = self.table.unwrap_or_default();
+        Some(Estimate {
+            position_m: track.position_m,
+            velocity_m_s: track.velocity_m_s,
+            table_m_s2: table.value,
+            table_m_s3: table.rate,
+            disturbance_m_s2: track.disturbance_m_s2,
+            friction_m_s2: self.friction_m_s2(&track),
+            tether: self.tether.estimate(track.position_m, length_m),
+        })
+    }
+
+    fn carried(&self, mut filter: Filter, to_s: f64) -> Filter {
+        for (middle_s, step_s) in steps(filter.at_s, to_s) {
+            let uncertain_m_s2 =
+                (self.input_m_s2(middle_s) - self.input_m_s2(middle_s - TIMING_ERROR_S)).norm();
+            let accel_noise_m2_s3 =
+                QUIET_ACCEL_NOISE_M2_S3 + uncertain_m_s2.powi(2) * self.model.lag_s.max(0.2);
+            filter.track.advance(self.acceleration_m_s2(&filter.track, middle_s), step_s);
+            filter.covariance.advance(step_s, accel_noise_m2_s3);
+        }
+        filter.at_s = filter.at_s.max(to_s);
+        filter
+    }
+
+    fn input_m_s2(&self, at_s: f64) -> Vec2 {
+        self.table_history.at(at_s) + self.pull_history.at(at_s)
+    }
+
+    fn friction_m_s2(&self, track: &Track) -> Vec2 {
+        // Fades out at rest, where the direction of the velocity is only noise.
+        -track.velocity_m_s * (self.model.friction_m_s2 / track.velocity_m_s.norm().max(1e-3))
+    }
+
+    fn acceleration_m_s2(&self, track: &Track, at_s: f64) -> Vec2 {
+        let free_m_s2 = self.input_m_s2(at_s) + track.disturbance_m_s2 + self.friction_m_s2(track);
+        Vec2::from_fn(|axis, _| {
+            let resting = track.position_m[axis].abs() > self.model.reach_m[axis] - RESTING_GAP_M
+                && track.velocity_m_s[axis].abs() < RESTING_SPEED_M_S;
+            if resting && free_m_s2[axis] * track.position_m[axis] > 0.0 { 0.0 } else { free_m_s2[axis] }
+        })
+    }
+}
+
+/// The middle and the length of each equal step across an interval.
+fn steps(from_s: f64, to_s: f64) -> impl Iterator<Item = (f64, f64)> {
+    let count = ((to_s - from_s) / INTEGRATION_STEP_S).ceil().clamp(0.0, 256.0);
+    let step_s = (to_s - from_s) / count;
+    (0..count as u32).map(move |index| (from_s + (f64::from(index) + 0.5) * step_s, step_s))
+}

@@ -1,0 +1,79 @@
+//! A Kalman filter for position, velocity and an unexplained acceleration.
+//!
+//! Both axes have the same model and the same noise, so they share one covariance.
+
+use nalgebra::{Matrix3, Vector3, matrix, vector};
+
+use crate::signals::Vec2;
+
+/// Spectral density of the white accelerations that act on a quiet floater.
+pub const QUIET_ACCEL_NOISE_M2_S3: f64 = 4e-9;
+/// How fast the disturbance wanders: the table is not perfectly flat.
+pub const DISTURBANCE_NOISE_M2_S5: f64 = 4e-9;
+/// What a level error of 0.1° gives.
+const DISTURBANCE_PRIOR_M_S2: f64 = 0.017;
+const SPEED_PRIOR_M_S: f64 = 0.05;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Track {
+    pub position_m: Vec2,
+    pub velocity_m_s: Vec2,
+    pub disturbance_m_s2: Vec2,
+}
+
+impl Track {
+    pub fn advance(&mut self, acceleration_m_s2: Vec2, step_s: f64) {
+        self.position_m += (self.velocity_m_s + acceleration_m_s2 * (step_s / 2.0)) * step_s;
+        self.velocity_m_s += acceleration_m_s2 * step_s;
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Covariance(Matrix3<f64>);
+
+impl Covariance {
+    pub fn after_first_sight(noise_m2: f64) -> Self {
+        Self(Matrix3::from_diagonal(&vector![
+            noise_m2,
+            SPEED_PRIOR_M_S.powi(2),
+            DISTURBANCE_PRIOR_M_S2.powi(2)
+        ]))
+    }
+
+    pub fn position_m2(&self) -> f64 {
+        self.0.m11
+    }
+
+    pub fn advance(&mut self, step_s: f64, accel_noise_m2_s3: f64) {
+        let h = step_s;
+        let transition = matrix![1.0, h, h * h / 2.0; 0.0, 1.0, h; 0.0, 0.0, 1.0];
+        let white = matrix![h * h * h / 3.0, h * h / 2.0, 0.0; h * h / 2.0, h, 0.0; 0.0, 0.0, 0.0];
+        self.0 = transition * self.0 * transition.transpose() + white * accel_noise_m2_s3;
+        self.0.m33 += DISTURBANCE_NOISE_M2_S5 * h;
+    }
+
+    /// Admits that something outside the model has moved the floater by `surprise_m`: a rail, a
+    /// hand, a snag. It may have been a kick or a lasting force.
+    pub fn doubt(&mut self, surprise_m: f64) {
+        const NOTICED_AFTER_S: f64 = 0.15;
+        let spread: Vector3<f64> =
+            vector![1.0, 2.0 / NOTICED_AFTER_S, 1.0 / NOTICED_AFTER_S.powi(2)] * surprise_m;
+        self.0 += Matrix3::from_diagonal(&spread.component_mul(&spread));
+    }
+
+    pub fn forget_disturbance(&mut self, track: &mut Track) {
+        track.disturbance_m_s2 = Vec2::zeros();
+        self.0.row_mut(2).fill(0.0);
+        self.0.column_mut(2).fill(0.0);
+        self.0.m33 = DISTURBANCE_PRIOR_M_S2.powi(2);
+    }
+
+    pub fn correct(&mut self, track: &mut Track, innovation_m: Vec2, noise_m2: f64) {
+        let spread_m2 = self.0.m11 + noise_m2;
+        let gain = self.0.column(0) / spread_m2;
+        track.position_m += innovation_m * gain.x;
+        track.velocity_m_s += innovation_m * gain.y;
+        track.disturbance_m_s2 += innovation_m * gain.z;
+        self.0 -= gain * gain.transpose() * spread_m2;
+    }
+}

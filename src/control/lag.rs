@@ -1,0 +1,59 @@
+//! A critically damped second-order lag: the table behind its legs.
+
+use crate::signals::Vec2;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Lag {
+    pub value: Vec2,
+    pub rate: Vec2,
+}
+
+impl Lag {
+    pub fn at_rest(value: Vec2) -> Self {
+        Self { value, rate: Vec2::zeros() }
+    }
+
+    /// The second derivative while it is driven by `input`.
+    pub fn curvature(&self, input: Vec2, lag_s: f64) -> Vec2 {
+        let natural_rad_s = 2.0 / lag_s;
+        (input - self.value) * natural_rad_s.powi(2) - self.rate * (2.0 * natural_rad_s)
+    }
+
+    pub fn advance(&mut self, input: Vec2, step: &LagStep) {
+        let offset = self.value - input;
+        let slope = self.rate + offset * step.natural_rad_s;
+        self.value = input + (offset + slope * step.duration_s) * step.decay;
+        self.rate = (self.rate - slope * (step.natural_rad_s * step.duration_s)) * step.decay;
+    }
+}
+
+/// The exact solution over one interval of constant input, worked out once for many steps.
+pub struct LagStep {
+    natural_rad_s: f64,
+    duration_s: f64,
+    decay: f64,
+}
+
+impl LagStep {
+    pub fn new(lag_s: f64, duration_s: f64) -> Self {
+        let natural_rad_s = 2.0 / lag_s;
+        Self { natural_rad_s, duration_s, decay: (-natural_rad_s * duration_s).exp() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_step_response_is_the_closed_form_for_any_step_size() {
+        for steps in [1, 7, 300] {
+            let mut lag = Lag::default();
+            let step = LagStep::new(0.2, 0.3 / f64::from(steps));
+            (0..steps).for_each(|_| lag.advance(Vec2::x(), &step));
+            // 1 − (1 + ωt) e^(−ωt) and its derivative, at ωt = 3.
+            assert!((lag.value.x - (1.0 - 4.0 * (-3.0_f64).exp())).abs() < 1e-12);
+            assert!((lag.rate.x - 30.0 * (-3.0_f64).exp()).abs() < 1e-12);
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Steps, ramps, waypoints, sines and chirps, with the derivatives that feed-forward needs.
+
+use std::f64::consts::{PI, TAU};
+
+use crate::signals::{Profile, Vec2, Wave};
+
+/// A value and its first four derivatives. For a position: velocity, acceleration, jerk and snap.
+pub type Kinematics = [Vec2; 5];
+
+pub fn at_rest(value: Vec2) -> Kinematics {
+    [value, Vec2::zeros(), Vec2::zeros(), Vec2::zeros(), Vec2::zeros()]
+}
+
+/// The profile `elapsed_s` after it began at `start`.
+pub fn profile_at(profile: &Profile, start: Vec2, elapsed_s: f64) -> Kinematics {
+    let path = path_at(profile, start, elapsed_s);
+    let wave = wave_at(profile.wave, elapsed_s);
+    std::array::from_fn(|order| path[order] + wave[order])
+}
+
+/// The profile without its wave.
+pub fn path_at(profile: &Profile, start: Vec2, elapsed_s: f64) -> Kinematics {
+    let (mut from_s, mut from) = (0.0, start);
+    for waypoint in &profile.waypoints {
+        let to = Vec2::from(waypoint.value);
+        if elapsed_s < waypoint.after_s && waypoint.after_s > from_s {
+            let leg_s = waypoint.after_s - from_s;
+            let share = ((elapsed_s - from_s) / leg_s).max(0.0);
+            let shape = if profile.eased { minimum_jerk(share) } else { [share, 1.0, 0.0, 0.0, 0.0] };
+            let mut motion: Kinematics =
+                std::array::from_fn(|order| (to - from) * (shape[order] / leg_s.powi(order as i32)));
+            motion[0] += from;
+            return motion;
+        }
+        (from_s, from) = (waypoint.after_s, to);
+    }
+    at_rest(from)
+}
+
+/// 10s³ − 15s⁴ + 6s⁵ and its derivatives.
+fn minimum_jerk(s: f64) -> [f64; 5] {
+    [
+        s * s * s * (10.0 + s * (-15.0 + 6.0 * s)),
+        30.0 * (s * (1.0 - s)).powi(2),
+        60.0 * s * (1.0 - s) * (1.0 - 2.0 * s),
+        60.0 + 360.0 * s * (s - 1.0),
+        720.0 * s - 360.0,
+    ]
+}
+
+pub fn wave_at(wave: Option<Wave>, elapsed_s: f64) -> Kinematics {
+    let Some((wave, (phase_rad, rate_rad_s))) = wave.and_then(|wave| Some((wave, phase(&wave, elapsed_s)?)))
+    else {
+        return at_rest(Vec2::zeros());
+    };
+    // A chirp is treated as a sine of its present frequency, which holds while that changes slowly.
+    let (sin, cos) = phase_rad.sin_cos();
+    let shape = [sin, cos, -sin, -cos, sin];
+    std::array::from_fn(|order| Vec2::from(wave.amplitude) * (shape[order] * rate_rad_s.powi(order as i32)))
+}
+
+/// The phase and its rate, or `None` once a chirp is over.
+fn phase(wave: &Wave, elapsed_s: f64) -> Option<(f64, f64)> {
+    let start_rad_s = TAU * wave.frequency_hz;
+    let Some(chirp) = wave.chirp else { return Some((start_rad_s * elapsed_s, start_rad_s)) };
+    let swept_s = elapsed_s.min(chirp.duration_s);
+    let rate_rad_s = start_rad_s + (TAU * chirp.end_frequency_hz - start_rad_s) * swept_s / chirp.duration_s;
+    let swept_rad = (start_rad_s + rate_rad_s) / 2.0 * swept_s;
+    let phase_rad = swept_rad + rate_rad_s * (elapsed_s - swept_s);
+    (elapsed_s <= chirp.duration_s || phase_rad < (swept_rad / PI).ceil() * PI)
+        .then_some((phase_rad, rate_rad_s))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::signals::{Chirp, Waypoint};
+
+    #[test]
+    fn each_derivative_is_the_slope_of_the_one_before() {
+        let waypoints =
+            [(2.0, [0.1, 0.0]), (5.0, [0.0, 0.1])].map(|(after_s, value)| Waypoint { after_s, value });
+        let wave = Some(Wave { amplitude: [0.01, 0.02], frequency_hz: 0.3, chirp: None });
+        let profile = Profile { waypoints: waypoints.into_iter().collect(), eased: true, wave };
+        for t_s in [0.3, 1.9, 3.0, 7.0] {
+            let [before, now, after] =
+                [-1e-5, 0.0, 1e-5].map(|dt_s| profile_at(&profile, Vec2::zeros(), t_s + dt_s));
+            for order in 0..4 {
+                assert!(((after[order] - before[order]) / 2e-5 - now[order + 1]).norm() < 1e-6);
+            }
+        }
+    }
+
+    #[test]
+    fn a_ramp_runs_straight_from_the_start() {
+        let mut ramp = Profile::step_to([3.0, 0.0]);
+        ramp.waypoints[0].after_s = 4.0;
+        assert_eq!(profile_at(&ramp, Vec2::x(), 1.0)[..2], [Vec2::new(1.5, 0.0), Vec2::new(0.5, 0.0)]);
+        assert_eq!(profile_at(&ramp, Vec2::x(), 9.0), at_rest(Vec2::new(3.0, 0.0)));
+    }
+
+    #[test]
+    fn a_chirp_has_the_closed_form_phase_and_ends_without_a_jump() {
+        let chirp = Some(Chirp { end_frequency_hz: 2.03, duration_s: 10.0 });
+        let value = |t_s| wave_at(Some(Wave { amplitude: [1.0, 0.0], frequency_hz: 0.1, chirp }), t_s)[0].x;
+        assert!((value(4.0) - (TAU * (0.1 * 4.0 + 0.193 * 8.0)).sin()).abs() < 1e-12);
+        assert!(
+            (9_000..11_000)
+                .map(|ms| f64::from(ms) / 1e3)
+                .all(|t_s| (value(t_s + 1e-3) - value(t_s)).abs() < 0.013)
+        );
+        assert_eq!(value(10.5), 0.0);
+    }
+}

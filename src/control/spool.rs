@@ -1,0 +1,109 @@
+//! The spool's ramp. A drive's own ramp is far too fast for a thread, so the cycle makes one.
+
+use crate::settings::Spool;
+use crate::signals::{SpoolMove, SpoolTarget, Stamped};
+
+/// The ramp leaves the drive room to catch up within its limit.
+const ACCEL_SHARE: f64 = 0.8;
+/// The target runs this far ahead of the ramp, so that the drive does not stop between two updates.
+const LEAD_S: f64 = 0.12;
+/// A dead controller leaves the spool this much travel at most.
+const MAX_LEAD_S: f64 = 0.2;
+const CATCH_UP_S: f64 = 1.0;
+/// Slow enough not to ring the tether when the drive stops dead.
+const FINAL_SPEED_M_S: f64 = 2e-4;
+const ARRIVED_M: f64 = 5e-5;
+
+/// Where the spool should be, and how it moves.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct SpoolRamp {
+    pub length_m: f64,
+    pub speed_m_s: f64,
+    pub accel_m_s2: f64,
+    pub goal: Option<SpoolMove>,
+}
+
+impl SpoolRamp {
+    pub fn at_rest(length_m: f64) -> Self {
+        Self { length_m, ..Self::default() }
+    }
+
+    /// `pay_out_share` scales the speed of paying out, from 0 to 1.
+    pub fn advance(&mut self, spool: &Spool, pay_out_share: f64, elapsed_s: f64) {
+        let Some(goal) = self.goal.filter(|_| elapsed_s > 0.0) else { return };
+        let max_change_m_s = ACCEL_SHARE * spool.max_accel_m_s2 * elapsed_s;
+        let left_m = goal.length_m - self.length_m;
+        // The speed from which whole steps of braking end exactly at the goal.
+        let stoppable_m_s = (max_change_m_s.powi(2) / 4.0 + 2.0 * max_change_m_s * left_m.abs() / elapsed_s)
+            .sqrt()
+            - max_change_m_s / 2.0;
+        let cruise_m_s = goal.speed_m_s * if left_m > 0.0 { pay_out_share } else { 1.0 };
+        let wanted_m_s = cruise_m_s.min(stoppable_m_s).min(left_m.abs() / elapsed_s).copysign(left_m);
+        let change_m_s = (wanted_m_s - self.speed_m_s).clamp(-max_change_m_s, max_change_m_s);
+        self.speed_m_s += change_m_s;
+        self.accel_m_s2 = change_m_s / elapsed_s;
+        self.length_m += self.speed_m_s * elapsed_s;
+    }
+
+    /// How far the drive was behind the ramp when it reported.
+    pub fn behind_m(&self, reported_m: Stamped<f64>, clock_s: f64) -> f64 {
+        self.length_m - self.speed_m_s * (clock_s - reported_m.at_s).max(0.0) - reported_m.value
+    }
+
+    pub fn has_arrived(&self, reported_m: f64) -> bool {
+        self.goal
+            .is_some_and(|goal| (goal.length_m - reported_m).abs() < ARRIVED_M && self.speed_m_s.abs() < 1e-6)
+    }
+
+    pub fn target(&self, spool: &Spool, reported_m: Stamped<f64>, clock_s: f64) -> Option<SpoolTarget> {
+        let goal = self.goal?;
+        let catch_up_m_s = self.behind_m(reported_m, clock_s) / CATCH_UP_S;
+        let speed_m_s = (self.speed_m_s + catch_up_m_s).abs().max(FINAL_SPEED_M_S).min(spool.max_speed_m_s);
+        let left_m = (goal.length_m - self.length_m).abs();
+        let ahead_m = (self.speed_m_s * LEAD_S).clamp(-left_m, left_m);
+        let max_lead_m = MAX_LEAD_S * goal.speed_m_s.max(self.speed_m_s.abs());
+        let length_m = (self.length_m + ahead_m)
+            .clamp(spool.min_length_m.min(reported_m.value), spool.capacity_m.max(reported_m.value))
+            .clamp(reported_m.value - max_lead_m, reported_m.value + max_lead_m);
+        Some(SpoolTarget { length_m, speed_m_s })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::settings::Bench;
+
+    #[test]
+    fn the_ramp_is_a_trapezoid_that_ends_at_the_goal() {
+        let spool = Bench::reference().spool;
+        let mut ramp = SpoolRamp {
+            goal: Some(SpoolMove { length_m: 1.0, speed_m_s: 0.0157 }),
+            ..SpoolRamp::at_rest(0.92)
+        };
+        let mut t_s = 0.0_f64;
+        while !ramp.has_arrived(ramp.length_m) {
+            ramp.advance(&spool, 1.0, 0.01);
+            t_s += 0.01;
+            assert!(
+                ramp.length_m < 1.000_001
+                    && ramp.speed_m_s <= 0.0157
+                    && ramp.accel_m_s2.abs() < 0.008_001
+                    && t_s < 9.0
+            );
+        }
+        assert!((t_s - (0.08 / 0.0157 + 0.0157 / 0.008)).abs() < 0.05, "{t_s}");
+    }
+
+    #[test]
+    fn a_stalled_spool_is_never_led_by_more_than_a_fifth_of_a_second() {
+        let spool = Bench::reference().spool;
+        let mut ramp = SpoolRamp {
+            goal: Some(SpoolMove { length_m: 1.0, speed_m_s: 0.01 }),
+            ..SpoolRamp::at_rest(0.92)
+        };
+        (0..500).for_each(|_| ramp.advance(&spool, 1.0, 0.01));
+        let target = ramp.target(&spool, Stamped { at_s: 5.0, value: 0.92 }, 5.0).unwrap();
+        assert!((target.length_m - 0.922).abs() < 1e-12);
+    }
+}

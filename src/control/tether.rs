@@ -1,0 +1,156 @@
+//! The tether as the load cell and the camera show it.
+
+use std::f64::consts::TAU;
+
+use super::Model;
+use crate::settings::Bench;
+use crate::signals::{Stamped, Vec2};
+
+/// The least tension that counts as taut: above the noise, and the weight of a slack thread.
+pub fn contact_n(bench: &Bench) -> f64 {
+    (4.0 * bench.load_cell.model.noise_n).max(0.006)
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct TetherEstimate {
+    /// From the anchor to the floater.
+    pub distance_m: f64,
+    pub direction: Vec2,
+    pub length_m: f64,
+    /// The distance at which the tether takes up, once the load cell has shown it.
+    pub found_end_m: Option<f64>,
+    pub taut: bool,
+    /// Low-pass filtered.
+    pub tension_n: f64,
+    pub tension_n_s: f64,
+}
+
+#[derive(Debug)]
+pub struct TetherObserver {
+    model: Model,
+    corner_rad_s: f64,
+    delay_s: f64,
+    contact_n: f64,
+    /// Lines arrive in batches, so the gap between two of them says little. Its mean does.
+    interval_s: f64,
+    last_arrival_s: Option<f64>,
+    last_pull_s: f64,
+    filtered_n: Option<f64>,
+    filtered_n_s: f64,
+    /// What the cell reads while the tether is certainly slack.
+    slack_n: f64,
+    /// The real length less the believed one.
+    length_error_m: Option<f64>,
+}
+
+impl TetherObserver {
+    pub fn new(bench: &Bench) -> Self {
+        let cell = &bench.load_cell.model;
+        Self {
+            model: Model::of(bench),
+            corner_rad_s: TAU * bench.control.tension_filter_hz,
+            delay_s: cell.delay_s,
+            contact_n: contact_n(bench),
+            interval_s: 1.0 / cell.rate_hz,
+            last_arrival_s: None,
+            last_pull_s: f64::NEG_INFINITY,
+            filtered_n: None,
+            filtered_n_s: 0.0,
+            slack_n: 0.0,
+            length_error_m: None,
+        }
+    }
+
+    /// Returns the acceleration that the tether gave the floater, and when.
+    pub fn observe(
+        &mut self,
+        sample: Stamped<f64>,
+        position_m: Option<Vec2>,
+        length_m: f64,
+    ) -> Stamped<Vec2> {
+        if let Some(last_s) = self.last_arrival_s.replace(sample.at_s) {
+            let gap_s = (sample.at_s - last_s).clamp(0.0, 8.0 * self.interval_s);
+            self.interval_s = (self.interval_s + 0.02 * (gap_s - self.interval_s)).max(1e-4);
+        }
+        let before_n = self.filtered_n.unwrap_or(sample.value);
+        let change_n = (1.0 - (-self.corner_rad_s * self.interval_s).exp()) * (sample.value - before_n);
+        self.filtered_n = Some(before_n + change_n);
+        self.filtered_n_s = change_n / self.interval_s;
+
+        self.last_pull_s = (sample.at_s - self.delay_s).max(self.last_pull_s + self.interval_s / 4.0);
+        let pull_m_s2 =
+            position_m.map_or(Vec2::zeros(), |position_m| self.pull_m_s2(sample.value, position_m, length_m));
+        Stamped { at_s: self.last_pull_s, value: pull_m_s2 }
+    }
+
+    fn pull_m_s2(&mut self, reading_n: f64, position_m: Vec2, length_m: f64) -> Vec2 {
+        let (distance_m, direction) = self.model.chord(position_m);
+        let tension_n = reading_n - self.slack_n;
+        if self.is_taut() {
+            let stretch_m = tension_n / self.model.stiffness_n_m(length_m);
+            let error_m = distance_m - stretch_m - length_m;
+            let known_m = self.length_error_m.unwrap_or(error_m);
+            self.length_error_m = Some(known_m + 0.1 * (error_m - known_m));
+        } else if distance_m < length_m - self.model.tether_search_m {
+            self.slack_n += tension_n * (self.interval_s / 0.3).min(1.0);
+        }
+        let pulling = self.model.tethered && (self.is_taut() || tension_n > self.contact_n);
+        if pulling { direction * (-tension_n.max(0.0) / self.model.mass_kg) } else { Vec2::zeros() }
+    }
+
+    fn is_taut(&self) -> bool {
+        self.model.tethered
+            && self.filtered_n.is_some_and(|tension_n| tension_n - self.slack_n > self.contact_n)
+    }
+
+    pub fn lose(&mut self) {
+        self.filtered_n = None;
+        self.filtered_n_s = 0.0;
+        self.last_arrival_s = None;
+    }
+
+    pub fn forget(&mut self, position_m: Vec2, length_m: f64) {
+        let slack = self.model.chord(position_m).0 < length_m - self.model.tether_search_m;
+        self.slack_n = self.filtered_n.filter(|_| slack).unwrap_or(0.0);
+        self.length_error_m = None;
+    }
+
+    pub fn filtered_n(&self) -> Option<f64> {
+        self.filtered_n
+    }
+
+    pub fn estimate(&self, position_m: Vec2, length_m: f64) -> TetherEstimate {
+        let (distance_m, direction) = self.model.chord(position_m);
+        TetherEstimate {
+            distance_m,
+            direction,
+            length_m,
+            found_end_m: self.length_error_m.map(|error_m| length_m + error_m),
+            taut: self.is_taut(),
+            tension_n: self.filtered_n.unwrap_or(0.0),
+            tension_n_s: self.filtered_n_s,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn step_response_n(arrival_s: impl Fn(u32) -> f64) -> f64 {
+        let mut observer = TetherObserver::new(&Bench::reference());
+        for index in 0..=408 {
+            observer.observe(Stamped { at_s: arrival_s(index), value: f64::from(index > 400) }, None, 1.16);
+            assert!(observer.filtered_n_s.is_finite());
+        }
+        observer.filtered_n.unwrap()
+    }
+
+    #[test]
+    fn the_filter_has_its_corner_at_3_hz_even_when_lines_come_in_batches() {
+        let exact_n = 1.0 - (-TAU * 3.0 * 0.1).exp();
+        assert!((step_response_n(|index| f64::from(index) / 80.0) - exact_n).abs() < 1e-9);
+        let batched = |index| (f64::from(index) / 80.0 / 0.016).ceil() * 0.016;
+        assert!((step_response_n(batched) - exact_n).abs() < 0.005);
+    }
+}

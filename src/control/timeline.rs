@@ -1,0 +1,37 @@
+//! The recent past of a vector, so that a late measurement can meet the inputs of its own time.
+
+use std::collections::VecDeque;
+
+use crate::signals::Vec2;
+
+#[derive(Debug)]
+pub struct Timeline {
+    points: VecDeque<(f64, Vec2)>,
+}
+
+impl Timeline {
+    pub fn with_capacity(points: usize) -> Self {
+        Self { points: VecDeque::with_capacity(points) }
+    }
+
+    /// Forgets the oldest point when full, and any that are not before this one.
+    pub fn push(&mut self, at_s: f64, value: Vec2) {
+        while self.points.back().is_some_and(|(last_s, _)| *last_s >= at_s) {
+            self.points.pop_back();
+        }
+        if self.points.len() == self.points.capacity() {
+            self.points.pop_front();
+        }
+        self.points.push_back((at_s, value));
+    }
+
+    /// Interpolated, and held beyond both ends.
+    pub fn at(&self, at_s: f64) -> Vec2 {
+        let after = self.points.partition_point(|(point_s, _)| *point_s <= at_s);
+        match (after.checked_sub(1).and_then(|before| self.points.get(before)), self.points.get(after)) {
+            (Some((from_s, from)), Some((to_s, to))) => from.lerp(to, (at_s - from_s) / (to_s - from_s)),
+            (Some((_, nearest)), None) | (None, Some((_, nearest))) => *nearest,
+            (None, None) => Vec2::zeros(),
+        }
+    }
+}

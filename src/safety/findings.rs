@@ -1,0 +1,46 @@
+//! What is wrong with the bench in this cycle.
+
+use arrayvec::ArrayVec;
+
+use crate::signals::{Device, Fault};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Finding {
+    pub fault: Fault,
+    pub device: Option<Device>,
+    /// What tripped it, in the unit of its limit.
+    pub value: f64,
+}
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// Room for every fault, on every device that it can concern.
+    list: ArrayVec<Finding, 48>,
+    /// Samples that were dropped.
+    pub rejected: u32,
+}
+
+impl Findings {
+    pub fn add(&mut self, fault: Fault, device: Option<Device>, value: f64) {
+        let value = if value.is_finite() { value } else { 0.0 };
+        let _ = self.list.try_push(Finding { fault, device, value });
+    }
+
+    pub fn add_if_above(&mut self, fault: Fault, device: Option<Device>, value: f64, limit: f64) {
+        if value > limit {
+            self.add(fault, device, value);
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Finding> {
+        self.list.iter()
+    }
+
+    pub fn has(&self, fault: Fault) -> bool {
+        self.iter().any(|finding| finding.fault == fault)
+    }
+
+    pub fn concern(&self, device: Device) -> bool {
+        self.iter().any(|finding| finding.device == Some(device))
+    }
+}

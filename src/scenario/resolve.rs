@@ -1,0 +1,250 @@
+//! From a step as people write it, in bench or orbit units, to what the cycle takes.
+
+use crate::settings::{Bench, Problem, ScaleFactors, Step};
+use crate::signals::{
+    Chirp, Goal, MAX_WAYPOINTS, Mode, Orbit, Profile, Release, SpoolMove, Tilt, Vec2, Wave, Waypoint,
+};
+
+/// Reads one step. `prefix` places it in messages, as in `step[2].`.
+pub struct StepReader<'a> {
+    pub step: &'a Step,
+    pub bench: &'a Bench,
+    pub prefix: &'a str,
+}
+
+impl StepReader<'_> {
+    pub fn problem(&self, key: &str, what: impl Into<String>, remedy: impl Into<String>) -> Problem {
+        Problem::new(format!("{}{key}", self.prefix).trim_end_matches('.'), what, remedy)
+    }
+
+    /// `None` if the step keeps the goal before it.
+    pub fn goal(&self) -> Result<Option<Goal>, Problem> {
+        self.refuse_keys_of_other_modes()?;
+        let step = self.step;
+        let Some(mode) = step.mode else { return Ok(None) };
+        let target_m = self.vector("target_m", step.target_m, step.orbit_target_m, |scale| scale.length)?;
+        Ok(Some(match mode {
+            Mode::Level => Goal::Level,
+            Mode::Tilt => {
+                let radians = |degrees: [f64; 2]| Tilt::from_degrees(degrees).as_vector_rad().into();
+                let tilt_rad = radians([step.roll_deg, step.pitch_deg].map(|degrees| degrees.unwrap_or(0.0)));
+                Goal::Tilt(self.profile(tilt_rad, "amplitude_deg", step.amplitude_deg.map(radians))?)
+            }
+            Mode::Position => Goal::Position {
+                profile: self.path(target_m)?,
+                law: step.controller.unwrap_or_default(),
+                orbit: self.orbit()?,
+            },
+            Mode::Tension => {
+                let tension_n =
+                    self.scalar("tension_n", step.tension_n, step.orbit_tension_n, ScaleFactors::force)?;
+                let tension_n = tension_n.ok_or_else(|| self.missing("tension_n", "0.08"))?;
+                let profile = self.profile(
+                    [tension_n, 0.0],
+                    "amplitude_n",
+                    step.amplitude_n.map(|newtons| [newtons, 0.0]),
+                )?;
+                Goal::Tension { profile, toward_m: target_m.unwrap_or_default(), orbit: self.orbit()? }
+            }
+            Mode::Orbit => {
+                let orbit = self.orbit()?.ok_or_else(|| self.missing("mean_motion_rad_s", "0.5"))?;
+                Goal::Orbit { orbit, release: self.release()? }
+            }
+        }))
+    }
+
+    pub fn spool_move(&self) -> Result<Option<SpoolMove>, Problem> {
+        let step = self.step;
+        let length_m = self.scalar("length_m", step.length_m, step.orbit_length_m, |scale| scale.length)?;
+        let from_rpm_m_s = step.spool_speed_rpm.map(|rpm| rpm / 60.0 * self.bench.spool.turn_length_m());
+        match (length_m, step.spool_speed_m_s, from_rpm_m_s) {
+            (None, None, None) => Ok(None),
+            (_, Some(_), Some(_)) => {
+                Err(self.problem("spool_speed_rpm", "the speed is also given in m/s", "keep one of the two"))
+            }
+            (Some(length_m), Some(speed_m_s), None) | (Some(length_m), None, Some(speed_m_s)) => {
+                Ok(Some(SpoolMove { length_m, speed_m_s }))
+            }
+            (Some(_), None, None) => Err(self.missing("spool_speed_m_s", "0.01")),
+            (None, ..) => Err(self.missing("length_m", "1.0")),
+        }
+    }
+
+    fn missing(&self, key: &str, example: &str) -> Problem {
+        self.problem("", format!("this step needs {key}"), format!("add, for example, {key} = {example}"))
+    }
+
+    /// A key that would be silently ignored is almost certainly a mistake.
+    fn refuse_keys_of_other_modes(&self) -> Result<(), Problem> {
+        use Mode::{Orbit, Position, Tension, Tilt};
+        let Ok(serde_json::Value::Object(given)) = serde_json::to_value(self.step) else { return Ok(()) };
+        for key in given.keys() {
+            let modes: &[Mode] = match key.trim_start_matches("orbit_") {
+                "roll_deg" | "pitch_deg" | "amplitude_deg" => &[Tilt],
+                "controller" | "waypoints" | "amplitude_m" => &[Position],
+                "target_m" => &[Position, Tension],
+                "tension_n" | "amplitude_n" => &[Tension],
+                "ramp_s" | "frequency_hz" | "end_frequency_hz" | "chirp_s" => &[Tilt, Position, Tension],
+                "mean_motion_rad_s" | "origin_m" => &[Orbit, Position, Tension],
+                "release_after_s" | "release_position_m" | "release_velocity_m_s" => &[Orbit],
+                _ => continue,
+            };
+            if self.step.mode.is_none_or(|mode| !modes.contains(&mode)) {
+                let what = self.step.mode.map_or("it means nothing without a mode".into(), |mode| {
+                    format!("it means nothing in {mode} mode")
+                });
+                return Err(self.problem(key, what, format!("remove it, or set mode = \"{}\"", modes[0])));
+            }
+        }
+        Ok(())
+    }
+
+    /// A value that may be given as `key` on the bench, or as `orbit_key` and `factor` times as large.
+    fn vector(
+        &self,
+        key: &str,
+        on_bench: Option<[f64; 2]>,
+        in_orbit: Option<[f64; 2]>,
+        factor: fn(ScaleFactors) -> f64,
+    ) -> Result<Option<[f64; 2]>, Problem> {
+        let Some(in_orbit) = in_orbit else { return Ok(on_bench) };
+        let (owner, name) = key.split_at(key.rfind('.').map_or(0, |dot| dot + 1));
+        let orbit_key = format!("{owner}orbit_{name}");
+        match (on_bench, self.bench.scale.factors()) {
+            (Some(_), _) => {
+                Err(self.problem(&orbit_key, format!("{name} is given too"), "keep one of the two"))
+            }
+            (None, None) => Err(self.problem(
+                &orbit_key,
+                "orbit units need a scale",
+                "add [scale] with preset = \"tethered\", or with length and time",
+            )),
+            (None, Some(scale)) => Ok(Some(in_orbit.map(|value| value / factor(scale)))),
+        }
+    }
+
+    fn scalar(
+        &self,
+        key: &str,
+        on_bench: Option<f64>,
+        in_orbit: Option<f64>,
+        factor: fn(ScaleFactors) -> f64,
+    ) -> Result<Option<f64>, Problem> {
+        let pair = |value: f64| [value; 2];
+        Ok(self.vector(key, on_bench.map(pair), in_orbit.map(pair), factor)?.map(|[value, _]| value))
+    }
+
+    fn orbit(&self) -> Result<Option<Orbit>, Problem> {
+        let step = self.step;
+        match self.scalar(
+            "mean_motion_rad_s",
+            step.mean_motion_rad_s,
+            step.orbit_mean_motion_rad_s,
+            |scale| 1.0 / scale.time,
+        )? {
+            Some(mean_motion_rad_s) => {
+                Ok(Some(Orbit { mean_motion_rad_s, origin_m: step.origin_m.unwrap_or_default() }))
+            }
+            None if step.origin_m.is_some() => Err(self.missing("mean_motion_rad_s", "0.1")),
+            None => Ok(None),
+        }
+    }
+
+    fn release(&self) -> Result<Option<Release>, Problem> {
+        let step = self.step;
+        let position_m = self.vector(
+            "release_position_m",
+            step.release_position_m,
+            step.orbit_release_position_m,
+            |scale| scale.length,
+        )?;
+        let velocity_m_s = self.vector(
+            "release_velocity_m_s",
+            step.release_velocity_m_s,
+            step.orbit_release_velocity_m_s,
+            ScaleFactors::speed,
+        )?;
+        match (position_m, step.release_after_s) {
+            (Some(position_m), Some(after_s)) => Ok(Some(Release {
+                after_s,
+                run_up_s: after_s,
+                position_m,
+                velocity_m_s: velocity_m_s.unwrap_or_default(),
+            })),
+            (Some(_), None) => Err(self.missing("release_after_s", "6")),
+            (None, None) if velocity_m_s.is_none() => Ok(None),
+            (None, _) => Err(self.missing("release_position_m", "[0.04, 0.0]")),
+        }
+    }
+
+    fn path(&self, target_m: Option<[f64; 2]>) -> Result<Profile, Problem> {
+        let Some(given) = &self.step.waypoints else {
+            let target_m = target_m.ok_or_else(|| self.missing("target_m", "[0.1, 0.0]"))?;
+            return self.profile(target_m, "amplitude_m", self.step.amplitude_m);
+        };
+        if target_m.is_some() || self.step.ramp_s.is_some() || !(1..=MAX_WAYPOINTS).contains(&given.len()) {
+            let remedy = format!("give 1 to {MAX_WAYPOINTS} of them, and no target_m or ramp_s beside them");
+            return Err(self.problem("waypoints", "waypoints make the whole path", remedy));
+        }
+        let mut profile = Profile {
+            waypoints: Default::default(),
+            eased: true,
+            wave: self.wave("amplitude_m", self.step.amplitude_m)?,
+        };
+        for (index, waypoint) in given.iter().enumerate() {
+            let key = format!("waypoints[{index}]");
+            let value = self.vector(
+                &format!("{key}.target_m"),
+                waypoint.target_m,
+                waypoint.orbit_target_m,
+                |scale| scale.length,
+            )?;
+            let value = value.ok_or_else(|| self.problem(&key, "a waypoint needs target_m", "add it"))?;
+            if let Some(before) = profile.waypoints.last().filter(|before| before.after_s >= waypoint.after_s)
+            {
+                let what =
+                    format!("{} is not after the waypoint before, at {}", waypoint.after_s, before.after_s);
+                return Err(self.problem(
+                    &format!("{key}.after_s"),
+                    what,
+                    "put the waypoints in order of time",
+                ));
+            }
+            profile.waypoints.push(Waypoint { after_s: waypoint.after_s, value });
+        }
+        Ok(profile)
+    }
+
+    fn profile(
+        &self,
+        value: [f64; 2],
+        amplitude_key: &str,
+        amplitude: Option<[f64; 2]>,
+    ) -> Result<Profile, Problem> {
+        let waypoints = [Waypoint { after_s: self.step.ramp_s.unwrap_or(0.0), value }].into_iter().collect();
+        Ok(Profile { waypoints, eased: false, wave: self.wave(amplitude_key, amplitude)? })
+    }
+
+    fn wave(&self, amplitude_key: &str, amplitude: Option<[f64; 2]>) -> Result<Option<Wave>, Problem> {
+        let step = self.step;
+        let chirp = match (step.end_frequency_hz, step.chirp_s) {
+            (Some(end_frequency_hz), Some(duration_s)) => Some(Chirp { end_frequency_hz, duration_s }),
+            (Some(_), None) => return Err(self.missing("chirp_s", "10")),
+            (None, Some(_)) => return Err(self.missing("end_frequency_hz", "2")),
+            (None, None) => None,
+        };
+        let highest_hz =
+            Vec2::new(step.frequency_hz.unwrap_or(0.0), step.end_frequency_hz.unwrap_or(0.0)).max();
+        if highest_hz > self.bench.timing.rate_hz / 4.0 {
+            let what = format!("{highest_hz} Hz is too fast for a loop at {} Hz", self.bench.timing.rate_hz);
+            return Err(self.problem("frequency_hz", what, "stay under a quarter of loop.rate_hz"));
+        }
+        match (amplitude, step.frequency_hz) {
+            (Some(amplitude), Some(frequency_hz)) => Ok(Some(Wave { amplitude, frequency_hz, chirp })),
+            (Some(_), None) => Err(self.missing("frequency_hz", "0.5")),
+            (None, None) if chirp.is_none() => Ok(None),
+            (None, _) => Err(self
+                .missing(amplitude_key, if amplitude_key == "amplitude_n" { "0.01" } else { "[0.01, 0.0]" })),
+        }
+    }
+}

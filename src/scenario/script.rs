@@ -1,0 +1,22 @@
+//! A scenario with everything worked out, ready for the cycle's thread.
+
+use crate::settings::{Prepare, Wait};
+use crate::signals::{Gains, Injection, Request};
+
+#[derive(Debug, Clone)]
+pub struct Script {
+    /// For `prepare`, and until a step brings others.
+    pub gains: Gains,
+    pub prepare: Option<Prepare>,
+    pub steps: Vec<ScriptStep>,
+    /// By time.
+    pub injections: Vec<(f64, Injection)>,
+    pub duration_s: f64,
+}
+
+#[derive(Debug, Clone)]
+pub struct ScriptStep {
+    pub at_s: f64,
+    pub wait_for: Option<Wait>,
+    pub requests: Vec<Request>,
+}
