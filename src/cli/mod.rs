@@ -15,6 +15,7 @@ mod init;
 mod jog;
 mod level;
 mod logging;
+mod narrator;
 mod options;
 mod output;
 mod probe;
@@ -27,6 +28,7 @@ mod serve;
 mod sweep;
 mod test;
 mod tune;
+mod verdict;
 
 use std::process::ExitCode;
 

@@ -1,11 +1,68 @@
 //! `tiptilt run`
 
-use super::{Exit, Failure};
+use std::path::PathBuf;
+
+use super::narrator::Narrator;
+use super::options::SettingsOptions;
+use super::{Exit, Failure, output, verdict};
+use crate::experiment::{Folder, Options, Plan, RunError};
+use crate::runtime::Guard;
+use crate::signals::PlantKind;
 
 /// Run one scenario
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(after_help = "Examples:\n  tiptilt run position-lqr\n  \
+    tiptilt run tension --plant hardware --bench bench.toml --out runs/first")]
+pub struct Arguments {
+    /// A scenario file, or a built-in name such as position-lqr
+    scenario: PathBuf,
+    /// What to run it on
+    #[arg(long, value_enum, default_value_t)]
+    plant: PlantKind,
+    /// The run's folder, which must not hold a run [default: a fresh one under ./runs]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Seeds the noise of a simulated bench
+    #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
+    seed: u64,
+    /// Run the twin at the pace of the clock, as the other plants always do
+    #[arg(long)]
+    realtime: bool,
+    /// Run gains that the bench's model says are unstable
+    #[arg(long)]
+    allow_unstable: bool,
+    #[command(flatten)]
+    settings: SettingsOptions,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_arguments: Arguments) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("not built yet"))
+pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    let Arguments { plant, seed, realtime, allow_unstable, .. } = arguments;
+    let loaded = arguments.settings.load(Some(&arguments.scenario), plant)?;
+    let plan = Plan::new(loaded, Options { plant, seed, real_time: realtime, allow_unstable })?;
+    plan.approved.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    let folder = arguments.out.map_or_else(|| Folder::Under("runs".into()), Folder::Exactly);
+
+    let mut narrator = Narrator::new(&plan);
+    let guard = Guard::install()
+        .map_err(|error| Failure::fault(format_args!("cannot watch for signals: {error}")))?;
+    let result = plan.run(&mut None, &folder, &guard.interrupts, &mut [&mut narrator]);
+    drop((narrator, guard));
+    let run = result?;
+
+    if arguments.json {
+        output::json(&run.summary);
+    } else {
+        output::result(verdict::describe(&run));
+    }
+    run.saved.map_err(Failure::fault)?;
+    Ok(run.summary.outcome.into())
+}
+
+impl From<RunError> for Failure {
+    fn from(error: RunError) -> Self {
+        Self::bad_input(error)
+    }
 }

@@ -1,5 +1,23 @@
 //! Preflight and the assembly of a run, for the server and the command line alike.
+//!
+//! Settings become a [`Plan`] without any device being opened. A plan opens its [`Station`], listens
+//! to it, plays the scenario and fills a [`Folder`].
 
+mod error;
+mod folder;
+mod latch;
+mod plan;
 mod preflight;
+mod readiness;
+mod run;
+mod scribe;
+mod station;
+mod survey;
 
+pub use error::RunError;
+pub use folder::Folder;
+pub use latch::DiskLatch;
+pub use plan::{Options, Plan};
 pub use preflight::{Approved, Conditions, LoopInUse, Planner, preflight, recheck};
+pub use run::Run;
+pub use station::{OpenPlant, Station};

@@ -60,32 +60,14 @@ impl Bench {
     }
 
     pub fn validate(&self) -> Result<(), Problem> {
-        let Self { timing, table, floater, tether, spool, .. } = self;
-        if timing.spin_s > 0.9 * self.period_s() {
+        if self.timing.spin_s > 0.9 * self.period_s() {
             return Err(Problem::new(
                 "loop.spin_s",
-                format!("{} s would keep a processor busy all the time", timing.spin_s),
+                format!("{} s would keep a processor busy all the time", self.timing.spin_s),
                 format!("use at most {:.6} s, which is 90% of the period", 0.9 * self.period_s()),
             ));
         }
-        if self.reach_m().min() <= 0.0 {
-            return Err(Problem::new(
-                "floater.diameter_m",
-                format!("{} m does not fit on a table of {:?} m", floater.diameter_m, table.size_m),
-                "correct it or table.size_m",
-            ));
-        }
-        if !(spool.min_length_m..=spool.capacity_m).contains(&tether.length_m) {
-            return Err(Problem::new(
-                "tether.length_m",
-                format!(
-                    "{} m is outside the spool's {} to {} m",
-                    tether.length_m, spool.min_length_m, spool.capacity_m
-                ),
-                "correct it, spool.min_length_m or spool.capacity_m",
-            ));
-        }
-        Ok(())
+        self.validate_physical()
     }
 
     /// The built-in bench.

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::authority::check_changes;
 use super::layer::{Layer, SHAPE, VARIABLE_PREFIX};
 use super::strict::{Extent, check, deserialize};
-use super::{Bench, BuiltIn, Document, Problem, Settings, SettingsError, key};
+use super::{Bench, BuiltIn, Document, Material, Problem, Settings, SettingsError, key};
 use crate::signals::PlantKind;
 
 /// Keys that make a file a scenario. `start` and `prepare` are not among them: a bench may have its own.
@@ -167,8 +168,25 @@ fn stack<'a>(mut layers: impl Iterator<Item = &'a Layer>) -> Result<Value, Setti
                     with_list(merged, &key[..end], &key[end + 1..]).map_err(|problem| problem.at(place))?;
             }
         }
-        layer.over(&merged)
+        layer.over(&merged).map(|merged| with_material(merged, layer))
     })
+}
+
+/// A layer that names a material replaces the figures of the layers below, but not its own.
+fn with_material(mut merged: Value, layer: &Layer) -> Value {
+    let named = layer.place_of("tether.material").and(key::value_at(&merged, "tether.material"));
+    if let Some(Ok(material)) = named.map(Material::deserialize) {
+        let figures = [
+            ("youngs_modulus_pa", material.youngs_modulus_pa()),
+            ("density_kg_m3", material.density_kg_m3()),
+        ];
+        for (name, figure) in figures {
+            if layer.place_of(&key::child("tether", name)).is_none() {
+                merged["tether"][name] = figure.into();
+            }
+        }
+    }
+    merged
 }
 
 /// Makes sure that the list at `key` has the item that `rest` begins with, or ends just before it.

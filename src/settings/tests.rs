@@ -67,6 +67,15 @@ fn with_overrides(overrides: Vec<String>) -> Result<Loaded, SettingsError> {
     load(&Sources { scenario: Some("position-lqr".into()), overrides, ..Sources::default() }, PlantKind::Twin)
 }
 
+#[test]
+fn a_material_replaces_only_the_figures_below_it() {
+    let modulus_pa = |overrides: [&str; 2]| {
+        with_overrides(overrides.map(String::from).into()).unwrap().settings.bench.tether.youngs_modulus_pa
+    };
+    assert_eq!(modulus_pa(["tether.youngs_modulus_pa=1e9", "tether.material=cotton"]), 4.8e9);
+    assert_eq!(modulus_pa(["tether.material=cotton", "tether.youngs_modulus_pa=1e9"]), 1e9);
+}
+
 proptest! {
     #![proptest_config(crate::testing::seeded(256))]
 

@@ -1,0 +1,87 @@
+//! Tells the operator how a run is going: a progress bar on a terminal, and logs everywhere.
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::experiment::Plan;
+use crate::runtime::{Consumer, Lap};
+use crate::signals::{Entry, Event, Signal, State, Tick};
+
+const BAR_STEPS: u64 = 1000;
+const REDRAW_INTERVAL_S: f64 = 0.1;
+
+pub struct Narrator {
+    bar: ProgressBar,
+    duration_s: f64,
+    /// A run in lockstep is over before anyone could read about it.
+    logs_events: bool,
+    has_started: bool,
+    next_redraw_s: f64,
+}
+
+impl Narrator {
+    pub fn new(plan: &Plan) -> Self {
+        let style = ProgressStyle::with_template("{prefix} [{bar:20}] {msg}");
+        let bar = ProgressBar::new(BAR_STEPS)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "))
+            .with_prefix(plan.options.plant.to_string())
+            .with_finish(ProgressFinish::AndClear);
+        Self {
+            bar,
+            duration_s: plan.settings().scenario.duration_s.unwrap_or(f64::INFINITY),
+            logs_events: plan.options.is_real_time(),
+            has_started: false,
+            next_redraw_s: 0.0,
+        }
+    }
+
+    fn show(&mut self, tick: &Tick) {
+        if tick.status.t_s.is_some() && !std::mem::replace(&mut self.has_started, true) {
+            self.log(|| tracing::info!("time zero"));
+        }
+        if self.bar.is_hidden() || tick.clock_s < self.next_redraw_s {
+            return;
+        }
+        self.next_redraw_s = tick.clock_s + REDRAW_INTERVAL_S;
+        let Some(t_s) = tick.status.t_s else {
+            let doing = if tick.status.state.is_live() { "preparing" } else { "waiting for the sensors" };
+            return self.bar.set_message(doing);
+        };
+        let doing = match tick.status.state {
+            State::Running => tick.status.mode.to_string(),
+            state => state.to_string(),
+        };
+        let error =
+            tick.row.get(Signal::PositionError).map(|error_m| format!(", {:.1} mm off", error_m * 1e3));
+        let tension = tick.row.get(Signal::TensionFiltered).map(|tension_n| format!(", {tension_n:.3} N"));
+        self.bar.set_position((t_s / self.duration_s * BAR_STEPS as f64) as u64);
+        self.bar.set_message(format!(
+            "{t_s:.1} s, {doing}{}{}",
+            error.unwrap_or_default(),
+            tension.unwrap_or_default()
+        ));
+    }
+
+    fn log(&self, line: impl FnOnce()) {
+        if self.logs_events {
+            self.bar.suspend(line);
+        }
+    }
+}
+
+impl Consumer for Narrator {
+    fn consume(&mut self, entry: &Entry, _: Option<Lap>) {
+        match entry {
+            Entry::Tick(tick) => self.show(tick),
+            Entry::Event { event: Event::StateChanged { to, .. }, .. } => {
+                self.log(|| tracing::info!("state: {to}"))
+            }
+            Entry::Event { event: Event::FaultRaised { fault, device, .. }, .. } => {
+                self.log(|| match device {
+                    Some(device) => tracing::error!("fault {fault} on {device}"),
+                    None => tracing::error!("fault {fault}"),
+                })
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! How a run ended, for a terminal and for a script.
+
+use super::Exit;
+use crate::analysis::{Outcome, Summary};
+use crate::experiment::Run;
+use crate::recording::REPORT_FILE;
+use crate::safety::advice;
+
+impl From<Outcome> for Exit {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Pass => Self::Passed,
+            Outcome::Fail => Self::Failed,
+            Outcome::Fault => Self::Fault,
+            Outcome::Aborted => Self::Interrupted,
+        }
+    }
+}
+
+/// The verdict, a table of the checks, what to do about any fault, and where the report is.
+pub fn describe(run: &Run) -> String {
+    let summary = &run.summary;
+    let mut lines = vec![summary.to_string()];
+    if summary.elapsed_s.is_some() {
+        lines.extend(check_table(summary));
+    }
+    for fault in summary.faults.iter().filter(|fault| !fault.expected) {
+        lines.push(format!("  fault {fault}: {}", advice(fault.name)));
+    }
+    let timing = &summary.timing;
+    if timing.lateness_us.max > 0.0 {
+        lines.push(format!(
+            "Timing: {} cycles, {} missed; 99% woke within {:.0} µs and computed within {:.0} µs",
+            timing.cycles, timing.missed, timing.lateness_us.p99, timing.compute_us.p99
+        ));
+    }
+    if summary.dropped_records > 0 {
+        lines.push(format!("The disk was too slow: {} records were dropped", summary.dropped_records));
+    }
+    if run.saved.is_ok() {
+        lines.push(format!("Report: {}", run.dir.join(REPORT_FILE).display()));
+    }
+    lines.join("\n")
+}
+
+fn check_table(summary: &Summary) -> impl Iterator<Item = String> {
+    let width = summary.checks.iter().map(|check| check.name.chars().count()).max().unwrap_or(0);
+    summary.checks.iter().map(move |check| {
+        format!("  {}  {:width$}  {}", if check.passed { "pass" } else { "FAIL" }, check.name, check.message)
+    })
+}

@@ -1,0 +1,61 @@
+//! Where a run's files go.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use crate::recording::{RECORDING_FILE, REPORT_FILE, RecordingError, SUMMARY_FILE};
+use crate::signals::PlantKind;
+
+#[derive(Debug, Clone)]
+pub enum Folder {
+    /// Made if need be. It must not hold a run.
+    Exactly(PathBuf),
+    /// A fresh folder in this one, named for the time in UTC, the scenario and the plant.
+    Under(PathBuf),
+}
+
+impl Folder {
+    /// Refuses a taken folder early, before any device is opened.
+    pub fn check_free(&self) -> Result<(), RecordingError> {
+        match self {
+            Self::Exactly(dir)
+                if [RECORDING_FILE, SUMMARY_FILE, REPORT_FILE].iter().any(|file| dir.join(file).exists()) =>
+            {
+                Err(RecordingError::Exists(dir.clone()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn claim(&self, scenario: &str, plant: PlantKind) -> Result<PathBuf, RecordingError> {
+        match self {
+            Self::Exactly(dir) => Ok(dir.clone()),
+            Self::Under(parent) => {
+                let time = Timestamp::now().strftime("%Y%m%d-%H%M%S");
+                create_fresh(parent, &format!("{time}-{}-{plant}", file_name_for(scenario)))
+            }
+        }
+    }
+}
+
+/// Creating a folder is atomic, so runs that start together still get one each.
+fn create_fresh(parent: &Path, name: &str) -> Result<PathBuf, RecordingError> {
+    fs::create_dir_all(parent).map_err(|error| RecordingError::write(parent, error))?;
+    let (mut dir, mut number) = (parent.join(name), 1);
+    loop {
+        match fs::create_dir(&dir) {
+            Ok(()) => return Ok(dir),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+            Err(error) => return Err(RecordingError::write(&dir, error)),
+        }
+        dir = parent.join(format!("{name}-{number}"));
+    }
+}
+
+/// A scenario's name is the user's text, and must not steer the path.
+pub fn file_name_for(scenario: &str) -> String {
+    scenario.chars().take(48).map(|c| if c.is_alphanumeric() || c == '_' { c } else { '-' }).collect()
+}

@@ -1,0 +1,83 @@
+//! A scenario that has passed every check that needs no device.
+
+use super::station::expected_conditions;
+use super::{Approved, Conditions, RunError, preflight};
+use crate::analysis::Judge;
+use crate::hardware::BenchState;
+use crate::recording::Header;
+use crate::settings::{Loaded, Problem, Settings};
+use crate::signals::{FaultSet, PlantKind};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Options {
+    pub plant: PlantKind,
+    pub seed: u64,
+    /// Pace the twin by the clock, as the other plants always are.
+    pub real_time: bool,
+    pub allow_unstable: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { plant: PlantKind::Twin, seed: 1, real_time: false, allow_unstable: false }
+    }
+}
+
+impl Options {
+    pub fn is_real_time(&self) -> bool {
+        self.real_time || self.plant != PlantKind::Twin
+    }
+}
+
+/// Settings that are fit for a plant. They need not have a scenario.
+pub struct Plan {
+    /// On hardware, with the tether length that the spool was left at.
+    pub loaded: Loaded,
+    pub options: Options,
+    pub conditions: Conditions,
+    pub approved: Approved,
+    /// On disk, from an earlier run on this hardware.
+    pub latched: FaultSet,
+}
+
+impl Plan {
+    pub fn new(mut loaded: Loaded, options: Options) -> Result<Self, RunError> {
+        let mut latched = FaultSet::NONE;
+        if let (PlantKind::Hardware, Some(path)) = (options.plant, &loaded.bench_path) {
+            let state = BenchState::load(path)?;
+            state.apply(&mut loaded.settings.bench);
+            latched = state.faults;
+        }
+        let (conditions, approved) = expected_conditions(&loaded, options)
+            .and_then(|conditions| Ok((conditions, preflight(&loaded.settings, &conditions)?)))
+            .map_err(|problem| loaded.locate(problem))?;
+        Ok(Self { loaded, options, conditions, approved, latched })
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.loaded.settings
+    }
+
+    /// For a run that starts now.
+    pub fn header(&self) -> Header {
+        let name = self.settings().scenario.name.as_deref().unwrap_or("unnamed");
+        Header::new(
+            self.options.plant,
+            name,
+            self.options.seed,
+            self.conditions.equipment,
+            self.settings().clone(),
+        )
+    }
+
+    /// Refuses settings that make no whole scenario, and reads the checks' baselines.
+    pub fn judge(&self) -> Result<Judge, RunError> {
+        let judge = match self.settings().scenario.duration_s {
+            Some(_) => Judge::new(self.settings()),
+            None => {
+                Err(Problem::new("duration_s", "missing", "a scenario needs one, such as duration_s = 10"))
+            }
+        };
+        Ok(judge.map_err(|problem| self.loaded.locate(problem))?)
+    }
+}

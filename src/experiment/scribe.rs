@@ -1,0 +1,63 @@
+//! Writes a run down as it happens.
+
+use std::path::{Path, PathBuf};
+
+use crate::analysis::{Summary, Trace, write_results};
+use crate::recording::{Header, Recorder, RecordingError};
+use crate::runtime::{Consumer, Lap};
+use crate::signals::Entry;
+
+/// Leaves time for the disk within the one second that `kill -9` or a power cut may cost.
+const SYNC_INTERVAL_S: f64 = 0.5;
+
+/// Fills a run's folder.
+pub struct Scribe {
+    dir: PathBuf,
+    recorder: Recorder,
+    trace: Trace,
+    /// `None` in lockstep, where a lost run is quicker to repeat than to sync.
+    next_sync_s: Option<f64>,
+    failure: Option<RecordingError>,
+}
+
+impl Scribe {
+    pub fn create(dir: &Path, header: &Header, is_real_time: bool) -> Result<Self, RecordingError> {
+        let mut recorder = Recorder::create(dir, header)?;
+        if is_real_time {
+            // A full disk shows here, before anything moves.
+            recorder.sync()?;
+        }
+        let next_sync_s = is_real_time.then_some(0.0);
+        Ok(Self { dir: dir.to_owned(), recorder, trace: Trace::default(), next_sync_s, failure: None })
+    }
+
+    /// Closes the recording and writes the summary and the report. Each is tried whatever became of the others.
+    pub fn finish(self, header: &Header, summary: &Summary) -> Result<(), RecordingError> {
+        let closed = self.recorder.finish(summary);
+        closed.and(write_results(&self.dir, header, summary, &self.trace))
+    }
+
+    fn write(&mut self, entry: &Entry) -> Result<(), RecordingError> {
+        self.recorder.write(entry)?;
+        match (entry, &mut self.next_sync_s) {
+            (Entry::Tick(tick), Some(next_s)) if tick.clock_s >= *next_s => {
+                *next_s = tick.clock_s + SYNC_INTERVAL_S;
+                self.recorder.sync()
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Consumer for Scribe {
+    fn consume(&mut self, entry: &Entry, _: Option<Lap>) {
+        self.trace.observe(entry);
+        if self.failure.is_none() {
+            self.failure = self.write(entry).inspect_err(|error| tracing::error!("{error}")).err();
+        }
+    }
+
+    fn has_failed(&self) -> bool {
+        self.failure.is_some()
+    }
+}

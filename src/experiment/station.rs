@@ -1,0 +1,64 @@
+//! Opens any of the three plants.
+
+use crate::hardware::{Hardware, OpenError, Plan, bus_period_s};
+use crate::settings::{Loaded, Problem};
+use crate::signals::{Clock, Equipment, Plant, PlantKind};
+use crate::twin::{Twin, check_solver};
+
+use super::{Conditions, Options};
+
+/// A plant that may have real wires.
+pub trait OpenPlant: Plant {
+    /// `None` for the twin.
+    fn wires(&self) -> Option<&Hardware> {
+        None
+    }
+}
+
+impl OpenPlant for Twin {}
+
+impl OpenPlant for Hardware {
+    fn wires(&self) -> Option<&Hardware> {
+        Some(self)
+    }
+}
+
+/// An open plant, and the clock that stamps its readings.
+pub struct Station {
+    pub plant: Box<dyn OpenPlant>,
+    pub clock: Clock,
+}
+
+impl Station {
+    /// Moves nothing.
+    pub fn open(loaded: &Loaded, options: Options) -> Result<Self, OpenError> {
+        let seed = options.seed;
+        let (bench, start) = (&loaded.settings.bench, &loaded.settings.scenario.start);
+        let clock = Clock::start();
+        let plant: Box<dyn OpenPlant> = match options.plant {
+            PlantKind::Twin => Box::new(Twin::new(bench, start, seed)?),
+            PlantKind::Emulator => {
+                return Err(Problem::new("", "the emulator is not built yet", "use --plant twin").into());
+            }
+            PlantKind::Hardware => Box::new(Hardware::open(bench, loaded.bench_path.as_deref(), clock)?),
+        };
+        Ok(Self { plant, clock })
+    }
+}
+
+/// What the settings alone say of a plant, before it is opened.
+pub fn expected_conditions(loaded: &Loaded, options: Options) -> Result<Conditions, Problem> {
+    let Options { plant, allow_unstable, .. } = options;
+    let bench = &loaded.settings.bench;
+    if plant != PlantKind::Hardware {
+        check_solver(bench)?;
+    }
+    let (equipment, bus_period_s) = match plant {
+        PlantKind::Twin => (Equipment::FULL, 0.0),
+        PlantKind::Emulator => (Equipment::FULL, bus_period_s(bench)),
+        PlantKind::Hardware => {
+            (Plan::new(bench, loaded.bench_path.as_deref())?.equipment(), bus_period_s(bench))
+        }
+    };
+    Ok(Conditions { plant, equipment, bus_period_s, allow_unstable })
+}
