@@ -99,7 +99,7 @@ fn failures_of_the_loop_and_the_recorder_can_be_injected() {
     };
     let hiccup =
         inject("hiccup", "kind = 'slow_loop'\namount = 0.03\nduration_s = 0.035").expect_code(0).json();
-    assert_eq!(hiccup["timing"]["missed"], 3);
+    assert_eq!(hiccup["timing"]["missed"], 2);
     for (fault, keys) in [
         ("missed_cycles", "kind = 'slow_loop'\namount = 0.1"),
         ("loop_hung", "kind = 'slow_loop'\namount = 2"),

@@ -14,7 +14,8 @@ use super::{BuiltIn, Document, Problem, Settings, SettingsError, key, nearest};
 
 pub const VARIABLE_PREFIX: &str = "TIPTILT__";
 
-pub static SHAPE: LazyLock<Shape> = LazyLock::new(Shape::of::<Settings>);
+/// The sections under `[twin]` hold only what differs from the bench, so they require nothing.
+pub static SHAPE: LazyLock<Shape> = LazyLock::new(|| Shape::of::<Settings>().with_partial("twin"));
 
 #[derive(Debug, Clone)]
 pub enum Layer {

@@ -144,6 +144,21 @@ impl Shape {
         }
     }
 
+    /// This table, with no key required in `section` or the tables inside it.
+    pub fn with_partial(mut self, section: &str) -> Self {
+        if let Self::Table(fields) = &mut self {
+            fields.known.iter_mut().filter(|(name, _)| name == section).for_each(|(_, shape)| shape.relax());
+        }
+        self
+    }
+
+    fn relax(&mut self) {
+        if let Self::Table(fields) = self {
+            fields.required.clear();
+            fields.known.iter_mut().for_each(|(_, shape)| shape.relax());
+        }
+    }
+
     pub fn choices(&self) -> &[Self] {
         match self {
             Self::Either(choices) => choices,

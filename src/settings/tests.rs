@@ -68,6 +68,12 @@ fn with_overrides(overrides: Vec<String>) -> Result<Loaded, SettingsError> {
 }
 
 #[test]
+fn the_twin_may_differ_in_a_single_key() {
+    let bench = with_overrides(vec!["twin.tether.length_m=1.155".into()]).unwrap().settings.bench;
+    assert_eq!((bench.tether.length_m, bench.as_built().unwrap().tether.length_m), (1.16, 1.155));
+}
+
+#[test]
 fn a_material_replaces_only_the_figures_below_it() {
     let modulus_pa = |overrides: [&str; 2]| {
         with_overrides(overrides.map(String::from).into()).unwrap().settings.bench.tether.youngs_modulus_pa
