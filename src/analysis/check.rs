@@ -2,7 +2,7 @@
 
 use super::CheckResult;
 use super::number::{quantity, quantity_beside, with_unit};
-use crate::recording::Series;
+use crate::recording::{Series, difference};
 use crate::settings::{Aim, Check, Stat};
 use crate::signals::{Row, Signal};
 
@@ -84,12 +84,12 @@ impl SignalCheck {
     /// Takes a row from inside the window.
     pub fn observe(&mut self, t_s: f64, row: &Row) {
         let Some(mut value) = row.get(self.signal) else { return };
-        if let Some(baseline) = &self.baseline {
-            let Some(expected) = baseline.at(t_s) else {
+        if self.check.baseline.is_some() {
+            let Some(expected) = self.baseline.as_ref().and_then(|baseline| baseline.at(t_s)) else {
                 self.unmatched += 1;
                 return;
             };
-            value = (value - expected).abs();
+            value = difference(self.signal, value, expected).abs();
         }
         let sample = Sample { t_s, value };
         let seen =

@@ -59,6 +59,12 @@ impl Judge {
         Ok(Self::with_baselines(&settings.scenario, baselines?))
     }
 
+    /// For a stored run, whose baselines may be gone. Their checks then fail.
+    pub(super) fn lenient(settings: &Settings) -> Self {
+        let baselines = settings.scenario.checks.iter().map(|check| read_baseline(0, check).ok().flatten());
+        Self::with_baselines(&settings.scenario, baselines.collect())
+    }
+
     fn with_baselines(scenario: &Scenario, baselines: Vec<Option<Series>>) -> Self {
         let duration_s = scenario.duration_s.unwrap_or(f64::INFINITY);
         let expect =
@@ -223,7 +229,7 @@ fn read_baseline(index: usize, check: &Check) -> Result<Option<Series>, Problem>
             "a baseline is a good run's folder or its CSV export",
         )
     };
-    let log = Log::open(path, &[signal]).map_err(|error| problem(error.to_string()))?;
+    let log = Log::open(path, &[signal], &[], &|_| {}).map_err(|error| problem(error.to_string()))?;
     for warning in &log.warnings {
         tracing::warn!("baseline {}: {warning}", log.name);
     }

@@ -1,13 +1,19 @@
 //! Checks, comparison, identification and reports.
 
 mod check;
+pub mod compare;
 mod judge;
-mod number;
+pub mod number;
+pub mod page;
 mod report;
+mod review;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 pub use judge::{Ending, Judge};
-pub use report::{write_report, write_results};
+pub use report::{write_file, write_json, write_results};
+pub use review::Review;
 pub use summary::*;
 pub use trace::Trace;

@@ -1,11 +1,112 @@
 //! `tiptilt compare`
 
-use super::{Exit, Failure};
+use std::fs;
+use std::path::{Path, PathBuf};
 
-/// Compare two runs or logs, or one run with the twin
+use super::{Exit, Failure, output, reading};
+use crate::analysis::compare::{Comparison, Runs, Tolerances};
+use crate::analysis::number::quantity;
+use crate::analysis::{Outcome, write_file, write_json};
+use crate::recording::{Log, Mapping, RECORDING_FILE, REPORT_FILE, RecordingError};
+
+const COMPARISON_FILE: &str = "comparison.json";
+
+/// Compare two runs or CSV logs
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(
+    after_help = "Example:\n  tiptilt compare runs/bench runs/twin --tolerances tolerances.toml --out comparison"
+)]
+pub struct Arguments {
+    /// The reference: a run's folder, its .mcap, or a CSV log
+    a: PathBuf,
+    /// What to hold against it
+    b: PathBuf,
+    /// B's time less A's for the same moment; the default is to find it
+    #[arg(long, value_name = "S", allow_negative_numbers = true, value_parser = finite)]
+    offset_s: Option<f64>,
+    /// TOML file of tolerances, in place of the built-in ones
+    #[arg(long, value_name = "FILE")]
+    tolerances: Option<PathBuf>,
+    /// Further runs of A's experiment, to show how much the bench scatters
+    #[arg(long = "repeat", value_name = "RUN", num_args = 1..)]
+    repeats: Vec<PathBuf>,
+    /// TOML file that names the columns and units of another tool's CSV log; may be repeated
+    #[arg(long = "mapping", value_name = "FILE")]
+    mappings: Vec<PathBuf>,
+    /// Folder for report.html and comparison.json
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the comparison as JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_arguments: Arguments) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("not built yet"))
+fn finite(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or("give a number of seconds, such as -0.25")
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    if let Some(folder) = arguments.out.as_deref().filter(|folder| folder.join(RECORDING_FILE).exists()) {
+        return Err(RecordingError::Exists(folder.to_owned()).into());
+    }
+    let tolerances = arguments.tolerances.as_deref().map(Tolerances::read).transpose()?.unwrap_or_default();
+    let mappings =
+        arguments.mappings.iter().map(|path| Mapping::read(path)).collect::<Result<Vec<_>, _>>()?;
+    let open = |path: &PathBuf| {
+        let log = Log::open(
+            path,
+            &tolerances.signals(),
+            &mappings,
+            &reading::progress(format!("reading {}", path.display())),
+        );
+        log.inspect(|log| reading::warn(&log.name, &log.warnings))
+    };
+    let (a, b) = (open(&arguments.a)?, open(&arguments.b)?);
+    let repeats = arguments.repeats.iter().map(open).collect::<Result<Vec<_>, _>>()?;
+    let runs =
+        Runs { a: &a, b: &b, repeats: &repeats, offset_s: arguments.offset_s, tolerances: &tolerances };
+    let comparison = runs.compare().map_err(Failure::bad_input)?;
+
+    let page = arguments.out.map(|folder| save(&comparison, &folder)).transpose()?;
+    if arguments.json {
+        output::json(&comparison);
+    } else {
+        print(&comparison, page.as_deref());
+    }
+    Ok(if comparison.outcome == Outcome::Pass { Exit::Passed } else { Exit::Failed })
+}
+
+fn save(comparison: &Comparison, folder: &Path) -> Result<PathBuf, RecordingError> {
+    fs::create_dir_all(folder).map_err(|error| RecordingError::write(folder, error))?;
+    write_json(&folder.join(COMPARISON_FILE), comparison)?;
+    let page = folder.join(REPORT_FILE);
+    write_file(&page, &comparison.report(Vec::new())).map(|()| page)
+}
+
+fn print(comparison: &Comparison, page: Option<&Path>) {
+    let headings =
+        comparison.headings().iter().map(|heading| heading.trim_start_matches('#').to_owned()).collect();
+    let mut rows: Vec<(&str, Vec<String>)> = vec![("", headings)];
+    rows.extend(comparison.signals.iter().map(|signal| {
+        (signal.passed.map_or("", |passed| if passed { "pass" } else { "FAIL" }), comparison.cells(signal))
+    }));
+    let width =
+        |column: usize| rows.iter().map(|(_, cells)| cells[column].chars().count()).max().unwrap_or(0);
+    for (verdict, cells) in &rows {
+        let numbers: String =
+            (1..cells.len()).map(|column| format!("  {:>1$}", cells[column], width(column))).collect();
+        output::result(format_args!("{verdict:4}  {:1$}{numbers}", cells[0], width(0)));
+    }
+    output::result(format_args!(
+        "\nOffset {}; overlap {}.",
+        comparison.offset(),
+        quantity(comparison.overlap_s, "s")
+    ));
+    comparison.remarks().iter().for_each(output::result);
+    output::result(format_args!("\n{comparison}"));
+    comparison.failures.iter().for_each(|failure| output::result(format_args!("  {failure}")));
+    match page {
+        Some(page) => output::result(format_args!("Report: {}", page.display())),
+        None => output::result("Add --out DIR for a report with plots."),
+    }
 }

@@ -1,11 +1,10 @@
 //! `tiptilt export`
 
-use std::fmt::Display;
 use std::fs::File;
 use std::io::{ErrorKind, Write, stdout};
 use std::path::{Path, PathBuf};
 
-use super::{Exit, Failure, output};
+use super::{Exit, Failure, reading};
 use crate::recording::{self, Reader, RecordingError, Span};
 
 /// Write a run as CSV, one row a cycle
@@ -22,12 +21,6 @@ pub struct Arguments {
     all: bool,
 }
 
-impl From<RecordingError> for Failure {
-    fn from(error: RecordingError) -> Self {
-        Self::bad_input(error)
-    }
-}
-
 pub fn run(Arguments { run, csv, all }: Arguments) -> Result<Exit, Failure> {
     // A mistyped run must not cost the file that was there.
     Reader::open(&run)?;
@@ -38,16 +31,14 @@ pub fn run(Arguments { run, csv, all }: Arguments) -> Result<Exit, Failure> {
     } else {
         Box::new(File::create(&csv).map_err(|error| RecordingError::write(&csv, error))?)
     };
-    match recording::export_csv(&run, if all { Span::All } else { Span::FromTimeZero }, out)? {
-        Ok(condition) => warn(run.display(), &condition.warnings()),
+    let span = if all { Span::All } else { Span::FromTimeZero };
+    let written =
+        recording::export_csv(&run, span, out, &reading::progress(format!("exporting {}", run.display())))?;
+    match written {
+        Ok(condition) => reading::warn(run.display(), &condition.warnings()),
         // As under `| head`: the reader has all that it wants.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
         Err(error) => return Err(RecordingError::write(&csv, error).into()),
     }
     Ok(Exit::Passed)
-}
-
-/// Says what is missing from a recording, whatever the log level.
-pub fn warn(name: impl Display, warnings: &[String]) {
-    warnings.iter().for_each(|warning| output::notice(format_args!("warning: {name}: {warning}")));
 }

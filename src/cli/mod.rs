@@ -19,6 +19,7 @@ mod narrator;
 mod options;
 mod output;
 mod probe;
+mod reading;
 mod replay;
 mod report;
 mod reset;

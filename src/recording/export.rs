@@ -15,13 +15,18 @@ pub enum Span {
 }
 
 /// The outer error is the recording's and the inner one the output's.
-pub fn export_csv(run: &Path, span: Span, out: impl Write) -> Result<io::Result<Condition>, RecordingError> {
+pub fn export_csv(
+    run: &Path,
+    span: Span,
+    out: impl Write,
+    progress: &dyn Fn(f64),
+) -> Result<io::Result<Condition>, RecordingError> {
     let start = find_time_zero(run)?;
     let mut timeline = Timeline::default();
     let mut reader = Reader::open(run)?.rows_only();
     let mut lines = Lines { out: io::BufWriter::with_capacity(1 << 16, out), line: Vec::new() };
     let mut written = lines.header();
-    for record in &mut reader {
+    while let Some(record) = reader.next_with(progress) {
         let Record::Entry(Entry::Tick(tick)) = record? else { continue };
         let early = span == Span::All || !start.has_started();
         if let Some(t_s) = timeline.observe(&tick).or(early.then(|| start.time_s(tick.clock_s))) {

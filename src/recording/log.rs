@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Header, Reader, Record, RecordingError, Timeline};
+use super::{Header, Mapping, Reader, Record, RecordingError, Series, Timeline, is_mcap, table};
 use crate::signals::{Entry, Row, Signal};
 
 #[derive(Debug, Clone, Default)]
@@ -25,23 +25,43 @@ impl Log {
         Self { name: name.to_owned(), header, columns, ..Self::default() }
     }
 
-    /// A run from time zero on.
-    pub fn open(path: &Path, signals: &[Signal]) -> Result<Self, RecordingError> {
-        let mut reader = Reader::open(path)?.rows_only();
-        let mut log = Self::new(&path.display().to_string(), Some(reader.header().clone()), signals);
-        let mut timeline = Timeline::default();
-        for record in &mut reader {
-            if let Record::Entry(Entry::Tick(tick)) = record?
-                && let Some(t_s) = timeline.observe(&tick)
-            {
-                log.push(t_s, &tick.row);
-            }
+    /// A run from time zero on, or a CSV file, which `mappings` may describe. `progress` is told
+    /// how much has been read, from 0 to 1.
+    pub fn open(
+        path: &Path,
+        signals: &[Signal],
+        mappings: &[Mapping],
+        progress: &dyn Fn(f64),
+    ) -> Result<Self, RecordingError> {
+        let mut log = Self::new(&path.display().to_string(), None, signals);
+        if path.is_dir() || path.extension().is_some_and(|extension| extension == "mcap") || is_mcap(path) {
+            log.read_recording(path, progress)?;
+        } else {
+            table::read(path, mappings, progress, &mut log)?;
         }
-        log.warnings = reader.condition().warnings();
         Ok(log)
     }
 
-    /// Times must not go back.
+    fn read_recording(&mut self, path: &Path, progress: &dyn Fn(f64)) -> Result<(), RecordingError> {
+        let mut reader = Reader::open(path)?.rows_only();
+        let mut timeline = Timeline::default();
+        reader.visit(progress, |record| {
+            if let Record::Entry(Entry::Tick(tick)) = record
+                && let Some(t_s) = timeline.observe(&tick)
+            {
+                self.push(t_s, &tick.row);
+            }
+        })?;
+        self.header = Some(reader.header().clone());
+        self.warnings = reader.condition().warnings();
+        if !timeline.has_started() {
+            let what = "has no cycle from time zero on; `tiptilt report` says why, and `tiptilt export` gives what there is";
+            return Err(RecordingError::content(path, what));
+        }
+        Ok(())
+    }
+
+    /// In order of time.
     pub fn push(&mut self, t_s: f64, row: &Row) {
         self.times_s.push(t_s);
         for (signal, column) in &mut self.columns {
@@ -49,25 +69,21 @@ impl Log {
         }
     }
 
-    /// The samples of a signal that have a value. `None` if there are none.
+    pub(super) fn keeps(&self, signal: Signal) -> bool {
+        self.columns.contains_key(&signal)
+    }
+
+    /// `None` if the signal never has a value.
     pub fn series(&self, signal: Signal) -> Option<Series> {
-        Series::new(self.times_s.iter().copied().zip(self.columns.get(&signal)?.iter().copied()))
-    }
-}
-
-#[derive(Debug, Clone)]
-pub struct Series {
-    times_s: Vec<f64>,
-    values: Vec<f64>,
-}
-
-impl Series {
-    pub fn new(samples: impl Iterator<Item = (f64, f64)>) -> Option<Self> {
-        let (times_s, values): (Vec<_>, Vec<_>) = samples.filter(|(_, value)| value.is_finite()).unzip();
-        (!times_s.is_empty()).then_some(Self { times_s, values })
+        let series = Series::new(
+            self.times_s.iter().zip(self.columns.get(&signal)?).map(|(t_s, value)| [*t_s, *value]),
+        )?;
+        Some(if signal == Signal::Yaw { series.unwrapped() } else { series })
     }
 
-    pub fn at(&self, t_s: f64) -> Option<f64> {
-        self.values.get(self.times_s.partition_point(|time_s| *time_s < t_s)).copied()
+    /// `[x_m, y_m]` of each row.
+    pub fn path_m(&self) -> impl Iterator<Item = [f64; 2]> {
+        let [x_m, y_m] = [Signal::X, Signal::Y].map(|signal| self.columns.get(&signal).into_iter().flatten());
+        x_m.zip(y_m).map(|(x_m, y_m)| [*x_m, *y_m])
     }
 }

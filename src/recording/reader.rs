@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use mcap::records::Record as McapRecord;
 
@@ -49,6 +49,7 @@ pub struct Reader {
     container: Container,
     part: u32,
     earlier_parts_bytes: u64,
+    total_bytes: u64,
     decoder: Decoder,
     continued: bool,
     ended: bool,
@@ -64,11 +65,14 @@ impl Reader {
             return Err(RecordingError::content(path, "holds no run.mcap; give the folder of one run"));
         }
         let (container, header, part) = open_part(&file)?;
+        let later = (part..u32::MAX).map(|part| file.with_file_name(part_name(part + 1)));
+        let paths = [file.clone()].into_iter().chain(later);
         Ok(Self {
             header,
             container,
             part,
             earlier_parts_bytes: 0,
+            total_bytes: paths.map_while(|path| Some(fs::metadata(path).ok()?.len())).sum(),
             decoder: Decoder::default(),
             continued: false,
             ended: false,
@@ -96,19 +100,23 @@ impl Reader {
         self.summary.as_deref()
     }
 
-    /// For showing progress, against [`Self::total_bytes`].
-    pub fn bytes_read(&self) -> u64 {
-        self.earlier_parts_bytes + self.container.position
+    /// Like `next`, and now and then tells `progress` how much has been read, from 0 to 1.
+    pub fn next_with(&mut self, progress: &dyn Fn(f64)) -> Option<Result<Record, RecordingError>> {
+        let before = self.container.position;
+        let item = self.next();
+        if self.container.position != before {
+            progress((self.earlier_parts_bytes + self.container.position) as f64 / self.total_bytes as f64);
+        }
+        item
     }
 
-    pub fn total_bytes(&self) -> u64 {
-        let paths =
-            [self.container.path.clone()].into_iter().chain((self.part + 1..).map(|part| self.path_of(part)));
-        self.earlier_parts_bytes + paths.map_while(|path| Some(fs::metadata(path).ok()?.len())).sum::<u64>()
-    }
-
-    fn path_of(&self, part: u32) -> PathBuf {
-        self.container.path.with_file_name(part_name(part))
+    /// Hands every record to `visit`.
+    pub fn visit(
+        &mut self,
+        progress: &dyn Fn(f64),
+        mut visit: impl FnMut(Record),
+    ) -> Result<(), RecordingError> {
+        std::iter::from_fn(|| self.next_with(progress)).try_for_each(|record| record.map(&mut visit))
     }
 
     fn read(&mut self) -> Result<Option<Record>, RecordingError> {
@@ -149,12 +157,12 @@ impl Reader {
         } else if !self.continued {
             self.end_early("it has no end, as after `kill -9`, a power cut or a full disk".into());
         } else {
-            let path = self.path_of(self.part.saturating_add(1));
+            let path = self.container.path.with_file_name(part_name(self.part.saturating_add(1)));
             match open_part(&path) {
                 Ok((container, header, part))
                     if header.started_at == self.header.started_at && part > self.part =>
                 {
-                    self.earlier_parts_bytes = self.bytes_read();
+                    self.earlier_parts_bytes += self.container.position;
                     (self.container, self.part, self.continued) = (container, part, false);
                     self.decoder.topics.clear();
                 }

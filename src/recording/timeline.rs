@@ -33,3 +33,17 @@ impl Timeline {
 fn round_to_ns(t_s: f64) -> f64 {
     (t_s * 1e9).round() / 1e9 + 0.0
 }
+
+#[cfg(test)]
+impl Tick {
+    /// A running cycle with these values, on a clock that started 1.7 s before time zero.
+    pub fn made_up(t_s: f64, values: &[(Signal, f64)]) -> Self {
+        let mut tick = Self { clock_s: t_s + 1.7, ..Self::default() };
+        tick.status.state = crate::signals::State::Running;
+        tick.status.t_s = (t_s >= 0.0).then_some(tick.clock_s - 1.7);
+        let basics =
+            [(Signal::Time, tick.status.t_s.unwrap_or(f64::NAN)), (Signal::State, 2.0), (Signal::Mode, 0.0)];
+        basics.iter().chain(values).for_each(|(signal, value)| tick.row[*signal] = *value);
+        tick
+    }
+}

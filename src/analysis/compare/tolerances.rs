@@ -1,0 +1,124 @@
+//! How far apart two runs may be.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::recording::signal_named;
+use crate::settings::{Document, Problem, SettingsError};
+use crate::signals::Signal;
+
+/// The name of the distance between the two floaters, beside the names of the signals.
+pub const POSITION: &str = "position_m";
+
+/// Compared whenever both runs have them. A tolerance adds any other signal.
+const USUAL: &[Signal] = &[
+    Signal::X,
+    Signal::Y,
+    Signal::Yaw,
+    Signal::Tension,
+    Signal::TensionFiltered,
+    Signal::VelocityX,
+    Signal::VelocityY,
+    Signal::RollCommand,
+    Signal::PitchCommand,
+    Signal::Roll,
+    Signal::Pitch,
+    Signal::Length,
+    Signal::PositionError,
+];
+
+/// What `tiptilt compare` judges by.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct Tolerances {
+    /// By signal, or `position_m` for the distance between the floaters. Others are not judged.
+    pub(super) signals: BTreeMap<String, Tolerance>,
+    #[serde(default)]
+    pub(super) overlap: MinOverlap,
+    /// Built-in tolerances apply to the signals that are there; a file's must all be there.
+    #[serde(skip)]
+    pub(super) built_in: bool,
+}
+
+/// A sample may differ by the larger of `absolute` and `relative` times the size of A's value.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Tolerance {
+    /// In the signal's unit.
+    #[schemars(range(min = 0))]
+    pub absolute: f64,
+    /// A fraction, such as 0.05.
+    #[schemars(range(min = 0, max = 1))]
+    pub relative: f64,
+    /// The fraction of the samples that may lie outside.
+    #[schemars(range(min = 0, max = 1))]
+    pub outliers: f64,
+}
+
+impl Tolerance {
+    pub fn at(self, value: f64) -> f64 {
+        self.absolute.max(self.relative * value.abs())
+    }
+}
+
+/// The least fraction of each run that the two must share.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct MinOverlap {
+    #[schemars(range(min = 0, max = 1))]
+    pub shorter: f64,
+    #[schemars(range(min = 0, max = 1))]
+    pub longer: f64,
+}
+
+impl Default for MinOverlap {
+    fn default() -> Self {
+        Self { shorter: 0.5, longer: 0.2 }
+    }
+}
+
+impl Default for Tolerances {
+    fn default() -> Self {
+        let signals =
+            [(POSITION, 0.01), ("x_m", 0.01), ("y_m", 0.01), ("tension_n", 0.02), ("length_m", 0.005)];
+        let tolerance = |name: &str, absolute| {
+            let relative = if name == "length_m" { 0.0 } else { 0.1 };
+            (name.to_owned(), Tolerance { absolute, relative, outliers: 0.0 })
+        };
+        Self {
+            signals: signals.map(|(name, absolute)| tolerance(name, absolute)).into(),
+            overlap: MinOverlap::default(),
+            built_in: true,
+        }
+    }
+}
+
+impl Tolerances {
+    pub fn read(path: &Path) -> Result<Self, SettingsError> {
+        let document = Document::read(path)?;
+        let tolerances: Self = document.to()?;
+        tolerances.validate().map_err(|problem| document.locate(problem))?;
+        Ok(tolerances)
+    }
+
+    fn validate(&self) -> Result<(), Problem> {
+        if self.signals.is_empty() {
+            return Err(Problem::new("signals", "is empty", "add a line such as x_m = { absolute = 0.005 }"));
+        }
+        for name in self.signals.keys().filter(|name| *name != POSITION) {
+            let key = format!("signals.{name}");
+            if matches!(signal_named(&key, name)?, Signal::Time | Signal::State | Signal::Mode) {
+                return Err(Problem::new(key, "cannot be resampled", "remove it"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The signals that a log must keep for a comparison.
+    pub fn signals(&self) -> Vec<Signal> {
+        let wanted = |signal: &Signal| USUAL.contains(signal) || self.signals.contains_key(signal.name());
+        Signal::ALL.iter().copied().filter(wanted).collect()
+    }
+}
