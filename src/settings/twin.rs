@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Bench, Drives, Material, Overrides, Problem, TwinCamera, TwinFloater, TwinLoadCell, TwinSpool, TwinTable,
+    Bench, Drives, Overrides, Problem, TwinCamera, TwinFloater, TwinLoadCell, TwinSpool, TwinTable,
     TwinTether,
 };
 use crate::signals::Vec2;
@@ -76,8 +76,8 @@ impl Bench {
         lay_over(&mut built.tether, &twin.tether.overrides, "tether")?;
         if let Some(material) = built.tether.material {
             // The twin's own material replaces the believed figures, but not the twin's own.
-            built.tether.youngs_modulus_pa = Material::youngs_modulus_pa(material);
-            built.tether.density_kg_m3 = Material::density_kg_m3(material);
+            built.tether.youngs_modulus_pa = material.youngs_modulus_pa();
+            built.tether.density_kg_m3 = material.density_kg_m3();
             lay_over(&mut built.tether, &twin.tether.overrides, "tether")?;
             built.tether.material = None;
         }
@@ -93,10 +93,8 @@ impl Bench {
     /// Checks that the bench as built fits together, and that the floater can be at `start` on it.
     pub fn validate_twin(&self, start: &Start) -> Result<(), Problem> {
         let built = self.as_built()?;
-        self.validate_physical()?;
-        built
-            .validate_physical()
-            .map_err(|problem| Problem { key: format!("twin.{}", problem.key), ..problem })?;
+        self.validate()?;
+        built.validate().map_err(|problem| Problem { key: format!("twin.{}", problem.key), ..problem })?;
         built.validate_attachment()?;
         start.validate(&built)
     }

@@ -14,6 +14,8 @@ mod solver_limits;
 mod space;
 mod spool;
 mod table;
+#[cfg(test)]
+mod tests;
 mod thread;
 
 pub use mechanics::{Mechanics, State};

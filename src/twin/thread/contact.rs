@@ -51,7 +51,7 @@ impl Thread {
             }
             let flight_m = (node.velocity_m_s + fall_m_s) * step_s;
             let Some(overlap) = obstacles.overlap(node.position_m + flight_m) else { continue };
-            let across_n_m = match obstacles.friction * pressed_n {
+            let across_n_m = match overlap.friction * pressed_n {
                 0.0 => 0.0,
                 grip_n => grip_n / (slip_m_s(node, overlap.normal).max(STICKING_M_S) * step_s),
             };

@@ -1,6 +1,8 @@
 //! The tether: a chain of point masses, joined by XPBD distance constraints that only pull.
 
 mod contact;
+#[cfg(test)]
+mod inspect;
 mod obstacles;
 mod solve;
 mod tridiagonal;
@@ -48,8 +50,15 @@ struct Segment {
     rest_m: f64,
     /// How far the fibre is stretched, which lags behind the tension by the retardation time.
     strain: f64,
-    /// The constraint's multiplier ÷ h². Never negative.
-    tension_n: f64,
+    /// The constraint's multiplier ÷ h². In a slack thread it may be a little negative, while the
+    /// segment nudges its neighbours aside.
+    multiplier_n: f64,
+}
+
+impl Segment {
+    fn tension_n(&self) -> f64 {
+        self.multiplier_n.max(0.0)
+    }
 }
 
 /// Node 0 is the tip and the last node the anchor, where the spool adds and removes them.
@@ -76,7 +85,7 @@ impl Thread {
         let capacity = ROOM_TO_GROW * count;
         let spacing_m = length_m / count as f64;
         let strain = ((anchor_m - tip_m).norm() / length_m - 1.0).max(0.0);
-        let segment = Segment { rest_m: spacing_m, strain, tension_n: fibre.axial_rigidity_n * strain };
+        let segment = Segment { rest_m: spacing_m, strain, multiplier_n: fibre.axial_rigidity_n * strain };
         let node = |index| Node {
             position_m: tip_m + (anchor_m - tip_m) * (index as f64 / count as f64),
             ..Node::default()
@@ -131,7 +140,7 @@ impl Thread {
 
     fn end_force_n(&self, end: usize, neighbour: usize, gravity_m_s2: Vec3) -> Vec3 {
         let direction = (self.nodes[neighbour].position_m - self.nodes[end].position_m).unit();
-        direction * self.segments[end.min(neighbour)].tension_n + gravity_m_s2 * self.nodes[end].mass_kg
+        direction * self.segments[end.min(neighbour)].tension_n() + gravity_m_s2 * self.nodes[end].mass_kg
     }
 
     /// Gives each node from `first` on half the mass of the segments beside it.

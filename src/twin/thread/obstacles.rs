@@ -12,7 +12,7 @@ pub struct Obstacles {
     pub table_half_size_m: Vec2,
     pub floater: Option<Cylinder>,
     pub pole: Option<Cylinder>,
-    /// Coulomb coefficient on all of them.
+    /// Coulomb coefficient on the table's top and on the cylinders.
     pub friction: f64,
 }
 
@@ -29,6 +29,7 @@ pub struct Cylinder {
 pub struct Overlap {
     pub normal: Vec3,
     pub depth_m: f64,
+    pub friction: f64,
     pub with_floater: bool,
 }
 
@@ -46,7 +47,7 @@ impl Obstacles {
             if let Some((normal, depth_m)) = cylinder.as_ref().and_then(|cylinder| cylinder.way_out(point_m))
                 && deepest.is_none_or(|other| depth_m > other.depth_m)
             {
-                deepest = Some(Overlap { normal, depth_m, with_floater });
+                deepest = Some(Overlap { normal, depth_m, friction: self.friction, with_floater });
             }
         }
         deepest
@@ -65,7 +66,9 @@ impl Obstacles {
             (outside_m.y, Vec3::new(0.0, point_m.y.signum(), 0.0))
         };
         let (normal, depth_m) = round_edge(side, side_m, outside_m.z, TABLE_EDGE_RADIUS_M)?;
-        Some(Overlap { normal, depth_m, with_floater: false })
+        // With friction there, a node below the edge would wedge as its segment cuts the corner.
+        let friction = if normal.z == 1.0 { self.friction } else { 0.0 };
+        Some(Overlap { normal, depth_m, friction, with_floater: false })
     }
 }
 

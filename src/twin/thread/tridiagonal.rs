@@ -23,11 +23,6 @@ impl Support {
         Self { stiffness: self.stiffness.swapped(), force_n: self.force_n.swapped() }
     }
 
-    pub fn displacement_m(self) -> Vec3<Pair> {
-        let factors = Factors::of(self.stiffness);
-        factors.lower.solve_transposed(factors.scale(factors.lower.solve(self.force_n)))
-    }
-
     /// Takes this node out of the chain. `link` joins it to the next, and pulls on it with `pull_n`.
     /// Returns how it will follow the next node, and the support that it leaves there.
     #[inline(always)]
@@ -43,36 +38,67 @@ impl Support {
             mixed: link.mixed - Vec3::new(y.dot(follows[2]), x.dot(follows[2]), x.dot(follows[1])),
         };
         let force_n = Vec3::new(x.dot(alone), y.dot(alone), z.dot(alone)) - pull_n;
-        (Eliminated { lower, follows, alone }, Self { stiffness, force_n })
+        (Eliminated { factors, follows, alone }, Self { stiffness, force_n })
     }
 }
 
 /// A node whose displacement follows from the next one's.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Eliminated {
-    lower: Lower,
+    factors: Factors,
     follows: [Vec3<Pair>; 3],
     alone: Vec3<Pair>,
 }
 
+/// A second force, taken through one node's elimination.
+pub struct Forward {
+    /// What it adds to this node: see [`Eliminated::add`].
+    pub scaled: Vec3<Pair>,
+    /// What reaches the next node.
+    pub passed_on: Vec3<Pair>,
+    /// This node's terms of the force's work along the chain's solution, and along its own.
+    pub work_on_solution: Pair,
+    pub work_on_itself: Pair,
+}
+
 impl Eliminated {
+    #[inline(always)]
+    pub fn forward(&self, force: Vec3<Pair>) -> Forward {
+        let reduced = self.factors.lower.solve(force);
+        let scaled = self.factors.scale(reduced);
+        let [x, y, z] = self.follows;
+        Forward {
+            scaled,
+            passed_on: Vec3::new(x.dot(reduced), y.dot(reduced), z.dot(reduced)),
+            work_on_solution: reduced.dot(self.alone),
+            work_on_itself: reduced.dot(scaled),
+        }
+    }
+
+    /// Applies a multiple of [`Forward::scaled`].
+    #[inline(always)]
+    pub fn add(&mut self, scaled: Vec3<Pair>) {
+        self.alone = self.alone + scaled;
+    }
+
     #[inline(always)]
     pub fn displacement_m(&self, next_m: Vec3<Pair>) -> Vec3<Pair> {
         let [x, y, z] = self.follows;
-        self.lower.solve_transposed((self.alone + z * next_m.z) + (y * next_m.y + x * next_m.x))
+        self.factors.lower.solve_transposed((self.alone + z * next_m.z) + (y * next_m.y + x * next_m.x))
     }
 }
 
 /// L D Lᵀ. Unlike an inverse by cofactors, it stays accurate when a segment is 10¹² times as stiff
 /// along its axis as across.
-struct Factors {
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Factors {
     lower: Lower,
     inverse_diagonal: Vec3<Pair>,
 }
 
 impl Factors {
     #[inline(always)]
-    fn of(Symmetric { diagonal, mixed }: Symmetric<Pair>) -> Self {
+    pub fn of(Symmetric { diagonal, mixed }: Symmetric<Pair>) -> Self {
         // Free of fractions until the end, so that no division waits for another.
         let xx = diagonal.x;
         let yy = xx * diagonal.y - mixed.z * mixed.z;
@@ -83,6 +109,10 @@ impl Factors {
             lower: Lower { yx: mixed.z * over_xx, zx: mixed.y * over_xx, zy: yz * over_yy },
             inverse_diagonal: Vec3::new(over_xx, xx * over_yy, xx * yy / zz),
         }
+    }
+
+    pub fn solve(&self, force: Vec3<Pair>) -> Vec3<Pair> {
+        self.lower.solve_transposed(self.scale(self.lower.solve(force)))
     }
 
     #[inline(always)]

@@ -21,7 +21,7 @@ impl Thread {
         }
         if self.last_rest_m() > SPLIT_ABOVE * self.spacing_m {
             if self.count < self.segments.len() {
-                self.split_last(paid_out_m / step_s);
+                self.split_last(paid_out_m, step_s);
             } else {
                 self.coarsen();
             }
@@ -39,15 +39,14 @@ impl Thread {
         self.nodes[self.count] = self.nodes[self.count + 1];
     }
 
-    fn split_last(&mut self, pay_out_m_s: f64) {
+    fn split_last(&mut self, paid_out_m: f64, step_s: f64) {
         let (inner, anchor) = (self.nodes[self.count - 1], self.nodes[self.count]);
         let last = self.segments[self.count - 1];
         let span_m = anchor.position_m - inner.position_m;
         // The anchor stands still, but the fibre runs through it.
-        let feed_m_s = anchor.velocity_m_s - span_m.unit() * pay_out_m_s;
+        let feed_m_s = anchor.velocity_m_s - span_m.unit() * (paid_out_m / step_s);
         // The span has yet to take up what this step pays out, all of it beside the anchor.
-        let share =
-            self.spacing_m * (1.0 + last.strain) / span_m.norm().max(SPLIT_ABOVE * self.spacing_m * 0.9);
+        let share = (self.spacing_m / (last.rest_m - paid_out_m)).clamp(0.0, 0.95);
         self.nodes[self.count] = Node {
             position_m: inner.position_m + span_m * share,
             velocity_m_s: inner.velocity_m_s + (feed_m_s - inner.velocity_m_s) * share,
