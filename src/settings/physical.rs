@@ -5,6 +5,8 @@ use std::f64::consts::{PI, TAU};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Bench, Problem};
+
 /// The tilting table.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Table {
@@ -185,4 +187,42 @@ pub struct LoadCellModel {
     /// From the pull to the reading's arrival.
     #[schemars(range(min = 0, max = 0.5))]
     pub delay_s: f64,
+}
+
+impl Bench {
+    /// Checks that the table, floater, tether and spool fit together.
+    pub fn validate_physical(&self) -> Result<(), Problem> {
+        let Self { table, floater, tether, spool, .. } = self;
+        if self.reach_m().min() <= 0.0 {
+            return Err(Problem::new(
+                "floater.diameter_m",
+                format!(
+                    "a floater of {} m cannot move on a table of {:?} m",
+                    floater.diameter_m, table.size_m
+                ),
+                "make it smaller than both sides of table.size_m",
+            ));
+        }
+        if spool.min_length_m > spool.capacity_m {
+            return Err(Problem::new(
+                "spool.min_length_m",
+                format!(
+                    "{} m is more than the spool's capacity of {} m",
+                    spool.min_length_m, spool.capacity_m
+                ),
+                "lower it, or raise spool.capacity_m",
+            ));
+        }
+        if tether.attached && !(spool.min_length_m..=spool.capacity_m).contains(&tether.length_m) {
+            return Err(Problem::new(
+                "tether.length_m",
+                format!(
+                    "{} m is outside the spool's range of {} to {} m",
+                    tether.length_m, spool.min_length_m, spool.capacity_m
+                ),
+                "change it, or spool.min_length_m and spool.capacity_m",
+            ));
+        }
+        Ok(())
+    }
 }

@@ -93,8 +93,10 @@ impl Bench {
     /// Checks that the bench as built fits together, and that the floater can be at `start` on it.
     pub fn validate_twin(&self, start: &Start) -> Result<(), Problem> {
         let built = self.as_built()?;
-        self.validate()?;
-        built.validate().map_err(|problem| Problem { key: format!("twin.{}", problem.key), ..problem })?;
+        self.validate_physical()?;
+        built
+            .validate_physical()
+            .map_err(|problem| Problem { key: format!("twin.{}", problem.key), ..problem })?;
         built.validate_attachment()?;
         start.validate(&built)
     }

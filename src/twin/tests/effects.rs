@@ -129,12 +129,14 @@ fn friction_keeps_a_cut_thread_on_the_table() {
 
 #[test]
 fn a_spinning_floater_winds_the_thread_on_its_body_and_is_turned_back() {
-    let bench = with_twin("segments = 350\nfloater = { attachment_m = [-0.0325, 0], height_m = 0.06 }");
+    let bench = with_twin(
+        "segments = 200\nfloater = { attachment_m = [-0.0325, 0], height_m = 0.06, inertia_kg_m2 = 0.05 }",
+    );
     let mut start = pulled_start(0.08);
     start.position_m[0] += 0.0325;
     let mut rig = Rig::new(&bench, &start);
-    rig.mechanics.floater.yaw_rate_rad_s = 6.0;
-    let watched = rig.trace(2.5, |rig| {
+    rig.mechanics.floater.yaw_rate_rad_s = 0.5;
+    let watched = rig.trace(14.0, |rig| {
         let centre_m = rig.position_m();
         let radii_m: Vec<_> =
             rig.thread().shape_m().iter().map(|at_m| (at_m.in_plane() - centre_m).norm()).collect();
@@ -143,7 +145,7 @@ fn a_spinning_floater_winds_the_thread_on_its_body_and_is_turned_back() {
     let (yaws_rad, nearest_m): (Vec<_>, Vec<_>) = watched.into_iter().unzip();
     assert!(lowest(&nearest_m) > 0.0320, "{}", lowest(&nearest_m));
     // Its spin's energy lifts it up the slope by r (1 + yaw − π/2). Without a body it would spin on.
-    let spin_j = 0.0325 * 0.0325 / 2.0 * 6.0 * 6.0 / 2.0;
+    let spin_j = 0.05 * 0.5 * 0.5 / 2.0;
     assert_within(5.0, "furthest yaw", highest(&yaws_rad), spin_j / (0.08 * 0.0325) - 1.0 + FRAC_PI_2);
 }
 

@@ -6,7 +6,7 @@ use crate::twin::space::{Symmetric, Vec3};
 /// A contact stiffens with its load so as to give about this much. One that was always stiff would
 /// hold on to a node for the step that it takes to notice that it is pulling.
 const GIVE_M: f64 = 2e-5;
-/// The stiffness of a new contact, in units of the node's m / h². It stops the node without a bounce.
+/// The stiffness of a new contact, in units of the m / h² + T / l that already hold the node.
 const FIRST_STIFFNESS: f64 = 4.0;
 /// Friction is viscous below this speed.
 const STICKING_M_S: f64 = 1e-4;
@@ -38,7 +38,7 @@ impl Contact {
 }
 
 impl Thread {
-    /// Lists the nodes that would end this step inside an obstacle if they flew freely.
+    /// Lists the nodes that press on an obstacle, or would end this step in one if they flew freely.
     pub(super) fn find_contacts(&mut self, step_s: f64, around: &Surroundings) {
         let (obstacles, fall_m_s) = (&around.obstacles, around.gravity_m_s2 * step_s);
         let top_m = obstacles.top_m();
@@ -46,11 +46,15 @@ impl Thread {
         self.touching = 0;
         for (node, index) in self.nodes[first..self.count].iter_mut().zip(first..) {
             let pressed_n = std::mem::take(&mut node.pressed_n);
-            if node.position_m.z + (node.velocity_m_s.z + fall_m_s.z) * step_s >= top_m {
+            // A node that is pressed in stays in contact, however it is moving.
+            let flight_m = (node.velocity_m_s + fall_m_s) * if pressed_n > 0.0 { 0.0 } else { step_s };
+            let ahead_m = node.position_m + flight_m;
+            if ahead_m.z >= top_m {
                 continue;
             }
-            let flight_m = (node.velocity_m_s + fall_m_s) * step_s;
-            let Some(overlap) = obstacles.overlap(node.position_m + flight_m) else { continue };
+            let Some(overlap) = obstacles.overlap(ahead_m) else { continue };
+            let held_n_m =
+                node.mass_kg / (step_s * step_s) + self.segments[index].tension_n() / self.spacing_m;
             let across_n_m = match overlap.friction * pressed_n {
                 0.0 => 0.0,
                 grip_n => grip_n / (slip_m_s(node, overlap.normal).max(STICKING_M_S) * step_s),
@@ -59,7 +63,7 @@ impl Thread {
                 node: index,
                 normal: overlap.normal,
                 depth_m: overlap.depth_m + flight_m.dot(overlap.normal),
-                along_n_m: FIRST_STIFFNESS * node.mass_kg / (step_s * step_s) + pressed_n / GIVE_M,
+                along_n_m: FIRST_STIFFNESS * held_n_m + pressed_n / GIVE_M,
                 across_n_m,
                 with_floater: overlap.with_floater,
             };
