@@ -18,6 +18,7 @@ mod table;
 mod tests;
 mod thread;
 
+pub use injections::Injections;
 pub use mechanics::{Mechanics, State};
 pub use plant::Twin;
 pub use solver_limits::check_solver;
