@@ -1,11 +1,48 @@
 //! `tiptilt home`
 
-use super::{Exit, Failure};
+use serde_json::{Map, json};
 
-/// Set the legs' zero
+use super::devices::{self, Drive};
+use super::options::SettingsOptions;
+use super::{Exit, Failure, output};
+use crate::hardware::Access;
+use crate::signals::{Device, PlantKind};
+
+/// Call where the legs stand zero. Level the table with `tiptilt jog` first; this moves nothing
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(after_help = "Example:\n  tiptilt home --bench lab/bench.toml")]
+pub struct Arguments {
+    /// One leg only: roll or pitch
+    #[arg(hide_possible_values = true)]
+    leg: Option<Drive>,
+    #[command(flatten)]
+    settings: SettingsOptions,
+    /// Print each leg's zero as JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_arguments: Arguments) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("not built yet"))
+pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    let legs = match arguments.leg {
+        Some(Drive::Spool) => {
+            return Err(Failure::bad_input("the spool has no zero; set tether.length_m instead"));
+        }
+        Some(leg) => vec![leg.into()],
+        None => vec![Device::Roll, Device::Pitch],
+    };
+    let loaded = arguments.settings.load(None, PlantKind::Hardware)?;
+    devices::bench_path(&loaded)?;
+    let mut drives = devices::open(&loaded, Access::Drives)?;
+    drives.await_drives();
+    drives.home(&legs).map_err(Failure::fault)?;
+
+    let zeros = legs.iter().filter_map(|&leg| Some((leg, drives.drive_report(leg)?.counts)));
+    if arguments.json {
+        let zeros = zeros.map(|(leg, counts)| (leg.to_string(), json!({ "zero_counts": counts })));
+        output::json(&zeros.collect::<Map<_, _>>());
+    } else {
+        zeros
+            .for_each(|(leg, counts)| output::result(format_args!("{leg} has its zero at {counts} counts.")));
+    }
+    Ok(Exit::Passed)
 }

@@ -6,6 +6,7 @@ mod check;
 mod compare;
 mod completions;
 mod ctl;
+mod devices;
 mod emulate;
 mod exit;
 mod export;

@@ -1,11 +1,56 @@
 //! `tiptilt reset`
 
-use super::{Exit, Failure};
+use super::options::SettingsOptions;
+use super::{Exit, Failure, devices, output};
+use crate::hardware::{Access, BenchState, Hardware};
+use crate::signals::{Device, DriveCondition, FaultSet, Plant, PlantKind};
 
-/// Clear a latched fault
+/// Clear latched faults and the drives' alarms. This moves nothing
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(after_help = "Example:\n  tiptilt reset --bench lab/bench.toml")]
+pub struct Arguments {
+    #[command(flatten)]
+    settings: SettingsOptions,
+    /// Print what was cleared, and what still stands in the way, as JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_arguments: Arguments) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("not built yet"))
+pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    let loaded = arguments.settings.load(None, PlantKind::Hardware)?;
+    let bench_path = devices::bench_path(&loaded)?;
+    // While it is open no run can latch a fault, which would then be cleared unseen.
+    let mut drives =
+        loaded.settings.bench.drives.as_ref().map(|_| devices::open(&loaded, Access::Drives)).transpose()?;
+    if let Some(drives) = &mut drives {
+        drives.await_drives();
+        devices::refuse_emergency_stop(drives)?;
+        drives.clear_alarms();
+    }
+    let mut cleared = FaultSet::NONE;
+    BenchState::update(bench_path, |state| cleared = std::mem::take(&mut state.faults))
+        .map_err(Failure::bad_input)?;
+
+    let remaining = drives.as_ref().map(complaints).unwrap_or_default();
+    if arguments.json {
+        output::json(&serde_json::json!({ "cleared": cleared, "remaining": remaining }));
+    } else {
+        cleared.iter().for_each(|fault| output::result(format_args!("Cleared {fault}.")));
+        if cleared.is_empty() {
+            output::result("No fault was latched.");
+        }
+        remaining.iter().for_each(|complaint| output::notice(format_args!("warning: {complaint}")));
+    }
+    let has_alarm = |device| {
+        let report = drives.as_ref().and_then(|drives| drives.drive_report(device));
+        report.is_some_and(|report| matches!(report.condition, DriveCondition::Alarm(_)))
+    };
+    Ok(if Device::DRIVES.into_iter().any(has_alarm) { Exit::Fault } else { Exit::Passed })
+}
+
+fn complaints(drives: &Hardware) -> Vec<String> {
+    let is_ready =
+        |device| drives.drive_report(device).is_some_and(|report| report.condition == DriveCondition::Ready);
+    let unready = Device::DRIVES.into_iter().filter(|&device| !is_ready(device));
+    unready.filter_map(|device| Some(format!("{device}: {}", drives.diagnose(device)?))).collect()
 }

@@ -1,5 +1,6 @@
 //! Completes a bench's device sections, and points them at the emulator's own ports.
 
+use std::convert::Infallible;
 use std::io;
 
 use firmware_protocol::load::Unit;
@@ -8,7 +9,7 @@ use serde_json::Value;
 use super::EmulatorError;
 use super::load_cell::fastest_rate_hz;
 use super::wires::Wires;
-use crate::hardware::plan::LoadCellPlan;
+use crate::hardware::{self, plan::LoadCellPlan};
 use crate::settings::{
     Bench, Body, Camera, CameraProtocol, Drives, ForceUnit, InputBit, LinkKind, LoadCell, LoadCellProtocol,
     ModbusLink, Overrides,
@@ -28,8 +29,8 @@ pub fn complete(described: &Bench, wires: &mut Wires) -> Result<Bench, EmulatorE
         .for_each(drop_addresses);
 
     complete_camera(&mut bench.camera, wires)?;
-    let spool_counts_per_m = (SPOOL_COUNTS_PER_TURN / bench.spool.turn_length_m()).round();
-    complete_drives(bench.drives.get_or_insert_default(), spool_counts_per_m, wires)?;
+    complete_drives(&mut bench);
+    rewire_drives(bench.drives.get_or_insert_default(), &mut |link, is_rtu| rewire(link, is_rtu, wires))?;
     complete_load_cell(&mut bench.load_cell, wires)?;
 
     if let Some(cell) = LoadCellPlan::new(&bench.load_cell)? {
@@ -41,6 +42,18 @@ pub fn complete(described: &Bench, wires: &mut Wires) -> Result<Bench, EmulatorE
         *rate_hz = rate_hz.min(fastest_rate_hz(&cell));
     }
     Ok(bench)
+}
+
+/// [`hardware::bus_period_s`] for the drives that would be emulated, without starting them.
+pub fn bus_period_s(described: &Bench) -> f64 {
+    let mut bench = described.clone();
+    complete_drives(&mut bench);
+    let Ok(()) = rewire_drives::<Infallible>(bench.drives.get_or_insert_default(), &mut |link, is_rtu| {
+        let name = link.serial.port.take().or(link.address.take()).unwrap_or_default();
+        *(if is_rtu { &mut link.serial.port } else { &mut link.address }) = Some(name);
+        Ok(())
+    });
+    hardware::bus_period_s(&bench)
 }
 
 fn drop_addresses(overrides: &mut Overrides) {
@@ -82,7 +95,8 @@ fn complete_load_cell(cell: &mut LoadCell, wires: &mut Wires) -> io::Result<()> 
             cell.link.serial.port = Some("load cell".to_owned());
             cell.link.serial.baud.get_or_insert(115_200);
         }
-        return rewire(&mut cell.link, None, wires);
+        let is_rtu = cell.link.serial.port.is_some();
+        return rewire(&mut cell.link, is_rtu, wires);
     }
     (cell.link.serial.port, cell.listen) = match cell.listen {
         Some(_) => (None, Some(wires.free_udp_address()?)),
@@ -91,7 +105,9 @@ fn complete_load_cell(cell: &mut LoadCell, wires: &mut Wires) -> io::Result<()> 
     Ok(())
 }
 
-fn complete_drives(drives: &mut Drives, spool_counts_per_m: f64, wires: &mut Wires) -> io::Result<()> {
+fn complete_drives(bench: &mut Bench) {
+    let spool_counts_per_m = (SPOOL_COUNTS_PER_TURN / bench.spool.turn_length_m()).round();
+    let drives = bench.drives.get_or_insert_default();
     drives.profile.get_or_insert_with(|| "leadshine-rs".to_owned());
     drives.zero_is_level.get_or_insert(true);
     let (roll, pitch) = (drives.roll.get_or_insert_default(), drives.pitch.get_or_insert_default());
@@ -111,19 +127,27 @@ fn complete_drives(drives: &mut Drives, spool_counts_per_m: f64, wires: &mut Wir
     let taken = units.each_ref().map(|unit| **unit);
     let mut free = (1..=u8::MAX).filter(|&unit| !taken.contains(&Some(unit)));
     units.into_iter().for_each(|unit| *unit = unit.or_else(|| free.next()));
+}
 
+/// Calls `rewire` on each bus, and says whether it is to be RTU.
+fn rewire_drives<E>(
+    drives: &mut Drives,
+    rewire: &mut dyn FnMut(&mut ModbusLink, bool) -> Result<(), E>,
+) -> Result<(), E> {
     let kind = drives.link.take();
-    for link in [&mut roll.motor.bus, &mut pitch.motor.bus, &mut spool.bus, &mut inputs.bus] {
-        if link.names_a_bus() {
-            rewire(link, kind, wires)?;
-        }
-    }
-    rewire(&mut drives.bus, kind, wires)
+    let legs = drives.roll.iter_mut().chain(&mut drives.pitch).map(|leg| &mut leg.motor);
+    let motors = legs.chain(&mut drives.spool).map(|motor| &mut motor.bus);
+    let own = motors
+        .chain(drives.inputs.iter_mut().map(|inputs| &mut inputs.bus))
+        .filter(|link| link.names_a_bus());
+    [&mut drives.bus].into_iter().chain(own).try_for_each(|link| {
+        let is_rtu = kind.map_or(link.serial.port.is_some(), |kind| kind == LinkKind::Rtu);
+        rewire(link, is_rtu)
+    })
 }
 
 /// Devices that shared a bus still do.
-fn rewire(link: &mut ModbusLink, kind: Option<LinkKind>, wires: &mut Wires) -> io::Result<()> {
-    let is_rtu = kind.map_or(link.serial.port.is_some(), |kind| kind == LinkKind::Rtu);
+fn rewire(link: &mut ModbusLink, is_rtu: bool, wires: &mut Wires) -> io::Result<()> {
     let described = link.serial.port.take().or(link.address.take()).unwrap_or_default();
     if is_rtu {
         link.serial.port = Some(wires.rtu_bus(&described));

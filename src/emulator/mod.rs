@@ -17,12 +17,13 @@ use std::sync::{Arc, Mutex};
 use rtrb::{Producer, RingBuffer};
 use triple_buffer::{Output, triple_buffer};
 
+pub use description::bus_period_s;
 pub use plant::EmulatedBench;
 pub use rig::Snapshot;
 
 use crate::hardware::{OpenError, Plan, Worker};
 use crate::settings::{Bench, Problem, Start};
-use crate::signals::Injection;
+use crate::signals::{Device, Injection};
 use rig::{Control, Rig};
 use wires::Wires;
 
@@ -34,15 +35,13 @@ pub enum EmulatorError {
     Settings(#[from] Problem),
     #[error("the emulator cannot make its ports: {0}")]
     Ports(#[from] std::io::Error),
-    #[error(transparent)]
-    Open(OpenError),
 }
 
-impl From<OpenError> for EmulatorError {
-    fn from(error: OpenError) -> Self {
+impl From<EmulatorError> for OpenError {
+    fn from(error: EmulatorError) -> Self {
         match error {
-            OpenError::Settings(problem) => Self::Settings(problem),
-            error => Self::Open(error),
+            EmulatorError::Settings(problem) => Self::Settings(problem),
+            EmulatorError::Ports(_) => Self::Unreachable { device: Device::Roll, why: error.to_string() },
         }
     }
 }

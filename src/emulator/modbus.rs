@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crc::{CRC_16_MODBUS, Crc};
-use tokio::io::unix::AsyncFd;
-use tokio::io::{AsyncReadExt, AsyncWriteExt, Interest};
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep};
@@ -43,9 +43,7 @@ pub fn serve(runtime: &Handle, bus: BusPlan, wires: &mut Wires, rig: Arc<Mutex<R
         Endpoint::Tcp(address) => {
             runtime.spawn(server.accept(TcpListener::from_std(wires.take_listener(&address)?)?))
         }
-        Endpoint::Rtu(port) => {
-            runtime.spawn(server.serve_rtu(Arc::new(AsyncFd::new(Pty::open(&port)?)?), port))
-        }
+        Endpoint::Rtu(port) => runtime.spawn(server.serve_rtu(Arc::new(Pty::open(&port)?), port)),
     };
     Ok(())
 }
@@ -83,7 +81,7 @@ impl Server {
         loop {
             let mut header = [0; 7];
             stream.read_exact(&mut header).await?;
-            let [id_high, id_low, 0, 0, 0, length @ 2.., unit] = header else { return Ok(()) };
+            let [id_high, id_low, 0, 0, 0, length @ 2..=254, unit] = header else { return Ok(()) };
             let mut request = vec![0; usize::from(length) - 1];
             stream.read_exact(&mut request).await?;
             let frame = |reply: Vec<u8>| {
@@ -102,12 +100,14 @@ impl Server {
         }
     }
 
-    async fn serve_rtu(self, pty: Arc<AsyncFd<Pty>>, port: SerialPort) -> io::Result<()> {
+    async fn serve_rtu(self, pty: Arc<Pty>, port: SerialPort) -> io::Result<()> {
         let (mut frame, mut heard_at, mut replied_at) = (Vec::new(), Instant::now(), None::<Instant>);
+        let (mut requests, mut buffer) = (pty.reader()?, [0; MAX_FRAME_BYTES]);
         loop {
-            let bytes = pty.async_io(Interest::READABLE, Pty::receive).await?;
+            let length = requests.read(&mut buffer).await?;
+            let bytes = &buffer[..length];
             if self.bus.echo {
-                pty.get_ref().send(&bytes);
+                pty.send(bytes);
             }
             if heard_at.elapsed() > FRAME_TIMEOUT || frame.len() > MAX_FRAME_BYTES {
                 frame.clear();
@@ -118,7 +118,7 @@ impl Server {
             let ([unit, request @ .., _, _], 0) = (&frame[..], CRC.checksum(&frame)) else { continue };
             let is_too_soon = replied_at.is_some_and(|at| at.elapsed().as_secs_f64() < self.bus.gap_s);
             if !is_too_soon
-                && pty.get_ref().is_at_right_baud()
+                && pty.is_at_right_baud()
                 && let Response::Reply { bytes, late_by } =
                     self.respond(*unit, request, |reply| rtu_frame(*unit, &reply))
             {
@@ -129,11 +129,11 @@ impl Server {
                     // The timer rounds up to its next millisecond.
                     sleep(delay.saturating_sub(Duration::from_millis(1))).await;
                     replied_at = Some(Instant::now());
-                    pty.get_ref().send(&bytes);
+                    pty.send(&bytes);
                 } else {
                     tokio::spawn(async move {
                         sleep(delay).await;
-                        pty.get_ref().send(&bytes);
+                        pty.send(&bytes);
                     });
                 }
             }

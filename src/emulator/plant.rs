@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Emulator, EmulatorError};
-use crate::hardware::Hardware;
+use super::Emulator;
+use crate::hardware::{Hardware, OpenError};
 use crate::settings::{Bench, Start};
 use crate::signals::{Clock, Command, Device, Equipment, Failsafe, Injection, Plant, Readings, Truth};
 
@@ -14,7 +14,7 @@ pub struct EmulatedBench {
 }
 
 impl EmulatedBench {
-    pub fn open(bench: &Bench, start: &Start, seed: u64, clock: Clock) -> Result<Self, EmulatorError> {
+    pub fn open(bench: &Bench, start: &Start, seed: u64, clock: Clock) -> Result<Self, OpenError> {
         let mut bench = bench.clone();
         // It lasts for one run, so nobody could have homed it.
         bench.drives.get_or_insert_default().zero_is_level = Some(true);

@@ -1,12 +1,13 @@
 //! A pseudo-terminal that stands for a serial adapter.
 
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
+use tokio::net::unix::pipe::Receiver;
 
 use crate::hardware::plan::SerialPort;
 
@@ -51,16 +52,15 @@ impl Pty {
         let _ = rustix::io::write(&self.near, garbled.as_deref().unwrap_or(bytes));
     }
 
+    /// For waiting on what the client sends.
+    pub fn reader(&self) -> io::Result<Receiver> {
+        Receiver::from_owned_fd_unchecked(self.near.try_clone()?)
+    }
+
     pub fn receive(&self) -> io::Result<Vec<u8>> {
         let mut buffer = [0; 512];
         let length = rustix::io::read(&self.near, &mut buffer)?;
         Ok(buffer[..length].to_vec())
-    }
-}
-
-impl AsRawFd for Pty {
-    fn as_raw_fd(&self) -> RawFd {
-        self.near.as_raw_fd()
     }
 }
 

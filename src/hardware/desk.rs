@@ -142,16 +142,18 @@ impl Shared {
 
     /// Where the device was looked for, what was seen there, and what to try.
     pub fn diagnose(&self, device: Device) -> Option<String> {
-        let place = self.plan.place_of(device)?;
+        Some(format!("{}: {}", self.plan.place_of(device)?, self.finding(device)))
+    }
+
+    pub fn finding(&self, device: Device) -> String {
         let mut desk = self.desk();
         let condition = self.plan.drive(device).and_then(|drive| desk.drives[drive.index()].complaint(drive));
         let health = desk.health(device);
-        let finding = match (health.trouble.clone().or(condition), health.last_s) {
+        match (health.trouble.clone().or(condition), health.last_s) {
             (Some(trouble), _) => trouble,
             (None, Some(last_s)) => format!("last heard {:.2} s ago", self.clock.now_s() - last_s),
             (None, None) => super::sensors::silence_advice(&self.plan, device),
-        };
-        Some(format!("{place}: {finding}"))
+        }
     }
 }
 

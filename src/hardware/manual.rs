@@ -40,6 +40,14 @@ impl Hardware {
         })
     }
 
+    /// The limits of a leg's extension, if it has any, or of the tether's length.
+    pub fn travel_m(&self, device: Device) -> Option<[f64; 2]> {
+        match device {
+            Device::Spool => Some([self.spool.min_length_m, self.spool.capacity_m]),
+            _ => self.plan().legs.as_ref()?.travel_m[self.plan().drive(device)?.index()],
+        }
+    }
+
     pub fn interlocks(&self) -> Option<Interlocks> {
         self.shared.desk().interlocks
     }

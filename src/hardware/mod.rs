@@ -18,6 +18,7 @@ pub mod profile;
 mod sensors;
 mod serial;
 mod state;
+mod survey;
 mod worker;
 
 pub use health::Health;
@@ -27,4 +28,5 @@ pub use plan::{Plan, bus_period_s};
 pub use plant::Hardware;
 pub use profile::Profile;
 pub use state::{BenchState, StateError, write_atomically};
+pub use survey::{Finding, serial_ports, survey};
 pub use worker::{Worker, locked};

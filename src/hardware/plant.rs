@@ -55,9 +55,18 @@ impl Hardware {
 
     /// [`super::bus_period_s`], from the transactions timed so far.
     pub fn measured_bus_period_s(&self) -> f64 {
+        [Device::Roll, Device::Pitch]
+            .into_iter()
+            .filter_map(|leg| self.measured_period_s(leg))
+            .fold(0.0, f64::max)
+    }
+
+    /// The time between two commands to one drive.
+    pub(super) fn measured_period_s(&self, drive: Device) -> Option<f64> {
         let desk = self.shared.desk();
-        let buses = self.plan().buses.iter().zip(&desk.overhead_s).filter(|(bus, _)| bus.has_a_leg());
-        buses.map(|(bus, &overhead_s)| bus.period_s(overhead_s)).fold(0.0, f64::max)
+        let mut buses = self.plan().buses.iter().zip(&desk.overhead_s);
+        let (bus, &overhead_s) = buses.find(|(bus, _)| bus.units().any(|(device, _)| device == drive))?;
+        Some(bus.period_s(overhead_s))
     }
 
     pub(super) fn demand(&mut self, drive: usize, action: Action) {

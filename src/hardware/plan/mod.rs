@@ -44,6 +44,10 @@ impl Plan {
         Ok(plan)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.camera.is_none() && self.load_cell.is_none() && self.buses.is_empty()
+    }
+
     pub fn drives(&self) -> impl Iterator<Item = &DrivePlan> {
         self.buses.iter().flat_map(|bus| &bus.drives)
     }
