@@ -12,6 +12,7 @@ use super::number::{figure, quantity};
 use super::page::{Html, Ink, Page, TableView, element, facts, folded, orbit_factor, pass_or_fail, table};
 use super::{CheckResult, Percentiles, RaisedFault, Reason, Summary, Timing, Trace};
 use crate::recording::{Condition, Header, REPORT_FILE, RecordingError, SUMMARY_FILE};
+use crate::safety::advice;
 use crate::settings::ScaleFactors;
 use plots::Plots;
 
@@ -105,7 +106,7 @@ fn fault_row(fault: &RaisedFault) -> Vec<Html> {
         true => element("strong", fault.to_string()) + element("span.soft", ", as expected"),
         false => element("strong.fault", fault.to_string()),
     };
-    vec![name, fault.value.map(figure).unwrap_or_default().into(), Html::default()]
+    vec![name, fault.value.map(figure).unwrap_or_default().into(), advice(fault.name).into()]
 }
 
 fn check_table(checks: &[CheckResult], orbit: Option<ScaleFactors>) -> Html {
