@@ -6,7 +6,7 @@ use crate::recording::{Series, difference};
 use crate::settings::{Aim, Check, Stat};
 use crate::signals::{Row, Signal};
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 struct Sample {
     t_s: f64,
     value: f64,
@@ -52,6 +52,7 @@ pub struct SignalCheck {
     mean_error: Mean,
     /// The latest value of the reference.
     target: Option<f64>,
+    last_error: Sample,
     /// Since when the signal has been within the band.
     settled_s: Option<f64>,
     first_outside_s: Option<f64>,
@@ -75,6 +76,7 @@ impl SignalCheck {
             mean_square: Mean::default(),
             mean_error: Mean::default(),
             target: None,
+            last_error: Sample::default(),
             settled_s: None,
             first_outside_s: None,
             unmatched: 0,
@@ -113,12 +115,12 @@ impl SignalCheck {
             Aim::Value(value) => Some(value),
             Aim::Reference(signal) => row.get(signal),
         });
-        let error = target.map(|target| sample.value - target);
-        self.target = target.or(self.target);
-        if let Some(error) = error {
-            self.mean_error.add(error);
-        }
-        let within = error.zip(self.check.band).is_some_and(|(error, band)| error.abs() <= band);
+        // Without a reference, as during a safe stop, there is no error to speak of.
+        let Some(target) = target else { return };
+        self.target = Some(target);
+        self.last_error = Sample { value: sample.value - target, ..sample };
+        self.mean_error.add(self.last_error.value);
+        let within = self.check.band.is_some_and(|band| self.last_error.value.abs() <= band);
         self.settled_s = within.then(|| self.settled_s.unwrap_or(sample.t_s));
     }
 
@@ -154,9 +156,13 @@ impl SignalCheck {
     }
 
     fn subject(&self) -> String {
-        let stat = self.check.stat.map(|stat| format!("{} of ", stat.to_string().replace('_', " ")));
+        let stat = match self.check.stat {
+            None => String::new(),
+            Some(stat) if stat.is_of_a_response() => format!("{} of ", stat.to_string().replace('_', " ")),
+            Some(stat) => format!("{stat} "),
+        };
         let baseline = if self.check.baseline.is_some() { " from the baseline" } else { "" };
-        format!("{}{}{baseline}", stat.unwrap_or_default(), self.signal)
+        format!("{stat}{}{baseline}", self.signal)
     }
 
     /// The value that the bounds apply to, or why there is none.
@@ -183,18 +189,18 @@ impl SignalCheck {
             Some(Stat::Mean) => Ok(at_end(self.mean.get())),
             Some(Stat::Rms) => Ok(at_end(self.mean_square.get().map(f64::sqrt))),
             Some(Stat::SteadyStateError) => target().map(|_| at_end(self.mean_error.get().map(f64::abs))),
-            Some(Stat::SettlingTime) => self.settling_time(seen, target()?),
+            Some(Stat::SettlingTime) => target().and_then(|_| self.settling_time()),
             Some(Stat::Overshoot) => overshoot(seen, target()?),
         }
     }
 
-    fn settling_time(&self, seen: Seen, target: f64) -> Result<Sample, String> {
+    fn settling_time(&self) -> Result<Sample, String> {
         let t_s = self.settled_s.ok_or_else(|| {
-            let [error, band] = [(seen.last.value - target).abs(), self.check.band.unwrap_or(0.0)]
+            let [error, band] = [self.last_error.value.abs(), self.check.band.unwrap_or(0.0)]
                 .map(|value| quantity(value, self.signal.unit()));
             format!(
                 "never settled: {error} from its target at {:.2} s, outside the band of {band}",
-                seen.last.t_s
+                self.last_error.t_s
             )
         })?;
         // Rounded, so that 5.3 s less 1.3 s meets a limit of 4 s.

@@ -79,6 +79,17 @@ fn a_signal_that_leaves_its_band_again_has_not_settled() {
 }
 
 #[test]
+fn samples_without_a_reference_do_not_unsettle_a_signal() {
+    let header =
+        Header::of_scenario("[[check]]\nsignal = 'x_m'\nstat = 'settling_time'\nband = 0.1\nmax = 1.0");
+    let mut judge = Judge::new(&header.settings).unwrap();
+    for (t_s, x_m, target_m) in [(0.0, 0.0, 1.0), (0.5, 1.0, 1.0), (2.0, 1.0, f64::NAN)] {
+        judge.observe(&Entry::Tick(Tick::made_up(t_s, &[(Signal::X, x_m), (Signal::TargetX, target_m)])));
+    }
+    assert_eq!(judge.conclude(&header, Ending::Completed, Timing::default()).checks[0].value, Some(0.5));
+}
+
+#[test]
 fn a_failure_gives_value_limit_and_time() {
     let result = check("min = -1.0; max = 0.5", |t_s| 1.0 - (t_s - 3.0).abs() / 4.0);
     assert_eq!(result.message, "1 m at 3.00 s, above the limit of 0.5 m, first crossed at 1.00 s");

@@ -55,7 +55,9 @@ impl Log {
         self.header = Some(reader.header().clone());
         self.warnings = reader.condition().warnings();
         if !timeline.has_started() {
-            let what = "has no cycle from time zero on; `tiptilt report` says why, and `tiptilt export` gives what there is";
+            let why = self.warnings.first().map_or("`tiptilt report` says why", String::as_str);
+            let what =
+                format!("has no cycle from time zero on ({why}); `tiptilt export` gives what there is");
             return Err(RecordingError::content(path, what));
         }
         Ok(())

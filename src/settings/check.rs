@@ -65,6 +65,13 @@ pub enum Stat {
     SteadyStateError,
 }
 
+impl Stat {
+    /// Whether it measures a step response against a target.
+    pub fn is_of_a_response(self) -> bool {
+        matches!(self, Self::SettlingTime | Self::Overshoot | Self::SteadyStateError)
+    }
+}
+
 /// What a step response is measured against.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Aim {
@@ -124,7 +131,7 @@ impl Check {
 
     fn validate_response(&self, signal: Signal) -> Result<(), Problem> {
         let settles = self.stat == Some(Stat::SettlingTime);
-        let responds = settles || matches!(self.stat, Some(Stat::Overshoot | Stat::SteadyStateError));
+        let responds = self.stat.is_some_and(Stat::is_of_a_response);
         let problem = if settles && self.band.is_none() {
             Problem::new(
                 "stat",

@@ -67,7 +67,7 @@ impl Difference {
         let limit =
             |residual: &Residual| tolerance.map_or(f64::NAN, |tolerance| tolerance.at(residual.reference));
         let excess = |residual: &Residual| residual.value.abs() - limit(residual).max(0.0);
-        let largest = residuals.iter().max_by(|a, b| a.value.abs().total_cmp(&b.value.abs()))?;
+        let largest = residuals.iter().rev().max_by(|a, b| a.value.abs().total_cmp(&b.value.abs()))?;
         let mean =
             |of: &dyn Fn(&Residual) -> f64| residuals.iter().map(of).sum::<f64>() / residuals.len() as f64;
         // The last digits of a difference of two decimals must not decide a verdict.

@@ -3,8 +3,10 @@
 use serde_json::Value;
 
 use super::{Comparison, Difference, OffsetSource, POSITION};
-use crate::analysis::number::{figure, quantity};
-use crate::analysis::page::{Chart, Html, Ink, Page, TableView, element, facts, folded, pass_or_fail, table};
+use crate::analysis::number::{quantity, with_unit};
+use crate::analysis::page::{
+    Chart, Html, Ink, Page, TableView, aside, element, facts, folded, pass_or_fail, table,
+};
 
 impl Comparison {
     /// Those that start with `#` head numbers.
@@ -21,7 +23,7 @@ impl Comparison {
     pub fn cells(&self, difference: &Difference) -> Vec<String> {
         let Difference { name, rmse, bias, max, max_t_s, lag_s, scatter, tolerance, unit, .. } = *difference;
         let or_dash = |cell: Option<String>| cell.unwrap_or("-".to_owned());
-        let size = |value: f64| if value.abs() < 1e-12 { "0".to_owned() } else { figure(value) };
+        let size = |value: f64| small(value, unit);
         let scatter = (!self.repeats.is_empty()).then(|| or_dash(scatter.map(size)));
         let tolerance = tolerance.map(|tolerance| match tolerance.relative {
             0.0 => quantity(tolerance.absolute, unit),
@@ -58,7 +60,7 @@ impl Comparison {
         remarks.into_iter().filter_map(|(applies, words)| applies.then_some(words)).collect()
     }
 
-    /// `further` sections, each with its title, go between the plots and the settings.
+    /// `further` sections, each with its title, go after the plots.
     pub fn report(&self, further: Vec<(&str, Html)>) -> String {
         let title = format!("{} against {}", self.b.name, self.a.name);
         let subject = format!("{} against {}", self.b.kind(), self.a.kind());
@@ -79,7 +81,8 @@ impl Comparison {
             side.warnings.iter().for_each(|warning| page.warn(&format!("{}: {warning}", side.name)));
         }
         page.section("B less A", self.metrics());
-        page.section("Paths", self.paths());
+        let settings = element("h3", "Settings that differ") + self.changed_settings();
+        page.section("Paths and settings", aside(self.paths(), settings));
         let plots = |judged| {
             self.signals
                 .iter()
@@ -91,7 +94,6 @@ impl Comparison {
             plots(true).collect::<Html>() + folded("Signals without a tolerance", plots(false).collect()),
         );
         further.into_iter().for_each(|(title, content)| page.section(title, content));
-        page.section("Settings that differ", self.changed_settings());
         page.finish()
     }
 
@@ -157,5 +159,13 @@ impl Comparison {
                 }),
             ),
         }
+    }
+}
+
+/// Differences are small, and line up best in thousandths of their unit.
+fn small(value: f64, unit: &str) -> String {
+    match unit {
+        "m" | "N" | "m/s" | "m/s²" => format!("{:.3} m{unit}", value * 1e3),
+        _ => with_unit(format!("{value:.4}"), unit),
     }
 }

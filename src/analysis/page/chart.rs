@@ -162,7 +162,7 @@ impl Chart {
             *svg += &text("end", [left - 8.0, pixel + 3.5], &label);
         }
         _ = write!(svg, "<path class=\"grid\" d=\"{grid}\"/><path class=\"frame\" d=\"{frame}\"/>");
-        *svg += &text("end unit", [left - 8.0, top - 9.0], &self.units[1]);
+        *svg += &text("end unit", [left - 8.0, top - 9.0], &self.units[1].replace('°', "deg"));
         *svg += &text("end unit", [left - 24.0, bottom + 18.0], &self.units[0]);
     }
 

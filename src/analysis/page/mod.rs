@@ -76,3 +76,8 @@ pub fn pass_or_fail(passed: bool) -> Html {
 pub fn folded(label: &str, content: Html) -> Html {
     if content.is_empty() { content } else { element("details", element("summary", label) + content) }
 }
+
+/// A figure with a narrower column beside it, or that column alone.
+pub fn aside(figure: Html, column: Html) -> Html {
+    if figure.is_empty() { column } else { element("div.aside", figure + element("div", column)) }
+}

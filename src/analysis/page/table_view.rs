@@ -11,7 +11,7 @@ use crate::settings::Bench;
 const WIDTH: f64 = 700.0;
 const MAX_TABLE: [f64; 2] = [590.0, 420.0];
 /// Left of and above the table.
-const MARGIN: [f64; 2] = [66.0, 16.0];
+const MARGIN: [f64; 2] = [50.0, 26.0];
 
 pub struct TableView<'a> {
     /// Without one, the view fits the paths and shows no rails.
@@ -130,7 +130,7 @@ fn draw_grid(svg: &mut String, x: Scale, y: Scale) {
     let level = y.ticks(40.0).into_iter().map(|(pixel, _)| format!("M{left} {pixel:.1}H{right:.1}"));
     _ = write!(svg, "<path class=\"grid\" d=\"{}\"/>", upright.chain(level).collect::<String>());
     svg.extend(x.ticks(60.0).iter().map(|(pixel, label)| text("middle", [*pixel, bottom + 20.0], label)));
-    svg.extend(y.ticks(60.0).iter().map(|(pixel, label)| text("end", [left - 10.0, pixel + 3.5], label)));
-    *svg += &text("unit", [right + 10.0, bottom + 20.0], "x, m");
-    *svg += &text("unit", [0.0, top + 3.5], "y, m");
+    svg.extend(y.ticks(60.0).iter().map(|(pixel, label)| text("", [right + 10.0, pixel + 3.5], label)));
+    *svg += &text("end unit", [left - 10.0, bottom + 20.0], "x, m");
+    *svg += &text("unit", [right + 10.0, top - 12.0], "y, m");
 }

@@ -9,7 +9,9 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::number::{figure, quantity};
-use super::page::{Html, Ink, Page, TableView, element, facts, folded, orbit_factor, pass_or_fail, table};
+use super::page::{
+    Html, Ink, Page, TableView, aside, element, facts, folded, orbit_factor, pass_or_fail, table,
+};
 use super::{CheckResult, Percentiles, RaisedFault, Reason, Summary, Timing, Trace};
 use crate::recording::{Condition, Header, REPORT_FILE, RecordingError, SUMMARY_FILE};
 use crate::safety::advice;
@@ -62,19 +64,12 @@ pub fn report(header: &Header, summary: &Summary, trace: &Trace, condition: &Con
 
     page.section(
         "Faults",
-        table(
-            &["Fault", "#Tripped at", "What it means, and what to do"],
-            summary.faults.iter().map(fault_row),
-        ),
+        table(&["Fault", "#Value", "What it means, and what to do"], summary.faults.iter().map(fault_row)),
     );
     page.section("Checks", check_table(&summary.checks, orbit) + plots.of_checks());
     let paths = vec![("floater", Ink::First, &trace.path)];
     let view = TableView { bench: Some(&settings.bench), paths, target: Some(&trace.target) }.render();
-    let events = events::list(trace);
-    page.section(
-        "Path and events",
-        if view.is_empty() { events } else { element("div.aside", view + element("div", events)) },
-    );
+    page.section("Path and events", aside(view, events::list(trace)));
     page.section("Signals", plots.of_signals());
     page.section("Timing", timing(&summary.timing, settings.bench.timing.rate_hz));
     let text = toml::to_string(settings).unwrap_or_else(|error| error.to_string());
@@ -106,18 +101,24 @@ fn fault_row(fault: &RaisedFault) -> Vec<Html> {
         true => element("strong", fault.to_string()) + element("span.soft", ", as expected"),
         false => element("strong.fault", fault.to_string()),
     };
-    vec![name, fault.value.map(figure).unwrap_or_default().into(), advice(fault.name).into()]
+    vec![
+        element("span.whole", name),
+        fault.value.map(figure).unwrap_or_default().into(),
+        advice(fault.name).into(),
+    ]
 }
 
 fn check_table(checks: &[CheckResult], orbit: Option<ScaleFactors>) -> Html {
     let row = |check: &CheckResult| {
-        let to_s = check.to_s.map_or("the end".to_owned(), |to_s| quantity(to_s, "s"));
+        let from = figure(check.from_s);
+        let window =
+            check.to_s.map_or(format!("from {from} s"), |to_s| format!("{from} to {} s", figure(to_s)));
         let in_orbit = || Some(quantity(check.value? * orbit_factor(orbit?, &check.unit)?, &check.unit));
         vec![
             pass_or_fail(check.passed),
             element("strong", check.name.as_str()),
             check.message.as_str().into(),
-            format!("{} to {to_s}", figure(check.from_s)).into(),
+            window.into(),
             in_orbit().unwrap_or_default().into(),
         ]
     };

@@ -131,13 +131,14 @@ impl Plots<'_> {
 
     fn draw_check(&self, chart: &mut Chart, check: &Check, result: &CheckResult, with_mark: bool) {
         let window_s = self.window_s(result);
-        let responds =
-            matches!(check.stat, Some(Stat::SettlingTime | Stat::Overshoot | Stat::SteadyStateError));
+        let responds = check.stat.is_some_and(Stat::is_of_a_response);
         // Only then are the bounds and the value in the terms of the plotted signal.
         let direct = !responds && check.baseline.is_none();
         if direct {
-            let label = check.stat.map_or("limit".to_owned(), |stat| format!("limit of the {stat}"));
-            check.min.iter().chain(&check.max).for_each(|bound| chart.limit(&label, window_s, *bound));
+            let label = check.stat.map_or("limit".to_owned(), |stat| format!("limit ({stat})"));
+            let [from_s, to_s] = window_s;
+            let from_s = if check.stat == Some(Stat::Final) { to_s - (to_s - from_s) / 20.0 } else { from_s };
+            check.min.iter().chain(&check.max).for_each(|bound| chart.limit(&label, [from_s, to_s], *bound));
         } else if let Some(target) = self.final_target(check, window_s).filter(|_| responds) {
             match check.band {
                 Some(band) => {

@@ -1,0 +1,108 @@
+//! `tiptilt compare A B`, on runs and on other tools' logs.
+
+use hil_tests::Lab;
+use serde_json::Value;
+
+fn lab_with_runs(runs: &[&[&str]]) -> Lab {
+    let lab = Lab::new();
+    lab.write("move.toml", "duration_s = 6\n[[step]]\nat_s = 0\nmode = 'position'\ntarget_m = [-0.1, 0.05]");
+    for arguments in runs {
+        lab.run([&["run", "move.toml", "--out"], *arguments].concat()).expect_code(0);
+    }
+    lab
+}
+
+/// Run `a` as another tool would log it, a line from each time, x and y.
+fn rewrite(lab: &Lab, header: &str, line: impl Fn(f64, f64, f64) -> String) {
+    let table = lab.export("a");
+    let [t_s, x_m, y_m] = ["t_s", "x_m", "y_m"].map(|name| table.column(name));
+    let lines = (0..t_s.len()).map(|row| line(t_s[row], x_m[row], y_m[row]));
+    lab.write("other.csv", [header.to_owned()].into_iter().chain(lines).collect::<Vec<_>>().join("\r\n"));
+}
+
+#[track_caller]
+fn assert_near(value: &Value, expected: f64) {
+    assert!((value.as_f64().unwrap() - expected).abs() < 1e-9, "{value} is not {expected}");
+}
+
+#[test]
+fn a_run_and_its_export_do_not_differ() {
+    let lab = lab_with_runs(&[&["a"]]);
+    lab.run(["export", "a", "--csv", "a.csv"]).expect_code(0);
+    let finished = lab.run(["compare", "a/run.mcap", "a.csv", "--json"]).expect_code(0);
+    let signals = finished.json()["signals"].as_object().unwrap().clone();
+    assert!(signals.len() > 10 && signals.values().all(|signal| signal["max"] == 0.0), "{signals:?}");
+    assert_eq!(finished.stderr, "");
+}
+
+#[test]
+fn a_changed_bench_fails_and_the_report_names_the_setting() {
+    let tilted = ["b", "--set", "twin.table.level_offset_deg=[0, 0.2]"];
+    let lab = lab_with_runs(&[&["a"], &["a2", "--seed", "2"], &["a3", "--seed", "3"], &tilted]);
+    lab.write("tight.toml", "[signals]\nposition_m = { absolute = 0.004 }");
+    lab.run(["compare", "a", "a2", "--tolerances", "tight.toml"]).expect_code(0);
+
+    let arguments =
+        ["compare", "a", "b", "--tolerances", "tight.toml", "--out", "out", "--repeat", "a2", "a3"];
+    let text = lab.run(arguments).expect_code(1).stdout;
+    assert!(
+        text.contains("FAIL b (twin) against a (twin)") && text.contains("position_m differs by"),
+        "{text}"
+    );
+    assert!(text.contains("unlikely to be chance: position_m, x_m"), "{text}");
+    assert!(lab.read("out/report.html").contains("twin.table.level_offset_deg"));
+    let saved: Value = serde_json::from_str(&lab.read("out/comparison.json")).unwrap();
+    assert_eq!(saved["signals"]["position_m"]["passed"], false);
+}
+
+#[test]
+fn a_game_engines_log_is_turned_into_our_frame_and_aligned() {
+    let lab = lab_with_runs(&[&["a"]]);
+    rewrite(&lab, "\u{feff}Versuch 3\r\n\r\ntime;posx;posy;posz;tension", |t_s, x_m, y_m| {
+        format!("{};{};0.03;{};", t_s + 1.25, -y_m, x_m + 0.002).replace('.', ",")
+    });
+    let found = lab.run(["compare", "a", "other.csv", "--json"]).expect_code(0).json();
+    assert_near(&found["offset_s"], 1.25);
+    assert_near(&found["signals"]["x_m"]["bias"], 0.002);
+    assert_near(&found["signals"]["y_m"]["max"], 0.0);
+
+    let given = lab.run(["compare", "other.csv", "a", "--offset-s", "-1.2", "--json"]).json();
+    assert_near(&given["signals"]["y_m"]["lag_s"], -0.05);
+    let apart = lab.run(["compare", "a", "other.csv", "--offset-s", "7"]).expect_code(1);
+    assert!(apart.stdout.contains("barely overlap"));
+}
+
+#[test]
+fn any_other_log_reads_through_a_mapping() {
+    let lab = lab_with_runs(&[&["a"]]);
+    rewrite(&lab, "stamp\tnorth\teast", |t_s, x_m, y_m| {
+        format!("{}\t{}\t{}", t_s * 1e3, x_m * 1e3, y_m * -1e2)
+    });
+    lab.run(["compare", "a", "other.csv"]).expect_code(2).expect_log(&["other.csv", "--mapping"]);
+    let columns = "t_s = { column = 'stamp', unit = 'ms' }\nx_m = { column = 'north', unit = 'mm' }\n\
+        y_m = { column = 'east', unit = 'cm', scale = -1 }";
+    lab.write("columns.toml", format!("[columns]\n{columns}"));
+    let result = lab.run(["compare", "a", "other.csv", "--mapping", "columns.toml", "--json"]).expect_code(0);
+    assert_near(&result.json()["signals"]["position_m"]["max"], 0.0);
+}
+
+#[test]
+fn bad_input_exits_2_and_names_its_place() {
+    let lab = lab_with_runs(&[&["a"]]);
+    lab.write("misspelt.toml", "[signals]\nx_m = { absolut = 0.004 }");
+    lab.write("unknown.toml", "[signals]\n\nxm = { absolute = 0.004 }");
+    lab.write("x.csv", "t_s,x_m\n0,1\n");
+    lab.write("y.csv", "t_s,y_m\n0,1\n");
+    let report = lab.read("a/report.html");
+    for (arguments, cause) in [
+        (&["a", "a", "--tolerances", "misspelt.toml"][..], "misspelt.toml:2"),
+        (&["a", "a", "--tolerances", "unknown.toml"], "unknown.toml:3"),
+        (&["a", "a", "--offset-s", "nan"], "number of seconds"),
+        (&["a", "a", "--out", "a"], "already holds a run"),
+        (&["a", "nowhere.csv"], "nowhere.csv"),
+        (&["x.csv", "y.csv"], "no signal in common"),
+    ] {
+        lab.run([&["compare"], arguments].concat()).expect_code(2).expect_log(&[cause]);
+    }
+    assert_eq!(lab.read("a/report.html"), report);
+}
