@@ -4,7 +4,8 @@ use std::fs;
 
 use hil_tests::{Lab, Table, repository};
 
-const MOVE: &str = "duration_s = 8\n[[step]]\nat_s = 0\nmode = 'position'\ntarget_m = [-0.1, 0.05]\n";
+const MOVE: &str = "duration_s = 8\ncontrol.position_pid = { kp = 2.4, ki = 0.0, kd = 1.8 }\n\
+    [[step]]\nat_s = 0\nmode = 'position'\ncontroller = 'pid'\ntarget_m = [-0.1, 0.05]\n";
 
 fn run(lab: &Lab, out: &str, more: &str, code: i32) -> serde_json::Value {
     lab.write("move.toml", format!("{MOVE}{}", more.replace("; ", "\n")));
