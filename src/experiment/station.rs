@@ -1,11 +1,11 @@
 //! Opens any of the three plants.
 
+use super::{Conditions, Options};
+use crate::emulator::{EmulatedBench, Emulator, EmulatorError};
 use crate::hardware::{Hardware, OpenError, Plan, bus_period_s};
 use crate::settings::{Loaded, Problem};
-use crate::signals::{Clock, Equipment, Plant, PlantKind};
+use crate::signals::{Clock, Device, Equipment, Plant, PlantKind};
 use crate::twin::{Twin, check_solver};
-
-use super::{Conditions, Options};
 
 /// A plant that may have real wires.
 pub trait OpenPlant: Plant {
@@ -23,6 +23,12 @@ impl OpenPlant for Hardware {
     }
 }
 
+impl OpenPlant for EmulatedBench {
+    fn wires(&self) -> Option<&Hardware> {
+        Some(self.hardware())
+    }
+}
+
 /// An open plant, and the clock that stamps its readings.
 pub struct Station {
     pub plant: Box<dyn OpenPlant>,
@@ -32,13 +38,12 @@ pub struct Station {
 impl Station {
     /// Moves nothing.
     pub fn open(loaded: &Loaded, options: Options) -> Result<Self, OpenError> {
-        let seed = options.seed;
-        let (bench, start) = (&loaded.settings.bench, &loaded.settings.scenario.start);
+        let (bench, start, seed) = (&loaded.settings.bench, &loaded.settings.scenario.start, options.seed);
         let clock = Clock::start();
         let plant: Box<dyn OpenPlant> = match options.plant {
             PlantKind::Twin => Box::new(Twin::new(bench, start, seed)?),
             PlantKind::Emulator => {
-                return Err(Problem::new("", "the emulator is not built yet", "use --plant twin").into());
+                Box::new(EmulatedBench::open(bench, start, seed, clock).map_err(as_open_error)?)
             }
             PlantKind::Hardware => Box::new(Hardware::open(bench, loaded.bench_path.as_deref(), clock)?),
         };
@@ -46,16 +51,27 @@ impl Station {
     }
 }
 
+fn as_open_error(error: EmulatorError) -> OpenError {
+    match error {
+        EmulatorError::Settings(problem) => OpenError::Settings(problem),
+        EmulatorError::Open(error) => error,
+        // Without its ports no device is there, and the legs are the one that every bench has.
+        EmulatorError::Ports(_) => OpenError::Unreachable { device: Device::Roll, why: error.to_string() },
+    }
+}
+
 /// What the settings alone say of a plant, before it is opened.
 pub fn expected_conditions(loaded: &Loaded, options: Options) -> Result<Conditions, Problem> {
-    let Options { plant, allow_unstable, .. } = options;
-    let bench = &loaded.settings.bench;
-    if plant != PlantKind::Hardware {
-        check_solver(bench)?;
-    }
+    let Options { plant, allow_unstable, seed, .. } = options;
+    let (bench, start) = (&loaded.settings.bench, &loaded.settings.scenario.start);
     let (equipment, bus_period_s) = match plant {
-        PlantKind::Twin => (Equipment::FULL, 0.0),
-        PlantKind::Emulator => (Equipment::FULL, bus_period_s(bench)),
+        PlantKind::Twin => check_solver(bench).map(|()| (Equipment::FULL, 0.0))?,
+        // Only the emulator knows how it completes the devices that the settings leave out.
+        PlantKind::Emulator => match Emulator::start(bench, start, seed) {
+            Ok(emulator) => (Equipment::FULL, bus_period_s(emulator.bench())),
+            Err(EmulatorError::Settings(problem)) => return Err(problem),
+            Err(_) => (Equipment::FULL, bus_period_s(bench)),
+        },
         PlantKind::Hardware => {
             (Plan::new(bench, loaded.bench_path.as_deref())?.equipment(), bus_period_s(bench))
         }
