@@ -43,7 +43,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         output::result(toml::to_string(plan.settings()).map_err(Failure::bad_input)?.trim_end());
     }
     plan.approved.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-    plan.latched.iter().for_each(|fault| tracing::warn!("fault {fault} is latched until `tiptilt reset`"));
+    plan.latched()?.iter().for_each(|fault| tracing::warn!("fault {fault} is latched until `tiptilt reset`"));
     assess_bus(&plan);
     output::notice(format_args!("The settings are valid for the {plant}."));
     Ok(Exit::Passed)

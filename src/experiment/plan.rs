@@ -1,9 +1,11 @@
 //! A scenario that has passed every check that needs no device.
 
+use std::path::Path;
+
 use super::station::expected_conditions;
-use super::{Approved, Conditions, RunError, preflight};
+use super::{Approved, Conditions, DiskLatch, RunError, preflight};
 use crate::analysis::Judge;
-use crate::hardware::BenchState;
+use crate::hardware::{BenchState, StateError};
 use crate::recording::Header;
 use crate::settings::{Loaded, Problem, Settings};
 use crate::signals::{FaultSet, PlantKind};
@@ -36,26 +38,29 @@ pub struct Plan {
     pub options: Options,
     pub conditions: Conditions,
     pub approved: Approved,
-    /// On disk, from an earlier run on this hardware.
-    pub latched: FaultSet,
 }
 
 impl Plan {
     pub fn new(mut loaded: Loaded, options: Options) -> Result<Self, RunError> {
-        let mut latched = FaultSet::NONE;
-        if let (PlantKind::Hardware, Some(path)) = (options.plant, &loaded.bench_path) {
-            let state = BenchState::load(path)?;
-            state.apply(&mut loaded.settings.bench);
-            latched = state.faults;
-        }
+        remembered(&loaded, options)?.apply(&mut loaded.settings.bench);
         let (conditions, approved) = expected_conditions(&loaded, options)
             .and_then(|conditions| Ok((conditions, preflight(&loaded.settings, &conditions)?)))
             .map_err(|problem| loaded.locate(problem))?;
-        Ok(Self { loaded, options, conditions, approved, latched })
+        Ok(Self { loaded, options, conditions, approved })
     }
 
     pub fn settings(&self) -> &Settings {
         &self.loaded.settings
+    }
+
+    /// The faults that earlier runs on this hardware have left on disk, as of now.
+    pub fn latched(&self) -> Result<FaultSet, RunError> {
+        Ok(remembered(&self.loaded, self.options)?.faults)
+    }
+
+    /// For real hardware only.
+    pub fn disk_latch(&self) -> Option<DiskLatch> {
+        real_bench_path(&self.loaded, self.options).map(DiskLatch::new)
     }
 
     /// For a run that starts now.
@@ -80,4 +85,12 @@ impl Plan {
         };
         Ok(judge.map_err(|problem| self.loaded.locate(problem))?)
     }
+}
+
+fn real_bench_path(loaded: &Loaded, options: Options) -> Option<&Path> {
+    loaded.bench_path.as_deref().filter(|_| options.plant == PlantKind::Hardware)
+}
+
+fn remembered(loaded: &Loaded, options: Options) -> Result<BenchState, StateError> {
+    real_bench_path(loaded, options).map_or_else(|| Ok(BenchState::default()), BenchState::load)
 }

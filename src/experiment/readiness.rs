@@ -31,13 +31,14 @@ impl Plan {
         open: Option<Station>,
         interrupts: &Interrupts,
     ) -> Result<Result<Station, Refusal>, RunError> {
-        if !self.latched.is_empty() {
-            let names: Vec<_> = self.latched.iter().map(|fault| fault.to_string()).collect();
+        let faults = self.latched()?;
+        if !faults.is_empty() {
+            let names: Vec<_> = faults.iter().map(|fault| fault.to_string()).collect();
             let message = format!(
                 "{} is latched from an earlier run; mend the cause, then run `tiptilt reset`",
                 names.join(" with ")
             );
-            return Ok(Err(Refusal { ending: Ending::ArmRefused(message), faults: self.latched }));
+            return Ok(Err(Refusal { ending: Ending::ArmRefused(message), faults }));
         }
         match open.map_or_else(|| Station::open(&self.loaded, self.options), Ok) {
             Ok(station) if station.plant.wires().is_none() => Ok(Ok(station)),

@@ -58,15 +58,6 @@ impl Plan {
         Ok(self.perform(self.get_ready(None, interrupts)?, judge, &self.header(), interrupts, consumers)?.0)
     }
 
-    /// For real hardware only.
-    pub fn disk_latch(&self) -> Option<DiskLatch> {
-        self.loaded
-            .bench_path
-            .as_deref()
-            .filter(|_| self.options.plant == PlantKind::Hardware)
-            .map(DiskLatch::new)
-    }
-
     fn perform(
         &self,
         ready: Result<Station, Refusal>,

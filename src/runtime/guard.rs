@@ -37,7 +37,7 @@ impl Guard {
     pub fn install() -> io::Result<Self> {
         let (interrupts, alive, relay) = (Interrupts::default(), Arc::new(()), Relay::start()?);
         watch_signals(&interrupts, &Arc::downgrade(&alive))?;
-        watch_standard_output(interrupts.clone())?;
+        watch_standard_output(interrupts.clone(), Arc::downgrade(&alive))?;
         watch_panics(interrupts.clone());
         Ok(Self { interrupts, _relay: relay, _alive: alive })
     }
@@ -70,9 +70,9 @@ fn watch_signals(interrupts: &Interrupts, guard: &Weak<()>) -> io::Result<()> {
     Ok(())
 }
 
-fn watch_standard_output(interrupts: Interrupts) -> io::Result<()> {
+fn watch_standard_output(interrupts: Interrupts, guard: Weak<()>) -> io::Result<()> {
     thread::Builder::new().name("stdout".into()).spawn(move || {
-        if wait_until_closed(io::stdout().as_fd()).is_ok() {
+        if wait_until_closed(io::stdout().as_fd()).is_ok() && guard.upgrade().is_some() {
             interrupts.request_stop();
             tracing::warn!("standard output was closed: stopping safely");
         }

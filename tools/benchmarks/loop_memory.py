@@ -26,12 +26,22 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default="target/release/tiptilt")
     parser.add_argument("--seconds", type=int, default=600)
-    parser.add_argument("--priority", type=int, help="SCHED_FIFO priority; the default is SCHED_OTHER")
+    parser.add_argument(
+        "--priority", type=int, help="SCHED_FIFO priority; the default is SCHED_OTHER"
+    )
     args = parser.parse_args()
 
     sizes_mib = []
     with tempfile.TemporaryDirectory() as folder:
-        command = [args.binary, "run", str(SCENARIO), "--plant", "emulator", "--out", folder]
+        command = [
+            args.binary,
+            "run",
+            str(SCENARIO),
+            "--plant",
+            "emulator",
+            "--out",
+            folder,
+        ]
         command += [f"--set=duration_s={args.seconds}", "--log-level=warn"]
         command += [f"--set=loop.priority={args.priority}"] if args.priority else []
         with subprocess.Popen(command) as run:
@@ -40,7 +50,10 @@ def main() -> int:
                 if run.poll() is not None:
                     sys.exit("the run ended early")
                 sizes_mib.append(resident_mib(run.pid))
-                print(f"{sample * args.seconds / SAMPLES:6.0f} s {sizes_mib[-1]:7.2f} MiB", flush=True)
+                print(
+                    f"{sample * args.seconds / SAMPLES:6.0f} s {sizes_mib[-1]:7.2f} MiB",
+                    flush=True,
+                )
     settled_mib = sizes_mib[SAMPLES // 5 - 1 :]
     growth_mib = max(settled_mib) - settled_mib[0]
     print(f"growth after the first fifth: {growth_mib:.2f} MiB")
