@@ -4,7 +4,7 @@ use super::{Conditions, Options};
 use crate::emulator::{EmulatedBench, Emulator, EmulatorError};
 use crate::hardware::{Hardware, OpenError, Plan, bus_period_s};
 use crate::settings::{Loaded, Problem};
-use crate::signals::{Clock, Device, Equipment, Plant, PlantKind};
+use crate::signals::{Clock, Equipment, Plant, PlantKind};
 use crate::twin::{Twin, check_solver};
 
 /// A plant that may have real wires.
@@ -42,21 +42,10 @@ impl Station {
         let clock = Clock::start();
         let plant: Box<dyn OpenPlant> = match options.plant {
             PlantKind::Twin => Box::new(Twin::new(bench, start, seed)?),
-            PlantKind::Emulator => {
-                Box::new(EmulatedBench::open(bench, start, seed, clock).map_err(as_open_error)?)
-            }
+            PlantKind::Emulator => Box::new(EmulatedBench::open(bench, start, seed, clock)?),
             PlantKind::Hardware => Box::new(Hardware::open(bench, loaded.bench_path.as_deref(), clock)?),
         };
         Ok(Self { plant, clock })
-    }
-}
-
-fn as_open_error(error: EmulatorError) -> OpenError {
-    match error {
-        EmulatorError::Settings(problem) => OpenError::Settings(problem),
-        EmulatorError::Open(error) => error,
-        // Without its ports no device is there, and the legs are the one that every bench has.
-        EmulatorError::Ports(_) => OpenError::Unreachable { device: Device::Roll, why: error.to_string() },
     }
 }
 
