@@ -41,18 +41,17 @@ impl Thread {
     /// Lists the nodes that press on an obstacle, or would end this step in one if they flew freely.
     pub(super) fn find_contacts(&mut self, step_s: f64, around: &Surroundings) {
         let (obstacles, fall_m_s) = (&around.obstacles, around.gravity_m_s2 * step_s);
-        let top_m = obstacles.top_m();
+        let clear_m = obstacles.top_m() - fall_m_s.z * step_s;
         let first = usize::from(around.tip_m.is_some());
         self.touching = 0;
         for (node, index) in self.nodes[first..self.count].iter_mut().zip(first..) {
+            if node.pressed_n == 0.0 && node.position_m.z + node.velocity_m_s.z * step_s >= clear_m {
+                continue;
+            }
             let pressed_n = std::mem::take(&mut node.pressed_n);
             // A node that is pressed in stays in contact, however it is moving.
             let flight_m = (node.velocity_m_s + fall_m_s) * if pressed_n > 0.0 { 0.0 } else { step_s };
-            let ahead_m = node.position_m + flight_m;
-            if ahead_m.z >= top_m {
-                continue;
-            }
-            let Some(overlap) = obstacles.overlap(ahead_m) else { continue };
+            let Some(overlap) = obstacles.overlap(node.position_m + flight_m) else { continue };
             let held_n_m =
                 node.mass_kg / (step_s * step_s) + self.segments[index].tension_n() / self.spacing_m;
             let across_n_m = match overlap.friction * pressed_n {
