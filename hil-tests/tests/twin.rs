@@ -31,7 +31,7 @@ fn a_material_or_a_twin_key_changes_the_snap_as_theory_says() {
     let exact_n = |modulus_pa: f64, mass_kg: f64| 0.02 * (modulus_pa * 2.0106e-8 / 1.16 * mass_kg).sqrt();
     for (run, settings, exact_n) in [
         ("kevlar", &["tether.material=kevlar", "floater.mass_kg=4"][..], exact_n(112.4e9, 4.0)),
-        ("heavy", &["twin.floater.mass_kg=9"], exact_n(4.8e9, 9.0)),
+        ("stiffer", &["twin.tether.youngs_modulus_pa=9.6e9", "floater.mass_kg=4"], exact_n(9.6e9, 4.0)),
     ] {
         let peak_n = snap_peak_n(&lab, run, &[settings, &["limits.tension_n=20"]].concat());
         assert!((peak_n / exact_n - 1.0).abs() < 0.05, "{run}: {peak_n} N against {exact_n} N");
@@ -56,7 +56,7 @@ fn keys_under_twin_are_checked_like_the_benchs_own() {
         ("twin.tether.lenght_m=1", &["twin.tether.lenght_m", "length_m"][..]),
         ("twin.floater.mass_kg=-1", &["twin.floater.mass_kg", "0.01"]),
         ("twin.camera.dropout=2", &["twin.camera.dropout"]),
-        ("twin.tether.material=nylon", &["nylon", "kevlar"]),
+        ("twin.tether.material=nylon", &["nylon", "zylon"]),
         ("twin.tether.length_m=5", &["twin.tether.length_m", "spool"]),
     ] {
         lab.run(["run", "snap", "--set", setting]).expect_code(2).expect_log(phrases);
