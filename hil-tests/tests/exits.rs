@@ -135,7 +135,16 @@ fn a_fault_on_hardware_stays_latched_on_disk_until_a_reset() {
         let common = ["run", "sway.toml", "--plant", "hardware", "--bench", "bench/bench.toml", "--out", out];
         lab.run([&common[..], more].concat())
     };
-    run("faulted", &["--set", "limits.speed_m_s=0.02"]).expect_code(3);
+    run(
+        "faulted",
+        &[
+            "--set",
+            "limits.speed_m_s=0.02",
+            "--set",
+            "step=[{mode = 'tilt', roll_deg = 0, pitch_deg = -0.3}]",
+        ],
+    )
+    .expect_code(3);
     assert_eq!(lab.summary("faulted")["faults"][0]["name"], "over_speed");
 
     let retry = run("retry", &["--set", "duration_s=0.1"]).expect_code(3);

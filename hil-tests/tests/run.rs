@@ -144,11 +144,11 @@ fn a_missing_port_or_a_silent_device_exits_3_and_is_named() {
 #[test]
 fn stability_is_checked_again_with_the_rates_that_are_measured() {
     let (_turn, lab) = (real_time(), Lab::new());
-    // The file promises 60 frames a second, and 2 come.
+    // The file promises 80 readings a second, and 1.5 come.
     let slow =
-        ["--set", "twin.camera.rate_hz=2", "--set", "limits.pose_age_s=1", "--set", "table.lag_s=0.35"];
-    lab.run([&["check", "position-pid", "--plant", "emulator"][..], &slow].concat()).expect_code(0);
-    let run = lab.run([&["run", "position-pid", "--plant", "emulator"][..], &slow].concat());
+        ["--plant", "emulator", "--set", "twin.load_cell.rate_hz=1.5", "--set", "limits.tension_age_s=2"];
+    lab.run([&["check", "tension"][..], &slow].concat()).expect_code(0);
+    let run = lab.run([&["run", "tension"][..], &slow].concat());
     run.expect_code(2).expect_log(&["unstable", "measured"]);
     assert!(!lab.path("runs").exists());
 }

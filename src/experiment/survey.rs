@@ -9,7 +9,8 @@ use crate::scenario::{Cues, Director, Flow};
 use crate::settings::Bench;
 use crate::signals::{Blocker, Device, Status, Tick};
 
-/// Enough messages for a rate.
+/// Enough for a rate.
+const MIN_MESSAGES: f64 = 8.0;
 const MIN_LISTENING_S: f64 = 0.5;
 const MAX_LISTENING_S: f64 = 5.0;
 /// A measured rate this near the described one is the same rate, seen through jitter.
@@ -63,7 +64,10 @@ struct Listener {
 impl Director for Listener {
     fn direct(&mut self, clock_s: f64, last: &Tick, _: &mut Cues) -> Flow {
         let elapsed_s = clock_s - *self.since_s.get_or_insert(clock_s);
-        let is_waiting = matches!(last.status.blocker, Some(Blocker::Silent(_)));
+        let mut rates_hz =
+            last.status.health.iter().flatten().filter(|health| health.ok).map(|health| health.rate_hz);
+        let is_waiting = matches!(last.status.blocker, Some(Blocker::Silent(_)))
+            || rates_hz.any(|rate_hz| rate_hz * elapsed_s < MIN_MESSAGES);
         if elapsed_s < if is_waiting { MAX_LISTENING_S } else { MIN_LISTENING_S } {
             Flow::Continue
         } else {
