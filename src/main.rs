@@ -17,6 +17,8 @@ mod settings;
 mod signals;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 mod twin;
 
 fn main() -> std::process::ExitCode {

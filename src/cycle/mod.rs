@@ -195,6 +195,3 @@ impl Cycle {
         }
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -18,6 +18,6 @@ pub use error::RunError;
 pub use folder::Folder;
 pub use latch::DiskLatch;
 pub use plan::{Options, Plan};
-pub use preflight::{Approved, Conditions, LoopInUse, Planner, preflight, recheck};
+pub use preflight::{Approved, Conditions, LoopReport, Planner, Tuning, preflight, recheck, tuning};
 pub use run::Run;
-pub use station::{OpenPlant, Station};
+pub use station::{OpenPlant, Station, expected_conditions};

@@ -18,7 +18,6 @@ use crate::signals::{GRAVITY_M_S2, Pid, Vec2};
 type Feedback = [[f64; 8]; 2];
 type AxisFeedback = [f64; 4];
 
-const MIN_PHASE_MARGIN_DEG: f64 = 30.0;
 /// Of `limits.speed_m_s`, for a long move.
 const CRUISE_SHARE: f64 = 0.6;
 
@@ -88,9 +87,7 @@ impl PositionPlant {
         for _ in 0..12 {
             let margins = self.margins(along_x(&self.lqr(&weights)?), 0.0);
             let needed_s = self.command_delay_s + self.model.period_s;
-            if margins.phase_deg.is_none_or(|deg| deg >= MIN_PHASE_MARGIN_DEG)
-                && margins.delay_s.is_none_or(|s| s >= needed_s)
-            {
+            if margins.delay_s.is_none_or(|s| s >= needed_s) {
                 break;
             }
             weights.r = weights.r.map(|weight| 2.0 * weight);

@@ -4,9 +4,11 @@ mod injections;
 mod planner;
 mod reach;
 mod stability;
+mod tuning;
 
 pub use planner::Planner;
 pub use stability::LoopInUse;
+pub use tuning::{LoopReport, Tuning, tuning};
 
 use crate::scenario::{Script, ScriptStep};
 use crate::settings::{Problem, Settings, Step};

@@ -46,15 +46,18 @@ impl LoopInUse {
 
     /// Returns a warning if the loop may run, but should not be trusted.
     pub fn check(&self, bench: &Bench, conditions: &Conditions) -> Result<Option<String>, Problem> {
-        let Some(pole) = self.growing_mode(bench, conditions.bus_period_s) else {
-            return Ok(self.slow_bus_warning(bench, conditions.bus_period_s));
-        };
-        let problem = self.unstable(bench, conditions.bus_period_s, pole);
-        if conditions.allow_unstable {
-            Ok(Some(format!("{}: {}", problem.key, problem.what)))
-        } else {
-            Err(problem)
+        match self.refusal(bench, conditions.bus_period_s) {
+            None => Ok(self.slow_bus_warning(bench, conditions.bus_period_s)),
+            Some(problem) if conditions.allow_unstable => {
+                Ok(Some(format!("{}: {}", problem.key, problem.what)))
+            }
+            Some(problem) => Err(problem),
         }
+    }
+
+    /// `None` if the loop is stable.
+    pub fn refusal(&self, bench: &Bench, bus_period_s: f64) -> Option<Problem> {
+        self.growing_mode(bench, bus_period_s).map(|pole| self.unstable(bench, bus_period_s, pole))
     }
 
     pub fn recheck(&self, measured: &Bench, conditions: &Conditions) -> Result<(), Problem> {

@@ -1,0 +1,241 @@
+//! Random faults and requests against the real cycle, with the invariants checked on every tick.
+//!
+//! `CAMPAIGN_SEEDS=0..10000` picks the seeds; a failure names the one that reproduces it.
+
+use std::panic::catch_unwind;
+
+use rand::prelude::*;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+use strum::IntoEnumIterator;
+
+use super::rig::{ON_THE_TWIN, Rig, load};
+use crate::control::design::Designer;
+use crate::safety::{Response, rule};
+use crate::settings::Settings;
+use crate::signals::*;
+
+const DURATION_S: f64 = 14.0;
+
+#[test]
+fn commands_stay_safe_and_faults_are_answered_in_time() {
+    let seeds = std::env::var("CAMPAIGN_SEEDS").unwrap_or("0..400".into());
+    let (first, end) = seeds.split_once("..").unwrap();
+    let benches: Vec<_> = ["table.lag_s=0.2", "table.lag_s=1.5", "loop.rate_hz=25", "loop.rate_hz=250"]
+        .map(bench_with_gains)
+        .into();
+    let failed: Vec<u64> = (first.parse::<u64>().unwrap()..end.parse().unwrap())
+        .into_par_iter()
+        .filter(|seed: &u64| catch_unwind(|| play(&benches[*seed as usize % benches.len()], *seed)).is_err())
+        .collect();
+    assert!(
+        failed.is_empty(),
+        "seeds {failed:?} failed; reproduce the first with CAMPAIGN_SEEDS={}..{}",
+        failed[0],
+        failed[0] + 1
+    );
+}
+
+fn bench_with_gains(change: &str) -> (Settings, Gains) {
+    let settings = load("tension", &[change, "twin.segments=8", "start.position_m=[0.14, 0]"]);
+    let designer =
+        Designer { bench: &settings.bench, bus_period_s: ON_THE_TWIN.bus_period_s, mean_motion_rad_s: 0.0 };
+    let gains = designer.design(&Default::default(), Some([1.0, 1.25])).unwrap().gains;
+    (settings, gains)
+}
+
+fn play((settings, gains): &(Settings, Gains), seed: u64) {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut rig = Rig::new(settings, seed);
+    let mut referee = Referee::new(settings);
+    let period_s = settings.bench.period_s();
+    rig.tick(&[Request::Gains(gains.clone())]);
+    rig.twin.release();
+    while rig.clock_s() < DURATION_S {
+        let eagerness_hz = if rig.last.status.state.is_live() { 0.8 } else { 6.0 };
+        let requests: Vec<Request> = random
+            .random_bool(eagerness_hz * period_s)
+            .then(|| any_request(&mut random, &rig.last.status, gains))
+            .into_iter()
+            .collect();
+        if rig.last.status.state == State::Running && random.random_bool(0.25 * period_s) {
+            let injection = any_injection(&mut random);
+            referee.expect(&injection, rig.clock_s());
+            rig.twin.inject(&injection);
+        }
+        let garble = random
+            .random_bool(0.5 * period_s)
+            .then(|| (any_number(&mut random, 1.0), random.random_range(0..5)));
+        let before = rig.last.clone();
+        let events = rig.tick_with(&requests, |readings| {
+            garble.into_iter().for_each(|(number, place)| garble_one(readings, number, place))
+        });
+        referee.judge(&before, &requests, &rig.last, &events);
+    }
+    assert_eq!(rig.allocations, 0);
+}
+
+/// Mostly within ±`size`, and now and then one that validation would have refused.
+fn any_number(random: &mut ChaCha8Rng, size: f64) -> f64 {
+    let wild = [f64::NAN, f64::INFINITY, -1e300, 1e6];
+    wild.get(random.random_range(0..60)).copied().unwrap_or_else(|| random.random_range(-size..size))
+}
+
+fn any_request(random: &mut ChaCha8Rng, status: &Status, gains: &Gains) -> Request {
+    let (choice, idle_choice) = (random.random_range(0..20), random.random_range(0..4));
+    let mut pair = |size| [any_number(random, size), any_number(random, size)];
+    let orbit = Orbit { mean_motion_rad_s: pair(0.6)[0].abs(), origin_m: [0.0; 2] };
+    match choice {
+        _ if !status.state.is_live() && idle_choice < 3 => {
+            [Request::Arm, Request::Reset, Request::Tare { zero_n: 0.0 }][idle_choice].clone()
+        }
+        0..=5 => {
+            let law = if choice < 4 { PositionLaw::Lqr } else { PositionLaw::Pid };
+            Request::Goal(Goal::Position {
+                profile: Profile::step_to(pair(0.16)),
+                law,
+                orbit: (choice == 0).then_some(orbit),
+            })
+        }
+        6..=9 => Request::Goal(Goal::Tension {
+            profile: Profile::step_to(pair(0.3).map(f64::abs)),
+            toward_m: [0.0; 2],
+            orbit: None,
+        }),
+        10 | 11 => Request::Goal(Goal::Tilt(Profile::step_to(pair(0.04)))),
+        12 => Request::Goal(Goal::Orbit { orbit, release: None }),
+        13 => Request::Goal(Goal::Level),
+        14 | 15 => {
+            Request::Spool(SpoolMove { length_m: 1.16 + pair(0.1)[0], speed_m_s: pair(0.05)[0].abs() })
+        }
+        16 => Request::Gains(Gains {
+            position_pid: Pid { kp: pair(50.0)[0], ki: pair(5.0)[0], kd: pair(50.0)[0] },
+            ..gains.clone()
+        }),
+        17 => Request::Stop,
+        18 => Request::Reset,
+        _ => Request::Raise(Fault::iter().choose(random).unwrap()),
+    }
+}
+
+fn any_injection(random: &mut ChaCha8Rng) -> Injection {
+    let kind = InjectionKind::iter().choose(random).unwrap();
+    let duration_s = Some([0.01, 0.1, 1.0, 2.0].choose(random).copied().unwrap());
+    Injection {
+        kind,
+        device: kind.devices().choose(random).copied(),
+        duration_s,
+        amount: random.random_range(0.0..0.3),
+    }
+}
+
+/// What a driver with a bug might let through.
+fn garble_one(readings: &mut Readings, number: f64, place: u8) {
+    let at_s = readings.tilt.map_or(0.0, |tilt| tilt.at_s);
+    match place {
+        0 => {
+            readings.pose = readings
+                .pose
+                .map(|_| Stamped { at_s, value: Some(Pose { x_m: number, y_m: 0.0, yaw_rad: number }) })
+        }
+        1 => readings.loads.iter_mut().for_each(|load| load.value = Load::TensionN(number)),
+        2 => {
+            readings.tilt =
+                readings.tilt.map(|_| Stamped { at_s, value: Tilt { roll_rad: f64::NAN, pitch_rad: number } })
+        }
+        3 => readings.missed_cycles = 40,
+        _ => readings.recorder_failed = number > 0.8,
+    }
+}
+
+/// Knows the promises, and nothing of how the cycle keeps them.
+struct Referee {
+    max_tilt_rad: f64,
+    max_step_rad: f64,
+    period_s: f64,
+    /// When a lasting failure must have ended the run.
+    stop_by_s: Option<f64>,
+    stopping_since_s: Option<f64>,
+    worst: Option<Response>,
+}
+
+impl Referee {
+    fn new(settings: &Settings) -> Self {
+        let (table, period_s) = (&settings.bench.table, settings.bench.period_s());
+        let (max_tilt_rad, max_step_rad) =
+            (table.max_tilt_deg.to_radians() + 1e-12, table.max_rate_deg_s.to_radians() * period_s + 1e-12);
+        Self { max_tilt_rad, max_step_rad, period_s, stop_by_s: None, stopping_since_s: None, worst: None }
+    }
+
+    fn expect(&mut self, injection: &Injection, clock_s: f64) {
+        use InjectionKind::*;
+        let lasting = injection.duration_s >= Some(1.0);
+        // A second injection on a device may end or mask the first, so only the latest is timed.
+        self.stop_by_s = match injection.kind {
+            Silence | Unplug | Repeat | Lose | Overload | NotFinite if lasting => Some(0.75),
+            EmergencyStop | AirLoss | Alarm if lasting => Some(0.55),
+            _ => None,
+        }
+        .map(|within_s| clock_s + within_s + 2.0 * self.period_s);
+    }
+
+    fn judge(&mut self, before: &Tick, requests: &[Request], now: &Tick, events: &Events) {
+        self.judge_limits(before, now);
+        let active = matches!(now.status.state, State::Armed | State::Running);
+        assert!(!active || now.status.faults.is_empty(), "running with a fault");
+        assert!(
+            before.status.state.is_live() || !now.status.state.is_live() || requests.contains(&Request::Arm),
+            "armed by itself"
+        );
+        assert!(
+            requests.contains(&Request::Reset)
+                || before.status.faults.iter().all(|fault| now.status.faults.contains(fault)),
+            "unlatched"
+        );
+        assert!(active || !matches!(now.command.spool, Motion::MoveTo(_)), "the spool turns during a stop");
+        assert!(!(active && requests.contains(&Request::Stop)), "a stop was not obeyed at once");
+
+        self.stop_by_s = self.stop_by_s.filter(|_| active);
+        assert!(self.stop_by_s.is_none_or(|by_s| now.clock_s <= by_s), "a lasting failure went unnoticed");
+        self.stopping_since_s =
+            (now.status.state == State::Stopping).then(|| self.stopping_since_s.unwrap_or(now.clock_s));
+        if let (Some(since_s), Motion::MoveTo(tilt)) = (self.stopping_since_s, now.command.legs) {
+            assert!(now.clock_s - since_s < 4.25 || tilt == Tilt::LEVEL, "still braking");
+            assert!(now.clock_s - since_s < 6.0, "the stop does not end");
+        }
+
+        for event in events {
+            if let Event::FaultRaised { fault, device, .. } = event {
+                self.worst = self.worst.max(Some(rule(*fault).response(*device)));
+            }
+        }
+        if let (Some(Response::Level), Motion::MoveTo(was), Motion::MoveTo(is)) =
+            (self.worst, before.command.legs, now.command.legs)
+        {
+            assert!(
+                is.magnitude_rad() <= (was.magnitude_rad() - 0.999 * self.max_step_rad).max(0.0),
+                "not levelling at full rate"
+            );
+        }
+        if now.status.faults.contains(Fault::EmergencyStop) {
+            assert_eq!(now.command, Command { legs: Motion::Halt, spool: Motion::Halt });
+        }
+        self.worst = self.worst.filter(|_| now.status.state.is_live());
+    }
+
+    fn judge_limits(&self, before: &Tick, now: &Tick) {
+        if let Motion::MoveTo(tilt) = now.command.legs {
+            assert!(tilt.magnitude_rad() <= self.max_tilt_rad, "{tilt:?}");
+            if let Motion::MoveTo(last) = before.command.legs {
+                assert!((tilt.as_vector_rad() - last.as_vector_rad()).norm() <= self.max_step_rad);
+            }
+        }
+        if let Motion::MoveTo(SpoolTarget { length_m, speed_m_s }) = now.command.spool {
+            assert!(
+                (0.0..=0.1).contains(&speed_m_s) && (0.05..=3.0).contains(&length_m),
+                "{length_m} m at {speed_m_s} m/s"
+            );
+            assert!((length_m - now.row[Signal::Length]).abs() <= 0.2 * 0.1 + 1e-12);
+        }
+    }
+}
