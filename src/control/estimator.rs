@@ -5,12 +5,12 @@
 //! control laws then see a plant without delay.
 
 use super::Model;
-use super::kalman::{Covariance, QUIET_ACCEL_NOISE_M2_S3, Track};
+use super::kalman::{Covariance, ProcessNoise, Track};
 use super::lag::{Lag, LagStep};
 use super::tether::{TetherEstimate, TetherObserver};
 use super::timeline::Timeline;
 use crate::settings::Bench;
-use crate::signals::{Stamped, Tilt, Vec2};
+use crate::signals::{Mode, Stamped, Tilt, Vec2};
 
 const INTEGRATION_STEP_S: f64 = 0.01;
 /// Without poses the filter is kept this close to the present, which bounds a cycle's work.
@@ -74,6 +74,7 @@ pub struct Estimator {
     /// From the scatter of the poses, for a camera that is noisier than its description.
     measured_noise_m2: f64,
     jump_m: f64,
+    process_noise: ProcessNoise,
     horizon_s: f64,
     table: Option<Lag>,
     table_history: Timeline,
@@ -91,6 +92,7 @@ impl Estimator {
             stated_noise_m2: bench.camera.model.noise_m.max(MIN_CAMERA_NOISE_M).powi(2),
             measured_noise_m2: 0.0,
             jump_m: bench.limits.pose_jump_m,
+            process_noise: ProcessNoise::FOR_FEEDBACK,
             horizon_s: 0.0,
             table: None,
             table_history: history(bench.timing.rate_hz),
@@ -102,7 +104,9 @@ impl Estimator {
 
     /// Moves on to `horizon_s`, when the next command takes effect. `legs` is the tilt that they
     /// have been going to for the last `elapsed_s`.
-    pub fn advance(&mut self, horizon_s: f64, elapsed_s: f64, legs: Option<Tilt>) {
+    pub fn advance(&mut self, horizon_s: f64, elapsed_s: f64, legs: Option<Tilt>, mode: Mode) {
+        self.process_noise =
+            if mode == Mode::Orbit { ProcessNoise::FOR_ORBIT } else { ProcessNoise::FOR_FEEDBACK };
         self.horizon_s = horizon_s;
         if let Some(input_m_s2) = legs.map(Tilt::acceleration_m_s2) {
             let table = self.table.get_or_insert(Lag::at_rest(input_m_s2));
@@ -204,10 +208,10 @@ impl Estimator {
         for (middle_s, step_s) in steps(filter.at_s, to_s) {
             let uncertain_m_s2 =
                 (self.input_m_s2(middle_s) - self.input_m_s2(middle_s - TIMING_ERROR_S)).norm();
-            let accel_noise_m2_s3 =
-                QUIET_ACCEL_NOISE_M2_S3 + uncertain_m_s2.powi(2) * self.model.lag_s.max(0.2);
+            let accel_m2_s3 =
+                self.process_noise.accel_m2_s3 + uncertain_m_s2.powi(2) * self.model.lag_s.max(0.2);
             filter.track.advance(self.acceleration_m_s2(&filter.track, middle_s), step_s);
-            filter.covariance.advance(step_s, accel_noise_m2_s3);
+            filter.covariance.advance(step_s, ProcessNoise { accel_m2_s3, ..self.process_noise });
         }
         filter.at_s = filter.at_s.max(to_s);
         filter

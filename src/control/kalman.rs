@@ -6,10 +6,22 @@ use nalgebra::{Matrix3, Vector3, matrix, vector};
 
 use crate::signals::Vec2;
 
-/// Spectral density of the white accelerations that act on a quiet floater.
-pub const QUIET_ACCEL_NOISE_M2_S3: f64 = 4e-9;
-/// How fast the disturbance wanders: the table is not perfectly flat.
-pub const DISTURBANCE_NOISE_M2_S5: f64 = 4e-9;
+/// How far the filter trusts the model, as spectral densities of what the model leaves out.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct ProcessNoise {
+    /// White accelerations.
+    pub accel_m2_s3: f64,
+    /// The wandering of the disturbance: the table is not perfectly flat.
+    pub disturbance_m2_s5: f64,
+}
+
+impl ProcessNoise {
+    /// Quick enough to leave the position loops their margins when the model is wrong.
+    pub const FOR_FEEDBACK: Self = Self { accel_m2_s3: 4e-7, disturbance_m2_s5: 2e-7 };
+    /// An orbit turns 0.1 mm/s of error at its release into 3 mm, so it needs a long average.
+    pub const FOR_ORBIT: Self = Self { accel_m2_s3: 1e-9, disturbance_m2_s5: 1e-10 };
+}
+
 /// What a level error of 0.1° gives.
 const DISTURBANCE_PRIOR_M_S2: f64 = 0.017;
 const SPEED_PRIOR_M_S: f64 = 0.05;
@@ -44,12 +56,12 @@ impl Covariance {
         self.0.m11
     }
 
-    pub fn advance(&mut self, step_s: f64, accel_noise_m2_s3: f64) {
+    pub fn advance(&mut self, step_s: f64, noise: ProcessNoise) {
         let h = step_s;
         let transition = matrix![1.0, h, h * h / 2.0; 0.0, 1.0, h; 0.0, 0.0, 1.0];
         let white = matrix![h * h * h / 3.0, h * h / 2.0, 0.0; h * h / 2.0, h, 0.0; 0.0, 0.0, 0.0];
-        self.0 = transition * self.0 * transition.transpose() + white * accel_noise_m2_s3;
-        self.0.m33 += DISTURBANCE_NOISE_M2_S5 * h;
+        self.0 = transition * self.0 * transition.transpose() + white * noise.accel_m2_s3;
+        self.0.m33 += noise.disturbance_m2_s5 * h;
     }
 
     /// Admits that something outside the model has moved the floater by `surprise_m`: a rail, a

@@ -51,7 +51,7 @@ impl Senses {
         if let Phase::Active(active) = phase {
             self.drives.follow_spool(clock_s, &active.spool, findings);
         }
-        self.estimator.advance(horizon_s, elapsed_s, phase.commanded().or(self.drives.tilt()));
+        self.estimator.advance(horizon_s, elapsed_s, phase.commanded().or(self.drives.tilt()), phase.mode());
 
         if self.equipment.load_cell {
             let length_m = self.length_m(phase);

@@ -86,11 +86,14 @@ impl MotionWatch {
             }
             let outward_m_s = point.velocity_m_s.component_mul(&point.position_m.map(f64::signum));
             peak_m_s = peak_m_s.sup(&outward_m_s);
-            if let Some(axis) = (0..2).find(|axis| {
-                point.position_m[*axis].abs() > clear_m[*axis]
-                    && peak_m_s[*axis] > HARMLESS_SPEED_M_S
-                    && outward_m_s[*axis] > 0.0
-            }) {
+            let hits = |axis: &usize| {
+                let side = point.position_m[*axis].signum();
+                let resting = estimate.position_m[*axis] * side > clear_m[*axis]
+                    && estimate.velocity_m_s[*axis] * side < HARMLESS_SPEED_M_S;
+                let arriving = outward_m_s[*axis] > 0.0 && peak_m_s[*axis] > HARMLESS_SPEED_M_S;
+                point.position_m[*axis].abs() > clear_m[*axis] && arriving && !resting
+            };
+            if let Some(axis) = (0..2).find(hits) {
                 return findings.add(Fault::RailAhead, None, estimate.velocity_m_s[axis].abs());
             }
         }

@@ -70,10 +70,10 @@ fn the_median_orbit_stays_within_ten_millimetres() {
 /// A controller that tracked the reference would undo the push; an orbit must not.
 #[test]
 fn a_push_after_the_release_changes_the_orbit_as_the_equations_say() {
-    let run = Run::of("orbit", &["fault=[{at_s=8, kind='push', amount=0.01}]"], 1).completed();
+    let run = Run::of("orbit", &["fault=[{at_s=8, kind='push', amount=0.005}]"], 1).completed();
     // A radial kick v moves the floater 4v/n along the track in half an orbit.
     let half_orbit_s = 8.0 + std::f64::consts::PI / 0.565;
-    run.assert_within(Signal::PositionError, [half_orbit_s - 0.1, half_orbit_s + 0.1], [0.055, 0.085]);
+    run.assert_within(Signal::PositionError, [half_orbit_s - 0.1, half_orbit_s + 0.1], [0.028, 0.043]);
 }
 
 #[test]

@@ -132,7 +132,8 @@ fn a_stop_leaves_the_floater_at_rest_and_the_table_level() {
     for (scenario, overrides) in cases {
         let mut run = Run::of(scenario, overrides, 1);
         assert!(run.events.iter().any(|(_, event)| *event == Event::Stopped { level: true }));
-        (0..100).for_each(|_| drop(run.rig.tick(&[])));
+        // Long enough for the table to follow its legs.
+        (0..40).for_each(|_| drop(run.rig.tick(&[])));
         let speed_m_s = run.rig.truth().velocity_m_s.norm();
         assert!(speed_m_s < 0.002, "{scenario} {overrides:?} coasts at {speed_m_s} m/s");
         assert_eq!([run.rig.last.row[Signal::Roll], run.rig.last.row[Signal::Pitch]], [0.0; 2]);

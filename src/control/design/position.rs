@@ -9,7 +9,7 @@ use super::riccati::optimal_gain;
 use super::{Margins, Pole};
 use crate::control::Model;
 use crate::control::estimator::MIN_CAMERA_NOISE_M;
-use crate::control::kalman::{DISTURBANCE_NOISE_M2_S5, QUIET_ACCEL_NOISE_M2_S3};
+use crate::control::kalman::ProcessNoise;
 use crate::control::lag::{Lag, LagStep};
 use crate::settings::{Bench, LqrWeights};
 use crate::signals::{GRAVITY_M_S2, Pid, Vec2};
@@ -18,6 +18,7 @@ use crate::signals::{GRAVITY_M_S2, Pid, Vec2};
 type Feedback = [[f64; 8]; 2];
 type AxisFeedback = [f64; 4];
 
+const MAX_OVERSHOOT: f64 = 0.01;
 /// Of `limits.speed_m_s`, for a long move.
 const CRUISE_SHARE: f64 = 0.6;
 
@@ -81,11 +82,17 @@ impl PositionPlant {
         Some([0, 1].map(|row| std::array::from_fn(|column| gain[(row, column)] / self.unit_of(column))))
     }
 
-    /// The default weights, with effort made dearer until the loop has room for an uneven bus.
+    /// The default weights, with speed made dearer until a move hardly overshoots, since a target
+    /// may lie close to a rail, and effort made dearer until the loop has room for an uneven bus.
     pub fn robust_lqr(&self) -> Option<(LqrWeights, Feedback)> {
         let mut weights = LqrWeights::default();
-        for _ in 0..12 {
-            let margins = self.margins(along_x(&self.lqr(&weights)?), 0.0);
+        for _ in 0..24 {
+            let feedback = along_x(&self.lqr(&weights)?);
+            if self.long_move(feedback, 1e-4, 1.0).1 > MAX_OVERSHOOT {
+                weights.q[2..].iter_mut().for_each(|weight| *weight *= 2.0);
+                continue;
+            }
+            let margins = self.margins(feedback, 0.0);
             let needed_s = self.command_delay_s + self.model.period_s;
             if margins.delay_s.is_none_or(|s| s >= needed_s) {
                 break;
@@ -205,7 +212,8 @@ impl PositionPlant {
     /// The Kalman filter's steady gains, which are the LQR's of the transposed system.
     fn estimator_gains(&self) -> Option<[f64; 3]> {
         let transposed = dmatrix![0.0, 0.0, 0.0; 1.0, 0.0, 0.0; 0.0, 1.0, 0.0];
-        let noises = [0.0, QUIET_ACCEL_NOISE_M2_S3, DISTURBANCE_NOISE_M2_S5];
+        let ProcessNoise { accel_m2_s3, disturbance_m2_s5 } = ProcessNoise::FOR_FEEDBACK;
+        let noises = [0.0, accel_m2_s3, disturbance_m2_s5];
         let gain = optimal_gain(&transposed, &dmatrix![1.0; 0.0; 0.0], &noises, &[self.camera_noise_m2_s])?;
         Some([gain[0], gain[1], gain[2]])
     }

@@ -51,13 +51,13 @@ fn designed_tension_gains_are_stable_over_lags_and_materials() {
     }
 }
 
-/// Routh's criterion for s²(1 + s·lag/2)² + 1.8s + 2.4 gives 0.5709 s, and sampling takes about 5 ms off.
+/// NumPy's roots of s²(1 + s·lag/2)² + 1.8s + 2.4 cross at 0.561 s. Sampling takes a little off.
 #[test]
 fn the_published_position_pid_is_stable_up_to_a_lag_of_0_56_s() {
     let published =
         ChosenGains { position_pid: Some(Pid { kp: 2.4, ki: 0.0, kd: 1.8 }), ..ChosenGains::default() };
-    assert!(slowest(&bench_with_lag(0.555), published, Loop::PositionPid).decays());
-    assert!(!slowest(&bench_with_lag(0.575), published, Loop::PositionPid).decays());
+    assert!(slowest(&bench_with_lag(0.55), published, Loop::PositionPid).decays());
+    assert!(!slowest(&bench_with_lag(0.562), published, Loop::PositionPid).decays());
 }
 
 #[test]
