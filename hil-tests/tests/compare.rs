@@ -22,7 +22,7 @@ fn rewrite(lab: &Lab, header: &str, line: impl Fn(f64, f64, f64) -> String) {
 
 #[track_caller]
 fn assert_near(value: &Value, expected: f64) {
-    assert!((value.as_f64().unwrap() - expected).abs() < 1e-9, "{value} is not {expected}");
+    assert!(value.as_f64().is_some_and(|value| (value - expected).abs() < 1e-9), "{value} is not {expected}");
 }
 
 #[test]

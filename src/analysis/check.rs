@@ -169,7 +169,7 @@ impl SignalCheck {
     fn measure(&self) -> Result<Sample, String> {
         let window = || format!("from {} to {}", quantity(self.from_s, "s"), quantity(self.to_s, "s"));
         // A few samples may fall just off the baseline's ends or in its gaps; most of them may not.
-        if self.unmatched * 10 > self.mean.count {
+        if self.unmatched * 9 > self.mean.count {
             let total = self.unmatched + self.mean.count;
             return Err(format!(
                 "the baseline has no value for {} of the {total} samples {}",

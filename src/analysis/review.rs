@@ -25,7 +25,9 @@ impl Review {
             Record::Entry(entry) => {
                 judge.observe(&entry);
                 trace.observe(&entry);
-                if let Entry::Tick(tick) = entry {
+                if let Entry::Tick(tick) = entry
+                    && trace.timeline.has_started()
+                {
                     timing.cycles += 1;
                     timing.missed += u64::from(tick.readings.missed_cycles);
                 }

@@ -65,7 +65,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     let repeats = arguments.repeats.iter().map(open).collect::<Result<Vec<_>, _>>()?;
     let runs =
         Runs { a: &a, b: &b, repeats: &repeats, offset_s: arguments.offset_s, tolerances: &tolerances };
-    let comparison = runs.compare().map_err(Failure::bad_input)?;
+    let comparison = reading::busy("comparing", || runs.compare()).map_err(Failure::bad_input)?;
 
     let page = arguments.out.map(|folder| save(&comparison, &folder)).transpose()?;
     if arguments.json {

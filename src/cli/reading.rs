@@ -1,6 +1,7 @@
 //! What the commands that read recordings share.
 
 use std::fmt::Display;
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -28,4 +29,11 @@ pub fn progress(work: String) -> impl Fn(f64) {
         .with_message(work)
         .with_finish(ProgressFinish::AndClear);
     move |done| bar.set_position((done * f64::from(STEPS)) as u64)
+}
+
+/// Shows a spinner on a terminal, for work that cannot tell how far it is.
+pub fn busy<T>(name: &'static str, work: impl FnOnce() -> T) -> T {
+    let spinner = ProgressBar::new_spinner().with_message(name).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    work()
 }

@@ -54,7 +54,9 @@ def compare(binary: str, duration_s: int, folder: Path) -> dict[str, Cost]:
         measure(binary, "run", folder / "sway.toml", "--seed", seed, "--out", folder / name)
         measure(binary, "export", folder / name, "--csv", folder / f"{name}.csv")
     return {
-        kind: measure(binary, "compare", folder / f"a{ending}", folder / f"b{ending}", "--out", folder / "out")
+        kind: measure(
+            binary, "compare", folder / f"a{ending}", folder / f"b{ending}", "--out", folder / "out"
+        )
         for kind, ending in [("MCAP", ""), ("CSV", ".csv")]
     }
 

@@ -73,12 +73,18 @@ def validate(recording: Path) -> Counter[str]:
 def test_every_message_is_valid_against_its_schema(run: Path) -> None:
     counts = validate(run / "run.mcap")
     cycles = json.loads((run / "summary.json").read_text())["timing"]["cycles"]
-    assert counts["/signals"] == counts["/cycle"] == cycles
+    assert counts["/signals"] == counts["/cycle"] >= cycles > 0
     assert counts["/requests"] > 0 and counts["/events"] > 0
 
 
 def test_the_stored_recording_of_format_1_is_valid() -> None:
-    assert set(validate(FIXTURE / "run.mcap")) == {"/signals", "/cycle", "/requests", "/events", "/injections"}
+    assert set(validate(FIXTURE / "run.mcap")) == {
+        "/signals",
+        "/cycle",
+        "/requests",
+        "/events",
+        "/injections",
+    }
 
 
 def test_the_index_leads_to_the_settings_and_the_summary(run: Path) -> None:

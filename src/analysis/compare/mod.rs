@@ -127,8 +127,12 @@ impl Runs<'_> {
                 .map_or((0.0, OffsetSource::Assumed), |offset_s| (offset_s, OffsetSource::Found)),
         };
         let repeats: Vec<_> = self.repeats.iter().map(|log| (log, self.offset_of_repeat_s(log))).collect();
-        let mut differences: Vec<_> =
-            pairs.par_iter().filter_map(|pair| self.measure(pair, offset_s, &repeats, span_s)).collect();
+        // A few at a time, since each holds all its residuals: many cores must not mean more memory.
+        let mut differences: Vec<_> = pairs
+            .par_iter()
+            .with_min_len(pairs.len().div_ceil(4))
+            .filter_map(|pair| self.measure(pair, offset_s, &repeats, span_s))
+            .collect();
         differences.splice(..0, self.measure_position(&pairs, &differences, offset_s, span_s));
 
         let overlap_s = differences.iter().map(|difference| difference.covered_s).fold(0.0, f64::max);

@@ -31,7 +31,7 @@ impl Comparison {
                 format!("{} or {}", quantity(tolerance.absolute, unit), quantity(100.0 * relative, "%"))
             }
         });
-        let lag = lag_s.map(|lag_s| format!("{:.1} ms", lag_s * 1e3));
+        let lag = lag_s.map(|lag_s| format!("{:.1} ms", (lag_s * 1e4).round() / 10.0 + 0.0));
         let rest = [size(bias), size(max), format!("{max_t_s:.2} s"), or_dash(lag), or_dash(tolerance)];
         [name.to_owned(), size(rmse)].into_iter().chain(scatter).chain(rest).collect()
     }
@@ -165,7 +165,7 @@ impl Comparison {
 /// Differences are small, and line up best in thousandths of their unit.
 fn small(value: f64, unit: &str) -> String {
     match unit {
-        "m" | "N" | "m/s" | "m/s²" => format!("{:.3} m{unit}", value * 1e3),
-        _ => with_unit(format!("{value:.4}"), unit),
+        "m" | "N" | "m/s" | "m/s²" => format!("{:.3} m{unit}", (value * 1e6).round() / 1e3 + 0.0),
+        _ => with_unit(format!("{:.4}", (value * 1e4).round() / 1e4 + 0.0), unit),
     }
 }

@@ -104,8 +104,15 @@ fn fault_row(fault: &RaisedFault) -> Vec<Html> {
     vec![
         element("span.whole", name),
         fault.value.map(figure).unwrap_or_default().into(),
-        advice(fault.name).into(),
+        with_code(advice(fault.name)),
     ]
+}
+
+/// What stands between backticks is a command or a key.
+fn with_code(text: &str) -> Html {
+    let part =
+        |(index, part): (usize, &str)| if index % 2 == 1 { element("code", part) } else { part.into() };
+    text.split('`').enumerate().map(part).collect()
 }
 
 fn check_table(checks: &[CheckResult], orbit: Option<ScaleFactors>) -> Html {

@@ -60,6 +60,8 @@ struct ColumnEntry {
 pub struct Column {
     pub signal: Signal,
     pub heading: String,
+    /// Of its cells.
+    pub unit: String,
     pub factor: f64,
     pub offset: f64,
 }
@@ -91,6 +93,7 @@ impl Mapping {
         let column = |(signal, heading, factor): (Signal, &str, f64)| Column {
             signal,
             heading: heading.to_owned(),
+            unit: signal.unit().to_owned(),
             factor,
             offset: 0.0,
         };
@@ -111,7 +114,7 @@ impl ColumnEntry {
         let key = format!("columns.{name}");
         let signal = signal_named(&key, name)?;
         let fitting = || UNITS.iter().filter(|(_, ours, _)| *ours == signal.unit());
-        let factor = self.unit.map_or(Ok(1.0), |unit| {
+        let factor = self.unit.as_ref().map_or(Ok(1.0), |unit| {
             fitting()
                 .find(|(known, ..)| *known == unit.replace('µ', "u"))
                 .map(|(.., factor)| *factor)
@@ -127,6 +130,7 @@ impl ColumnEntry {
         Ok(Column {
             signal,
             heading: self.column,
+            unit: self.unit.unwrap_or(signal.unit().to_owned()),
             factor: factor * self.scale.unwrap_or(1.0),
             offset: self.offset.unwrap_or(0.0),
         })

@@ -126,6 +126,17 @@ impl Rows<'_> {
                 counts()
             ));
         }
+        let holds_rows = |cell: &[u8]| {
+            cell.contains(&b'\n') && cell.split(|byte| *byte == self.layout.delimiter).count() >= named
+        };
+        if record.as_slice().contains(&b'\n') && record.iter().any(holds_rows) {
+            return Err(format!(
+                "line {line} opens a quote that swallows the rows below it; close or remove it"
+            ));
+        }
+        if self.last_s.is_none() && self.is_units(record) {
+            return Ok(None);
+        }
         if record.len() < named {
             self.short = Some(format!("{}; complete or remove that line", counts()));
             return Ok(None);
@@ -153,6 +164,16 @@ impl Rows<'_> {
             record.get(*place).is_some_and(|cell| {
                 cell.iter().any(u8::is_ascii_alphabetic) && same_name(&text(cell), &column.heading)
             })
+        })
+    }
+
+    /// A row of units under the header, if they are the ones that the columns are read in.
+    fn is_units(&self, record: &ByteRecord) -> bool {
+        self.layout.columns.iter().all(|(place, column)| {
+            let cell = text(record.get(*place).unwrap_or_default());
+            let unit = cell.trim_matches([' ', '(', ')', '[', ']']);
+            unit.replace('°', "deg") == column.unit.replace('°', "deg")
+                || (unit.is_empty() && column.signal != Signal::Time)
         })
     }
 

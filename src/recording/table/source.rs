@@ -7,10 +7,12 @@ use std::path::Path;
 /// Far more than any log's row, so that a file without line ends cannot fill the memory.
 const MAX_LINE_BYTES: usize = 1 << 20;
 
+type ByteOrder = fn([u8; 2]) -> u16;
+
 pub struct Source {
     file: BufReader<File>,
-    /// For UTF-16: how two bytes make a unit.
-    unit: Option<fn([u8; 2]) -> u16>,
+    /// For UTF-16.
+    unit: Option<ByteOrder>,
     after_return: bool,
     line_bytes: usize,
     raw: Vec<u8>,
@@ -24,7 +26,7 @@ impl Source {
         let file = File::open(path)?;
         let total_bytes = file.metadata()?.len();
         let mut file = BufReader::new(file);
-        let (mark_bytes, unit): (_, Option<fn([u8; 2]) -> u16>) = match file.fill_buf()? {
+        let (mark_bytes, unit): (_, Option<ByteOrder>) = match file.fill_buf()? {
             [0xEF, 0xBB, 0xBF, ..] => (3, None),
             [0xFF, 0xFE, ..] => (2, Some(u16::from_le_bytes)),
             [0xFE, 0xFF, ..] => (2, Some(u16::from_be_bytes)),
