@@ -1,1 +1,79 @@
+use proptest::prelude::*;
 
+use super::*;
+use crate::signals::Tilt;
+
+const DRIVES: &str = r#"
+profile = "leadshine-rs"
+port = "/dev/ttyUSB0"
+roll = { unit = 1, arm_m = 0.15, counts_per_m = 2e6 }
+pitch = { unit = 2, arm_m = 0.15, counts_per_m = 2e6 }
+"#;
+
+fn bench(drives: &str) -> Bench {
+    Bench { drives: Some(toml::from_str(drives).unwrap()), ..Bench::reference() }
+}
+
+#[test]
+fn the_bus_budget_matches_the_arithmetic_of_the_wire() {
+    // At 115200 baud a move takes 6.36 ms and a read 4.98 ms, gaps included.
+    assert!((bus_period_s(&bench(DRIVES)) - 0.0177).abs() < 1e-4);
+    let with_spool = bench(&format!("{DRIVES}spool = {{ unit = 3, counts_per_m = 1e6 }}"));
+    assert!(bus_period_s(&with_spool) > 0.0240);
+    assert_eq!(bus_period_s(&Bench::reference()), 0.0);
+}
+
+#[test]
+fn legs_anywhere_lift_the_plane_of_the_table() {
+    let drives =
+        DRIVES.replacen("arm_m = 0.15", "at_m = [0.2, 0.1]", 1).replace("arm_m = 0.15", "at_m = [0.2, -0.1]");
+    let legs = Legs::new(&bench(&drives)).unwrap().unwrap();
+    // tan 1° = 0.0174551. Pitch lowers both; roll lifts the one at +y.
+    for (tilt_deg, expected_mm) in [([0.0, 1.0], [-3.49102, -3.49102]), ([1.0, 0.0], [1.74551, -1.74551])] {
+        let extensions_m = legs.extensions_m(Tilt::from_degrees(tilt_deg));
+        assert!(
+            (0..2).all(|leg| (extensions_m[leg] * 1e3 - expected_mm[leg]).abs() < 1e-4),
+            "{extensions_m:?}"
+        );
+    }
+}
+
+#[test]
+fn an_incomplete_or_impossible_section_is_refused_by_key() {
+    for (right, wrong, key) in [
+        ("port = \"/dev/ttyUSB0\"", "", "drives.port"),
+        ("leadshine-rs", "leadshine", "drives.profile"),
+        ("unit = 2", "unit = 1", "drives.pitch.unit"),
+        ("unit = 2", "unit = 2, baud = 9600", "drives.baud"),
+        ("unit = 2", "unit = 2, travel_m = [-0.001, 0.01]", "drives.pitch.travel_m"),
+        ("2, arm_m = 0.15", "2, at_m = [0, 0.3]", "drives.pitch.at_m"),
+        ("2e6", "0", "drives.roll.counts_per_m"),
+        ("2e6", "1e9", "table.max_rate_deg_s"),
+    ] {
+        assert_eq!(Plan::new(&bench(&DRIVES.replace(right, wrong)), None).unwrap_err().key, key);
+    }
+}
+
+#[test]
+fn the_cameras_frame_is_mirrored_scaled_turned_and_shifted_in_that_order() {
+    let mut camera = Bench::reference().camera;
+    (camera.protocol, camera.listen) =
+        (Some(crate::settings::CameraProtocol::Json), Some("127.0.0.1:1".into()));
+    (camera.mirror, camera.scale) = (Some(true), Some(2.0));
+    (camera.rotation_deg, camera.offset_m) = (Some(90.0), Some([10.0, 20.0]));
+    let pose =
+        CameraPlan::new(&camera).unwrap().unwrap().frame.to_bench(Sighting::planar(1.0, 2.0, 0.5)).unwrap();
+    assert!((pose.x_m - 14.0).hypot(pose.y_m - 22.0) < 1e-12);
+    assert!((pose.yaw_rad - (90_f64.to_radians() - 0.5)).abs() < 1e-12);
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(1024))]
+
+    #[test]
+    fn no_command_gets_past_the_tilt_limit(roll_rad in prop::num::f64::ANY, pitch_rad in prop_oneof![prop::num::f64::ANY, -1.0..1.0]) {
+        let legs = Legs::new(&bench(DRIVES)).unwrap().unwrap();
+        let sent = legs.tilt(legs.safe_extensions_m(Tilt { roll_rad, pitch_rad }));
+        prop_assert!(sent.magnitude_rad() <= 2_f64.to_radians() + 1e-12);
+    }
+}
