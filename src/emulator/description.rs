@@ -1,6 +1,5 @@
 //! Completes a bench's device sections, and points them at the emulator's own ports.
 
-use std::convert::Infallible;
 use std::io;
 
 use firmware_protocol::load::Unit;
@@ -9,7 +8,7 @@ use serde_json::Value;
 use super::EmulatorError;
 use super::load_cell::fastest_rate_hz;
 use super::wires::Wires;
-use crate::hardware::{self, plan::LoadCellPlan};
+use crate::hardware::plan::LoadCellPlan;
 use crate::settings::{
     Bench, Body, Camera, CameraProtocol, Drives, ForceUnit, InputBit, LinkKind, LoadCell, LoadCellProtocol,
     ModbusLink, Overrides,
@@ -30,7 +29,7 @@ pub fn complete(described: &Bench, wires: &mut Wires) -> Result<Bench, EmulatorE
 
     complete_camera(&mut bench.camera, wires)?;
     complete_drives(&mut bench);
-    rewire_drives(bench.drives.get_or_insert_default(), &mut |link, is_rtu| rewire(link, is_rtu, wires))?;
+    rewire_drives(bench.drives.get_or_insert_default(), wires)?;
     complete_load_cell(&mut bench.load_cell, wires)?;
 
     if let Some(cell) = LoadCellPlan::new(&bench.load_cell)? {
@@ -42,18 +41,6 @@ pub fn complete(described: &Bench, wires: &mut Wires) -> Result<Bench, EmulatorE
         *rate_hz = rate_hz.min(fastest_rate_hz(&cell));
     }
     Ok(bench)
-}
-
-/// [`hardware::bus_period_s`] for the drives that would be emulated, without starting them.
-pub fn bus_period_s(described: &Bench) -> f64 {
-    let mut bench = described.clone();
-    complete_drives(&mut bench);
-    let Ok(()) = rewire_drives::<Infallible>(bench.drives.get_or_insert_default(), &mut |link, is_rtu| {
-        let name = link.serial.port.take().or(link.address.take()).unwrap_or_default();
-        *(if is_rtu { &mut link.serial.port } else { &mut link.address }) = Some(name);
-        Ok(())
-    });
-    hardware::bus_period_s(&bench)
 }
 
 fn drop_addresses(overrides: &mut Overrides) {
@@ -129,11 +116,7 @@ fn complete_drives(bench: &mut Bench) {
     units.into_iter().for_each(|unit| *unit = unit.or_else(|| free.next()));
 }
 
-/// Calls `rewire` on each bus, and says whether it is to be RTU.
-fn rewire_drives<E>(
-    drives: &mut Drives,
-    rewire: &mut dyn FnMut(&mut ModbusLink, bool) -> Result<(), E>,
-) -> Result<(), E> {
+fn rewire_drives(drives: &mut Drives, wires: &mut Wires) -> io::Result<()> {
     let kind = drives.link.take();
     let legs = drives.roll.iter_mut().chain(&mut drives.pitch).map(|leg| &mut leg.motor);
     let motors = legs.chain(&mut drives.spool).map(|motor| &mut motor.bus);
@@ -142,7 +125,7 @@ fn rewire_drives<E>(
         .filter(|link| link.names_a_bus());
     [&mut drives.bus].into_iter().chain(own).try_for_each(|link| {
         let is_rtu = kind.map_or(link.serial.port.is_some(), |kind| kind == LinkKind::Rtu);
-        rewire(link, is_rtu)
+        rewire(link, is_rtu, wires)
     })
 }
 

@@ -17,7 +17,6 @@ use std::sync::{Arc, Mutex};
 use rtrb::{Producer, RingBuffer};
 use triple_buffer::{Output, triple_buffer};
 
-pub use description::bus_period_s;
 pub use plant::EmulatedBench;
 pub use rig::Snapshot;
 

@@ -117,7 +117,11 @@ impl Shared {
             actions[index] != Action::None && desk.drives[index].done != actions[index]
         };
         self.wait(self.patience_s, |desk| {
-            let will_not = |index: usize| actions[index] != Action::Halt && desk.drives[index].is_held();
+            let will_not = |index: usize| match actions[index] {
+                Action::Move { .. } => desk.drives[index].is_held(),
+                Action::Jog { .. } => desk.drives[index].alarm.is_some(),
+                Action::None | Action::Halt => false,
+            };
             self.plan.drives().all(|drive| !pending(desk, drive.index()) || will_not(drive.index()))
         });
         let failures: Vec<_> = (self.plan.drives())

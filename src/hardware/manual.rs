@@ -57,6 +57,10 @@ impl Hardware {
         self.actuate(&Command { legs: Motion::MoveTo(Tilt::LEVEL), spool: Motion::Halt });
         let acknowledged = self.shared.await_acknowledgement(self.actions);
         let arrived = [Device::Roll, Device::Pitch].map(|leg| self.await_arrival(leg, &|| false));
+        if self.interlocks().is_some_and(|inputs| inputs.emergency_stop) {
+            self.actuate(&Command { legs: Motion::Halt, spool: Motion::Halt });
+            self.settle()?;
+        }
         self.is_settled = true;
         arrived.into_iter().fold(acknowledged, Result::and).and(self.remember())
     }

@@ -114,7 +114,12 @@ impl Layers {
     /// A scenario that does not list `plant` is refused with a problem whose key is `plants`.
     pub fn merge(&self, plant: PlantKind) -> Result<Loaded, SettingsError> {
         let merged = stack(self.all())?;
-        let settings = self.interpret(&merged, plant).map_err(|problem| self.locate(problem))?;
+        let mut settings = self.interpret(&merged, plant).map_err(|problem| self.locate(problem))?;
+        if let (PlantKind::Emulator, Some(drives), Some(path)) =
+            (plant, &mut settings.bench.drives, &self.bench_path)
+        {
+            drives.anchor_profiles(path);
+        }
         Ok(Loaded { settings, bench_path: self.bench_path.clone(), layers: self.clone() })
     }
 

@@ -122,11 +122,13 @@ impl Link {
             .await
     }
 
-    /// How much longer than planned a typical transaction has taken of late.
+    /// How much longer than planned transactions have taken of late.
+    ///
+    /// It is the lower quartile: a slow adapter delays them all, and a busy computer only some.
     pub fn overhead_s(&self) -> f64 {
         let mut sorted: Vec<_> = self.overheads_s.iter().copied().collect();
         sorted.sort_by(f64::total_cmp);
-        sorted.get(sorted.len() / 2).copied().unwrap_or(0.0)
+        sorted.get(sorted.len() / 4).copied().unwrap_or(0.0)
     }
 
     async fn transact<T>(

@@ -1,5 +1,7 @@
 //! The legs, the spool and the interlock inputs.
 
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +33,18 @@ pub struct Drives {
 }
 
 impl Drives {
+    /// Makes the paths of profiles beside the bench file absolute, for a bench that will be described elsewhere.
+    pub fn anchor_profiles(&mut self, bench_path: &Path) {
+        let legs = self.roll.iter_mut().chain(&mut self.pitch).map(|leg| &mut leg.motor);
+        let own = legs.chain(&mut self.spool).map(|motor| &mut motor.profile);
+        for name in own.chain([&mut self.profile]).flatten() {
+            let path = bench_path.parent().unwrap_or(bench_path).join(&*name).canonicalize();
+            if let Some(path) = path.ok().filter(|path| path.is_file()) {
+                *name = path.display().to_string();
+            }
+        }
+    }
+
     pub fn motor(&self, device: Device) -> Option<&Motor> {
         match device {
             Device::Roll => self.roll.as_ref().map(|leg| &leg.motor),
