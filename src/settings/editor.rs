@@ -17,13 +17,6 @@ pub fn bench_schema() -> Value {
     schema
 }
 
-/// For a TOML file that stands alone, such as a drive profile.
-pub fn file_schema<T: schemars::JsonSchema>() -> Value {
-    let mut schema = json_schema::<T>();
-    adapt(&mut schema, true, true);
-    schema
-}
-
 fn layer_schema(title: &str, description: &str) -> Value {
     let mut schema = json_schema::<Settings>();
     adapt(&mut schema, false, true);
