@@ -12,7 +12,7 @@ fn tiptilt(lab: &Lab, arguments: &[&str]) -> Finished {
 fn await_pitch(lab: &Lab, pitch_deg: f64) {
     wait_until("the pitch", || {
         let text = lab.read("bench/truth.csv");
-        let truth = Table::parse(&text[..text.rfind('\n').unwrap()]);
+        let truth = Table::parse(&text[..text.rfind('\n').unwrap_or(0)]);
         truth.row_count() > 0 && (truth.last("pitch_deg") - pitch_deg).abs() < 1e-3
     });
 }

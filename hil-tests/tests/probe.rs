@@ -28,7 +28,10 @@ fn probe(lab: &Lab, flags: &[&str], is_seen: impl Fn(&Finished, &Value) -> bool)
 
 #[track_caller]
 fn assert_near(found: &Value, expected: f64, tolerance: f64) {
-    assert!((found.as_f64().unwrap() - expected).abs() < tolerance, "{found} is not {expected}");
+    assert!(
+        found.as_f64().is_some_and(|found| (found - expected).abs() < tolerance),
+        "{found} is not {expected}"
+    );
 }
 
 #[test]

@@ -10,6 +10,7 @@ use crate::signals::Device;
 const MAX_READ_REGISTERS: u16 = 125;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(clippy::enum_variant_names, reason = "they are the names that Modbus gives")]
 pub enum Exception {
     IllegalFunction = 1,
     IllegalAddress = 2,

@@ -77,7 +77,7 @@ async def drive_pymodbus(link: str, bench: Path) -> None:
 
     async def tiptilt(*arguments: str) -> Any:
         command = [str(TIPTILT), *arguments, "--bench", str(bench), "--json"]
-        return json.loads(await asyncio.to_thread(subprocess.check_output, command, timeout=60))
+        return json.loads(await asyncio.to_thread(lambda: subprocess.check_output(command, timeout=60)))
 
     found = await tiptilt("probe", "--seconds", "1")
     assert (found["roll"]["counts"], found["pitch"]["counts"]) == (-979, 500)
@@ -91,7 +91,7 @@ async def drive_pymodbus(link: str, bench: Path) -> None:
     assert await tiptilt("level") == {"level": True}
     moves = sorted(write for write in writes if write[1] == MOVE)
     assert moves == [(unit, MOVE, [0x11, 0, 0, 471, 50, 50, 0, 0x10]) for unit in (1, 2)]
-    await server.shutdown()
+    await server.shutdown()  # type: ignore[no-untyped-call]
 
 
 @pytest.mark.parametrize("link", ["tcp", "rtu"])
