@@ -1,6 +1,6 @@
 //! The running controller: one goal, the laws that pursue it, and smooth hand-overs between goals.
 
-use super::orbit::{forces_on_floater, orbit_motion};
+use super::orbit::{LateCoriolis, forces_on_floater, orbit_motion};
 use super::position::{PositionPid, lqr};
 use super::reference::{at_rest, path_at, profile_at, wave_at};
 use super::tension::TensionLoop;
@@ -69,6 +69,7 @@ pub struct Controller {
     start: Option<Vec2>,
     /// The state through which the free orbit passes, once the floater has been let go.
     released: Option<Release>,
+    late_coriolis: LateCoriolis,
     position_pid: PositionPid,
     tension: TensionLoop,
     wanted_m_s2: Option<Vec2>,
@@ -84,6 +85,7 @@ impl Controller {
             started_s: clock_s,
             start: None,
             released: None,
+            late_coriolis: LateCoriolis::default(),
             position_pid: PositionPid::default(),
             tension: TensionLoop::new(),
             wanted_m_s2: None,
@@ -222,9 +224,14 @@ impl Controller {
             return (lqr(context, &reference_at(since_s + context.gains.command_delay_s)), target_m);
         }
         if self.released.replace(release).is_none() {
+            self.late_coriolis = LateCoriolis::default();
             let _ = events.try_push(Event::OrbitReleased);
         }
         // Space has no level error and no friction, so those are still cancelled. Nothing else is.
-        (-estimate.drift_m_s2(), target_m)
+        (
+            self.late_coriolis.update_m_s2(&context.orbit, estimate, context.elapsed_s)
+                - estimate.drift_m_s2(),
+            target_m,
+        )
     }
 }

@@ -32,6 +32,30 @@ pub fn forces_on_floater(orbit: &Orbit, estimate: &Estimate, model: &Model) -> [
     orbital_forces(orbit, &motion)
 }
 
+/// The Coriolis force on motion that the estimator found out about late.
+///
+/// When a pose corrects the position, the floater has moved by more than its estimated velocity
+/// says. Leaving out the force for that motion would make the orbit drift along its track.
+#[derive(Debug, Default)]
+pub struct LateCoriolis {
+    last: Option<Estimate>,
+    owed_m: Vec2,
+}
+
+impl LateCoriolis {
+    const PAY_OVER_S: f64 = 0.2;
+
+    pub fn update_m_s2(&mut self, orbit: &Orbit, estimate: &Estimate, elapsed_s: f64) -> Vec2 {
+        if let Some(last) = self.last.replace(*estimate) {
+            let expected_m = (last.velocity_m_s + estimate.velocity_m_s) * (elapsed_s / 2.0);
+            self.owed_m += estimate.position_m - last.position_m - expected_m;
+        }
+        let velocity_m_s = self.owed_m / Self::PAY_OVER_S.max(elapsed_s);
+        self.owed_m -= velocity_m_s * elapsed_s;
+        field(orbit, Vec2::zeros(), velocity_m_s)
+    }
+}
+
 /// Free motion, `t_s` after (or before) passing through the given state.
 pub fn orbit_motion(orbit: &Orbit, position_m: Vec2, velocity_m_s: Vec2, t_s: f64) -> Kinematics {
     let n = orbit.mean_motion_rad_s;
