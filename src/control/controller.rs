@@ -1,6 +1,6 @@
 //! The running controller: one goal, the laws that pursue it, and smooth hand-overs between goals.
 
-use super::orbit::{LateCoriolis, forces_on_floater, orbit_motion};
+use super::orbit::{FreeFlight, forces_on_floater, orbit_motion};
 use super::position::{PositionPid, lqr};
 use super::reference::{at_rest, path_at, profile_at, wave_at};
 use super::tension::TensionLoop;
@@ -68,8 +68,7 @@ pub struct Controller {
     /// Where the goal's profile starts. Taken from the bench when the mode is new.
     start: Option<Vec2>,
     /// The state through which the free orbit passes, once the floater has been let go.
-    released: Option<Release>,
-    late_coriolis: LateCoriolis,
+    released: Option<(Release, FreeFlight)>,
     position_pid: PositionPid,
     tension: TensionLoop,
     wanted_m_s2: Option<Vec2>,
@@ -85,7 +84,6 @@ impl Controller {
             started_s: clock_s,
             start: None,
             released: None,
-            late_coriolis: LateCoriolis::default(),
             position_pid: PositionPid::default(),
             tension: TensionLoop::new(),
             wanted_m_s2: None,
@@ -201,7 +199,7 @@ impl Controller {
         events: &mut Events,
     ) -> (Vec2, Option<Vec2>) {
         let estimate = context.estimate;
-        let release = self.released.or(planned).unwrap_or(Release {
+        let release = self.released.as_ref().map(|(release, _)| *release).or(planned).unwrap_or(Release {
             after_s: since_s,
             run_up_s: 0.0,
             position_m: estimate.position_m.into(),
@@ -223,15 +221,10 @@ impl Controller {
         if since_s < release.after_s {
             return (lqr(context, &reference_at(since_s + context.gains.command_delay_s)), target_m);
         }
-        if self.released.replace(release).is_none() {
-            self.late_coriolis = LateCoriolis::default();
+        let (_, flight) = self.released.get_or_insert_with(|| {
             let _ = events.try_push(Event::OrbitReleased);
-        }
-        // Space has no level error and no friction, so those are still cancelled. Nothing else is.
-        (
-            self.late_coriolis.update_m_s2(&context.orbit, estimate, context.elapsed_s)
-                - estimate.drift_m_s2(),
-            target_m,
-        )
+            (release, FreeFlight::starting_at(estimate))
+        });
+        (flight.command_m_s2(&context.orbit, estimate, context.elapsed_s), target_m)
     }
 }

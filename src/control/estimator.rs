@@ -35,6 +35,8 @@ pub struct Estimate {
     pub table_m_s3: Vec2,
     /// What neither tilt, tether nor friction explains: mostly a level error.
     pub disturbance_m_s2: Vec2,
+    /// Its standard deviation.
+    pub disturbance_spread_m_s2: f64,
     pub friction_m_s2: Vec2,
     pub tether: TetherEstimate,
 }
@@ -199,6 +201,7 @@ impl Estimator {
             table_m_s2: table.value,
             table_m_s3: table.rate,
             disturbance_m_s2: track.disturbance_m_s2,
+            disturbance_spread_m_s2: filter.covariance.disturbance_spread_m_s2(),
             friction_m_s2: self.friction_m_s2(&track),
             tether: self.tether.estimate(track.position_m, length_m),
         })

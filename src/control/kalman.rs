@@ -56,6 +56,10 @@ impl Covariance {
         self.0.m11
     }
 
+    pub fn disturbance_spread_m_s2(&self) -> f64 {
+        self.0.m33.sqrt()
+    }
+
     pub fn advance(&mut self, step_s: f64, noise: ProcessNoise) {
         let h = step_s;
         let transition = matrix![1.0, h, h * h / 2.0; 0.0, 1.0, h; 0.0, 0.0, 1.0];

@@ -32,27 +32,48 @@ pub fn forces_on_floater(orbit: &Orbit, estimate: &Estimate, model: &Model) -> [
     orbital_forces(orbit, &motion)
 }
 
-/// The Coriolis force on motion that the estimator found out about late.
-///
-/// When a pose corrects the position, the floater has moved by more than its estimated velocity
-/// says. Leaving out the force for that motion would make the orbit drift along its track.
-#[derive(Debug, Default)]
-pub struct LateCoriolis {
-    last: Option<Estimate>,
-    owed_m: Vec2,
+/// What a released floater needs besides the orbital forces. Any stray impulse along the track
+/// grows into a drift, so the estimator's own corrections must not cause one.
+#[derive(Debug)]
+pub struct FreeFlight {
+    last: Estimate,
+    /// Motion that a pose revealed, and that the estimated velocity never showed.
+    unpaid_m: Vec2,
+    disturbance_m_s2: Vec2,
+    spread_m_s2: f64,
 }
 
-impl LateCoriolis {
+impl FreeFlight {
     const PAY_OVER_S: f64 = 0.2;
+    /// How fast an estimate of the disturbance loses its worth.
+    const AGEING_PER_S: f64 = 0.3;
 
-    pub fn update_m_s2(&mut self, orbit: &Orbit, estimate: &Estimate, elapsed_s: f64) -> Vec2 {
-        if let Some(last) = self.last.replace(*estimate) {
-            let expected_m = (last.velocity_m_s + estimate.velocity_m_s) * (elapsed_s / 2.0);
-            self.owed_m += estimate.position_m - last.position_m - expected_m;
+    pub fn starting_at(estimate: &Estimate) -> Self {
+        Self {
+            last: *estimate,
+            unpaid_m: Vec2::zeros(),
+            disturbance_m_s2: Vec2::zeros(),
+            spread_m_s2: f64::INFINITY,
         }
-        let velocity_m_s = self.owed_m / Self::PAY_OVER_S.max(elapsed_s);
-        self.owed_m -= velocity_m_s * elapsed_s;
-        field(orbit, Vec2::zeros(), velocity_m_s)
+    }
+
+    pub fn command_m_s2(&mut self, orbit: &Orbit, estimate: &Estimate, elapsed_s: f64) -> Vec2 {
+        let last = std::mem::replace(&mut self.last, *estimate);
+        if last != *estimate {
+            let expected_m = (last.velocity_m_s + estimate.velocity_m_s) * (elapsed_s / 2.0);
+            self.unpaid_m += estimate.position_m - last.position_m - expected_m;
+        }
+        let late_velocity_m_s = self.unpaid_m / Self::PAY_OVER_S.max(elapsed_s);
+        self.unpaid_m -= late_velocity_m_s * elapsed_s;
+
+        // After a push the filter doubts everything, but the table is no less level than it was.
+        self.spread_m_s2 *= 1.0 + Self::AGEING_PER_S * elapsed_s;
+        if estimate.disturbance_spread_m_s2 <= self.spread_m_s2 {
+            (self.disturbance_m_s2, self.spread_m_s2) =
+                (estimate.disturbance_m_s2, estimate.disturbance_spread_m_s2);
+        }
+        // Space has no level error and no friction, so those are cancelled. Nothing else is.
+        field(orbit, Vec2::zeros(), late_velocity_m_s) - self.disturbance_m_s2 - estimate.friction_m_s2
     }
 }
 
