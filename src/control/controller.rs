@@ -225,6 +225,6 @@ impl Controller {
             let _ = events.try_push(Event::OrbitReleased);
             (release, FreeFlight::starting_at(estimate))
         });
-        (flight.command_m_s2(&context.orbit, estimate, context.elapsed_s), target_m)
+        (flight.command_m_s2(context), target_m)
     }
 }

@@ -1,5 +1,6 @@
 //! Hill-Clohessy-Wiltshire relative motion: ẍ = 3n²x + 2nẏ, ÿ = −2nẋ.
 
+use super::controller::Context;
 use super::reference::Kinematics;
 use super::{Estimate, Model};
 use crate::signals::{Orbit, Vec2};
@@ -23,13 +24,16 @@ fn field(orbit: &Orbit, position: Vec2, velocity: Vec2) -> Vec2 {
 
 /// The orbital forces on the floater as it really moves, with everything that acts on it.
 pub fn forces_on_floater(orbit: &Orbit, estimate: &Estimate, model: &Model) -> [Vec2; 3] {
-    let tether = &estimate.tether;
-    let pull_m_s2 =
-        if tether.taut { tether.direction * (-tether.tension_n / model.mass_kg) } else { Vec2::zeros() };
-    let acceleration_m_s2 = estimate.table_m_s2 + estimate.drift_m_s2() + pull_m_s2;
+    let acceleration_m_s2 = net_acceleration_m_s2(estimate, model);
     let motion =
         [estimate.position_m, estimate.velocity_m_s, acceleration_m_s2, estimate.table_m_s3, Vec2::zeros()];
     orbital_forces(orbit, &motion)
+}
+
+fn net_acceleration_m_s2(estimate: &Estimate, model: &Model) -> Vec2 {
+    let tether = &estimate.tether;
+    let pull_n = if tether.taut { tether.tension_n } else { 0.0 };
+    estimate.table_m_s2 + estimate.drift_m_s2() - tether.direction * (pull_n / model.mass_kg)
 }
 
 /// What a released floater needs besides the orbital forces. Any stray impulse along the track
@@ -57,11 +61,16 @@ impl FreeFlight {
         }
     }
 
-    pub fn command_m_s2(&mut self, orbit: &Orbit, estimate: &Estimate, elapsed_s: f64) -> Vec2 {
+    pub fn command_m_s2(&mut self, context: &Context) -> Vec2 {
+        let Context { orbit, estimate, model, elapsed_s, .. } = *context;
         let last = std::mem::replace(&mut self.last, *estimate);
         if last != *estimate {
             let expected_m = (last.velocity_m_s + estimate.velocity_m_s) * (elapsed_s / 2.0);
             self.unpaid_m += estimate.position_m - last.position_m - expected_m;
+            // The lead for the table's lag has missed a correction of the velocity likewise.
+            let expected_m_s = (net_acceleration_m_s2(&last, model) + net_acceleration_m_s2(estimate, model))
+                * (elapsed_s / 2.0);
+            self.unpaid_m += (estimate.velocity_m_s - last.velocity_m_s - expected_m_s) * model.lag_s;
         }
         let late_velocity_m_s = self.unpaid_m / Self::PAY_OVER_S.max(elapsed_s);
         self.unpaid_m -= late_velocity_m_s * elapsed_s;
@@ -73,7 +82,7 @@ impl FreeFlight {
                 (estimate.disturbance_m_s2, estimate.disturbance_spread_m_s2);
         }
         // Space has no level error and no friction, so those are cancelled. Nothing else is.
-        field(orbit, Vec2::zeros(), late_velocity_m_s) - self.disturbance_m_s2 - estimate.friction_m_s2
+        field(&orbit, Vec2::zeros(), late_velocity_m_s) - self.disturbance_m_s2 - estimate.friction_m_s2
     }
 }
 

@@ -78,7 +78,7 @@ impl LoopInUse {
             return Ok(());
         }
         let what = format!(
-            "{} would be unstable at the measured rates: bus {:.0} Hz, camera {:.0} Hz, load cell {:.0} Hz",
+            "{} would be unstable at the measured rates: bus {:.1} Hz, camera {:.1} Hz, load cell {:.1} Hz",
             self.gains_text(),
             1.0 / conditions.bus_period_s.max(measured.period_s()),
             measured.camera.model.rate_hz,
