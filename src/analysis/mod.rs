@@ -2,11 +2,13 @@
 
 mod check;
 pub mod compare;
+pub mod dynamics;
 mod judge;
 pub mod number;
 pub mod page;
 mod report;
 mod review;
+mod shadow;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -15,5 +17,6 @@ mod trace;
 pub use judge::{Ending, Judge};
 pub use report::{write_file, write_json, write_results};
 pub use review::Review;
+pub use shadow::{Shadow, ShadowSample};
 pub use summary::*;
 pub use trace::Trace;

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::analysis::{Summary, Trace, write_results};
-use crate::recording::{Header, Recorder, RecordingError};
+use crate::analysis::{Shadow, ShadowSample, Summary, Trace, write_results};
+use crate::recording::{Header, Note, Recorder, RecordingError};
 use crate::runtime::{Consumer, Lap};
-use crate::signals::Entry;
+use crate::signals::{Entry, PlantKind};
 
 /// Leaves time for the disk within the one second that `kill -9` or a power cut may cost.
 const SYNC_INTERVAL_S: f64 = 0.5;
@@ -15,6 +15,9 @@ pub struct Scribe {
     dir: PathBuf,
     recorder: Recorder,
     trace: Trace,
+    /// Beside every plant but the twin itself.
+    shadow: Option<Shadow>,
+    shadow_warns: bool,
     /// `None` in lockstep, where a lost run is quicker to repeat than to sync.
     next_sync_s: Option<f64>,
     failure: Option<RecordingError>,
@@ -28,7 +31,16 @@ impl Scribe {
             recorder.sync()?;
         }
         let next_sync_s = is_real_time.then_some(0.0);
-        Ok(Self { dir: dir.to_owned(), recorder, trace: Trace::default(), next_sync_s, failure: None })
+        let shadow = (header.plant != PlantKind::Twin).then(|| Shadow::new(&header.settings.bench));
+        Ok(Self {
+            dir: dir.to_owned(),
+            recorder,
+            trace: Trace::default(),
+            shadow,
+            shadow_warns: false,
+            next_sync_s,
+            failure: None,
+        })
     }
 
     /// Closes the recording and writes the summary and the report. Each is tried whatever became of the others.
@@ -39,6 +51,9 @@ impl Scribe {
 
     fn write(&mut self, entry: &Entry) -> Result<(), RecordingError> {
         self.recorder.write(entry)?;
+        if let Some(sample) = self.shadow.as_mut().and_then(|shadow| shadow.observe(entry)) {
+            self.write_shadow(&sample)?;
+        }
         match (entry, &mut self.next_sync_s) {
             (Entry::Tick(tick), Some(next_s)) if tick.clock_s >= *next_s => {
                 *next_s = tick.clock_s + SYNC_INTERVAL_S;
@@ -46,6 +61,16 @@ impl Scribe {
             }
             _ => Ok(()),
         }
+    }
+
+    fn write_shadow(&mut self, sample: &ShadowSample) -> Result<(), RecordingError> {
+        if !std::mem::replace(&mut self.shadow_warns, sample.warning) && sample.warning {
+            tracing::warn!("{sample}");
+            let note = Note { clock_s: sample.clock_s, text: sample.to_string() };
+            self.trace.note(&note);
+            self.recorder.note(&note)?;
+        }
+        self.recorder.write_values(ShadowSample::TOPIC, sample.clock_s, &sample.values())
     }
 }
 

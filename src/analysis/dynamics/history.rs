@@ -1,0 +1,194 @@
+//! What drove a bench and what its sensors saw, on the loop's clock.
+
+use super::track::Track;
+use crate::settings::Bench;
+use crate::signals::{Entry, Load, Motion, Request, Stamped, Tick, Vec2};
+
+/// After a longer silence of the loop, nobody knows what the bench did.
+const LONGEST_GAP_S: f64 = 0.5;
+
+/// What drives the mechanics over one step.
+#[derive(Debug, Clone, Copy)]
+pub struct Input {
+    /// Roll and pitch from the legs' zero, without any level offset.
+    pub legs_rad: [f64; 2],
+    /// Free tether beyond `tether.length_m`.
+    pub paid_out_m: f64,
+}
+
+/// A leg follows its commands at the rate limit. Its reports then correct that path, which brings
+/// in the delay of the bus without losing what happens between two reports.
+#[derive(Debug, Clone, Default)]
+struct Leg {
+    commanded: Track,
+    correction: Track,
+    position_rad: f64,
+    target_rad: f64,
+}
+
+impl Leg {
+    fn follow(&mut self, [from_s, to_s]: [f64; 2], rate_rad_s: f64) {
+        let (ahead_rad, most_rad) = (self.target_rad - self.position_rad, rate_rad_s * (to_s - from_s));
+        if ahead_rad.abs() < most_rad {
+            self.position_rad = self.target_rad;
+            self.commanded.push(from_s + ahead_rad.abs() / rate_rad_s, self.position_rad);
+        } else {
+            self.position_rad += most_rad.copysign(ahead_rad);
+        }
+        self.commanded.push(to_s, self.position_rad);
+    }
+
+    fn report(&mut self, at_s: f64, angle_rad: f64) {
+        if self.correction.is_empty() {
+            *self = Self { position_rad: angle_rad, target_rad: angle_rad, ..Self::default() };
+            self.commanded.push(at_s, angle_rad);
+        }
+        self.correction.push(at_s, angle_rad - self.commanded.at(at_s));
+    }
+
+    fn at(&self, at_s: f64) -> f64 {
+        self.commanded.at(at_s) + self.correction.at(at_s)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct History {
+    /// What the controller believed, which is the frame of its commands and the drives' reports.
+    pub believed: Bench,
+    /// Added to every [`Input::paid_out_m`].
+    pub paid_out_before_m: f64,
+    legs: [Leg; 2],
+    paid_out: Track,
+    poses: Vec<Stamped<Vec2>>,
+    loads: Vec<Stamped<f64>>,
+    spans_s: Vec<[f64; 2]>,
+    is_in_span: bool,
+    is_live: bool,
+    last_clock_s: Option<f64>,
+    tare_n: f64,
+}
+
+impl History {
+    pub fn new(believed: &Bench) -> Self {
+        Self {
+            believed: believed.clone(),
+            paid_out_before_m: 0.0,
+            legs: Default::default(),
+            paid_out: Track::default(),
+            poses: Vec::new(),
+            loads: Vec::new(),
+            spans_s: Vec::new(),
+            is_in_span: false,
+            is_live: false,
+            last_clock_s: None,
+            tare_n: 0.0,
+        }
+    }
+
+    pub fn observe(&mut self, entry: &Entry) {
+        match entry {
+            Entry::Tick(tick) => {
+                let last_s = self.last_clock_s.replace(tick.clock_s).unwrap_or(tick.clock_s);
+                self.note_drives(last_s, tick);
+                self.note_sensors(tick);
+                self.note_span(last_s, tick);
+            }
+            Entry::Request { request: Request::Tare { zero_n }, .. } if !self.is_live => {
+                self.tare_n = *zero_n
+            }
+            Entry::Dropped { .. } => self.is_in_span = false,
+            _ => {}
+        }
+    }
+
+    fn note_drives(&mut self, last_s: f64, Tick { clock_s, readings, command, .. }: &Tick) {
+        let table = &self.believed.table;
+        for (axis, leg) in self.legs.iter_mut().enumerate() {
+            let offset_rad = table.level_offset_deg[axis].to_radians();
+            leg.follow([last_s, *clock_s], table.max_rate_deg_s.to_radians());
+            if let Some(report) = readings.tilt.filter(|report| report.value.is_finite()) {
+                leg.report(report.at_s, report.value.as_vector_rad()[axis] - offset_rad);
+            }
+            match command.legs {
+                Motion::MoveTo(tilt) => leg.target_rad = tilt.as_vector_rad()[axis] - offset_rad,
+                Motion::Halt => leg.target_rad = leg.position_rad,
+                Motion::Idle => {}
+            }
+        }
+        if let Some(Stamped { at_s, value }) = readings.length_m {
+            self.paid_out.push(at_s, value - self.believed.tether.length_m);
+        }
+    }
+
+    fn note_sensors(&mut self, Tick { readings, .. }: &Tick) {
+        if let Some(Stamped { at_s, value: Some(pose) }) = readings.pose
+            && (at_s + pose.x_m + pose.y_m).is_finite()
+        {
+            self.poses.push(Stamped { at_s, value: pose.position_m() });
+        }
+        for Stamped { at_s, value } in readings.loads.iter().copied() {
+            if let Load::TensionN(reading_n) = value
+                && (at_s + reading_n).is_finite()
+            {
+                self.loads.push(Stamped { at_s, value: reading_n - self.tare_n });
+            }
+        }
+    }
+
+    fn note_span(&mut self, last_s: f64, Tick { clock_s, status, .. }: &Tick) {
+        self.is_live = status.state.is_live();
+        let is_free = self.is_live && status.faults.is_empty();
+        let goes_on = self.is_in_span && (0.0..=LONGEST_GAP_S).contains(&(clock_s - last_s));
+        match self.spans_s.last_mut() {
+            Some(span_s) if is_free && goes_on => span_s[1] = *clock_s,
+            _ => self.spans_s.extend(is_free.then_some([*clock_s; 2])),
+        }
+        self.is_in_span = is_free;
+    }
+
+    /// The unbroken times in which the bench was armed and had no fault. At other times a hand may
+    /// have been on the floater.
+    pub fn spans_s(&self) -> &[[f64; 2]] {
+        &self.spans_s
+    }
+
+    /// The span that the latest tick is in.
+    pub fn present_span_s(&self) -> Option<[f64; 2]> {
+        self.spans_s.last().copied().filter(|_| self.is_in_span)
+    }
+
+    /// The legs' mean over a step, and the spool at its end.
+    pub fn input(&self, from_s: f64, step_s: f64) -> Input {
+        let mean_rad = |leg: &Leg| (leg.at(from_s + 0.25 * step_s) + leg.at(from_s + 0.75 * step_s)) / 2.0;
+        Input {
+            legs_rad: self.legs.each_ref().map(mean_rad),
+            paid_out_m: self.paid_out_before_m + self.paid_out.at(from_s + step_s),
+        }
+    }
+
+    /// Those that arrived after the first time, up to the second.
+    pub fn poses(&self, span_s: [f64; 2]) -> &[Stamped<Vec2>] {
+        within(&self.poses, span_s)
+    }
+
+    /// Tared. Those that arrived after the first time, up to the second.
+    pub fn loads(&self, span_s: [f64; 2]) -> &[Stamped<f64>] {
+        within(&self.loads, span_s)
+    }
+
+    pub fn forget_before(&mut self, at_s: f64) {
+        for leg in &mut self.legs {
+            leg.commanded.forget_before(at_s);
+            leg.correction.forget_before(at_s);
+        }
+        self.paid_out.forget_before(at_s);
+        self.poses.retain(|sample| sample.at_s >= at_s);
+        self.loads.retain(|sample| sample.at_s >= at_s);
+        self.spans_s.retain(|span_s| span_s[1] >= at_s);
+    }
+}
+
+fn within<T>(samples: &[Stamped<T>], span_s: [f64; 2]) -> &[Stamped<T>] {
+    let [first, end] = span_s.map(|limit_s| samples.partition_point(|sample| sample.at_s <= limit_s));
+    samples.get(first..end).unwrap_or_default()
+}

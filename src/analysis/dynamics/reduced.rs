@@ -1,0 +1,273 @@
+//! The twin, reduced to what can be fitted: a point mass on a lagging table, and a damped spring
+//! that sags. A step costs the same whatever the twin's settings.
+
+use super::{Input, Launch, Mechanism};
+use crate::settings::Bench;
+use crate::signals::{GRAVITY_M_S2, Vec2};
+
+/// Of the floater's ring in one step. Its frequency is then right to 0.01%.
+const TURN_RAD: f64 = 0.04;
+const STEP_RANGE_S: [f64; 2] = [0.000_25, 0.004];
+/// Friction fades out below this speed, which keeps it smooth.
+const CREEP_M_S: f64 = 1e-4;
+
+/// The figures of a bench that the reduced twin and its sensors need.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Physics {
+    pub axial_rigidity_n: f64,
+    pub length_m: f64,
+    pub damping_ratio: f64,
+    pub mass_kg: f64,
+    pub lag_s: f64,
+    pub camera_delay_s: f64,
+    pub load_delay_s: f64,
+    pub level_offset_deg: [f64; 2],
+    /// What the load cell reads without a load.
+    pub load_zero_n: f64,
+    anchor_m: [f64; 2],
+    /// From the floater's centre to the tie, which turns to face the anchor.
+    tie_m: f64,
+    weight_n_m: f64,
+    friction_m_s2: f64,
+    reach_m: [f64; 2],
+}
+
+impl Physics {
+    /// Keys that are repeated under `[twin]` count only once [`Bench::as_built`] has applied them.
+    pub fn of(bench: &Bench) -> Self {
+        let Bench { table, floater, tether, .. } = bench;
+        Self {
+            axial_rigidity_n: tether.axial_rigidity_n(),
+            length_m: tether.length_m,
+            damping_ratio: tether.damping_ratio,
+            mass_kg: floater.mass_kg,
+            lag_s: table.lag_s,
+            camera_delay_s: bench.camera.model.delay_s,
+            load_delay_s: bench.load_cell.model.delay_s,
+            level_offset_deg: table.level_offset_deg,
+            load_zero_n: 0.0,
+            anchor_m: tether.anchor_m,
+            tie_m: Vec2::from(bench.twin.floater.attachment_m).norm(),
+            weight_n_m: tether.line_density_kg_m() * GRAVITY_M_S2,
+            friction_m_s2: floater.friction * GRAVITY_M_S2,
+            reach_m: bench.reach_m().into(),
+        }
+    }
+
+    pub fn without_delays(self) -> Self {
+        Self { camera_delay_s: 0.0, load_delay_s: 0.0, ..self }
+    }
+
+    /// How long before a sample's arrival a model must start, to be able to explain it.
+    pub fn lead_s(&self) -> f64 {
+        self.camera_delay_s.max(self.load_delay_s).clamp(0.0, 0.5) + 0.02
+    }
+
+    /// After this, the table has forgotten how it started.
+    pub fn memory_s(&self) -> f64 {
+        (6.0 * self.lag_s).clamp(0.3, 60.0)
+    }
+
+    pub fn step_s(&self, paid_out_m: f64) -> f64 {
+        (TURN_RAD / self.ring_rad_s(self.length_m + paid_out_m)).max(STEP_RANGE_S[0]).min(STEP_RANGE_S[1])
+    }
+
+    /// How far the tether is stretched with the floater here, and the direction away from the anchor.
+    pub fn stretch_m(&self, [x_m, y_m]: [f64; 2], paid_out_m: f64) -> (f64, [f64; 2]) {
+        let [along_m, across_m] = [x_m - self.anchor_m[0], y_m - self.anchor_m[1]];
+        let distance_m = (along_m * along_m + across_m * across_m).sqrt().max(1e-9);
+        (distance_m - self.tie_m - self.length_m - paid_out_m, [along_m / distance_m, across_m / distance_m])
+    }
+
+    pub fn is_near_a_rail(&self, position_m: Vec2) -> bool {
+        const MARGIN_M: f64 = 0.003;
+        (0..2).any(|axis| position_m[axis].abs() > self.reach_m[axis] - MARGIN_M)
+    }
+
+    fn ring_rad_s(&self, length_m: f64) -> f64 {
+        (self.axial_rigidity_n / (length_m * self.mass_kg)).sqrt()
+    }
+
+    /// Solves stretch = T / k − w²L³ / 24T², whose second term is what a hanging thread's sag takes up.
+    fn tension_n(&self, stretch_m: f64, length_m: f64) -> f64 {
+        let hooke_n = self.axial_rigidity_n / length_m * stretch_m;
+        let sag_n3 = self.axial_rigidity_n * (self.weight_n_m * length_m).powi(2) / 24.0;
+        // Newton's method comes down on the root from this upper bound.
+        let mut tension_n = hooke_n.max(0.0) + sag_n3.cbrt().min((sag_n3 / hooke_n.abs()).sqrt());
+        for _ in 0..3 {
+            tension_n -= (tension_n * tension_n * (tension_n - hooke_n) - sag_n3)
+                / (tension_n * (3.0 * tension_n - 2.0 * hooke_n));
+        }
+        tension_n
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Reduced {
+    physics: Physics,
+    tethered: bool,
+    step_s: f64,
+    lag_rad_s: f64,
+    lag_decay: f64,
+    retardation_s: f64,
+    paid_out_m: f64,
+    acceleration_m_s2: [f64; 2],
+    tension_n: f64,
+    pub position_m: [f64; 2],
+    pub velocity_m_s: [f64; 2],
+    /// Roll and pitch of the table top, from true level.
+    pub tilt_rad: [f64; 2],
+    pub tilt_rate_rad_s: [f64; 2],
+}
+
+impl Reduced {
+    /// With the table where `before` has brought it, and the floater still to be launched.
+    pub fn after(physics: &Physics, tethered: bool, step_s: f64, before: &[Input]) -> Self {
+        let lag_rad_s = 2.0 / physics.lag_s.max(1e-6);
+        let first_rad = before.first().map_or([0.0; 2], |input| input.legs_rad);
+        let mut reduced = Self {
+            physics: *physics,
+            tethered,
+            step_s,
+            lag_rad_s,
+            lag_decay: (-lag_rad_s * step_s).exp(),
+            retardation_s: 2.0 * physics.damping_ratio / physics.ring_rad_s(physics.length_m),
+            paid_out_m: before.last().map_or(0.0, |input| input.paid_out_m),
+            acceleration_m_s2: [0.0; 2],
+            tension_n: 0.0,
+            position_m: [0.0; 2],
+            velocity_m_s: [0.0; 2],
+            tilt_rad: [0, 1].map(|axis| first_rad[axis] + physics.level_offset_deg[axis].to_radians()),
+            tilt_rate_rad_s: [0.0; 2],
+        };
+        before.iter().for_each(|input| reduced.turn_table(input.legs_rad));
+        reduced
+    }
+
+    pub fn launched(&self, [x_m, y_m, vx_m_s, vy_m_s]: Launch) -> Self {
+        let mut reduced = Self { position_m: [x_m, y_m], velocity_m_s: [vx_m_s, vy_m_s], ..self.clone() };
+        reduced.find_forces(0.0);
+        reduced
+    }
+
+    pub fn free_length_m(&self) -> f64 {
+        self.physics.length_m + self.paid_out_m
+    }
+
+    /// The exact step of a critically damped lag.
+    fn turn_table(&mut self, legs_rad: [f64; 2]) {
+        for (axis, leg_rad) in legs_rad.into_iter().enumerate() {
+            let held_rad = leg_rad + self.physics.level_offset_deg[axis].to_radians();
+            let (error_rad, rate_rad_s) = (self.tilt_rad[axis] - held_rad, self.tilt_rate_rad_s[axis]);
+            let drift_rad = (rate_rad_s + self.lag_rad_s * error_rad) * self.step_s;
+            self.tilt_rad[axis] = held_rad + (error_rad + drift_rad) * self.lag_decay;
+            self.tilt_rate_rad_s[axis] = (rate_rad_s - self.lag_rad_s * drift_rad) * self.lag_decay;
+        }
+    }
+
+    fn find_forces(&mut self, pay_out_m_s: f64) {
+        let physics = &self.physics;
+        let [vx_m_s, vy_m_s] = self.velocity_m_s;
+        let (mut stretch_m, [along, across]) = physics.stretch_m(self.position_m, self.paid_out_m);
+        if stretch_m > 0.0 {
+            // Damping fades in with the stretch: a jump at contact would be a cliff for a fit.
+            let viscous_m = self.retardation_s * (vx_m_s * along + vy_m_s * across - pay_out_m_s);
+            stretch_m += viscous_m.max(-stretch_m).min(3.0 * stretch_m);
+        }
+        self.tension_n = if self.tethered { physics.tension_n(stretch_m, self.free_length_m()) } else { 0.0 };
+        let pull_m_s2 = self.tension_n / physics.mass_kg;
+        let speed_m_s = (vx_m_s * vx_m_s + vy_m_s * vy_m_s + CREEP_M_S * CREEP_M_S).sqrt();
+        let drag_per_s = (physics.friction_m_s2 / speed_m_s).min(1.0 / self.step_s);
+        let [roll_rad, pitch_rad] = self.tilt_rad;
+        self.acceleration_m_s2 = [
+            GRAVITY_M_S2 * pitch_rad.sin() - pull_m_s2 * along - drag_per_s * vx_m_s,
+            -GRAVITY_M_S2 * roll_rad.sin() * pitch_rad.cos() - pull_m_s2 * across - drag_per_s * vy_m_s,
+        ];
+    }
+
+    /// Velocity Verlet's first part. The velocity is a guess until the new forces are known.
+    fn glide(&mut self, axis: usize) {
+        let gain_m_s = self.acceleration_m_s2[axis] * self.step_s;
+        self.position_m[axis] += (self.velocity_m_s[axis] + gain_m_s / 2.0) * self.step_s;
+        self.velocity_m_s[axis] += gain_m_s;
+        if self.position_m[axis].abs() > self.physics.reach_m[axis] {
+            self.position_m[axis] = self.physics.reach_m[axis].copysign(self.position_m[axis]);
+            self.velocity_m_s[axis] = 0.0;
+        }
+    }
+}
+
+impl Mechanism for Reduced {
+    fn step_s(&self) -> f64 {
+        self.step_s
+    }
+
+    fn step(&mut self, input: &Input) {
+        let before_m_s2 = self.acceleration_m_s2;
+        self.glide(0);
+        self.glide(1);
+        self.turn_table(input.legs_rad);
+        let pay_out_m_s = (input.paid_out_m - self.paid_out_m) / self.step_s;
+        self.paid_out_m = input.paid_out_m;
+        self.find_forces(pay_out_m_s);
+        self.velocity_m_s[0] += (self.acceleration_m_s2[0] - before_m_s2[0]) * self.step_s / 2.0;
+        self.velocity_m_s[1] += (self.acceleration_m_s2[1] - before_m_s2[1]) * self.step_s / 2.0;
+    }
+
+    fn scene(&self) -> [f64; 3] {
+        [self.position_m[0], self.position_m[1], self.tension_n]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn held_at(pitch_deg: f64, physics: &Physics, launch: Launch, steps: usize) -> Vec<[f64; 3]> {
+        let input = Input { legs_rad: [0.0, pitch_deg.to_radians()], paid_out_m: 0.0 };
+        let mut reduced = Reduced::after(physics, true, 0.004, &[input]).launched(launch);
+        let step = |_| {
+            reduced.step(&input);
+            reduced.scene()
+        };
+        (0..steps).map(step).collect()
+    }
+
+    fn ideal() -> Physics {
+        Physics {
+            damping_ratio: 0.0,
+            friction_m_s2: 0.0,
+            weight_n_m: 1e-12,
+            ..Physics::of(&Bench::reference())
+        }
+    }
+
+    #[test]
+    fn a_degree_slides_the_floater_85_6_mm_in_a_second() {
+        assert!((held_at(1.0, &ideal(), [0.0; 4], 250)[249][0] - 0.085_604).abs() < 1e-6);
+    }
+
+    #[test]
+    fn the_ring_follows_the_damped_oscillator() {
+        let (ring_rad_s, ratio) = (83.198_f64.sqrt(), 0.02);
+        let physics = Physics { damping_ratio: ratio, ..ideal() };
+        let scenes = held_at(0.467_25, &physics, [0.16 + 0.12 / 83.198, 0.0, 0.0, 0.0], 750);
+        for (index, [x_m, ..]) in scenes.into_iter().enumerate() {
+            let phase_rad = ring_rad_s * 0.004 * (index + 1) as f64;
+            let turn_rad = phase_rad * (1.0 - ratio * ratio).sqrt();
+            let exact_n =
+                0.08 + 0.04 * (-ratio * phase_rad).exp() * (turn_rad.cos() + ratio * turn_rad.sin());
+            assert!(((x_m - 0.16) * 83.198 - exact_n).abs() < 1e-4, "step {index}");
+        }
+    }
+
+    #[test]
+    fn the_tension_solves_the_hanging_thread_from_slack_to_taut() {
+        let physics = Physics::of(&Bench::reference());
+        for tension_n in [0.0003, 0.002, 0.008, 0.02, 0.08, 1.5] {
+            let sag_m = physics.weight_n_m.powi(2) * 1.16_f64.powi(3) / (24.0 * tension_n * tension_n);
+            let stretch_m = tension_n * 1.16 / physics.axial_rigidity_n - sag_m;
+            assert!((physics.tension_n(stretch_m, 1.16) / tension_n - 1.0).abs() < 1e-3, "{tension_n}");
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! A value against time: linear between its knots, and held beyond them.
+
+#[derive(Debug, Clone, Default)]
+pub struct Track(Vec<[f64; 2]>);
+
+impl Track {
+    /// A knot that is not finite, or not later than the last, is left out.
+    pub fn push(&mut self, at_s: f64, value: f64) {
+        if (at_s + value).is_finite() && self.0.last().is_none_or(|last| at_s > last[0]) {
+            match &mut self.0[..] {
+                [.., before, last] if before[1] == value && last[1] == value => last[0] = at_s,
+                _ => self.0.push([at_s, value]),
+            }
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Zero if there are no knots.
+    pub fn at(&self, at_s: f64) -> f64 {
+        let next = self.0.partition_point(|knot| knot[0] < at_s);
+        match (self.0.get(next.wrapping_sub(1)), self.0.get(next)) {
+            (Some([from_s, from]), Some([to_s, to])) => {
+                from + (to - from) * (at_s - from_s) / (to_s - from_s)
+            }
+            (Some(knot), None) | (None, Some(knot)) => knot[1],
+            (None, None) => 0.0,
+        }
+    }
+
+    pub fn forget_before(&mut self, at_s: f64) {
+        self.0.drain(..self.0.partition_point(|knot| knot[0] < at_s).saturating_sub(1));
+    }
+}
