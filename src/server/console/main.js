@@ -1,0 +1,80 @@
+// Joins the daemon's telemetry to the panels.
+
+import { adoptTokenFromAddress } from "./api.js";
+import { byId } from "./dom.js";
+import { Link } from "./link.js";
+import { alertsPanel } from "./panels/alerts.js";
+import { benchPanel } from "./panels/bench.js";
+import { chartsPanel } from "./panels/charts.js";
+import { connectionPanel } from "./panels/connection.js";
+import { drivePanel } from "./panels/drive.js";
+import { gainsPanel } from "./panels/gains.js";
+import { headerPanel } from "./panels/header.js";
+import { healthPanel } from "./panels/health.js";
+import { logPanel } from "./panels/log.js";
+import { runsPanel } from "./panels/runs.js";
+import { scenarioPanel } from "./panels/scenario.js";
+import { readoutsPanel, tablePanel } from "./panels/stage.js";
+import { bindStops } from "./panels/stops.js";
+import { applyPermits } from "./permits.js";
+import { Store } from "./store.js";
+import { tabs } from "./tabs.js";
+
+/** Figures that change faster than this cannot be read. */
+const READABLE_MS = 125;
+
+adoptTokenFromAddress();
+addEventListener("hashchange", adoptTokenFromAddress);
+bindStops();
+
+const store = new Store();
+const log = logPanel();
+const drive = drivePanel();
+const link = new Link({
+  status: (status) => store.takeStatus(status),
+  event: log.add,
+  sample(reading) {
+    store.takeSample(reading);
+    drawSoon();
+  },
+});
+const showConnection = connectionPanel(link);
+const showTable = tablePanel(store.history, drive.goTo);
+const panels = [
+  headerPanel(),
+  alertsPanel(),
+  readoutsPanel(),
+  chartsPanel(store.history),
+  healthPanel(),
+  drive.show,
+  gainsPanel(),
+  scenarioPanel(),
+  runsPanel(),
+  benchPanel(),
+  applyPermits,
+];
+const titles = ["Drive", "Gains", "Scenario", "Runs", "Bench", "Log"];
+const panes = Object.fromEntries(titles.map((title) => [title, byId(title.toLowerCase())]));
+byId("desk").prepend(tabs("Controls", "tabs", panes).list);
+
+let frameRequest = 0;
+let read_ms = -Infinity;
+
+function drawSoon() {
+  frameRequest ||= requestAnimationFrame(draw);
+}
+
+/** @param {number} now_ms */
+function draw(now_ms) {
+  frameRequest = 0;
+  const view = store.status && { status: store.status, live: link.live, signals: store.signals };
+  if (view) showTable(view);
+  if (now_ms - read_ms < READABLE_MS) return;
+  read_ms = now_ms;
+  showConnection(store.status);
+  if (view) panels.forEach((show) => show(view));
+}
+
+// Silence must be drawn too.
+setInterval(drawSoon, 2 * READABLE_MS);
+void link.run();

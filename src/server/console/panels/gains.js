@@ -1,0 +1,155 @@
+// Editing gains. They can be applied only once their margins are on the screen.
+
+import { post } from "../api.js";
+import { byId, element, fill, setText, whenChanged } from "../dom.js";
+import { significant } from "../format.js";
+import { Reply, button, numberField, readNumbers, requestForm, writeNumbers } from "../forms.js";
+import { tabs } from "../tabs.js";
+import { marginsTable } from "./margins.js";
+
+/** @typedef {import("../forms.js").NumberField} NumberField */
+/** @typedef {import("../types.js").LoopName} LoopName */
+/** @typedef {import("../types.js").LoopReport} LoopReport */
+/** @typedef {import("../types.js").Preview} Preview */
+/** @typedef {import("../types.js").Status} Status */
+
+const TYPING_PAUSE_MS = 250;
+
+/** @param {string[]} units @returns {NumberField[]} */
+const pid = (...units) => ["kp", "ki", "kd"].map((key, index) => ({ key, label: key, unit: units[index] }));
+
+/** @type {[title: string, name: LoopName, fields: NumberField[]][]} */
+const LOOPS = [
+  [
+    "LQR",
+    "lqr",
+    [
+      { key: "q", label: "Q", parts: ["x", "y", "vx", "vy"] },
+      { key: "r", label: "R", parts: ["ax", "ay"] },
+    ],
+  ],
+  ["Position PID", "position_pid", pid("1/s²", "1/s³", "1/s")],
+  ["Tension PID", "tension_pid", pid("1/kg", "1/(kg s)", "s/kg")],
+];
+
+class LoopEditor {
+  #name;
+  #fields;
+  #origin = element("p", { class: "hint" });
+  #margins = element("div", {}, marginsTable([], []));
+  #apply = button("Apply", "control manual", "submit");
+  #reply = new Reply();
+  /** @type {Status["gains"] | null} */
+  #gains = null;
+  /** @type {LoopReport[]} */
+  #inUse = [];
+  /** The request that the operator is composing; null while the fields show the gains in use. @type {object | null} */
+  #proposal = null;
+  #pause = 0;
+
+  /** @param {LoopName} name @param {NumberField[]} fields */
+  constructor(name, fields) {
+    this.#name = name;
+    this.#fields = fields;
+    const [revert, designed] = [button("Revert", "live"), button("Designed", "live")];
+    const actions = element("div", { class: "actions" }, revert, designed, this.#apply);
+    const rows = fields.map((field) => numberField({ ...field, required: true }));
+    this.form = requestForm([this.#origin, ...rows, this.#margins, actions], () => this.#send(), this.#reply);
+    this.form.classList.add("gains");
+    this.#apply.classList.add("primary");
+    this.form.addEventListener("input", () => this.#propose({ [name]: readNumbers(this.form, fields) }));
+    revert.addEventListener("click", () => this.#propose(null));
+    designed.addEventListener("click", () => this.#proposeDesigned());
+    this.#propose(null);
+  }
+
+  /** Leaves alone what the operator is typing. @param {Status["gains"]} gains @param {Preview | null} preview */
+  follow(gains, preview) {
+    [this.#gains, this.#inUse] = [gains, this.#loopsOf(preview)];
+    const origin = gains.chosen.includes(this.#name)
+      ? "In use: chosen gains."
+      : "In use: gains designed from the bench's model.";
+    setText(this.#origin, gains[this.#name] ? origin : "This bench has no tether.");
+    if (this.#proposal) this.#propose(this.#proposal);
+    else this.#showInUse();
+  }
+
+  /** @param {Preview | null} preview */
+  #loopsOf(preview) {
+    return preview?.loops.filter(({ key }) => key === `control.${this.#name}`) ?? [];
+  }
+
+  /** @param {import("../types.js").LoopGains | null | undefined} gains */
+  #write(gains) {
+    for (const { key } of this.#fields)
+      writeNumbers(this.form, key, [gains?.[key] ?? []].flat().map(significant));
+  }
+
+  #showInUse() {
+    this.#write(this.#gains?.[this.#name]);
+    fill(this.#margins, marginsTable(this.#inUse, []));
+  }
+
+  /** The API drops every choice at once, so those of the other loops are made again. */
+  #proposeDesigned() {
+    const kept = this.#gains?.chosen.filter((name) => name !== this.#name) ?? [];
+    this.#propose({ designed: true, ...Object.fromEntries(kept.map((name) => [name, this.#gains?.[name]])) });
+  }
+
+  /** @param {object | null} proposal */
+  #propose(proposal) {
+    this.#proposal = proposal;
+    this.#apply.dataset.held = "Change a gain, and see its margins first.";
+    this.#apply.disabled = true;
+    this.#reply.say("");
+    clearTimeout(this.#pause);
+    if (!proposal) return this.#showInUse();
+    fill(this.#margins, marginsTable(this.#inUse, []));
+    if (!("designed" in proposal) && !this.form.checkValidity()) return;
+    this.#pause = setTimeout(() => this.#reply.of(() => this.#preview(proposal)), TYPING_PAUSE_MS);
+  }
+
+  /** @param {object} proposal */
+  async #preview(proposal) {
+    const preview = /** @type {Preview} */ (await post("/gains/preview", proposal));
+    if (proposal !== this.#proposal) return;
+    const [loops, { refusal }] = [this.#loopsOf(preview), preview];
+    fill(this.#margins, marginsTable(this.#inUse, loops));
+    if ("designed" in proposal) this.#write(loops[0]?.gains);
+    if (refusal) this.#reply.refuse("Refused", typeof refusal === "string" ? refusal : refusal.message);
+    if (preview.accepted) delete this.#apply.dataset.held;
+  }
+
+  async #send() {
+    const { gains } = /** @type {Status} */ (await post("/gains", this.#proposal ?? {}));
+    this.#gains = gains;
+    this.#propose(null);
+    return "Applied.";
+  }
+}
+
+/** @returns {import("../types.js").Panel} */
+export function gainsPanel() {
+  const editors = LOOPS.map(([, name, fields]) => new LoopEditor(name, fields));
+  const forms = Object.fromEntries(LOOPS.map(([title], index) => [title, editors[index].form]));
+  const why = element("p", { class: "hint", "data-explains": "control manual" });
+  fill(
+    byId("gains"),
+    element("section", {}, tabs("Loop", "segments", forms).list, ...Object.values(forms), why),
+  );
+
+  let newest = 0;
+  const follow = whenChanged(async (/** @type {Pick<Status, "gains" | "plant">} */ { gains }) => {
+    const turn = ++newest;
+    const preview = /** @type {Preview | null} */ (await post("/gains/preview").catch(() => null));
+    if (turn === newest) editors.forEach((editor) => editor.follow(gains, preview));
+  });
+
+  // Tension gains change all the while that the spool turns, and each preview is a design on the daemon.
+  let due_ms = 0;
+  return ({ status: { gains, plant }, live }) => {
+    if (!live || byId("gains").hidden || performance.now() < due_ms) return;
+    due_ms = performance.now() + 500;
+    follow({ gains, plant });
+  };
+}
