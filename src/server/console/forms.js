@@ -26,11 +26,10 @@ export function numberField({ key, label, unit, parts, value, required }) {
       step: "any",
       name: key,
       "aria-label": name,
-      placeholder: part,
     });
     input.value = String([value ?? []].flat()[index] ?? "");
     input.required = required ?? value !== undefined;
-    return input;
+    return element("span", { class: "part", "data-part": part }, input);
   });
   const row = [
     element("span", {}, label),

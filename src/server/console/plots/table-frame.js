@@ -7,7 +7,7 @@ import { box, lines, ticks } from "./surface.js";
 /** @typedef {import("./surface.js").Surface} Surface */
 /** @typedef {import("../types.js").Bench} Bench */
 
-const MARGIN = { left: 40, right: 62, top: 26, bottom: 38 };
+const MARGIN = { left: 54, right: 62, top: 26, bottom: 38 };
 const RAIL_WIDTH = 5;
 /** The daemon refuses a target that leaves the floater less room than this to a rail. */
 const TARGET_MARGIN_M = 0.01;

@@ -21,7 +21,7 @@ export function drawTrail(surface, frame, samples) {
       path[at_s - last_s > GAP_S ? "moveTo" : "lineTo"](...frame.pixel([signals.x_m, signals.y_m]));
       last_s = at_s;
     }
-    surface.stroke(path, "ink", { width: 1.5, alpha: (0.7 * (shade + 1)) / TRAIL_SHADES });
+    surface.stroke(path, "second", { width: 1.5, alpha: (0.9 * (shade + 1)) / TRAIL_SHADES });
   }
 }
 
@@ -48,6 +48,7 @@ export function drawTether(surface, frame, floater_m, slack_m, taut) {
   const ink = taut ? "ink" : "soft";
   surface.stroke(lines(points), ink, { width: taut ? 2 : 1 });
   const end = points[60];
+  surface.label("anchor", [Math.max(end[0] - 4, 6), end[1] - 15], "left");
   if (share === 1) surface.fill(circle(end, 4), ink);
   else
     surface.stroke(lines([toward(end, angle_rad + 2.6, 8), end, toward(end, angle_rad - 2.6, 8)]), ink, {

@@ -26,8 +26,8 @@ export class TiltDial {
     const surface = this.#surface;
     if (!surface.clear()) return;
     /** @type {Point} */
-    const centre = [surface.snap(surface.width / 2), surface.snap(surface.height / 2)];
-    const radius = Math.min(surface.width, surface.height) / 2 - 7;
+    const centre = [surface.snap(surface.width / 2), surface.snap(surface.height / 2 - 7)];
+    const radius = Math.min(surface.width, surface.height - 14) / 2 - 7;
     const spoke = (/** @type {number} */ hour, /** @type {number} */ from) =>
       [from, radius].map((distance) => toward(centre, (hour * Math.PI) / 6, distance));
     surface.fill(circle(centre, radius), "slab");
@@ -38,6 +38,7 @@ export class TiltDial {
     );
     surface.stroke(circle(centre, radius), "soft");
     surface.label(`${this.#limit_deg}°`, toward(centre, Math.PI / 4, radius + 9), "left");
+    surface.label("the dot lies downhill", [centre[0], centre[1] + radius + 11]);
 
     // Positive pitch slopes down toward +x, and positive roll toward −y.
     /** @type {(roll_deg: number, pitch_deg: number) => Point} */
