@@ -3,6 +3,7 @@
 //! Settings become a [`Plan`] without any device being opened. A plan opens its [`Station`], listens
 //! to it, plays the scenario and fills a [`Folder`].
 
+mod batch;
 mod error;
 mod folder;
 mod latch;
@@ -12,8 +13,11 @@ mod readiness;
 mod run;
 mod scribe;
 mod station;
+pub mod suite;
 mod survey;
+pub mod sweep;
 
+pub use batch::Batch;
 pub use error::RunError;
 pub use folder::Folder;
 pub use latch::DiskLatch;

@@ -5,11 +5,13 @@ mod chart;
 mod curve;
 mod html;
 mod table_view;
+mod widgets;
 
 pub use chart::{Chart, Ink, orbit_factor};
 pub use curve::{Curve, Trail};
 pub use html::{Html, element, facts, table};
 pub use table_view::TableView;
+pub use widgets::{bar, link};
 
 use super::Outcome;
 

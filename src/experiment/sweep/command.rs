@@ -1,0 +1,35 @@
+//! The shell command that repeats one run of a sweep.
+
+use std::path::Path;
+
+use super::definition::{Definition, Trial};
+
+impl Definition {
+    pub(super) fn command(&self, trial: &Trial) -> String {
+        let mut words = Vec::new();
+        if !self.variables.is_empty() {
+            words.push("env".to_owned());
+            words.extend(self.variables.iter().map(|(name, value)| format!("{name}={value}")));
+        }
+        words.extend(["tiptilt".to_owned(), "run".to_owned(), argument(&self.scenario)]);
+        words.extend(["--seed".to_owned(), trial.seed.to_string()]);
+        words.extend(self.bench.iter().flat_map(|bench| ["--bench".to_owned(), argument(bench)]));
+        words.extend(self.allow_unstable.then(|| "--allow-unstable".to_owned()));
+        let assignments = self.set.iter().cloned().chain(self.assignments(trial));
+        words.extend(assignments.flat_map(|assignment| ["--set".to_owned(), assignment]));
+        words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// A path that cannot be taken for a flag.
+fn argument(path: &Path) -> String {
+    let text = path.display().to_string();
+    if text.starts_with('-') { format!("./{text}") } else { text }
+}
+
+/// For a POSIX shell.
+fn quoted(word: String) -> String {
+    let is_plain = word.starts_with(|c| c != '=')
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-+./=:,@".contains(c));
+    if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
