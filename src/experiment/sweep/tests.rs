@@ -101,7 +101,8 @@ proptest! {
 
     #[test]
     fn shards_cover_every_run_once(total in 1..500_u64, count in 1..40_u64) {
-        prop_assert!((1..=count).flat_map(|number| Shard { number, count }.runs_of(total)).eq(0..total));
+        let runs = (1..=count).flat_map(|number| Shard { number, count }.runs_of(total));
+        prop_assert!(runs.eq(0..total));
     }
 
     #[test]
