@@ -3,9 +3,11 @@
 mod check;
 pub mod compare;
 pub mod dynamics;
+pub mod identify;
 mod judge;
 pub mod number;
 pub mod page;
+pub mod prediction;
 mod report;
 mod review;
 mod shadow;

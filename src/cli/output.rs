@@ -16,6 +16,19 @@ pub fn json(value: &impl Serialize) {
     result("");
 }
 
+/// The first column goes to the left, and the others to the right.
+pub fn table(rows: impl IntoIterator<Item = Vec<String>>) {
+    let rows: Vec<_> = rows.into_iter().collect();
+    let width = |column: usize| rows.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max();
+    for row in &rows {
+        let cells = row.iter().enumerate().map(|(column, cell)| match (column, width(column).unwrap_or(0)) {
+            (0, width) => format!("{cell:width$}"),
+            (_, width) => format!("  {cell:>width$}"),
+        });
+        result(cells.collect::<String>());
+    }
+}
+
 pub fn notice(text: impl Display) {
     let _ = writeln!(stderr(), "{text}");
 }

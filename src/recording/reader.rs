@@ -110,6 +110,31 @@ impl Reader {
         item
     }
 
+    /// Like [`Self::next_with`], for the entries as the loop gave them: with requests, and without notes.
+    pub fn next_entry(&mut self, progress: &dyn Fn(f64)) -> Option<Result<Entry, RecordingError>> {
+        loop {
+            return Some(match self.next_with(progress)? {
+                Ok(Record::Entry(entry)) => Ok(entry),
+                Ok(Record::Request(raw)) => raw
+                    .parse()
+                    .map(|request| Entry::Request { index: raw.index, clock_s: raw.clock_s, request })
+                    .map_err(|error| {
+                        self.refusal(format!(
+                            "the request of cycle {} cannot be read ({error}); use tiptilt {}, which recorded it",
+                            raw.index, self.header.version
+                        ))
+                    }),
+                Ok(Record::Note(_)) => continue,
+                Err(error) => Err(error),
+            });
+        }
+    }
+
+    /// An error about what this recording holds.
+    pub fn refusal(&self, what: impl Into<String>) -> RecordingError {
+        RecordingError::content(&self.container.path, what.into())
+    }
+
     /// Hands every record to `visit`.
     pub fn visit(
         &mut self,

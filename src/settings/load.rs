@@ -178,7 +178,7 @@ fn stack<'a>(mut layers: impl Iterator<Item = &'a Layer>) -> Result<Value, Setti
 }
 
 /// A layer that names a material replaces the figures of the layers below, but not its own.
-fn with_material(mut merged: Value, layer: &Layer) -> Value {
+pub(super) fn with_material(mut merged: Value, layer: &Layer) -> Value {
     let named = layer.place_of("tether.material").and(key::value_at(&merged, "tether.material"));
     if let Some(Ok(material)) = named.map(Material::deserialize) {
         let figures = [

@@ -16,6 +16,7 @@ mod layer;
 mod load;
 mod physical;
 mod problem;
+mod rebuild;
 mod scenario;
 mod shape;
 mod step;

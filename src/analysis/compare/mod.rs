@@ -23,6 +23,7 @@ pub use tolerances::{Tolerance, Tolerances};
 use super::Outcome;
 use super::number::quantity;
 use super::page::{Curve, Trail};
+use super::prediction::Prediction;
 use crate::recording::Log;
 use crate::settings::Bench;
 use crate::signals::{PlantKind, Signal};
@@ -66,6 +67,9 @@ pub struct Comparison {
     pub signals: Vec<Difference>,
     /// Null unless both sides are recordings.
     pub settings: Option<Vec<settings::Changed>>,
+    /// Only when B is the twin of A.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prediction: Option<Prediction>,
     #[serde(skip)]
     bench: Option<Bench>,
     #[serde(skip)]
@@ -152,6 +156,7 @@ impl Runs<'_> {
             built_in_tolerances: self.tolerances.built_in,
             signals: differences,
             settings: headers[0].zip(headers[1]).map(|(a, b)| settings::changed(a, b)),
+            prediction: None,
             bench: headers[0].or(headers[1]).map(|header| header.settings.bench.clone()),
             span_s,
         })

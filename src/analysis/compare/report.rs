@@ -60,8 +60,7 @@ impl Comparison {
         remarks.into_iter().filter_map(|(applies, words)| applies.then_some(words)).collect()
     }
 
-    /// `further` sections, each with its title, go after the plots.
-    pub fn report(&self, further: Vec<(&str, Html)>) -> String {
+    pub fn report(&self) -> String {
         let title = format!("{} against {}", self.b.name, self.a.name);
         let subject = format!("{} against {}", self.b.kind(), self.a.kind());
         let message =
@@ -81,6 +80,9 @@ impl Comparison {
             side.warnings.iter().for_each(|warning| page.warn(&format!("{}: {warning}", side.name)));
         }
         page.section("B less A", self.metrics());
+        if let Some(prediction) = &self.prediction {
+            page.section("Open-loop prediction error", prediction.section(self.span_s));
+        }
         let settings = element("h3", "Settings that differ") + self.changed_settings();
         page.section("Paths and settings", aside(self.paths(), settings));
         let plots = |judged| {
@@ -93,7 +95,6 @@ impl Comparison {
             "Overlays and residuals",
             plots(true).collect::<Html>() + folded("Signals without a tolerance", plots(false).collect()),
         );
-        further.into_iter().for_each(|(title, content)| page.section(title, content));
         page.finish()
     }
 

@@ -140,7 +140,7 @@ fn runs_that_barely_overlap_fail_however_well_they_agree() {
     for span_s in [[19.0, 39.0], [30.0, 50.0], [5.0, 6.0], [5.0, 5.01]] {
         let comparison = compare(&a, &x(span_s, wander), Some(0.0));
         assert!(comparison.failures[0].contains("barely overlap"), "{span_s:?}");
-        assert!(comparison.report(Vec::new()).contains("barely overlap"));
+        assert!(comparison.report().contains("barely overlap"));
     }
 }
 

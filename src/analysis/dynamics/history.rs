@@ -61,6 +61,8 @@ pub struct History {
     paid_out: Track,
     poses: Vec<Stamped<Vec2>>,
     loads: Vec<Stamped<f64>>,
+    /// The unbroken times in which the bench was armed and had no fault. At other times a hand may
+    /// have been on the floater.
     spans_s: Vec<[f64; 2]>,
     is_in_span: bool,
     is_live: bool,
@@ -146,10 +148,12 @@ impl History {
         self.is_in_span = is_free;
     }
 
-    /// The unbroken times in which the bench was armed and had no fault. At other times a hand may
-    /// have been on the floater.
-    pub fn spans_s(&self) -> &[[f64; 2]] {
-        &self.spans_s
+    /// Stretches of `length_s`, one after another, from `first_s` into each span.
+    pub fn tiles(&self, first_s: f64, length_s: f64) -> impl Iterator<Item = [f64; 2]> {
+        self.spans_s.iter().flat_map(move |[from_s, to_s]| {
+            let edge_s = move |index: u32| from_s + first_s + f64::from(index) * length_s;
+            (0..((to_s - edge_s(0)) / length_s) as u32).map(move |index| [edge_s(index), edge_s(index + 1)])
+        })
     }
 
     /// The span that the latest tick is in.

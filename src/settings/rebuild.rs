@@ -1,0 +1,81 @@
+//! Gives a twin other physical parameters, and leaves its controller's beliefs alone.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::layer::{Layer, SHAPE};
+use super::load::with_material;
+use super::strict::{Extent, check, deserialize};
+use super::{Bench, BuiltIn, Overrides, Problem, SettingsError, key};
+
+const PHYSICAL: [&str; 7] = ["table", "floater", "tether", "spool", "camera", "load_cell", "twin"];
+/// What the twin takes from a sensor's section. The rest concerns the device.
+const OF_A_SENSOR: [&str; 5] = ["rate_hz", "noise_m", "yaw_noise_deg", "noise_n", "delay_s"];
+
+impl Bench {
+    /// Without the keys that are repeated under `[twin]`: the bench as the controller believes it.
+    pub fn as_believed(&self) -> Self {
+        let mut bench = self.clone();
+        bench.repeated_keys().into_iter().for_each(|(_, overrides)| overrides.clear());
+        bench
+    }
+
+    /// This bench, with a twin that is built as `file` and then each `key.path=VALUE` say. What they
+    /// leave out stays as the twin has it.
+    pub fn rebuilt(&self, file: Option<&Path>, assignments: &[String]) -> Result<Self, SettingsError> {
+        let mut layers = Vec::from_iter(
+            file.map(|path| Layer::named(path, BuiltIn::BENCHES)).transpose()?.map(|(layer, _)| layer),
+        );
+        for assignment in assignments {
+            layers.push(physical_assignment(assignment)?);
+        }
+        let locate = |problem: Problem| {
+            let place = layers.iter().rev().find_map(|layer| layer.place_of(&problem.key));
+            problem.at(place.unwrap_or("the twin's settings".to_owned()))
+        };
+        let mut built = self.as_built().map_err(locate)?.as_believed();
+        for layer in &layers {
+            let merged = with_material(layer.over(&json!(built))?, layer);
+            let read = check(&SHAPE, "", &merged, Extent::Whole).and_then(|()| deserialize::<Self>(&merged));
+            built = read.and_then(|bench| bench.as_built()).map_err(locate)?.as_believed();
+        }
+        built.validate_physical().map_err(locate)?;
+
+        let mut bench = self.clone();
+        bench.twin = built.twin.clone();
+        let (believed, built) = (json!(self.as_believed().as_built().map_err(locate)?), json!(built));
+        for (section, overrides) in bench.repeated_keys() {
+            let is_sensor = matches!(section, "camera" | "load_cell");
+            let differs = |(name, value): &(&String, &Value)| {
+                believed[section][name] != **value && (!is_sensor || OF_A_SENSOR.contains(&name.as_str()))
+            };
+            let changed = built[section].as_object().into_iter().flatten().filter(differs);
+            overrides.extend(changed.map(|(name, value)| (name.clone(), value.clone())));
+        }
+        Ok(bench)
+    }
+
+    fn repeated_keys(&mut self) -> [(&'static str, &mut Overrides); 6] {
+        let twin = &mut self.twin;
+        [
+            ("table", &mut twin.table.overrides),
+            ("floater", &mut twin.floater.overrides),
+            ("tether", &mut twin.tether.overrides),
+            ("spool", &mut twin.spool.overrides),
+            ("camera", &mut twin.camera.overrides),
+            ("load_cell", &mut twin.load_cell.overrides),
+        ]
+    }
+}
+
+fn physical_assignment(assignment: &str) -> Result<Layer, SettingsError> {
+    match Layer::assignment(assignment)? {
+        Layer::Override { place, key, .. } if !PHYSICAL.contains(&key::section(&key)) => {
+            let remedy =
+                format!("the controller stays as it was recorded, so set a key of {}", PHYSICAL.join(", "));
+            Err(Problem::new(key, "this is no physical parameter", remedy).at(place))
+        }
+        layer => Ok(layer),
+    }
+}
