@@ -61,6 +61,7 @@ fn outcomes_stay_distinct_and_the_gravest_sets_the_exit_code() {
     let results = lab.run(["test", "suite", "suite/b.toml", "--out", "out", "--json"]).expect_code(3).json();
     assert_eq!(outcomes(&results), json!(["fault", "fail", "pass", "skipped"]));
     assert_eq!(lab.summary("out/3-a")["outcome"], "pass");
+    assert!(lab.read("out/junit.xml").contains("name=\"a (suite/c/a.toml)\""));
     assert!(lab.read("out/index.html").contains("href=\"./2-b/report.html\""));
 
     let failed = lab.run(["test", "suite/b.toml", "suite/c"]).expect_code(1);

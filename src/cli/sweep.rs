@@ -83,9 +83,12 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     } else {
         output::result(describe(&results, &dir))
     }
-    // The verdict is the merge's to give, and a job that depends on the shards must get to run.
-    let is_for_the_merge = arguments.shard.is_some() && results.outcome == Outcome::Fail;
-    Ok(if is_for_the_merge { Exit::Passed } else { results.outcome.into() })
+    if arguments.shard.is_some() && results.outcome != Outcome::Aborted {
+        // A job that depends on the shards must get to run, whatever they found.
+        output::notice("note: this shard is complete; `tiptilt sweep --merge` gives the sweep's verdict");
+        return Ok(Exit::Passed);
+    }
+    Ok(results.outcome.into())
 }
 
 fn sweep(arguments: &Arguments, scenario: &Path, folder: &Folder) -> Result<(Results, PathBuf), Failure> {

@@ -11,7 +11,7 @@ const LENGTH_TOLERANCE_M: f64 = 0.001;
 /// Rewinding begins this far short of the tether's end.
 const SLACK_M: f64 = 0.02;
 /// To take up that slack, and to come to rest afterwards.
-const ALLOWANCE_S: f64 = 8.0;
+const ALLOWANCE_S: f64 = 12.0;
 /// The rewinding tension is what this tilt makes of the floater's weight.
 const PULL_DEG: f64 = 0.3;
 
@@ -93,7 +93,10 @@ impl RealBench {
         if let Some(path) = &loaded.bench_path {
             BenchState::load(path).map_err(|error| error.to_string())?.apply(&mut now);
         }
-        if (now.tether.length_m - length_m).abs() <= LENGTH_TOLERANCE_M || turn.interrupts.stop_requested() {
+        if (now.tether.length_m - length_m).abs() <= LENGTH_TOLERANCE_M {
+            return Ok(());
+        } else if turn.interrupts.stop_requested() {
+            tracing::warn!("the tether is left at {:.3} m, and was {length_m:.3} m", now.tether.length_m);
             return Ok(());
         }
         tracing::info!("returning the tether from {:.3} m to {length_m:.3} m", now.tether.length_m);

@@ -17,7 +17,12 @@ pub fn render(results: &Results, dir: &Path) -> String {
         ("version", results.version),
     ]);
     suite.extra.insert("timestamp".into(), results.started_at.as_str().into());
-    suite.add_test_cases(results.cases.iter().map(|case| test_case(case, dir)));
+    for case in &results.cases {
+        // Readers keep only one of the cases that share a name.
+        let is_shared = results.cases.iter().filter(|other| other.name == case.name).count() > 1;
+        let name = if is_shared { format!("{} ({})", case.name, case.file) } else { case.name.clone() };
+        suite.add_test_case(test_case(&name, case, dir));
+    }
     let mut report = Report::new("tiptilt");
     report.set_time(wall).add_test_suite(suite);
     // Writing to memory cannot fail. XML has no way at all to write these two characters.
@@ -25,7 +30,7 @@ pub fn render(results: &Results, dir: &Path) -> String {
 }
 
 /// A failed check is a failure. A fault and an interruption are errors, told apart by their type.
-fn test_case(case: &CaseResult, dir: &Path) -> TestCase {
+fn test_case(name: &str, case: &CaseResult, dir: &Path) -> TestCase {
     let mut status = match case.status {
         Status::Pass => TestCaseStatus::success(),
         Status::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
@@ -42,7 +47,7 @@ fn test_case(case: &CaseResult, dir: &Path) -> TestCase {
     let report = case.folder.iter().map(|folder| dir.join(folder).join(REPORT_FILE));
     lines.extend(report.map(|path| format!("[[ATTACHMENT|{}]]", path.display())));
 
-    let mut test = TestCase::new(&case.name, status);
+    let mut test = TestCase::new(name, status);
     test.set_classname(format!("tiptilt.{}", case.plant))
         .set_time(Duration::from_secs_f64(case.wall_s))
         .set_system_out(lines.join("\n"));

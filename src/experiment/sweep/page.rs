@@ -84,7 +84,7 @@ fn plots(Sensitivity { key, groups, .. }: &Sensitivity) -> Html {
     };
     let rate = |pick: fn(Rate) -> f64| curve(&|group| group.pass_rate.map_or(f64::NAN, pick));
 
-    let mut margin = Chart::new(format!("Margin by {axis}"), ["", "%"], span).half_width();
+    let mut margin = Chart::new("Margin", ["", "%"], span).half_width();
     margin.band(
         "least to most",
         curve(&|group| group.margin_range[0]),
@@ -94,8 +94,9 @@ fn plots(Sensitivity { key, groups, .. }: &Sensitivity) -> Html {
     margin.line("mean", Ink::First, curve(&|group| group.mean_margin));
     let mut passes = Chart::new("Pass rate", ["", "%"], span).half_width();
     passes.band("95% interval", rate(|rate| rate.interval[0]), rate(|rate| rate.interval[1]));
+    passes.limit("all", span, 100.0);
     passes.line("passed", Ink::Good, rate(|rate| rate.value));
-    element("div.pair", margin.render() + passes.render())
+    element("h3", axis) + element("div.pair", margin.render() + passes.render())
 }
 
 /// Turns sorted values into numbers that suit an axis, and says what those are.

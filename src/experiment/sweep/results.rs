@@ -85,6 +85,7 @@ impl Results {
         let outcome = match pass_rate {
             _ if !complete => Outcome::Aborted,
             Some(rate) if rate.value < definition.min_pass_rate => Outcome::Fail,
+            None if counts.refused > 0 => Outcome::Fail,
             _ => Outcome::Pass,
         };
         let mut causes: Vec<_> = causes.into_values().collect();
