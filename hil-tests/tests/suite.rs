@@ -141,7 +141,9 @@ fn an_interruption_stops_safely_and_still_writes_the_reports() {
     });
     suite.signal(Signal::INT);
     assert_eq!(outcomes(&suite.wait().expect_code(130).json()), json!(["aborted", "skipped"]));
-    assert!(lab.export("out/1-a").last("pitch_deg").abs() < 0.01);
+    // The recording ends once the legs are within 0.03° of level, which may be before they arrive.
+    let table = lab.export("out/1-a");
+    assert!(table.last("pitch_cmd_deg") == 0.0 && table.last("pitch_deg").abs() < 0.03);
     assert!(lab.read("ci/junit.xml").contains("type=\"aborted\"") && lab.path("out/index.html").exists());
 }
 
