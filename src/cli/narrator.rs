@@ -75,6 +75,12 @@ impl Consumer for Narrator {
             Entry::Event { event: Event::StateChanged { to, .. }, .. } => {
                 self.log(|| tracing::info!("state: {to}"))
             }
+            Entry::Event { event: Event::BrakeTimedOut { speed_m_s }, .. } => self.log(|| {
+                tracing::warn!(
+                    "braking ran out of time; the floater still moves at {:.0} mm/s",
+                    speed_m_s * 1e3
+                )
+            }),
             Entry::Event { event: Event::FaultRaised { fault, device, .. }, .. } => {
                 self.log(|| match device {
                     Some(device) => tracing::error!("fault {fault} on {device}"),

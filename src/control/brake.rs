@@ -4,8 +4,10 @@ use super::lag::{Lag, LagStep};
 use super::{Estimate, Model};
 use crate::signals::{GRAVITY_M_S2, Gains, Vec2};
 
-/// Enough for a level error of 0.1°. A larger estimate means a wrong model, not to be acted on in a stop.
-const MAX_TRIM_M_S2: f64 = 0.02;
+/// The most disturbance that a stop cancels: a level error of 0.35°. Near the tether's end a large
+/// one is more likely a pull that the load cell missed, and cancelling that would keep the tether taut.
+const MAX_TRIM_M_S2: f64 = 0.06;
+const MAX_TRIM_NEAR_END_M_S2: f64 = 0.02;
 const MAX_PREDICTION_STEPS: usize = 150;
 
 /// State feedback on velocity and the table's lag. It lets a taut tether go slack.
@@ -25,24 +27,28 @@ pub struct PathPoint {
 
 impl Brake<'_> {
     pub fn command_m_s2(&self, estimate: &Estimate) -> Vec2 {
-        let table = Lag { value: estimate.table_m_s2, rate: estimate.table_m_s3 };
-        self.law(estimate.velocity_m_s, &table, trim_m_s2(estimate))
+        self.law(estimate.velocity_m_s, &table_of(estimate), trim_m_s2(estimate))
     }
 
     fn law(&self, velocity_m_s: Vec2, table: &Lag, trim_m_s2: Vec2) -> Vec2 {
         let [on_velocity, on_acceleration, on_jerk] = self.gains.brake;
-        -(velocity_m_s * on_velocity
-            + (table.value + trim_m_s2) * on_acceleration
-            + table.rate * on_jerk
-            + trim_m_s2)
+        let braking_m_s2 =
+            velocity_m_s * on_velocity + (table.value + trim_m_s2) * on_acceleration + table.rate * on_jerk;
+        // No more tilt than the legs can take back by the time that the floater is at rest.
+        let leftover_m_s = self.leftover_m_s(velocity_m_s, table, trim_m_s2);
+        -braking_m_s2.cap_magnitude((GRAVITY_M_S2 * self.model.max_rate_rad_s * leftover_m_s).sqrt())
+            - trim_m_s2
     }
 
     /// The larger of the floater's speed now, and its speed once the table has come level.
     pub fn leftover_speed_m_s(&self, estimate: &Estimate) -> f64 {
+        self.leftover_m_s(estimate.velocity_m_s, &table_of(estimate), trim_m_s2(estimate))
+    }
+
+    fn leftover_m_s(&self, velocity_m_s: Vec2, table: &Lag, trim_m_s2: Vec2) -> f64 {
         let lag_s = self.model.lag_s;
-        let still_to_come_m_s =
-            (estimate.table_m_s2 + trim_m_s2(estimate)) * lag_s + estimate.table_m_s3 * (lag_s * lag_s / 4.0);
-        estimate.velocity_m_s.norm().max((estimate.velocity_m_s + still_to_come_m_s).norm())
+        let still_to_come_m_s = (table.value + trim_m_s2) * lag_s + table.rate * (lag_s * lag_s / 4.0);
+        velocity_m_s.norm_squared().max((velocity_m_s + still_to_come_m_s).norm_squared()).sqrt()
     }
 
     /// The floater's path if the brake took over from `commanded_m_s2` now, with the table's lag
@@ -61,15 +67,28 @@ impl Brake<'_> {
                 .then(|| estimate.tether.found_end_m.unwrap_or(estimate.tether.length_m)),
             trim_m_s2: trim_m_s2(estimate),
             commanded_m_s2,
-            table: Lag { value: estimate.table_m_s2, rate: estimate.table_m_s3 },
+            table: table_of(estimate),
+            held_m_s2: if estimate.tether.taut {
+                estimate.tether.tension_n / self.model.mass_kg
+            } else {
+                0.0
+            },
             position_m: estimate.position_m,
             velocity_m_s: estimate.velocity_m_s,
         }
     }
 }
 
+fn table_of(estimate: &Estimate) -> Lag {
+    Lag { value: estimate.table_m_s2, rate: estimate.table_m_s3 }
+}
+
 fn trim_m_s2(estimate: &Estimate) -> Vec2 {
-    estimate.disturbance_m_s2.cap_magnitude(MAX_TRIM_M_S2)
+    estimate.disturbance_m_s2.cap_magnitude(if estimate.tether.near_end {
+        MAX_TRIM_NEAR_END_M_S2
+    } else {
+        MAX_TRIM_M_S2
+    })
 }
 
 pub struct StoppingPath<'a> {
@@ -82,6 +101,8 @@ pub struct StoppingPath<'a> {
     trim_m_s2: Vec2,
     commanded_m_s2: Vec2,
     table: Lag,
+    /// What the tether already pulls with.
+    held_m_s2: f64,
     position_m: Vec2,
     velocity_m_s: Vec2,
 }
@@ -93,13 +114,16 @@ impl StoppingPath<'_> {
         let Some(end_m) =
             self.end_m.filter(|end_m| (self.position_m - model.anchor_m).norm_squared() > end_m * end_m)
         else {
+            self.held_m_s2 = 0.0;
             return 0.0;
         };
         let (_, along) = model.chord(self.position_m);
         let outward_m_s = self.velocity_m_s.dot(&along).max(0.0);
         self.velocity_m_s -= along * outward_m_s;
         let steady_m_s2 = acceleration_m_s2.dot(&along);
-        model.mass_kg * (steady_m_s2 + steady_m_s2.hypot(outward_m_s * model.ring_rad_s(end_m)))
+        let held_m_s2 = std::mem::replace(&mut self.held_m_s2, steady_m_s2.max(0.0));
+        let impact_m_s = (outward_m_s - held_m_s2 * self.step_s).max(0.0);
+        model.mass_kg * (steady_m_s2 + (steady_m_s2 - held_m_s2).hypot(impact_m_s * model.ring_rad_s(end_m)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The running controller: one goal, the laws that pursue it, and smooth hand-overs between goals.
 
 use super::orbit::{FreeFlight, forces_on_floater, orbit_motion};
-use super::position::{PositionPid, lqr};
+use super::position::{PositionPid, lqr, within_tether};
 use super::reference::{at_rest, path_at, profile_at, wave_at};
 use super::tension::TensionLoop;
 use super::{Estimate, Model, SpoolRamp};
@@ -160,7 +160,7 @@ impl Controller {
             Goal::Level | Goal::Tilt(_) => (Vec2::zeros(), None),
             Goal::Position { profile, law, .. } => {
                 let start_m = *self.start.get_or_insert(estimate.position_m);
-                let reference = profile_at(profile, start_m, ahead_s);
+                let reference = within_tether(context, profile_at(profile, start_m, ahead_s));
                 let command_m_s2 = match law {
                     PositionLaw::Lqr => lqr(context, &reference),
                     PositionLaw::Pid => self.position_pid.command_m_s2(context, &reference),

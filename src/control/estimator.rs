@@ -51,7 +51,7 @@ impl Estimate {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum PoseVerdict {
     Used,
-    /// Unlikely, so left out unless the next one agrees.
+    /// Unlikely, so left out unless the next ones agree.
     Outlier,
     /// Impossible: this far from where the floater was expected.
     Jump {
@@ -65,7 +65,8 @@ struct Filter {
     track: Track,
     covariance: Covariance,
     last_innovation_m: Vec2,
-    surprised: bool,
+    /// Unlikely poses in a row that agree with each other.
+    surprises: u32,
 }
 
 #[derive(Debug)]
@@ -120,8 +121,7 @@ impl Estimator {
     }
 
     pub fn observe_tension(&mut self, sample: Stamped<f64>, length_m: f64) {
-        let position_m = self.filter.map(|filter| filter.track.position_m);
-        let pull = self.tether.observe(sample, position_m, length_m);
+        let pull = self.tether.observe(sample, self.filter.map(|filter| filter.track), length_m);
         self.pull_history.push(pull.at_s, pull.value);
     }
 
@@ -140,7 +140,7 @@ impl Estimator {
                 track: Track { position_m: sample.value, ..Track::default() },
                 covariance: Covariance::after_first_sight(noise_m2),
                 last_innovation_m: Vec2::zeros(),
-                surprised: false,
+                surprises: 0,
             });
             return PoseVerdict::Used;
         };
@@ -155,19 +155,26 @@ impl Estimator {
         // A wrong model changes the innovation slowly; only noise changes it from frame to frame.
         let scatter_m2 = (innovation_m - filter.last_innovation_m).norm_squared() / 4.0;
         self.measured_noise_m2 += 0.02 * (scatter_m2.min(10.0 * noise_m2) - self.measured_noise_m2);
+        let agrees = (innovation_m - filter.last_innovation_m).norm() < 0.6 * distance_m;
         filter.last_innovation_m = innovation_m;
 
         let surprising = distance_m > SURPRISE_SIGMAS * (filter.covariance.position_m2() + noise_m2).sqrt();
-        let lone_outlier = surprising && !filter.surprised;
-        filter.surprised = surprising;
-        if !lone_outlier {
+        filter.surprises = match (surprising, agrees) {
+            (false, _) => 0,
+            (true, false) => 1,
+            (true, true) => filter.surprises.saturating_add(1),
+        };
+        // A large surprise is followed sooner, before it grows into a jump.
+        let needed = if distance_m > self.jump_m / 3.0 { 2 } else { 3 };
+        let outlier = surprising && filter.surprises < needed;
+        if !outlier {
             if surprising {
                 filter.covariance.doubt(distance_m);
             }
             filter.covariance.correct(&mut filter.track, innovation_m, noise_m2);
         }
         self.filter = Some(filter);
-        if lone_outlier { PoseVerdict::Outlier } else { PoseVerdict::Used }
+        if outlier { PoseVerdict::Outlier } else { PoseVerdict::Used }
     }
 
     /// Starts again from the next pose.

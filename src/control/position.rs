@@ -8,7 +8,7 @@ use nalgebra::SVector;
 use super::controller::Context;
 use super::integrator::Integrator;
 use super::orbit::orbital_forces;
-use super::reference::Kinematics;
+use super::reference::{Kinematics, at_rest};
 use crate::signals::Vec2;
 
 /// The acceleration, jerk and snap that keep a floater on the reference.
@@ -16,6 +16,19 @@ fn feed_forward(context: &Context, reference: &Kinematics) -> [Vec2; 3] {
     let orbital = orbital_forces(&context.orbit, reference);
     let acceleration_m_s2 = reference[2] - orbital[0] - context.estimate.drift_m_s2();
     [acceleration_m_s2, reference[3] - orbital[1], reference[4] - orbital[2]]
+}
+
+/// While the spool turns, a target that the tether does not reach yet is followed out at its pace.
+pub fn within_tether(context: &Context, reference: Kinematics) -> Kinematics {
+    const CLEARANCE_M: f64 = 0.01;
+    let Context { model, spool, .. } = context;
+    let (distance_m, direction) = model.chord(reference[0]);
+    if !model.tethered || spool.goal.is_none() || distance_m < spool.length_m - CLEARANCE_M {
+        return reference;
+    }
+    let mut held_back = at_rest(model.anchor_m + direction * (spool.length_m - CLEARANCE_M));
+    held_back[1] = direction * spool.speed_m_s;
+    held_back
 }
 
 pub fn lqr(context: &Context, reference: &Kinematics) -> Vec2 {

@@ -3,8 +3,15 @@
 use std::f64::consts::TAU;
 
 use super::Model;
+use super::kalman::Track;
 use crate::settings::Bench;
 use crate::signals::{Stamped, Vec2};
+
+/// Above this speed, the camera's lag spoils a measurement of the tether's end.
+const MEASURING_SPEED_M_S: f64 = 0.02;
+/// An end that has been felt for less than this may have been a brush of the slack thread.
+const CERTAIN_AFTER_S: f64 = 0.5;
+const PASSED_M: f64 = 0.002;
 
 /// The least tension that counts as taut: above the noise, and the weight of a slack thread.
 pub fn contact_n(bench: &Bench) -> f64 {
@@ -19,6 +26,8 @@ pub struct TetherEstimate {
     pub length_m: f64,
     /// The distance at which the tether takes up, once the load cell has shown it.
     pub found_end_m: Option<f64>,
+    /// The floater is far enough out for the tether to be taut.
+    pub near_end: bool,
     pub taut: bool,
     /// Low-pass filtered.
     pub tension_n: f64,
@@ -41,6 +50,7 @@ pub struct TetherObserver {
     slack_n: f64,
     /// The real length less the believed one.
     length_error_m: Option<f64>,
+    felt_s: f64,
 }
 
 impl TetherObserver {
@@ -58,16 +68,12 @@ impl TetherObserver {
             filtered_n_s: 0.0,
             slack_n: 0.0,
             length_error_m: None,
+            felt_s: 0.0,
         }
     }
 
     /// Returns the acceleration that the tether gave the floater, and when.
-    pub fn observe(
-        &mut self,
-        sample: Stamped<f64>,
-        position_m: Option<Vec2>,
-        length_m: f64,
-    ) -> Stamped<Vec2> {
+    pub fn observe(&mut self, sample: Stamped<f64>, track: Option<Track>, length_m: f64) -> Stamped<Vec2> {
         if let Some(last_s) = self.last_arrival_s.replace(sample.at_s) {
             let gap_s = (sample.at_s - last_s).clamp(0.0, 8.0 * self.interval_s);
             self.interval_s = (self.interval_s + 0.02 * (gap_s - self.interval_s)).max(1e-4);
@@ -78,29 +84,43 @@ impl TetherObserver {
         self.filtered_n_s = change_n / self.interval_s;
 
         self.last_pull_s = (sample.at_s - self.delay_s).max(self.last_pull_s + self.interval_s / 4.0);
-        let pull_m_s2 =
-            position_m.map_or(Vec2::zeros(), |position_m| self.pull_m_s2(sample.value, position_m, length_m));
+        let pull_m_s2 = track.map_or(Vec2::zeros(), |track| self.pull_m_s2(sample.value, &track, length_m));
         Stamped { at_s: self.last_pull_s, value: pull_m_s2 }
     }
 
-    fn pull_m_s2(&mut self, reading_n: f64, position_m: Vec2, length_m: f64) -> Vec2 {
-        let (distance_m, direction) = self.model.chord(position_m);
+    fn pull_m_s2(&mut self, reading_n: f64, track: &Track, length_m: f64) -> Vec2 {
+        let (distance_m, direction) = self.model.chord(track.position_m);
         let tension_n = reading_n - self.slack_n;
-        if self.is_taut() {
-            let stretch_m = tension_n / self.model.stiffness_n_m(length_m);
-            let error_m = distance_m - stretch_m - length_m;
+        if !self.is_near_end(distance_m, length_m) {
+            // A slack tether cannot pull, whatever the cell says.
+            self.slack_n += tension_n * (self.interval_s / 0.3).min(1.0);
+            return Vec2::zeros();
+        }
+        let error_m = distance_m - tension_n / self.model.stiffness_n_m(length_m) - length_m;
+        let (feels_now, has_felt) = (tension_n > self.contact_n, self.feels_tension());
+        if feels_now && has_felt && track.velocity_m_s.dot(&direction).abs() < MEASURING_SPEED_M_S {
             let known_m = self.length_error_m.unwrap_or(error_m);
             self.length_error_m = Some(known_m + 0.1 * (error_m - known_m));
-        } else if distance_m < length_m - self.model.tether_search_m {
-            self.slack_n += tension_n * (self.interval_s / 0.3).min(1.0);
+            self.felt_s += self.interval_s;
+        } else if self.felt_s < CERTAIN_AFTER_S
+            && self.length_error_m.is_some_and(|known_m| error_m > known_m + PASSED_M)
+        {
+            (self.length_error_m, self.felt_s) = (None, 0.0);
         }
-        let pulling = self.model.tethered && (self.is_taut() || tension_n > self.contact_n);
-        if pulling { direction * (-tension_n.max(0.0) / self.model.mass_kg) } else { Vec2::zeros() }
+        if feels_now || has_felt {
+            direction * (-tension_n.max(0.0) / self.model.mass_kg)
+        } else {
+            Vec2::zeros()
+        }
     }
 
-    fn is_taut(&self) -> bool {
-        self.model.tethered
-            && self.filtered_n.is_some_and(|tension_n| tension_n - self.slack_n > self.contact_n)
+    fn is_near_end(&self, distance_m: f64, length_m: f64) -> bool {
+        let end_m = length_m + self.length_error_m.unwrap_or(0.0).min(0.0);
+        self.model.tethered && distance_m > end_m - self.model.tether_search_m
+    }
+
+    fn feels_tension(&self) -> bool {
+        self.filtered_n.is_some_and(|tension_n| tension_n - self.slack_n > self.contact_n)
     }
 
     pub fn lose(&mut self) {
@@ -110,9 +130,9 @@ impl TetherObserver {
     }
 
     pub fn forget(&mut self, position_m: Vec2, length_m: f64) {
-        let slack = self.model.chord(position_m).0 < length_m - self.model.tether_search_m;
+        (self.length_error_m, self.felt_s) = (None, 0.0);
+        let slack = !self.is_near_end(self.model.chord(position_m).0, length_m);
         self.slack_n = self.filtered_n.filter(|_| slack).unwrap_or(0.0);
-        self.length_error_m = None;
     }
 
     pub fn filtered_n(&self) -> Option<f64> {
@@ -121,12 +141,14 @@ impl TetherObserver {
 
     pub fn estimate(&self, position_m: Vec2, length_m: f64) -> TetherEstimate {
         let (distance_m, direction) = self.model.chord(position_m);
+        let near_end = self.is_near_end(distance_m, length_m);
         TetherEstimate {
             distance_m,
             direction,
             length_m,
             found_end_m: self.length_error_m.map(|error_m| length_m + error_m),
-            taut: self.is_taut(),
+            near_end,
+            taut: near_end && self.feels_tension(),
             tension_n: self.filtered_n.unwrap_or(0.0),
             tension_n_s: self.filtered_n_s,
         }

@@ -67,7 +67,7 @@ impl Cycle {
         let horizon_s = clock_s + self.gains.as_ref().map_or(0.0, |gains| gains.command_delay_s);
         self.senses.observe(clock_s, horizon_s, elapsed_s, readings, &self.phase, &mut findings);
         let mut estimate = self.senses.estimate(&self.phase);
-        self.supervise(estimate.as_ref(), elapsed_s, &mut findings);
+        self.supervise(clock_s, estimate.as_ref(), elapsed_s, &mut findings);
         self.latch.observe(&findings, self.phase.is_live(), &mut events);
         self.rejected_samples += u64::from(readings.rejected) + u64::from(findings.rejected);
         self.missed_cycles += u64::from(readings.missed_cycles);
@@ -85,7 +85,13 @@ impl Cycle {
     }
 
     /// The faults that need the estimate.
-    fn supervise(&mut self, estimate: Option<&Estimate>, elapsed_s: f64, findings: &mut Findings) {
+    fn supervise(
+        &mut self,
+        clock_s: f64,
+        estimate: Option<&Estimate>,
+        elapsed_s: f64,
+        findings: &mut Findings,
+    ) {
         let Some(estimate) = estimate else { return };
         self.senses.motion.watch_speed(estimate, findings);
         // Once the legs or the pose are in doubt, so is everything that the model says.
@@ -93,6 +99,7 @@ impl Cycle {
             self.senses.motion.watch_forces(estimate, self.senses.feels_tether, elapsed_s, findings);
         }
         if let (Phase::Active(active), Some(gains)) = (&self.phase, &self.gains) {
+            self.senses.load.follow_pull(clock_s, estimate, self.model.mass_kg, findings);
             let brake = Brake { model: &self.model, gains };
             self.senses.motion.look_ahead(
                 &brake,

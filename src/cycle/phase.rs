@@ -132,7 +132,7 @@ impl Phase {
         }
         self.stop(moment.clock_s);
         let Self::Stopping(stop) = self else { return Default::default() };
-        let command = stop.act(moment, latch.response());
+        let command = stop.act(moment, latch.response(), events);
         if let Some(level) = stop.outcome(moment) {
             let _ = events.try_push(Event::Stopped { level });
             *self = Self::Resting;

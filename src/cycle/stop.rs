@@ -6,7 +6,7 @@
 use super::phase::Moment;
 use crate::control::{Brake, TiltLimiter};
 use crate::safety::Response;
-use crate::signals::{Command, Motion, Tilt, Vec2};
+use crate::signals::{Command, Event, Events, Motion, Tilt, Vec2};
 
 const MAX_BRAKING_S: f64 = 4.0;
 /// Half of the 2 mm/s that a stop promises, to allow for the estimate's error.
@@ -38,8 +38,8 @@ impl SafeStop {
         self.limiter.tilt()
     }
 
-    pub fn act(&mut self, moment: &Moment, response: Option<Response>) -> Command {
-        if !self.brake(moment, response) {
+    pub fn act(&mut self, moment: &Moment, response: Option<Response>, events: &mut Events) -> Command {
+        if !self.brake(moment, response, events) {
             let finite = self.limiter.approach(Vec2::zeros());
             if !matches!(self.stage, Stage::Confirming { .. }) {
                 let level = finite && self.tilt() == Tilt::LEVEL;
@@ -54,7 +54,7 @@ impl SafeStop {
     }
 
     /// Returns whether it is still braking.
-    fn brake(&mut self, moment: &Moment, response: Option<Response>) -> bool {
+    fn brake(&mut self, moment: &Moment, response: Option<Response>, events: &mut Events) -> bool {
         let (Stage::Braking { since_s, last_moving_s }, Some(estimate)) = (&mut self.stage, moment.estimate)
         else {
             return false;
@@ -63,8 +63,13 @@ impl SafeStop {
         if estimate.tether.taut || brake.leftover_speed_m_s(estimate) > AT_REST_M_S {
             *last_moving_s = moment.clock_s;
         }
+        let in_time = moment.clock_s - *since_s < MAX_BRAKING_S;
+        let speed_m_s = estimate.velocity_m_s.norm();
+        if !in_time && speed_m_s > 2.0 * AT_REST_M_S {
+            let _ = events.try_push(Event::BrakeTimedOut { speed_m_s });
+        }
         response <= Some(Response::Brake)
-            && moment.clock_s - *since_s < MAX_BRAKING_S
+            && in_time
             && moment.clock_s - *last_moving_s < AT_REST_FOR_S
             && self.limiter.approach(brake.command_m_s2(estimate))
     }

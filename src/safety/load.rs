@@ -2,11 +2,13 @@
 
 use super::Findings;
 use super::pulse::Pulse;
-use crate::control::Estimator;
+use crate::control::{Estimate, Estimator};
 use crate::settings::Bench;
 use crate::signals::{Device, Fault, Load, LoadSample, Stamped};
 
 const BAD_IN_A_ROW: u32 = 3;
+const FROZEN_AFTER_S: f64 = 0.5;
+const FROZEN_PULL_N: f64 = 0.015;
 /// Past anything that a load cell could mean, and still safe to compute with.
 const ABSURD_N: f64 = 1e9;
 
@@ -19,9 +21,15 @@ pub struct LoadWatch {
     spike_n: f64,
     zero_n: f64,
     needs_tare: bool,
+    /// The value at which it was found frozen.
+    frozen_n: Option<f64>,
     latest_n: Option<f64>,
     last_step_n: f64,
     unconfirmed: Option<Stamped<f64>>,
+    /// The smallest change so far: a coarse cell repeats itself by nature.
+    resolution_n: f64,
+    /// When the reading last changed, and what the table pulled with then.
+    last_change: Option<Stamped<f64>>,
     /// What is wrong with the newest readings, and how many in a row.
     trouble: Option<(Fault, u32)>,
 }
@@ -34,9 +42,12 @@ impl LoadWatch {
             spike_n: 0.01 * bench.limits.tension_n + 10.0 * bench.load_cell.model.noise_n,
             zero_n: 0.0,
             needs_tare: false,
+            frozen_n: None,
             latest_n: None,
             last_step_n: 0.0,
             unconfirmed: None,
+            resolution_n: f64::INFINITY,
+            last_change: None,
             trouble: None,
         }
     }
@@ -77,6 +88,10 @@ impl LoadWatch {
                             .latest_n
                             .replace(confirmed.value)
                             .map_or(0.0, |last_n| confirmed.value - last_n);
+                        if self.last_step_n != 0.0 {
+                            (self.resolution_n, self.last_change) =
+                                (self.resolution_n.min(self.last_step_n.abs()), None);
+                        }
                         peak_n = peak_n.max(confirmed.value);
                         accept(confirmed);
                     }
@@ -124,6 +139,18 @@ impl LoadWatch {
         confirmed.into_iter().flatten()
     }
 
+    /// Notices a reading that ignores the table. The tension loop would wind up against it.
+    pub fn follow_pull(&mut self, clock_s: f64, estimate: &Estimate, mass_kg: f64, findings: &mut Findings) {
+        let pull_n = mass_kg * estimate.table_m_s2.dot(&estimate.tether.direction);
+        let since = *self.last_change.get_or_insert(Stamped { at_s: clock_s, value: pull_n });
+        let ignored_n = (pull_n - since.value).abs();
+        let frozen = estimate.tether.taut && clock_s - since.at_s > FROZEN_AFTER_S;
+        if frozen && ignored_n > FROZEN_PULL_N.max(2.0 * self.resolution_n) {
+            self.frozen_n = self.latest_n;
+            findings.add(Fault::LoadCellFrozen, Some(Device::LoadCell), ignored_n);
+        }
+    }
+
     /// Returns whether the cell can be believed.
     pub fn judge(&self, clock_s: f64, findings: &mut Findings) -> bool {
         let cell = Some(Device::LoadCell);
@@ -131,6 +158,9 @@ impl LoadWatch {
             _ if self.needs_tare => findings.add(Fault::LoadCellRestarted, cell, 0.0),
             (Some((fault, count)), _) if count >= BAD_IN_A_ROW => findings.add(fault, cell, count.into()),
             (_, Some(age_s)) => findings.add(Fault::LoadCellStale, cell, age_s),
+            _ if self.frozen_n.is_some() && self.frozen_n == self.latest_n => {
+                findings.add(Fault::LoadCellFrozen, cell, 0.0)
+            }
             _ => return true,
         }
         false

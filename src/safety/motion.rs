@@ -21,15 +21,22 @@ pub struct MotionWatch {
     limits: Limits,
     deaf_s: f64,
     loose_s: f64,
+    pulled_s: f64,
 }
 
 impl MotionWatch {
     pub fn new(bench: &Bench) -> Self {
-        Self { model: Model::of(bench), limits: bench.limits.clone(), deaf_s: 0.0, loose_s: 0.0 }
+        Self {
+            model: Model::of(bench),
+            limits: bench.limits.clone(),
+            deaf_s: 0.0,
+            loose_s: 0.0,
+            pulled_s: 0.0,
+        }
     }
 
     pub fn forget(&mut self) {
-        (self.deaf_s, self.loose_s) = (0.0, 0.0);
+        (self.deaf_s, self.loose_s, self.pulled_s) = (0.0, 0.0, 0.0);
     }
 
     pub fn watch_speed(&self, estimate: &Estimate, findings: &mut Findings) {
@@ -48,8 +55,7 @@ impl MotionWatch {
         let lasted_s = |so_far_s: f64, present: bool| if present { so_far_s + elapsed_s } else { 0.0 };
 
         // What a tether pulls with is unknown without a load cell, so only the rest can be judged.
-        let may_be_taut =
-            model.tethered && !feels_tether && tether.distance_m > tether.length_m - model.tether_search_m;
+        let may_be_taut = tether.near_end && !feels_tether;
         let judged = |vector: Vec2| {
             if may_be_taut { vector - tether.direction * vector.dot(&tether.direction) } else { vector }
         };
@@ -59,6 +65,13 @@ impl MotionWatch {
         self.deaf_s = lasted_s(self.deaf_s, deaf);
         if self.deaf_s > 0.4 + model.lag_s / 4.0 {
             findings.add(Fault::NotFollowingTilt, None, unexplained_m_s2);
+        }
+
+        let pulled =
+            model.tethered && !tether.near_end && tether.tension_n.abs() > 2.0 * self.limits.slack_tension_n;
+        self.pulled_s = lasted_s(self.pulled_s, pulled);
+        if self.pulled_s > 0.5 {
+            findings.add(Fault::UnexpectedTension, None, tether.tension_n);
         }
 
         let past_m =

@@ -142,6 +142,12 @@ pub fn rule(fault: Fault) -> Rule {
         Fault::InternalError => (Brake, Reset,
             "A thread panicked",
             "tiptilt hit an internal error. Report this, with the log and the recording."),
+        Fault::LoadCellFrozen => (Brake, CauseGone,
+            "A taut tether's reading stays exactly the same while the table's pull changes",
+            "The load cell keeps sending one value. Restart it, and check its amplifier."),
+        Fault::UnexpectedTension => (Brake, Reset,
+            "Over twice `limits.slack_tension_n` for 0.5 s, where the tether should be slack",
+            "The load cell shows tension where the tether should be slack. Look for a snagged thread; then tare the cell, or run `tiptilt calibrate tether`."),
     };
     Rule { detection, response, clearing, advice }
 }

@@ -35,6 +35,10 @@ pub enum Event {
     SpoolArrived {
         length_m: f64,
     },
+    /// Braking ran out of time, and left the floater moving.
+    BrakeTimedOut {
+        speed_m_s: f64,
+    },
     /// A safe stop ended. `level` is false if a leg did not confirm it.
     Stopped {
         level: bool,

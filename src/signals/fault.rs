@@ -40,6 +40,8 @@ pub enum Fault {
     TwinDiverged,
     LoopHung,
     InternalError,
+    LoadCellFrozen,
+    UnexpectedTension,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -59,6 +59,20 @@ fn paying_out_waits_while_the_tether_is_slack() {
 }
 
 #[test]
+fn a_target_beyond_the_tether_is_followed_out_as_the_spool_turns() {
+    let step = "step=[{mode='position', target_m=[0.25, 0], length_m=1.3, spool_speed_m_s=0.0157}]";
+    let run = Run::of("position-lqr", &["duration_s=14", step], 1).completed();
+    run.assert_within(Signal::TrueTension, [0.0, END], [0.0, 0.005]);
+    run.assert_within(Signal::PositionError, [12.0, END], [0.0, 0.002]);
+}
+
+#[test]
+fn a_slow_table_takes_up_the_slack_gently_from_the_far_end() {
+    let run = Run::of("published-tension", &["start.position_m=[-0.28, 0]"], 1).completed();
+    run.assert_within(Signal::TrueTension, [0.0, END], [0.0, 0.13]);
+}
+
+#[test]
 fn the_median_orbit_stays_within_ten_millimetres() {
     let worst_m = |seed| Run::of("orbit", &[], seed).completed().range(Signal::PositionError, 6.0, 17.2).1;
     let mut errors_m: Vec<f64> = (1..=20).map(worst_m).collect();

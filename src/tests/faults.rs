@@ -44,8 +44,22 @@ fn each_failure_raises_its_own_fault_in_time() {
 
 #[test]
 fn faults_of_the_floater_and_the_tether_are_named() {
-    let cases: [(&str, &[&str], Fault); 7] = [
+    let cases: [(&str, &[&str], Fault); 9] = [
         ("tension", &["fault=[{at_s=14, kind='cut_tether'}]"], Fault::TetherBroken),
+        (
+            "tension",
+            &[
+                "duration_s=30",
+                "fault=[{at_s=14, kind='freeze', device='load_cell'}]",
+                "step=[{mode='tension', tension_n=0.08}, {at_s=15, mode='tension', tension_n=0.2}]",
+            ],
+            Fault::LoadCellFrozen,
+        ),
+        (
+            "position-lqr",
+            &["fault=[{at_s=0.5, kind='offset', device='load_cell', amount=0.1}]"],
+            Fault::UnexpectedTension,
+        ),
         ("tension", &["twin.tether.attached=false"], Fault::TetherNotFound),
         ("position-lqr", &["fault=[{at_s=0, kind='reverse', device='pitch'}]"], Fault::NotFollowingTilt),
         (
@@ -107,6 +121,28 @@ fn one_bad_sample_is_counted_and_ridden_through() {
 }
 
 #[test]
+fn what_is_odd_but_harmless_trips_nothing() {
+    let cases: [(&str, &[&str]); 10] = [
+        ("tension", &["fault=[{at_s=0.3, kind='offset', device='load_cell', amount=0.02, duration_s=0.1}]"]),
+        ("tension", &["fault=[{at_s=3, kind='offset', device='load_cell', amount=0.02, duration_s=0.1}]"]),
+        ("tension", &["limits.tension_n=0.15"]),
+        ("tension", &["floater.mass_kg=5", "step[0].tension_n=1.2"]),
+        ("tension", &["table.max_rate_deg_s=2"]),
+        ("position-lqr", &["table.max_rate_deg_s=2"]),
+        ("position-lqr", &["twin.load_cell.noise_n=0.008"]),
+        ("position-lqr", &["twin.table.level_offset_deg=[0.2, 0.2]"]),
+        ("position-lqr", &["fault=[{at_s=6, kind='noise', device='camera', amount=0.002, duration_s=0.1}]"]),
+        ("slow-table", &["start.position_m=[0.12, -0.15]", "step[0].target_m=[-0.26, 0.15]"]),
+    ];
+    for (scenario, overrides) in cases {
+        for seed in 1..=5 {
+            println!("{scenario} {overrides:?}, seed {seed}");
+            Run::of(scenario, overrides, seed).completed();
+        }
+    }
+}
+
+#[test]
 fn a_camera_noisier_than_described_trips_nothing() {
     let run = Run::of("position-lqr", &["twin.camera.noise_m=0.001"], 1).completed();
     run.assert_within(Signal::TrueX, [4.0, 8.0], [-0.205, -0.195]);
@@ -114,7 +150,7 @@ fn a_camera_noisier_than_described_trips_nothing() {
 
 #[test]
 fn a_stop_leaves_the_floater_at_rest_and_the_table_level() {
-    let cases: [(&str, &[&str]); 6] = [
+    let cases: [(&str, &[&str]); 9] = [
         ("position-lqr", &["duration_s=1"]),
         ("position-lqr", &["fault=[{at_s=1, kind='silence', device='load_cell'}]"]),
         ("tension", &[]),
@@ -128,6 +164,9 @@ fn a_stop_leaves_the_floater_at_rest_and_the_table_level() {
             ],
         ),
         ("orbit", &[]),
+        ("position-lqr", &["fault=[{at_s=0.5, kind='offset', device='load_cell', amount=0.5}]"]),
+        ("position-lqr", &["fault=[{at_s=0.5, kind='offset', device='load_cell', amount=0.03}]"]),
+        ("position-lqr", &["duration_s=1.5", "table.max_rate_deg_s=2"]),
     ];
     for (scenario, overrides) in cases {
         let mut run = Run::of(scenario, overrides, 1);

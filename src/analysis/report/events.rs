@@ -44,6 +44,9 @@ fn describe_event(event: Event) -> Html {
         Event::SpoolArrived { length_m } => {
             format!("The spool arrived at {}", quantity(length_m, "m")).into()
         }
+        Event::BrakeTimedOut { speed_m_s } => {
+            format!("Braking ran out of time, with the floater at {}", quantity(speed_m_s, "m/s")).into()
+        }
         Event::Stopped { level: true } => "Stopped, with the table level".into(),
         Event::Stopped { level: false } => alarming("Stopped, but a leg did not confirm level".into()),
     }

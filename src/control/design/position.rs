@@ -19,6 +19,7 @@ type Feedback = [[f64; 8]; 2];
 type AxisFeedback = [f64; 4];
 
 const MAX_OVERSHOOT: f64 = 0.01;
+const MAX_OVERSHOOT_M: f64 = 0.003;
 /// Of `limits.speed_m_s`, for a long move.
 const CRUISE_SHARE: f64 = 0.6;
 
@@ -124,18 +125,28 @@ impl PositionPlant {
         Some([gain[0], gain[1], gain[2] / self.lag_rad_s()])
     }
 
-    /// The largest error at which a move across the whole table, saturation included, stays
-    /// below cruising speed and overshoots no more than a small move does.
+    /// The largest error at which a move of any length, saturation included, stays below cruising
+    /// speed and overshoots by less than targets keep from the rails.
     pub fn max_error_m(&self, feedback: AxisFeedback) -> f64 {
         let span_m = 2.0 * self.model.reach_m.norm();
         let (_, linear_overshoot) = self.long_move(feedback, 1e-4, span_m);
-        let candidates_m = (0..16).map(|tries| span_m * 0.8_f64.powi(tries));
-        let mut safe_m = candidates_m.filter(|max_error_m| {
-            let (speed_m_s, overshoot) = self.long_move(feedback, span_m, *max_error_m);
-            speed_m_s < CRUISE_SHARE * self.max_speed_m_s && overshoot < linear_overshoot + 0.005
-        });
-        // Unstable gains have no safe size, and are refused or allowed elsewhere.
-        safe_m.next().unwrap_or(span_m)
+        if linear_overshoot.is_nan() || linear_overshoot > 1.0 {
+            // Unstable gains have no safe size, and are refused or allowed elsewhere.
+            return span_m;
+        }
+        // Chosen gains may overshoot by nature, which no bound on the error would cure.
+        let own_share = if linear_overshoot > MAX_OVERSHOOT { 1.2 * linear_overshoot } else { 0.0 };
+        let is_safe = |max_error_m: &f64| {
+            [0.6, 1.0, 1.5, 3.0].map(|factor| span_m.min(factor * max_error_m)).into_iter().all(
+                |distance_m| {
+                    let (speed_m_s, overshoot) = self.long_move(feedback, distance_m, *max_error_m);
+                    speed_m_s < CRUISE_SHARE * self.max_speed_m_s
+                        && (overshoot - own_share) * distance_m < MAX_OVERSHOOT_M
+                },
+            )
+        };
+        let mut candidates_m = (0..20).map(|tries| span_m * 0.8_f64.powi(tries));
+        candidates_m.find(is_safe).unwrap_or(span_m * 0.8_f64.powi(20))
     }
 
     /// The peak speed, and the overshoot as a share of the distance.

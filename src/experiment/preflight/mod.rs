@@ -1,6 +1,7 @@
 //! Everything that can be found wrong with a scenario before anything moves.
 
 mod injections;
+mod outset;
 mod planner;
 mod reach;
 mod stability;
@@ -45,6 +46,7 @@ pub fn preflight(settings: &Settings, conditions: &Conditions) -> Result<Approve
             ));
         }
     };
+    outset::check(settings, conditions)?;
     let mut planner = Planner::new(&settings.bench, *conditions)?;
     planner.assume(scenario.start.position_m.into(), settings.bench.tether.length_m);
     let gains = planner.gains().clone();
@@ -68,7 +70,17 @@ pub fn preflight(settings: &Settings, conditions: &Conditions) -> Result<Approve
     let injections = injections::timed(&scenario.faults, duration_s, conditions)?;
     let script =
         Script { gains: gains.clone(), prepare: scenario.prepare.clone(), steps, injections, duration_s };
-    let (warnings, loops) = planner.into_findings();
+    let (mut warnings, loops) = planner.into_findings();
+    let late = scenario
+        .checks
+        .iter()
+        .enumerate()
+        .filter(|(_, check)| check.from_s.is_some_and(|from_s| from_s > duration_s));
+    warnings.extend(
+        late.map(|(index, _)| {
+            format!("check[{index}].from_s is after the run's end, so that check will fail")
+        }),
+    );
     Ok(Approved { gains, script, warnings, loops })
 }
 

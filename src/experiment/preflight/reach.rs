@@ -12,6 +12,8 @@ use crate::signals::{GRAVITY_M_S2, Goal, Orbit, Profile, SpoolMove, Vec2};
 const SAMPLES: u32 = 499;
 /// Of the largest tilt. The rest is for feedback.
 const TILT_SHARE: f64 = 0.9;
+/// Of the tension limit, well under what trips the prediction of a snap.
+const TENSION_SHARE: f64 = 0.7;
 const TARGET_MARGIN_M: f64 = 2.0 * RAIL_MARGIN_M;
 
 /// What is short, and the factor by which the step must shrink to fit.
@@ -58,6 +60,12 @@ impl<'a> Reach<'a> {
                 format!("{length_m} m is too short"),
                 format!("the spool is full at {} m", spool.min_length_m),
             ));
+        }
+        let nearest_m =
+            (self.model.anchor_m.abs() - self.model.reach_m).sup(&Vec2::zeros()).norm() + TARGET_MARGIN_M;
+        if self.model.tethered && length_m < nearest_m {
+            let what = format!("{length_m} m would winch the floater against a rail");
+            return Err(self.reader.problem(key, what, format!("keep at least {nearest_m:.4} m")));
         }
         if speed_m_s > spool.max_speed_m_s {
             let what = format!("{speed_m_s:.4} m/s is above spool.max_speed_m_s");
@@ -155,7 +163,7 @@ impl<'a> Reach<'a> {
             ));
         }
         let possible_n =
-            (TILT_SHARE * model.mass_kg * model.max_accel_m_s2).min(TILT_SHARE * bench.limits.tension_n);
+            (TILT_SHARE * model.mass_kg * model.max_accel_m_s2).min(TENSION_SHARE * bench.limits.tension_n);
         if most_n > possible_n {
             let what = format!(
                 "{most_n:.4} N is more than the {possible_n:.4} N that table.max_tilt_deg and limits.tension_n leave room for"

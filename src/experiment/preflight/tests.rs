@@ -9,7 +9,7 @@ fn refusal(scenario: &str, overrides: &[&str]) -> Problem {
 
 #[test]
 fn what_cannot_be_done_is_refused_with_its_key_and_a_remedy() {
-    let cases: [(&str, &[&str], &str, &str); 16] = [
+    let cases: [(&str, &[&str], &str, &str); 20] = [
         ("position-lqr", &["step[0].target_m=[-0.5, 0]"], "step[0].target_m", "off the table"),
         ("position-lqr", &["step[0].target_m=[0.2, 0]"], "step[0].target_m", "beyond the tether"),
         ("position-lqr", &["step[0].tension_n=0.1"], "step[0].tension_n", "nothing in position mode"),
@@ -29,6 +29,10 @@ fn what_cannot_be_done_is_refused_with_its_key_and_a_remedy() {
         ("position-lqr", &["prepare.position_m=[0, 0.3]"], "prepare.position_m", "off the table"),
         ("position-lqr", &["control.lqr.q=[0, 0, 1, 1]"], "control.lqr", "weigh both positions"),
         ("position-lqr", &["fault=[{kind='freeze', device='roll'}]"], "fault[0].device", "\"camera\""),
+        ("position-lqr", &["camera.rate_hz=4"], "camera.rate_hz", "limits.pose_age_s"),
+        ("position-lqr", &["start.position_m=[0.2, 0]"], "start.position_m", "3.3 N"),
+        ("position-lqr", &["start.pitch_deg=5"], "start.pitch_deg", "max_tilt_deg"),
+        ("deploy", &["step=[{length_m=0.5, spool_speed_rpm=1}]"], "step[0].length_m", "0.7275 m"),
         ("position-pid", &["table.lag_s=2"], "control.position_pid", "is unstable"),
         ("deploy", &["step[2].at_s=11"], "step[2].at_s", "in order of time"),
         ("deploy", &["step[1].length_m=1.5"], "step[1].length_m", "between 0.725 and 1.269 m"),
