@@ -1,8 +1,9 @@
 //! `tiptilt emulate`
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufRead, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use super::options::SettingsOptions;
@@ -15,6 +16,7 @@ use crate::signals::PlantKind;
 const HEADER: &str = "# Written by `tiptilt emulate`. Its ports last as long as that runs.\n";
 const TRUTH_HEADER: &str =
     "t_s,x_m,y_m,tension_n,roll_deg,roll_target_deg,pitch_deg,pitch_target_deg,paid_out_m,paid_out_target_m";
+const MAX_LINE_BYTES: u64 = 1024;
 const TRUTH_PERIOD: Duration = Duration::from_millis(10);
 
 /// Serve the twin on a pty, UDP and Modbus, for `--plant hardware` and the other device commands
@@ -38,6 +40,9 @@ pub struct Arguments {
     /// Of the sensors' noise
     #[arg(long, default_value_t = 1, value_name = "N")]
     seed: u64,
+    /// Do what a person at the bench would, as lines on standard input say: `place X Y`, `release`, `hang GRAMS`
+    #[arg(long)]
+    stdin: bool,
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
@@ -60,9 +65,16 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     bench_file(emulator.bench()).and_then(|text| write_atomically(&bench_path, &text)).map_err(unwritable)?;
     output::notice(format_args!("Emulating. Try: tiptilt probe --bench {}", bench_path.display()));
 
+    let lines = arguments.stdin.then(input_lines);
     let mut logged_s = 0.0;
     while !guard.interrupts.stop_requested() && arguments.seconds.is_none_or(|seconds| logged_s < seconds) {
         std::thread::sleep(TRUTH_PERIOD);
+        if let Some(line) = lines.as_ref().and_then(|lines| lines.try_recv().ok()) {
+            match line.parse().and_then(|hand| emulator.lend(hand)) {
+                Ok(()) => output::result("ok"),
+                Err(why) => output::result(format_args!("error: {why}")),
+            }
+        }
         let snapshot = emulator.snapshot();
         if snapshot.diverged {
             return Err(Failure::fault("the twin diverged; lower twin.step_s"));
@@ -73,6 +85,21 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         }
     }
     Ok(if guard.interrupts.stop_requested() { Exit::Interrupted } else { Exit::Passed })
+}
+
+/// Those that are not blank. A read blocks, so it has a thread of its own.
+fn input_lines() -> mpsc::Receiver<String> {
+    let (sender, lines) = mpsc::sync_channel(1);
+    std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        while let Ok(1..) = io::stdin().lock().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes) {
+            let line = String::from_utf8_lossy(&std::mem::take(&mut bytes)).replace('\u{feff}', "");
+            if !line.trim().is_empty() && sender.send(line).is_err() {
+                break;
+            }
+        }
+    });
+    lines
 }
 
 /// Opens truth.csv, unless the folder is that of a real bench or of another emulator.

@@ -3,6 +3,7 @@
 mod camera;
 mod description;
 mod drive;
+mod hand;
 mod load_cell;
 mod modbus;
 mod plant;
@@ -17,10 +18,11 @@ use std::sync::{Arc, Mutex};
 use rtrb::{Producer, RingBuffer};
 use triple_buffer::{Output, triple_buffer};
 
+pub use hand::Hand;
 pub use plant::EmulatedBench;
 pub use rig::Snapshot;
 
-use crate::hardware::{OpenError, Plan, Worker};
+use crate::hardware::{OpenError, Plan, Worker, locked};
 use crate::settings::{Bench, Problem, Start};
 use crate::signals::{Device, Injection};
 use rig::{Control, Rig};
@@ -45,9 +47,10 @@ impl From<EmulatorError> for OpenError {
     }
 }
 
-/// It serves until it is dropped. No method blocks or allocates.
+/// It serves until it is dropped. Only [`Self::lend`] blocks or allocates.
 pub struct Emulator {
     bench: Bench,
+    rig: Arc<Mutex<Rig>>,
     controls: Producer<Control>,
     snapshots: Output<Snapshot>,
     // In this order: the links to the ptys go before their folder.
@@ -84,8 +87,8 @@ impl Emulator {
         for bus in plan.buses {
             modbus::serve(&worker.handle, bus, &mut wires, rig.clone())?;
         }
-        worker.handle.spawn(rig::run(rig, controlled, snapshot));
-        Ok(Self { bench, controls, snapshots, _worker: worker, _wires: wires })
+        worker.handle.spawn(rig::run(rig.clone(), controlled, snapshot));
+        Ok(Self { bench, rig, controls, snapshots, _worker: worker, _wires: wires })
     }
 
     /// The bench that reaches it.
@@ -99,6 +102,11 @@ impl Emulator {
 
     pub fn inject(&mut self, injection: &Injection) {
         let _ = self.controls.push(Control::Inject(*injection));
+    }
+
+    /// Returns once it is done, or says why it cannot be.
+    pub fn lend(&self, hand: Hand) -> Result<(), String> {
+        locked(&self.rig).obey(hand)
     }
 
     pub fn snapshot(&mut self) -> Snapshot {

@@ -6,16 +6,17 @@ use std::time::{Duration, Instant};
 use rtrb::Consumer;
 use triple_buffer::Input;
 
-use super::EmulatorError;
 use super::camera::Camera;
 use super::drive::Drive;
 use super::load_cell::LoadCell;
 use super::wires::Wires;
+use super::{EmulatorError, Hand};
 use crate::hardware::plan::Legs;
 use crate::hardware::{Plan, locked};
 use crate::settings::{Bench, Problem, Start};
 use crate::signals::{
-    Command, Device, Injection, InjectionKind, Interlocks, Motion, Plant, Readings, SpoolTarget, Tilt, Truth,
+    Command, Device, Injection, InjectionKind, Interlocks, Load, Motion, Plant, Readings, SpoolTarget, Tilt,
+    Truth, Vec2,
 };
 use crate::twin::{Injections, Twin};
 
@@ -45,6 +46,9 @@ pub struct Snapshot {
 
 pub struct Rig {
     twin: Twin,
+    /// What the twin was made from.
+    recipe: (Bench, u64),
+    hung_n: f64,
     legs: Legs,
     /// The true level offset, less the one that the controller believes.
     level_error: Tilt,
@@ -83,6 +87,8 @@ impl Rig {
         following.twin.spool.overrides.insert("max_accel_m_s2".to_owned(), 100.0.into());
         Ok(Self {
             twin: Twin::new(&following, start, seed)?,
+            recipe: (following, seed),
+            hung_n: 0.0,
             legs: legs.clone(),
             level_error: Tilt::from_degrees([0, 1].map(|axis| true_deg[axis] - believed_deg[axis])),
             start_length_m: bench.tether.length_m,
@@ -103,6 +109,32 @@ impl Rig {
     /// For as long as it is busy or without power.
     pub fn deafen(&mut self, device: Device, duration_s: f64) {
         self.deaf_until_s[device as usize] = self.now_s + duration_s;
+    }
+
+    pub fn obey(&mut self, hand: Hand) -> Result<(), String> {
+        match hand {
+            Hand::Place { position_m } => self.twin = self.twin_held_at(position_m)?,
+            Hand::Release => self.twin.release(),
+            Hand::Hang { weight_n } => self.hung_n = weight_n,
+        }
+        Ok(())
+    }
+
+    /// A new twin, so that its thread is at rest, with the legs and the spool where they are now.
+    fn twin_held_at(&self, position_m: Vec2) -> Result<Twin, String> {
+        let (mut bench, seed) = self.recipe.clone();
+        let [roll_m, pitch_m, paid_out_m] = [0, 1, 2].map(|drive| self.drives[drive].position_m);
+        let tether = bench.as_built().map_err(|problem| problem.to_string())?.tether;
+        let length_m = tether.length_m + paid_out_m;
+        if tether.attached && (position_m - Vec2::from(tether.anchor_m)).norm() > length_m {
+            return Err("the tether does not reach that far".to_owned());
+        }
+        bench.tether.length_m += paid_out_m;
+        bench.twin.tether.overrides.insert("length_m".to_owned(), length_m.into());
+        let tilt = self.legs.tilt([roll_m, pitch_m]);
+        let (roll_deg, pitch_deg) = (tilt.roll_rad.to_degrees(), tilt.pitch_rad.to_degrees());
+        let start = Start { position_m: position_m.into(), roll_deg, pitch_deg, ..Start::default() };
+        Twin::new(&bench, &start, seed).map_err(|problem| format!("{}; {}", problem.what, problem.remedy))
     }
 
     fn inject(&mut self, injection: &Injection) {
@@ -137,6 +169,11 @@ impl Rig {
 
         let mut readings = Readings::default();
         self.twin.sense(self.now_s, &mut readings);
+        for sample in &mut readings.loads {
+            if let Load::TensionN(tension_n) = &mut sample.value {
+                *tension_n += self.hung_n;
+            }
+        }
         self.interlocks = readings.inputs.map_or(self.interlocks, |inputs| inputs.value);
         self.camera.step(self.now_s, readings.pose, &self.injections);
         self.load_cell.step(self.now_s, &readings.loads, &self.injections);

@@ -184,3 +184,8 @@ fn reading_unit(cell: &LoadCell, protocol: LoadCellProtocol) -> Result<Unit, Pro
         _ => Ok(Unit::Counts),
     }
 }
+
+/// Under standard gravity, as instruments that print grams mean it.
+pub fn weight_n(mass_g: f64) -> f64 {
+    mass_g * Unit::Gram.newtons().unwrap_or_default()
+}
