@@ -1,11 +1,70 @@
 //! `tiptilt calibrate`
 
+mod dialogue;
+mod motion;
+mod sensors;
+mod session;
+
+use super::options::SettingsOptions;
 use super::{Exit, Failure};
+use crate::signals::Vec2;
+use session::Session;
 
-/// Calibrate a sensor, the level, the legs or the tether
+/// Calibrate a sensor, the legs, the level or the tether, and save the result in the bench file
+///
+/// On a new bench, go through them in the order below. A result that fails its sanity check changes nothing.
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(after_help = "Example:\n  tiptilt calibrate load-cell --bench lab/bench.toml")]
+pub struct Arguments {
+    #[command(subcommand)]
+    subject: Subject,
+}
 
-pub fn run(_arguments: Arguments) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("not built yet"))
+#[derive(clap::Subcommand)]
+enum Subject {
+    LoadCell(sensors::LoadCell),
+    Camera(sensors::Camera),
+    Legs(motion::Legs),
+    Level(motion::Level),
+    Tether(motion::Tether),
+}
+
+#[derive(clap::Args)]
+struct Common {
+    #[command(flatten)]
+    settings: SettingsOptions,
+    /// Never wait for Enter: move at once, and take each reading when it has changed and is steady
+    #[arg(long, short)]
+    yes: bool,
+    /// Measure, moving the table if that takes it, but save nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    match arguments.subject {
+        Subject::LoadCell(arguments) => arguments.run(),
+        Subject::Camera(arguments) => arguments.run(),
+        Subject::Legs(arguments) => arguments.run(),
+        Subject::Level(arguments) => arguments.run(),
+        Subject::Tether(arguments) => arguments.run(),
+    }
+    .map(|()| Exit::Passed)
+}
+
+/// Makes a parser for a flag's number.
+fn within(min: f64, max: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| {
+        let number = text.trim().parse().ok().filter(|number| (min..=max).contains(number));
+        number.ok_or_else(|| format!("give a number from {min} to {max}"))
+    }
+}
+
+fn point_m(text: &str) -> Result<Vec2, String> {
+    let metres = |text| within(-20.0, 20.0)(text).ok();
+    let point_m = text.split_once(',').and_then(|(x, y)| Some(Vec2::new(metres(x)?, metres(y)?)));
+    point_m.ok_or_else(|| "give x and y in metres from the table's centre, such as -0.2,0.1".to_owned())
 }

@@ -4,6 +4,7 @@
 //! to it, plays the scenario and fills a [`Folder`].
 
 mod batch;
+pub mod calibration;
 mod error;
 mod folder;
 mod latch;

@@ -111,7 +111,7 @@ impl BenchState {
             return Ok(());
         }
         let text = toml::to_string(&after).map_err(io::Error::other).map_err(failed)?;
-        write_atomically(&path, &format!("{HEADER}{text}")).map_err(failed)
+        write_atomically(&path, format!("{HEADER}{text}")).map_err(failed)
     }
 
     /// Gives `bench` the tether length that the spool was left at.
@@ -133,10 +133,14 @@ impl BenchState {
 }
 
 /// A reader, or a power cut, finds either the old contents or the new.
-pub fn write_atomically(path: &Path, contents: &str) -> io::Result<()> {
+pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     let draft = path.with_added_extension("tmp");
     let mut file = File::create(&draft)?;
-    file.write_all(contents.as_bytes())?;
+    if let Ok(old) = fs::metadata(path) {
+        // Some file systems have no modes, and the contents are worth more than those.
+        let _ = file.set_permissions(old.permissions());
+    }
+    file.write_all(contents.as_ref())?;
     file.sync_all()?;
     fs::rename(&draft, path)?;
     File::open(folder_of(path))?.sync_all()
