@@ -37,7 +37,7 @@ fn a_run_and_its_export_do_not_differ() {
 
 #[test]
 fn a_changed_bench_fails_and_the_report_names_the_setting() {
-    let tilted = ["b", "--set", "twin.table.level_offset_deg=[0, 0.2]"];
+    let tilted = ["b", "--set", "twin.table.level_offset_deg=[0, 0.32]"];
     let lab = lab_with_runs(&[&["a"], &["a2", "--seed", "2"], &["a3", "--seed", "3"], &tilted]);
     lab.write("tight.toml", "[signals]\nposition_m = { absolute = 0.004 }");
     lab.run(["compare", "a", "a2", "--tolerances", "tight.toml"]).expect_code(0);

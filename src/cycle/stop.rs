@@ -14,6 +14,10 @@ const AT_REST_M_S: f64 = 0.001;
 const AT_REST_FOR_S: f64 = 0.15;
 /// How long the legs have to report level, once they have been sent there.
 const CONFIRM_WITHIN_S: f64 = 1.5;
+const EXACTLY_LEVEL_DEG: f64 = 0.001;
+/// A coarse leg may never report exactly level, so after this time nearly will do.
+const ARRIVE_WITHIN_S: f64 = 0.5;
+const NEARLY_LEVEL_DEG: f64 = 0.03;
 
 #[derive(Debug)]
 pub struct SafeStop {
@@ -77,7 +81,9 @@ impl SafeStop {
     /// Once the stop is over: whether both legs confirmed level.
     pub fn outcome(&self, moment: &Moment) -> Option<bool> {
         let Stage::Confirming { since_s } = self.stage else { return None };
-        let legs = moment.drives.legs_level(since_s, moment.findings);
+        let tolerance_deg =
+            if moment.clock_s - since_s < ARRIVE_WITHIN_S { EXACTLY_LEVEL_DEG } else { NEARLY_LEVEL_DEG };
+        let legs = moment.drives.legs_level(since_s, tolerance_deg, moment.findings);
         let waiting = legs.contains(&Some(false)) && moment.clock_s - since_s < CONFIRM_WITHIN_S;
         (!waiting).then_some(legs == [Some(true); 2])
     }

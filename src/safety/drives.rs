@@ -7,8 +7,6 @@ use crate::settings::{Bench, Limits, Spool};
 use crate::signals::{Device, DriveCondition, Equipment, Fault, Interlocks, Readings, Stamped, Tilt, Vec2};
 
 const SPOOL_END_M: f64 = 0.001;
-/// How close to level a leg must report itself.
-const LEVEL_DEG: f64 = 0.03;
 
 #[derive(Debug)]
 pub struct DriveWatch {
@@ -153,10 +151,10 @@ impl DriveWatch {
     }
 
     /// For each leg: whether it has reported level since `since_s`, or `None` if it never will.
-    pub fn legs_level(&self, since_s: f64, findings: &Findings) -> [Option<bool>; 2] {
+    pub fn legs_level(&self, since_s: f64, tolerance_deg: f64, findings: &Findings) -> [Option<bool>; 2] {
         [0, 1].map(|axis| {
             let level = |tilt: Stamped<Tilt>| {
-                tilt.at_s > since_s && tilt.value.as_vector_rad()[axis].abs() < LEVEL_DEG.to_radians()
+                tilt.at_s > since_s && tilt.value.as_vector_rad()[axis].abs() < tolerance_deg.to_radians()
             };
             let level = self.tilt.is_some_and(level);
             (!findings.concern(Device::DRIVES[axis])).then_some(level)
