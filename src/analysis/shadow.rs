@@ -158,3 +158,47 @@ impl Shadow {
         sample.warning = worst > if sample.warning { ALL_CLEAR } else { 1.0 };
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::settings::Start;
+    use crate::signals::{Command, Motion, Plant, State, Tilt};
+    use crate::twin::Twin;
+
+    /// The shadow's samples while the floater rings on the tether of the reference bench, with `changes` to its twin.
+    fn beside_a_twin(changes: &[&str]) -> Vec<ShadowSample> {
+        let changes: Vec<_> =
+            changes.iter().chain(&["twin.segments=5"]).map(|text| (*text).to_owned()).collect();
+        let bench = Bench::reference().rebuilt(None, &changes).unwrap();
+        let start = Start { position_m: [0.1615, 0.0], pitch_deg: 0.7, ..Start::default() };
+        let (mut twin, mut shadow) = (Twin::new(&bench, &start, 1).unwrap(), Shadow::new(&bench));
+        twin.release();
+        let sample = |index| {
+            let mut tick = Tick { clock_s: f64::from(index) / 100.0, ..Tick::default() };
+            let tilt = Tilt::from_degrees([0.0, 0.7 + 0.2 * (6.0 * tick.clock_s).sin()]);
+            tick.command = Command { legs: Motion::MoveTo(tilt), spool: Motion::Idle };
+            tick.status.state = State::Running;
+            twin.sense(tick.clock_s, &mut tick.readings);
+            twin.actuate(&tick.command);
+            shadow.observe(&Entry::Tick(tick))
+        };
+        (0..800).filter_map(sample).collect()
+    }
+
+    #[test]
+    fn beside_the_described_bench_only_the_sensors_noise_is_left() {
+        let samples = beside_a_twin(&[]);
+        let last = samples.last().unwrap();
+        assert!(samples.len() > 700 && samples.iter().all(|sample| !sample.warning));
+        assert!((0.000_24..0.000_4).contains(&last.position_rms_m), "{last:?}");
+        assert!((0.000_8..0.001_3).contains(&last.tension_rms_n), "{last:?}");
+    }
+
+    #[test]
+    fn a_heavier_floater_or_a_slope_raises_the_warning() {
+        for change in ["floater.mass_kg=1.25", "table.level_offset_deg=[0.05, 0]"] {
+            assert!(beside_a_twin(&[change]).last().unwrap().warning, "{change}");
+        }
+    }
+}

@@ -10,7 +10,7 @@ use crate::analysis::number::{figure, quantity};
 use crate::analysis::prediction::Errors;
 use crate::analysis::write_file;
 use crate::experiment::Recorded;
-use crate::hardware::BenchState;
+use crate::hardware::{BenchState, bus_period_s};
 use crate::recording::{RecordingError, is_mcap};
 use crate::settings::{self, Bench, Sources};
 use crate::signals::PlantKind;
@@ -54,8 +54,9 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
             (bench, file)
         }
     };
+    let timing_s = runs.iter().map(timing_s).fold(0.0, f64::max);
     let histories = on_one_tether(runs, &mut described);
-    let identification = identify(&described, &histories, &reading::progress("fitting".to_owned()))
+    let identification = identify(&described, &histories, timing_s, &reading::progress("fitting".to_owned()))
         .map_err(|why| Failure::bad_input(format_args!("{}: {why}", arguments.runs[0].display())))?;
 
     let has_news =
@@ -98,6 +99,12 @@ fn read(path: &Path) -> Result<Recorded, RecordingError> {
     let recorded = Recorded::read(path, &reading::progress(format!("reading {}", path.display())))?;
     reading::warn(path.display(), &recorded.warnings);
     Ok(recorded)
+}
+
+/// Over a bus, a leg's move is known only to lie between two of its reports.
+fn timing_s(Recorded { header, .. }: &Recorded) -> f64 {
+    let bench = &header.settings.bench;
+    if header.plant == PlantKind::Twin { 0.0 } else { (bench.period_s() + bus_period_s(bench)) / 2.0 }
 }
 
 fn load(path: &Path) -> Result<Bench, Failure> {

@@ -79,7 +79,7 @@ impl Recorded {
             }
         }
 
-        let (mut log, mut timeline) = (Log::new("the twin", Some(header), signals), Timeline::default());
+        let (mut log, mut timeline) = (Log::new("rerun", Some(header), signals), Timeline::default());
         let (mut requests, mut injections) =
             (self.requests.iter().peekable(), self.injections.iter().peekable());
         for (number, &Beat { clock_s, missed_cycles, recorder_failed }) in self.beats.iter().enumerate() {

@@ -6,6 +6,8 @@ use crate::signals::{Entry, Load, Motion, Request, Stamped, Tick, Vec2};
 
 /// After a longer silence of the loop, nobody knows what the bench did.
 const LONGEST_GAP_S: f64 = 0.5;
+/// A leg whose report stays the same for this long is standing still.
+const STANDSTILL_S: f64 = 0.15;
 
 /// What drives the mechanics over one step.
 #[derive(Debug, Clone, Copy)]
@@ -24,6 +26,7 @@ struct Leg {
     correction: Track,
     position_rad: f64,
     target_rad: f64,
+    reported: Option<Stamped<f64>>,
 }
 
 impl Leg {
@@ -39,10 +42,16 @@ impl Leg {
     }
 
     fn report(&mut self, at_s: f64, angle_rad: f64) {
-        if self.correction.is_empty() {
-            *self = Self { position_rad: angle_rad, target_rad: angle_rad, ..Self::default() };
-            self.commanded.push(at_s, angle_rad);
+        match self.reported {
+            None => {
+                *self = Self { position_rad: angle_rad, target_rad: angle_rad, ..Self::default() };
+                self.commanded.push(at_s, angle_rad);
+            }
+            // The bus reads one leg at a time, and a tilt repeats the other's last position.
+            Some(last) if last.value == angle_rad && at_s - last.at_s < STANDSTILL_S => return,
+            Some(_) => {}
         }
+        self.reported = Some(Stamped { at_s, value: angle_rad });
         self.correction.push(at_s, angle_rad - self.commanded.at(at_s));
     }
 
@@ -109,7 +118,8 @@ impl History {
             let offset_rad = table.level_offset_deg[axis].to_radians();
             leg.follow([last_s, *clock_s], table.max_rate_deg_s.to_radians());
             if let Some(report) = readings.tilt.filter(|report| report.value.is_finite()) {
-                leg.report(report.at_s, report.value.as_vector_rad()[axis] - offset_rad);
+                let at_s = readings.drives[axis].map_or(report.at_s, |own| own.at_s.min(report.at_s));
+                leg.report(at_s, report.value.as_vector_rad()[axis] - offset_rad);
             }
             match command.legs {
                 Motion::MoveTo(tilt) => leg.target_rad = tilt.as_vector_rad()[axis] - offset_rad,

@@ -24,10 +24,11 @@ pub struct Physics {
     pub level_offset_deg: [f64; 2],
     /// What the load cell reads without a load.
     pub load_zero_n: f64,
+    /// Of each metre of tether.
+    pub weight_n_m: f64,
     anchor_m: [f64; 2],
     /// From the floater's centre to the tie, which turns to face the anchor.
     tie_m: f64,
-    weight_n_m: f64,
     friction_m_s2: f64,
     reach_m: [f64; 2],
 }

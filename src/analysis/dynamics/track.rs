@@ -14,10 +14,6 @@ impl Track {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// Zero if there are no knots.
     pub fn at(&self, at_s: f64) -> f64 {
         let next = self.0.partition_point(|knot| knot[0] < at_s);

@@ -69,11 +69,13 @@ fn by_name<S: Serializer>(estimates: &[Estimate], serializer: S) -> Result<S::Ok
     serializer.collect_map(estimates.iter().map(|estimate| (estimate.parameter.facts().name, estimate)))
 }
 
-/// `described` is where the fit starts. `progress` is told how much is done, from 0 to 1. The error
+/// `described` is where the fit starts. `timing_s` is how well the runs tell when a leg moved, which
+/// no delay can be known better than. `progress` is told how much is done, from 0 to 1. The error
 /// says why the runs are of no use.
 pub fn identify(
     described: &Bench,
     runs: &[History],
+    timing_s: f64,
     progress: &dyn Fn(f64),
 ) -> Result<Identification, String> {
     let before = Physics::of(described);
@@ -90,9 +92,14 @@ pub fn identify(
     }
 
     let (found, half_widths) = (physics_at(&before, &offsets), interval::half_widths(&shots));
-    let parameters: Vec<_> = Parameter::iter()
-        .map(|parameter| Estimate::new(parameter, &before, &found, half_widths[parameter as usize]))
-        .collect();
+    let estimate = |parameter: Parameter| {
+        let facts = parameter.facts();
+        let reach = (half_widths[parameter as usize] * facts.doubt).hypot(facts.finest);
+        let reach = if parameter.is_delay() { reach.hypot(timing_s) } else { reach };
+        Estimate::new(parameter, &before, &found, reach)
+    };
+    let parameters: Vec<_> =
+        Parameter::iter().filter(|parameter| *parameter != Parameter::ThreadWeight).map(estimate).collect();
     let bench = with_estimates(described, &parameters);
     Ok(Identification {
         fitted_s: fitted.len() as f64 * WINDOW_S,
@@ -141,9 +148,10 @@ impl<'a> Tile<'a> {
 }
 
 impl Estimate {
-    fn new(parameter: Parameter, before: &Physics, found: &Physics, half_width: f64) -> Self {
+    /// `reach` is that of the interval, to either side.
+    fn new(parameter: Parameter, before: &Physics, found: &Physics, reach: f64) -> Self {
         let facts = parameter.facts();
-        let (value, reach) = (parameter.of(found), (half_width * facts.doubt).hypot(facts.finest));
+        let value = parameter.of(found);
         let possible = |value: f64| if parameter.is_signed() { value } else { value.max(0.0) };
         // A negative delay is a sign of a poor fit, and no measurement.
         let is_determined = reach <= facts.coarsest && possible(value) - value <= facts.coarsest;

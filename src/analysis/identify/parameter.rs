@@ -17,9 +17,11 @@ pub enum Parameter {
     PitchOffset,
     /// Fitted so that a poor tare cannot pass for something else, and never written.
     LoadZero,
+    /// Likewise: a thread that sags more or less than described would pass for a slope.
+    ThreadWeight,
 }
 
-/// For the stiffness and the mass, the three sizes are shares of the value. For the rest they are in its unit.
+/// For a relative parameter, the three sizes are shares of the value. For the rest they are in its unit.
 pub struct Facts {
     pub name: &'static str,
     /// Where a bench file has it.
@@ -50,12 +52,17 @@ impl Parameter {
             Self::RollOffset => ("roll_offset_deg", Some("table.level_offset_deg[0]"), [0.5, 0.02, 0.001], GLIDE),
             Self::PitchOffset => ("pitch_offset_deg", Some("table.level_offset_deg[1]"), [0.5, 0.02, 0.001], GLIDE),
             Self::LoadZero => ("load_cell_zero_n", None, [0.05, 0.005, 0.0003], GLIDE),
+            Self::ThreadWeight => ("tether_weight_n_m", None, [2.0, 0.3, 0.1], "a tether that is nearly taut"),
         };
         Facts { name, key, doubt, coarsest, finest, needs }
     }
 
     pub fn is_relative(self) -> bool {
-        matches!(self, Self::Stiffness | Self::Mass)
+        matches!(self, Self::Stiffness | Self::Mass | Self::ThreadWeight)
+    }
+
+    pub fn is_delay(self) -> bool {
+        matches!(self, Self::CameraDelay | Self::LoadDelay)
     }
 
     pub fn is_signed(self) -> bool {
@@ -89,6 +96,7 @@ impl Parameter {
             Self::RollOffset => &mut physics.level_offset_deg[0],
             Self::PitchOffset => &mut physics.level_offset_deg[1],
             Self::LoadZero => &mut physics.load_zero_n,
+            Self::ThreadWeight => &mut physics.weight_n_m,
         }
     }
 }
