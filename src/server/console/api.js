@@ -28,8 +28,7 @@ export function hasToken() {
 /** Takes `#token=…` out of the address bar, where it could be seen or bookmarked. */
 export function adoptTokenFromAddress() {
   if (!location.hash.startsWith("#token=")) return;
-  // A plus is common in tokens, and must not turn into a space.
-  setToken(new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token") ?? "");
+  setToken(new URLSearchParams(location.hash.slice(1)).get("token") ?? "");
   history.replaceState(null, "", location.pathname);
 }
 

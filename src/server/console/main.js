@@ -21,7 +21,9 @@ import { Store } from "./store.js";
 import { tabs } from "./tabs.js";
 
 /** Figures that change faster than this cannot be read. */
-const READABLE_MS = 125;
+const READABLE_MS = 150;
+/** A slower floater moves about a pixel in that time, and is not worth drawing more often. */
+const GLIDING_M_S = 0.005;
 
 adoptTokenFromAddress();
 addEventListener("hashchange", adoptTokenFromAddress);
@@ -68,8 +70,9 @@ function drawSoon() {
 function draw(now_ms) {
   frameRequest = 0;
   const view = store.status && { status: store.status, live: link.live, signals: store.signals };
-  if (view) showTable(view);
-  if (now_ms - read_ms < READABLE_MS) return;
+  const due = now_ms - read_ms >= READABLE_MS;
+  if (view && (due || (view.signals.speed_m_s ?? 0) > GLIDING_M_S)) showTable(view);
+  if (!due) return;
   read_ms = now_ms;
   showConnection(store.status);
   if (view) panels.forEach((show) => show(view));

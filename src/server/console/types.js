@@ -55,7 +55,7 @@
  * @property {{ growth_per_s: number }[]} poles
  * @property {Record<"gain_up_db" | "gain_down_db" | "phase_deg" | "delay_s", number | null> | null} margins
  */
-/** @typedef {{ accepted: boolean, refusal: string | { message: string } | null, loops: LoopReport[] }} Preview */
+/** @typedef {{ accepted: boolean, refusal: string | null, loops: LoopReport[] }} Preview */
 
 /**
  * What every panel is drawn from.

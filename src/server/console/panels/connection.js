@@ -41,7 +41,9 @@ export function connectionPanel(link) {
       setText(byId("stale-title"), status ? "Stale data" : "Connecting");
       setText(
         byId("stale-age"),
-        status ? `This picture is ${duration(link.age_s)} old. The table may still be moving.` : "",
+        status
+          ? `This picture is ${link.age_s < 60 ? `${Math.floor(link.age_s)} s` : duration(link.age_s)} old. The table may still be moving.`
+          : "",
       );
       setText(byId("stale-cause"), status || link.refusal ? cause(link) : "");
     }

@@ -70,7 +70,7 @@ class LoopEditor {
       ? "In use: chosen gains."
       : "In use: gains designed from the bench's model.";
     setText(this.#origin, gains[this.#name] ? origin : "This bench has no tether.");
-    if (this.#proposal) this.#propose(this.#proposal);
+    if (this.#proposal) this.#previewSoon(this.#proposal);
     else this.#showInUse();
   }
 
@@ -105,19 +105,33 @@ class LoopEditor {
     clearTimeout(this.#pause);
     if (!proposal) return this.#showInUse();
     fill(this.#margins, marginsTable(this.#inUse, []));
+    this.#previewSoon(proposal);
+  }
+
+  /** @param {object} proposal */
+  #previewSoon(proposal) {
+    clearTimeout(this.#pause);
     if (!("designed" in proposal) && !this.form.checkValidity()) return;
-    this.#pause = setTimeout(() => this.#reply.of(() => this.#preview(proposal)), TYPING_PAUSE_MS);
+    this.#pause = setTimeout(() => this.#preview(proposal), TYPING_PAUSE_MS);
   }
 
   /** @param {object} proposal */
   async #preview(proposal) {
-    const preview = /** @type {Preview} */ (await post("/gains/preview", proposal));
+    const preview = /** @type {Preview} */ (
+      await post("/gains/preview", proposal).catch(({ message }) => ({
+        accepted: false,
+        refusal: message,
+        loops: [],
+      }))
+    );
     if (proposal !== this.#proposal) return;
     const [loops, { refusal }] = [this.#loopsOf(preview), preview];
     fill(this.#margins, marginsTable(this.#inUse, loops));
-    if ("designed" in proposal) this.#write(loops[0]?.gains);
-    if (refusal) this.#reply.refuse("Refused", typeof refusal === "string" ? refusal : refusal.message);
+    if ("designed" in proposal && loops.length) this.#write(loops[0].gains);
+    if (refusal) this.#reply.refuse("Refused", refusal);
+    else this.#reply.say("");
     if (preview.accepted) delete this.#apply.dataset.held;
+    else this.#apply.dataset.held = "The daemon refuses these gains.";
   }
 
   async #send() {
@@ -145,7 +159,7 @@ export function gainsPanel() {
     if (turn === newest) editors.forEach((editor) => editor.follow(gains, preview));
   });
 
-  // Tension gains change all the while that the spool turns, and each preview is a design on the daemon.
+  // Designed tension gains change while the spool turns, and each preview is a design on the daemon.
   let due_ms = 0;
   return ({ status: { gains, plant }, live }) => {
     if (!live || byId("gains").hidden || performance.now() < due_ms) return;

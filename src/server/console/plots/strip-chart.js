@@ -9,7 +9,7 @@ import { Surface, box, lines, ticks } from "./surface.js";
 /** @typedef {{ signal: string, ink: import("./surface.js").Ink, reference?: boolean, faint?: boolean }} Trace */
 /** @typedef {{ traces: Trace[], leastSpan: number }} Layout `leastSpan` keeps noise from filling the chart. */
 
-const MARGIN = { left: 44, right: 12, top: 8, bottom: 22 };
+const MARGIN = { left: 50, right: 12, top: 8, bottom: 22 };
 
 export class StripChart {
   #surface;
