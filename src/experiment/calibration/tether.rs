@@ -219,7 +219,7 @@ impl Procedure for TetherSweep {
 
         let (mut finding, tether) = (Finding::default(), &self.bench.tether);
         let anchor_m: [f64; 2] = self.anchor_m(arc.values_m).map(|m| rounded(m, 4)).into();
-        finding.change("tether.length_m", tether.length_m, rounded(arc.values_m.z, 4));
+        finding.change("tether.length_m", rounded(tether.length_m, 6), rounded(arc.values_m.z, 4));
         finding.change("tether.anchor_m", tether.anchor_m, anchor_m);
         finding.figure("residual_m", arc.residual_m);
         finding
