@@ -22,6 +22,7 @@ mod options;
 mod output;
 mod probe;
 mod reading;
+mod remote;
 mod replay;
 mod report;
 mod reset;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::station::expected_conditions;
-use super::{Approved, Conditions, DiskLatch, RunError, preflight};
+use super::{Approved, Attendance, Conditions, DiskLatch, RunError, preflight};
 use crate::analysis::Judge;
 use crate::hardware::{BenchState, StateError};
 use crate::recording::Header;
@@ -32,12 +32,14 @@ impl Options {
 }
 
 /// Settings that are fit for a plant. They need not have a scenario.
+#[derive(Clone)]
 pub struct Plan {
     /// On hardware, with the tether length that the spool was left at.
     pub loaded: Loaded,
     pub options: Options,
     pub conditions: Conditions,
     pub approved: Approved,
+    pub attendance: Attendance,
 }
 
 impl Plan {
@@ -46,7 +48,7 @@ impl Plan {
         let (conditions, approved) = expected_conditions(&loaded, options)
             .and_then(|conditions| Ok((conditions, preflight(&loaded.settings, &conditions)?)))
             .map_err(|problem| loaded.locate(problem))?;
-        Ok(Self { loaded, options, conditions, approved })
+        Ok(Self { loaded, options, conditions, approved, attendance: Attendance::default() })
     }
 
     pub fn settings(&self) -> &Settings {

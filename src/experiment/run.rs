@@ -1,6 +1,6 @@
 //! Plays a plan's scenario on a plant, and gives the verdict.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::latch::DiskLatch;
 use super::readiness::{Refusal, never_armed};
@@ -10,8 +10,8 @@ use crate::analysis::{Ending, Judge, Outcome, Reason, Summary, Timing};
 use crate::cycle::Cycle;
 use crate::recording::{Header, RecordingError};
 use crate::runtime::{Consumer, Finished, Interrupts, Lap, Rig, run_in_lockstep, run_in_real_time};
-use crate::scenario::{self, Sequencer};
-use crate::signals::{Entry, Event, Fault, Plant, PlantKind};
+use crate::scenario::{self, Director, Sequencer};
+use crate::signals::{Clock, Entry, Event, Fault, Plant, PlantKind};
 
 pub struct Run {
     pub summary: Summary,
@@ -37,7 +37,8 @@ impl Plan {
         let ready = self.get_ready(station.take(), interrupts)?;
         let header = self.header();
         let dir = folder.claim(&header.scenario, header.plant)?;
-        let mut scribe = Scribe::create(&dir, &header, self.options.is_real_time())?;
+        let mut scribe =
+            Scribe::create(&dir, &header, self.options.is_real_time())?.attended(&self.attendance);
 
         let mut consumers: Vec<&mut dyn Consumer> =
             watchers.iter_mut().map(|watcher| &mut **watcher as _).collect();
@@ -45,6 +46,27 @@ impl Plan {
         let (summary, used) = self.perform(ready, judge, &header, interrupts, consumers)?;
         *station = used.filter(|_| self.options.plant == PlantKind::Hardware);
         Ok(Run { saved: scribe.finish(&header, &summary), summary, dir })
+    }
+
+    /// Records what the rig's own director does, in real time, until the bench has stopped. The rig comes
+    /// back unless the loop broke down. `ending` tells why the director was done.
+    pub fn run_directed<D: Director + 'static>(
+        &self,
+        (rig, clock): (Rig<dyn OpenPlant, D>, Clock),
+        dir: &Path,
+        interrupts: &Interrupts,
+        watcher: &mut dyn Consumer,
+        ending: impl FnOnce(&Finished<dyn OpenPlant, D>) -> Ending,
+    ) -> Result<(Run, Option<Rig<dyn OpenPlant, D>>), RunError> {
+        let header = self.header();
+        let judge = Judge::new(self.settings()).map_err(|problem| self.loaded.locate(problem))?;
+        let mut witness = Witness { judge, latch: self.disk_latch(), stopped_level: true };
+        let mut scribe = Scribe::create(dir, &header, true)?.attended(&self.attendance);
+        let consumers: &mut [&mut dyn Consumer] = &mut [watcher, &mut witness, &mut scribe];
+        let finished = run_in_real_time(rig, clock, &self.settings().bench.timing, interrupts, consumers)?;
+        let mut summary = witness.judge.conclude(&header, ending(&finished), finished.timing);
+        witness.doubt_the_stop(finished.settled, &mut summary);
+        Ok((Run { saved: scribe.finish(&header, &summary), summary, dir: dir.to_owned() }, finished.rig))
     }
 
     /// Runs the scenario and writes nothing. On the twin, that takes no thread either.
@@ -82,7 +104,7 @@ impl Plan {
         };
 
         let bench = &self.settings().bench;
-        let director = Sequencer::new(self.approved.script.clone());
+        let director = Sequencer::new(self.approved.script.clone()).tared(self.attendance.tare_n);
         let rig = Rig { cycle: Cycle::new(bench, plant.equipment()), plant, director };
         let finished = if self.options.is_real_time() {
             run_in_real_time(rig, clock, &bench.timing, interrupts, &mut consumers)?

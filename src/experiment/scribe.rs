@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Attendance;
 use crate::analysis::{Shadow, ShadowSample, Summary, Trace, write_results};
 use crate::recording::{Header, Note, Recorder, RecordingError};
 use crate::runtime::{Consumer, Lap};
@@ -18,6 +19,7 @@ pub struct Scribe {
     /// Beside every plant but the twin itself.
     shadow: Option<Shadow>,
     shadow_warns: bool,
+    attendance: Attendance,
     /// `None` in lockstep, where a lost run is quicker to repeat than to sync.
     next_sync_s: Option<f64>,
     failure: Option<RecordingError>,
@@ -38,9 +40,15 @@ impl Scribe {
             trace: Trace::default(),
             shadow,
             shadow_warns: false,
+            attendance: Attendance::default(),
             next_sync_s,
             failure: None,
         })
+    }
+
+    pub fn attended(self, attendance: &Attendance) -> Self {
+        let recorder = self.recorder.split_at_bytes(attendance.part_limit_bytes.unwrap_or(u64::MAX));
+        Self { recorder, attendance: attendance.clone(), ..self }
     }
 
     /// Closes the recording and writes the summary and the report. Each is tried whatever became of the others.
@@ -51,8 +59,14 @@ impl Scribe {
 
     fn write(&mut self, entry: &Entry) -> Result<(), RecordingError> {
         self.recorder.write(entry)?;
-        if let Some(sample) = self.shadow.as_mut().and_then(|shadow| shadow.observe(entry)) {
-            self.write_shadow(&sample)?;
+        let sample = self.shadow.as_mut().and_then(|shadow| shadow.observe(entry));
+        if let Some(sample) = &sample {
+            self.write_shadow(sample)?;
+        }
+        if let Entry::Tick(tick) = entry {
+            for text in self.attendance.exchange(sample) {
+                self.note(&Note { clock_s: tick.clock_s, text })?;
+            }
         }
         match (entry, &mut self.next_sync_s) {
             (Entry::Tick(tick), Some(next_s)) if tick.clock_s >= *next_s => {
@@ -63,12 +77,15 @@ impl Scribe {
         }
     }
 
+    fn note(&mut self, note: &Note) -> Result<(), RecordingError> {
+        self.trace.note(note);
+        self.recorder.note(note)
+    }
+
     fn write_shadow(&mut self, sample: &ShadowSample) -> Result<(), RecordingError> {
         if !std::mem::replace(&mut self.shadow_warns, sample.warning) && sample.warning {
             tracing::warn!("{sample}");
-            let note = Note { clock_s: sample.clock_s, text: sample.to_string() };
-            self.trace.note(&note);
-            self.recorder.note(&note)?;
+            self.note(&Note { clock_s: sample.clock_s, text: sample.to_string() })?;
         }
         self.recorder.write_values(ShadowSample::TOPIC, sample.clock_s, &sample.values())
     }

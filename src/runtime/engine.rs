@@ -154,6 +154,9 @@ impl<P: Plant + ?Sized, D: Director> Engine<P, D> {
         if self.interrupts.take_panic() {
             cues.requests.push(Request::Raise(Fault::InternalError));
         }
+        if self.interrupts.take_emergency_stop() {
+            cues.requests.push(Request::Raise(Fault::EmergencyStop));
+        }
         self.interrupted |= self.interrupts.stop_requested();
         if self.interrupted || self.winding_down {
             self.winding_down = true;

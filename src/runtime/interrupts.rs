@@ -6,30 +6,53 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// Clones share their flags.
 #[derive(Debug, Clone, Default)]
-pub struct Interrupts(Arc<Flags>);
+pub struct Interrupts {
+    flags: Arc<Flags>,
+    /// Of a [`Self::branch`].
+    own_stop: Option<Arc<AtomicBool>>,
+}
 
 #[derive(Debug, Default)]
 struct Flags {
     stop: AtomicBool,
     panic: AtomicBool,
+    emergency_stop: AtomicBool,
 }
 
 impl Interrupts {
+    /// Hears everything that the process's flags say, but a stop requested of it ends only its own loops.
+    pub fn branch(&self) -> Self {
+        Self { flags: self.flags.clone(), own_stop: Some(Arc::default()) }
+    }
+
     /// Ends every loop that watches these flags, now or later, with a safe stop.
     pub fn request_stop(&self) {
-        self.0.stop.store(true, Relaxed);
+        self.own_stop.as_deref().unwrap_or(&self.flags.stop).store(true, Relaxed);
     }
 
     pub fn stop_requested(&self) -> bool {
-        self.0.stop.load(Relaxed)
+        self.flags.stop.load(Relaxed) || self.own_stop.as_ref().is_some_and(|stop| stop.load(Relaxed))
     }
 
     /// Makes the next cycle raise [`crate::signals::Fault::InternalError`].
     pub fn report_panic(&self) {
-        self.0.panic.store(true, Relaxed);
+        self.flags.panic.store(true, Relaxed);
+    }
+
+    /// Makes the next cycle raise [`crate::signals::Fault::EmergencyStop`], even during a safe stop.
+    pub fn request_emergency_stop(&self) {
+        self.flags.emergency_stop.store(true, Relaxed);
     }
 
     pub(super) fn take_panic(&self) -> bool {
-        self.0.panic.load(Relaxed) && self.0.panic.swap(false, Relaxed)
+        take(&self.flags.panic)
     }
+
+    pub(super) fn take_emergency_stop(&self) -> bool {
+        take(&self.flags.emergency_stop)
+    }
+}
+
+fn take(flag: &AtomicBool) -> bool {
+    flag.load(Relaxed) && flag.swap(false, Relaxed)
 }

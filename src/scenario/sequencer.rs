@@ -74,6 +74,7 @@ enum Stage {
 #[derive(Debug)]
 pub struct Sequencer {
     script: Script,
+    tare_n: Option<f64>,
     stage: Stage,
     /// The stage to return to if the bench stopped being ready just as it was asked to arm.
     arming: Option<Stage>,
@@ -89,6 +90,7 @@ impl Sequencer {
     pub fn new(script: Script) -> Self {
         Self {
             script,
+            tare_n: None,
             stage: Stage::New,
             arming: None,
             next_step: 0,
@@ -96,6 +98,11 @@ impl Sequencer {
             waited_s: 0.0,
             holding_since_s: None,
         }
+    }
+
+    /// Begins by taking this reading of the load cell as zero.
+    pub fn tared(self, tare_n: Option<f64>) -> Self {
+        Self { tare_n, ..self }
     }
 
     pub fn ending(&self) -> Ending {
@@ -111,6 +118,7 @@ impl Sequencer {
             Stage::Over(_) => self.stage,
             Stage::New => {
                 ask(cues, Request::Gains(self.script.gains.clone()));
+                self.tare_n.inspect(|&zero_n| ask(cues, Request::Tare { zero_n }));
                 Stage::AwaitingSensors { since_s: clock_s }
             }
             _ if !status.faults.is_empty() => Stage::Over(Ending::Faulted),

@@ -2,4 +2,5 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=configs");
+    println!("cargo::rerun-if-changed=src/server/console");
 }

@@ -102,6 +102,12 @@ impl Layers {
         Ok(Self { scenario: Some((name, layer.into())), ..self.clone() })
     }
 
+    /// With a scenario that is not in a file.
+    pub fn with_scenario_text(&self, name: &str, text: &str) -> Result<Self, SettingsError> {
+        let layer = Layer::file(Document::parse(name, text.trim_start_matches('\u{feff}'))?)?;
+        Ok(Self { scenario: Some((name.to_owned(), layer.into())), ..self.clone() })
+    }
+
     /// With each `key.path=VALUE` on top.
     pub fn with_overrides(&self, assignments: &[String]) -> Result<Self, SettingsError> {
         let mut layers = self.clone();

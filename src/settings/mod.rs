@@ -27,6 +27,7 @@ mod text;
 mod twin;
 mod twin_effects;
 
+pub use authority::check_changes;
 pub use bench::*;
 pub use built_in::BuiltIn;
 pub use check::*;

@@ -7,9 +7,10 @@ mod reach;
 mod stability;
 mod tuning;
 
+pub use injections::timed as timed_injections;
 pub use planner::Planner;
 pub use stability::LoopInUse;
-pub use tuning::{LoopReport, Tuning, tuning};
+pub use tuning::{LoopGains, LoopReport, Tuning, tuning};
 
 use crate::scenario::{Script, ScriptStep};
 use crate::settings::{Problem, Settings, Step};

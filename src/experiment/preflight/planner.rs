@@ -69,9 +69,25 @@ impl Planner {
         &self.design.gains
     }
 
+    /// Of the orbit that the gains are designed for.
+    pub fn mean_motion_rad_s(&self) -> f64 {
+        self.brief.mean_motion_rad_s
+    }
+
     /// The warnings so far, and every loop that the steps close.
     pub fn into_findings(self) -> (Vec<String>, Vec<LoopInUse>) {
         (self.warnings, self.loops)
+    }
+
+    /// The findings since the last call.
+    pub fn take_findings(&mut self) -> (Vec<String>, Vec<LoopInUse>) {
+        (std::mem::take(&mut self.warnings), std::mem::take(&mut self.loops))
+    }
+
+    /// Replaces every earlier choice of gains, and keeps the goal. Returns the gains if they are new.
+    pub fn choose(&mut self, gains: ChosenGains) -> Result<Option<Gains>, Problem> {
+        let (step, bench) = (Step { gains, ..Step::default() }, self.bench.clone());
+        self.redesign(&StepReader { step: &step, bench: &bench, prefix: "" }, gains)
     }
 
     /// `prefix` places the step in messages, as in `step[2].`. `lasts_s` is how long its goal
@@ -98,7 +114,7 @@ impl Planner {
             self.position_m = profile.waypoints.last().map_or(self.position_m, |last| last.value.into());
         }
 
-        let gains = self.redesign(&reader)?;
+        let gains = self.redesign(&reader, step.gains.over(self.brief.chosen))?;
         Ok([gains.map(Request::Gains), goal.map(Request::Goal), spool_move.map(Request::Spool)]
             .into_iter()
             .flatten()
@@ -131,10 +147,10 @@ impl Planner {
     }
 
     /// Checks the loops that the goal closes. Returns the gains if they are new.
-    fn redesign(&mut self, reader: &StepReader) -> Result<Option<Gains>, Problem> {
+    fn redesign(&mut self, reader: &StepReader, chosen: ChosenGains) -> Result<Option<Gains>, Problem> {
         let holds_tension = self.goal.mode() == Mode::Tension;
         let brief = Brief {
-            chosen: reader.step.gains.over(self.brief.chosen),
+            chosen,
             mean_motion_rad_s: self.goal.orbit().map_or(0.0, |orbit| orbit.mean_motion_rad_s),
             lengths_m: if holds_tension { Some(self.lengths_m) } else { self.brief.lengths_m },
         };

@@ -1,0 +1,152 @@
+//! What the commands that go through a daemon share.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::{Exit, Failure, devices, output, verdict};
+use crate::experiment::{Folder, Run};
+use crate::runtime::Interrupts;
+use crate::server::api::{ErrorCode, ScenarioChoice, StoredRun};
+use crate::server::{Client, ClientError};
+use crate::settings::{self, BuiltIn, Loaded};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+
+#[derive(clap::Args)]
+pub struct TokenOptions {
+    /// A file with the daemon's token [default: the variable TIPTILT_TOKEN]
+    #[arg(long, value_name = "FILE", global = true)]
+    token_file: Option<PathBuf>,
+}
+
+impl TokenOptions {
+    pub fn read(&self) -> Result<Option<String>, Failure> {
+        Ok(match &self.token_file {
+            Some(path) => Some(settings::read_text(path)?.trim().to_owned()),
+            None => std::env::var("TIPTILT_TOKEN").ok().filter(|token| !token.is_empty()),
+        })
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "If a daemon holds the bench")]
+pub struct DaemonOptions {
+    /// Wait this long for control of it
+    #[arg(long, value_name = "SECONDS", value_parser = devices::seconds)]
+    pub wait: Option<f64>,
+    #[command(flatten)]
+    token: TokenOptions,
+}
+
+impl DaemonOptions {
+    /// The daemon that holds this bench's devices, if one does.
+    pub fn find(&self, loaded: &Loaded, command: &str) -> Result<Option<Client>, Failure> {
+        let Some(bench_path) = &loaded.bench_path else { return Ok(None) };
+        let client =
+            Client::holding(bench_path, &format!("{command}-{}", std::process::id()), self.token.read()?)?;
+        Ok(client.inspect(|client| tracing::info!("going through the daemon at {}", client.url())))
+    }
+}
+
+impl From<ClientError> for Failure {
+    fn from(error: ClientError) -> Self {
+        use ErrorCode::{NotInControl, Refused, Unavailable};
+        match &error {
+            ClientError::Refused(refusal)
+                if !matches!(refusal.code, NotInControl | Refused | Unavailable) =>
+            {
+                Self::bad_input(error)
+            }
+            _ => Self::fault(error),
+        }
+    }
+}
+
+/// Takes control once it is free and, if `when_idle`, once nothing is armed.
+pub fn await_control(client: &Client, wait_s: Option<f64>, when_idle: bool) -> Result<(), Failure> {
+    let started = Instant::now();
+    loop {
+        let is_last_try = started.elapsed().as_secs_f64() >= wait_s.unwrap_or(0.0);
+        if is_last_try || !when_idle || client.get("/status")?["recording"].is_null() {
+            match client.post("/control", &json!({})) {
+                Err(ClientError::Refused(refusal))
+                    if refusal.code == ErrorCode::NotInControl && !is_last_try => {}
+                result => return Ok(result.map(drop)?),
+            }
+        }
+        sleep(POLL_INTERVAL);
+    }
+}
+
+pub fn release_control(client: &Client) {
+    let _ = client.post("/control/release", &json!({}));
+}
+
+/// `scenario` is a file or a built-in name.
+pub fn choice(scenario: &Path, set: Vec<String>, seed: Option<u64>) -> Result<ScenarioChoice, Failure> {
+    let is_built_in = BuiltIn::SCENARIOS.text(&scenario.to_string_lossy()).is_some() && !scenario.is_file();
+    let toml = (!is_built_in).then(|| settings::read_text(scenario)).transpose()?;
+    Ok(ScenarioChoice {
+        name: scenario.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        toml,
+        set,
+        seed,
+    })
+}
+
+/// Follows the scenario that `started` answered for to its end. An interrupt aborts it.
+pub fn follow(
+    client: &Client,
+    started: Value,
+    interrupts: &Interrupts,
+) -> Result<(StoredRun, PathBuf), Failure> {
+    let name =
+        started["recording"].as_str().or(started["last_run"]["name"].as_str()).unwrap_or_default().to_owned();
+    let mut status = started;
+    while status["recording"] == name {
+        sleep(POLL_INTERVAL);
+        status = match interrupts.stop_requested() {
+            true => client.post("/stop", &json!({}))?,
+            false => client.get("/status")?,
+        };
+    }
+    let stored =
+        if status["last_run"]["name"] == name { status["last_run"].take() } else { client.run(&name)? };
+    let dir = Path::new(status["runs_dir"].as_str().unwrap_or_default()).join(name);
+    Ok((serde_json::from_value(stored).map_err(Failure::fault)?, dir))
+}
+
+/// Prints the verdict as `tiptilt run` does, after copying the run to `out`.
+pub fn conclude(
+    client: &Client,
+    (stored, dir): (StoredRun, PathBuf),
+    out: Option<PathBuf>,
+    json: bool,
+) -> Result<Exit, Failure> {
+    if let Some(out) = &out {
+        copy(client, &stored, out)?;
+    }
+    let summary = stored.summary.ok_or_else(|| Failure::fault("the run was cut; see the daemon's log"))?;
+    let run = Run { summary, dir: out.unwrap_or(dir), saved: Ok(()) };
+    if json {
+        output::json(&run.summary);
+    } else {
+        output::result(verdict::describe(&run));
+    }
+    Ok(run.summary.outcome.into())
+}
+
+pub fn copy(client: &Client, stored: &StoredRun, out: &Path) -> Result<(), Failure> {
+    Folder::Exactly(out.to_owned()).check_free().map_err(Failure::bad_input)?;
+    let failed = |error| Failure::fault(format_args!("cannot write to {}: {error}", out.display()));
+    fs::create_dir_all(out).map_err(failed)?;
+    for name in &stored.files {
+        let path = out.join(Path::new(name).file_name().unwrap_or_default());
+        client.download(&stored.name, name, &mut File::create_new(path).map_err(failed)?)?;
+    }
+    Ok(())
+}
