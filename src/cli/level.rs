@@ -1,7 +1,10 @@
 //! `tiptilt level`
 
 use super::options::SettingsOptions;
+use super::remote::{self, DaemonOptions};
 use super::{Exit, Failure, devices, output};
+use crate::runtime::Interrupts;
+use crate::signals::PlantKind;
 
 /// Halt the spool and bring the table to level, even with a fault latched
 ///
@@ -15,16 +18,31 @@ pub struct Arguments {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    daemon: DaemonOptions,
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
-    let _guard = devices::guard()?;
-    let result = devices::open_to_move(&arguments.settings)
-        .and_then(|mut drives| drives.level().map_err(Failure::fault));
+    let guard = devices::guard()?;
+    let result = level(&arguments, &guard.interrupts);
     match (&result, arguments.json) {
         (_, true) => output::json(&serde_json::json!({ "level": result.is_ok() })),
         (Ok(()), false) => output::result("The table is level."),
         (Err(_), false) => {}
     }
     result.map(|()| Exit::Passed)
+}
+
+fn level(arguments: &Arguments, interrupts: &Interrupts) -> Result<(), Failure> {
+    let loaded = arguments.settings.load(None, PlantKind::Hardware)?;
+    let Some(client) = arguments.daemon.find(&loaded, "level")? else {
+        return devices::open_to_move(&arguments.settings)?.level().map_err(Failure::fault);
+    };
+    // Anyone may stop the table, so waiting is only a courtesy.
+    if arguments.daemon.wait.is_some() {
+        remote::await_control(&client, arguments.daemon.wait, true, interrupts)?;
+    }
+    let levelled = client.post("/level", &serde_json::json!({}));
+    remote::release_control(&client);
+    Ok(levelled.map(drop)?)
 }

@@ -67,9 +67,14 @@ impl From<ClientError> for Failure {
 }
 
 /// Takes control once it is free and, if `when_idle`, once nothing is armed.
-pub fn await_control(client: &Client, wait_s: Option<f64>, when_idle: bool) -> Result<(), Failure> {
+pub fn await_control(
+    client: &Client,
+    wait_s: Option<f64>,
+    when_idle: bool,
+    interrupts: &Interrupts,
+) -> Result<(), Failure> {
     let started = Instant::now();
-    loop {
+    while !interrupts.stop_requested() {
         let is_last_try = started.elapsed().as_secs_f64() >= wait_s.unwrap_or(0.0);
         if is_last_try || !when_idle || client.get("/status")?["recording"].is_null() {
             match client.post("/control", &json!({})) {
@@ -80,6 +85,7 @@ pub fn await_control(client: &Client, wait_s: Option<f64>, when_idle: bool) -> R
         }
         sleep(POLL_INTERVAL);
     }
+    Err(Failure { exit: Exit::Interrupted, message: "interrupted while waiting for control".into() })
 }
 
 pub fn release_control(client: &Client) {
@@ -96,6 +102,32 @@ pub fn choice(scenario: &Path, set: Vec<String>, seed: Option<u64>) -> Result<Sc
         set,
         seed,
     })
+}
+
+/// What must be set on top of the scenario's text for the daemon to read it as `loaded` was read here.
+pub fn overrides(loaded: &Loaded, flags: &[String]) -> Vec<String> {
+    let variables = settings::variables()
+        .into_iter()
+        .map(|(name, value)| format!("{}={value}", settings::key_of_variable(&name)));
+    let checks = loaded.settings.scenario.checks.iter().enumerate();
+    let baselines = checks.filter_map(|(index, check)| {
+        let path = std::path::absolute(check.baseline.as_ref()?).ok()?;
+        Some(format!("check[{index}].baseline={}", json!(path.to_str()?)))
+    });
+    variables.chain(flags.iter().cloned()).chain(baselines).collect()
+}
+
+/// Waits its turn, and starts the scenario. A scenario needs no client, so control is given up at once.
+pub fn start(
+    client: &Client,
+    choice: &ScenarioChoice,
+    wait_s: Option<f64>,
+    interrupts: &Interrupts,
+) -> Result<Value, Failure> {
+    await_control(client, wait_s, true, interrupts)?;
+    let started = client.post("/scenario", choice);
+    release_control(client);
+    Ok(started?)
 }
 
 /// Follows the scenario that `started` answered for to its end. An interrupt aborts it.

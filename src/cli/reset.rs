@@ -1,8 +1,11 @@
 //! `tiptilt reset`
 
 use super::options::SettingsOptions;
+use super::remote::{self, DaemonOptions};
 use super::{Exit, Failure, devices, output};
 use crate::hardware::{Access, BenchState, Hardware};
+use crate::runtime::Interrupts;
+use crate::server::Client;
 use crate::signals::{Device, DriveCondition, FaultSet, Plant, PlantKind};
 
 /// Clear latched faults and the drives' alarms. This moves nothing
@@ -14,11 +17,18 @@ pub struct Arguments {
     /// Print what was cleared, and what still stands in the way, as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    daemon: DaemonOptions,
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     let loaded = arguments.settings.load(None, PlantKind::Hardware)?;
     let bench_path = devices::bench_path(&loaded)?;
+    if let Some(client) = arguments.daemon.find(&loaded, "reset")? {
+        let latched = BenchState::load(bench_path).map_err(Failure::bad_input)?.faults;
+        report(latched, &reset_through(&client, arguments.daemon.wait)?, arguments.json);
+        return Ok(Exit::Passed);
+    }
     // While it is open no run can latch a fault, which would then be cleared unseen.
     let mut drives =
         loaded.settings.bench.drives.as_ref().map(|_| devices::open(&loaded, Access::Drives)).transpose()?;
@@ -32,7 +42,24 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         .map_err(Failure::bad_input)?;
 
     let remaining = drives.as_ref().map(complaints).unwrap_or_default();
-    if arguments.json {
+    report(cleared, &remaining, arguments.json);
+    let has_alarm = |device| {
+        let report = drives.as_ref().and_then(|drives| drives.drive_report(device));
+        report.is_some_and(|report| matches!(report.condition, DriveCondition::Alarm(_)))
+    };
+    Ok(if Device::DRIVES.into_iter().any(has_alarm) { Exit::Fault } else { Exit::Passed })
+}
+
+/// Returns what still stands in the way of arming.
+fn reset_through(client: &Client, wait_s: Option<f64>) -> Result<Vec<String>, Failure> {
+    remote::await_control(client, wait_s, true, &Interrupts::default())?;
+    let status = client.post("/reset", &serde_json::json!({}));
+    remote::release_control(client);
+    Ok(status?["blocker"].as_str().map(str::to_owned).into_iter().collect())
+}
+
+fn report(cleared: FaultSet, remaining: &[String], json: bool) {
+    if json {
         output::json(&serde_json::json!({ "cleared": cleared, "remaining": remaining }));
     } else {
         cleared.iter().for_each(|fault| output::result(format_args!("Cleared {fault}.")));
@@ -41,11 +68,6 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         }
         remaining.iter().for_each(|complaint| output::notice(format_args!("warning: {complaint}")));
     }
-    let has_alarm = |device| {
-        let report = drives.as_ref().and_then(|drives| drives.drive_report(device));
-        report.is_some_and(|report| matches!(report.condition, DriveCondition::Alarm(_)))
-    };
-    Ok(if Device::DRIVES.into_iter().any(has_alarm) { Exit::Fault } else { Exit::Passed })
 }
 
 fn complaints(drives: &Hardware) -> Vec<String> {

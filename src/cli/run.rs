@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::narrator::Narrator;
 use super::options::SettingsOptions;
+use super::remote::{self, DaemonOptions};
 use super::{Exit, Failure, output, verdict};
 use crate::experiment::{Folder, Options, Plan, RunError};
 use crate::runtime::Guard;
@@ -36,6 +37,8 @@ pub struct Arguments {
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    daemon: DaemonOptions,
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
@@ -43,11 +46,27 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     let loaded = arguments.settings.load(Some(&arguments.scenario), plant)?;
     let plan = Plan::new(loaded, Options { plant, seed, real_time: realtime, allow_unstable })?;
     plan.approved.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-    let folder = arguments.out.map_or_else(|| Folder::Under("runs".into()), Folder::Exactly);
+    let folder = arguments.out.clone().map_or_else(|| Folder::Under("runs".into()), Folder::Exactly);
 
     let mut narrator = Narrator::new(&plan);
     let guard = Guard::install()
         .map_err(|error| Failure::fault(format_args!("cannot watch for signals: {error}")))?;
+    if plant == PlantKind::Hardware
+        && let Some(client) = arguments.daemon.find(&plan.loaded, "run")?
+    {
+        folder.check_free().map_err(Failure::bad_input)?;
+        let set = remote::overrides(&plan.loaded, &arguments.settings.overrides);
+        let choice = remote::choice(&arguments.scenario, set, Some(seed))?;
+        match remote::start(&client, &choice, arguments.daemon.wait, &guard.interrupts) {
+            Ok(started) => {
+                let run = remote::follow(&client, started, &guard.interrupts)?;
+                return remote::conclude(&client, run, arguments.out, arguments.json);
+            }
+            // Going on finds the bench busy or latched, and leaves a summary that says so.
+            Err(refusal) if refusal.exit == Exit::Fault => tracing::error!("the daemon: {}", refusal.message),
+            Err(failure) => return Err(failure),
+        }
+    }
     let result = plan.run(&mut None, &folder, &guard.interrupts, &mut [&mut narrator]);
     drop((narrator, guard));
     let run = result?;

@@ -109,6 +109,7 @@ fn describe(event: &Event) -> String {
         Event::TetherSlack => "the tether is slack".into(),
         Event::OrbitReleased => "the floater is left to the orbit".into(),
         Event::SpoolArrived { length_m } => format!("the spool has arrived at {length_m:.4} m"),
+        Event::BrakeTimedOut { .. } => "braking timed out, so the floater may still be moving".into(),
         Event::Stopped { level: true } => "stopped, and level".into(),
         Event::Stopped { level: false } => "stopped, but a leg did not report that it is level".into(),
     }

@@ -59,12 +59,7 @@ impl Layer {
 
     /// From `TIPTILT__SECTION__KEY`, where a number stands for a place in a list.
     pub fn variable(name: &str, value: &str) -> Result<Self, SettingsError> {
-        let path = name.strip_prefix(VARIABLE_PREFIX).unwrap_or(name).to_lowercase();
-        let key = path.split("__").fold(String::new(), |key, part| match part.parse() {
-            Ok(index) => key::item(&key, index),
-            Err(_) => key::child(&key, part),
-        });
-        Self::single(format!("variable {name}"), &key, value)
+        Self::single(format!("variable {name}"), &key_of_variable(name), value)
     }
 
     fn single(place: String, key: &str, text: &str) -> Result<Self, SettingsError> {
@@ -109,6 +104,15 @@ impl Layer {
             .and_then(Config::try_deserialize)
             .map_err(|error| Problem::new("", error.to_string(), "correct the key").at(place))
     }
+}
+
+/// The key that `TIPTILT__SECTION__KEY` sets.
+pub fn key_of_variable(name: &str) -> String {
+    let path = name.strip_prefix(VARIABLE_PREFIX).unwrap_or(name).to_lowercase();
+    path.split("__").fold(String::new(), |key, part| match part.parse() {
+        Ok(index) => key::item(&key, index),
+        Err(_) => key::child(&key, part),
+    })
 }
 
 /// A table for `config` to merge. Its top-level keys may be whole paths.

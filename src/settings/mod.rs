@@ -35,6 +35,7 @@ pub use control::*;
 pub use devices::*;
 pub use document::Document;
 pub use editor::*;
+pub use layer::key_of_variable;
 pub use load::*;
 pub use physical::*;
 pub use problem::*;
