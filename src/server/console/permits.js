@@ -18,7 +18,7 @@ export function isArmed({ state }) {
 /** Each need gives the reason why it is not met, if it is not. @type {Record<string, (status: Status) => string | null | false>} */
 const NEEDS = {
   live: () => false,
-  control: (status) => otherController(status) && `Watching: ${otherController(status)} has control.`,
+  control: (status) => otherController(status) && `You watch, and ${otherController(status)} has control.`,
   manual: ({ scenario }) => scenario && "A scenario is running.",
   scenario: ({ scenario }) => !scenario && "No scenario is running.",
   unfaulted: ({ state }) => state === "faulted" && "Reset the fault first.",

@@ -3,6 +3,9 @@
 import { byId } from "../dom.js";
 import { StripChart } from "../plots/strip-chart.js";
 
+/** A chart scrolls by its width in this many steps, each of two or three pixels. */
+const STEPS = 120;
+
 /** @type {Record<string, import("../plots/strip-chart.js").Layout>} */
 const CHARTS = {
   "position-chart": {
@@ -40,7 +43,11 @@ export function span_s() {
 /** @param {import("../history.js").History} history @returns {import("../types.js").Panel} */
 export function chartsPanel(history) {
   const charts = Object.entries(CHARTS).map(([id, layout]) => new StripChart(byId(id), layout));
+  let drawn = "";
   return () => {
+    const moment = `${span_s()} ${Math.floor((STEPS * history.end_s) / span_s())}`;
+    if (moment === drawn) return;
+    drawn = moment;
     const samples = history.last(span_s());
     for (const chart of charts) chart.show(samples, span_s());
   };

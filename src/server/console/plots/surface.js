@@ -37,7 +37,7 @@ export class Surface {
     }
     this.pen.setTransform(this.#ratio, 0, 0, this.#ratio, 0, 0);
     this.pen.clearRect(0, 0, this.width + 1, this.height + 1);
-    this.pen.lineJoin = "round";
+    this.pen.lineJoin = "bevel";
     return true;
   }
 

@@ -9,17 +9,25 @@ import { circle, lines, toward } from "./surface.js";
 /** @typedef {import("./table-frame.js").TableFrame} TableFrame */
 
 const TRAIL_SHADES = 8;
+/** No floater goes this far between two samples, but a twin that starts afresh does. */
+const JUMP_M = 0.04;
 
 /** Fades with age. @param {Surface} surface @param {TableFrame} frame @param {import("../history.js").Sample[]} samples */
 export function drawTrail(surface, frame, samples) {
   const stretch = Math.ceil(samples.length / TRAIL_SHADES);
   for (let shade = 0; shade < TRAIL_SHADES; shade += 1) {
     const path = new Path2D();
-    let last_s = -Infinity;
+    let last = { at_s: -Infinity, x_m: 0, y_m: 0 };
     for (const { at_s, signals } of samples.slice(shade * stretch, (shade + 1) * stretch + 1)) {
-      if (signals.x_m == null || signals.y_m == null) continue;
-      path[at_s - last_s > GAP_S ? "moveTo" : "lineTo"](...frame.pixel([signals.x_m, signals.y_m]));
-      last_s = at_s;
+      const { x_m, y_m } = signals;
+      if (x_m == null || y_m == null) continue;
+      const moved_m = Math.hypot(x_m - last.x_m, y_m - last.y_m);
+      const broken = at_s - last.at_s > GAP_S || moved_m > JUMP_M;
+      last.at_s = at_s;
+      // A resting floater's jitter is most of the samples, and costly to stroke.
+      if (!broken && moved_m * frame.pixelsPerMetre < 1) continue;
+      path[broken ? "moveTo" : "lineTo"](...frame.pixel([x_m, y_m]));
+      last = { at_s, x_m, y_m };
     }
     surface.stroke(path, "second", { width: 1.5, alpha: (0.9 * (shade + 1)) / TRAIL_SHADES });
   }
