@@ -1,0 +1,119 @@
+// The console in Chromium, used as a person would: by labels, pointer and keys.
+
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+import { PATIENCE_MS } from "./daemon.js";
+
+export const SCREENS = {
+  laptop: { viewport: { width: 1440, height: 900 }, colorScheme: "dark" },
+  tablet: {
+    viewport: { width: 820, height: 1180 },
+    colorScheme: "light",
+    hasTouch: true,
+    deviceScaleFactor: 2,
+  },
+};
+const QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"].map(
+  (part) => `--disable-${part}`,
+);
+
+export function launch() {
+  const candidates = process.env.PATH.split(delimiter).flatMap((folder) =>
+    ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)),
+  );
+  const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
+  assert.ok(executablePath, "no Chromium on the PATH; install it, or set CHROMIUM to its path");
+  return chromium.launch({ executablePath, args: QUIET });
+}
+
+export class Operator {
+  /** Script errors, breaches of the page's security policy, and requests to anywhere but the daemon. */
+  mishaps = [];
+
+  static async open(browser, screen, url) {
+    const operator = new Operator();
+    const context = await browser.newContext(SCREENS[screen]);
+    context.setDefaultTimeout(PATIENCE_MS);
+    const page = await context.newPage();
+    Object.assign(operator, { screen, page });
+    const note = (mishap) => operator.mishaps.push(mishap);
+    page.on("pageerror", (error) => note(error.stack));
+    page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && note(message.text()));
+    page.on("request", (request) => new URL(request.url()).host !== new URL(url).host && note(request.url()));
+    await page.goto(url);
+    return operator;
+  }
+
+  button(name) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  field(label) {
+    return this.page
+      .getByLabel(label, { exact: true })
+      .and(this.page.locator("input, select, textarea"))
+      .filter({ visible: true });
+  }
+
+  press(name, role = "button") {
+    return this.#touch(this.page.getByRole(role, { name, exact: true }));
+  }
+
+  #touch(target, options) {
+    return SCREENS[this.screen].hasTouch ? target.tap(options) : target.click(options);
+  }
+
+  sees(selector, hasText) {
+    return this.page.locator(selector).filter({ hasText, visible: true }).first().waitFor();
+  }
+
+  async reads(signal) {
+    return Number((await this.page.locator(`[data-signal="${signal}"]`).textContent()).replace("−", "-"));
+  }
+
+  /** Finds the table by its painted pixels, and touches it at shares of its width from the left and height from the top. */
+  async touchTable(across, down) {
+    const position = await this.page.locator("#table-still").evaluate(
+      (canvas, [across, down]) => {
+        const { width, height } = canvas;
+        const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
+        const span = (length, index) => {
+          const solid = (at) => [0, 1, 2, 3, 4].every((step) => data[4 * index(at + step) + 3] === 255);
+          const places = Array.from({ length }, (_, at) => at).filter(solid);
+          return [places[0], places.at(-1) + 5];
+        };
+        const [left, right] = span(width, (x) => (height >> 1) * width + x);
+        const [top, bottom] = span(height, (y) => y * width + (width >> 1));
+        return {
+          x: (left + across * (right - left)) / devicePixelRatio,
+          y: (top + down * (bottom - top)) / devicePixelRatio,
+        };
+      },
+      [across, down],
+    );
+    await this.#touch(this.page.locator("#table"), { position });
+  }
+
+  /** What must hold at every stage. With SCREENSHOTS set to a folder, it also takes a picture. */
+  async checkpoint(stage) {
+    if (process.env.SCREENSHOTS)
+      await this.page.screenshot({ path: join(process.env.SCREENSHOTS, `${this.screen}-${stage}.png`) });
+    const layout = await this.page.locator("#stop").evaluate((stop) => {
+      const { x, y, width, height } = stop.getBoundingClientRect();
+      return {
+        stopInReach:
+          !stop.disabled && stop.contains(document.elementFromPoint(x + width / 2, y + height / 2)),
+        fitsScreen:
+          document.documentElement.scrollWidth <= innerWidth &&
+          document.documentElement.scrollHeight <= innerHeight,
+      };
+    });
+    assert.deepEqual(
+      { ...layout, mishaps: this.mishaps },
+      { stopInReach: true, fitsScreen: true, mishaps: [] },
+      stage,
+    );
+  }
+}
