@@ -57,9 +57,9 @@ def load(run: str | Path, topic: str = "signals") -> pd.DataFrame:
     if "summary" not in attrs:
         warnings.warn(f"{first} is cut or still being written", stacklevel=2)
 
-    table = pd.DataFrame(rows, columns=columns or None)
+    table = pd.DataFrame(rows)
     if topic == "signals":
-        table = table.astype(float)
+        table = table.reindex(columns=columns).astype(float)
         for column, names in NAMES.items():
             table[column] = table[column].map(dict(enumerate(names))).astype(pd.CategoricalDtype(names))
     table.attrs.update(attrs)
