@@ -47,7 +47,7 @@ impl DaemonOptions {
     pub fn find(&self, loaded: &Loaded, command: &str) -> Result<Option<Client>, Failure> {
         let Some(bench_path) = &loaded.bench_path else { return Ok(None) };
         let client =
-            Client::holding(bench_path, &format!("{command}-{}", std::process::id()), self.token.read()?)?;
+            Client::holding(bench_path, &format!("{command}-{}", std::process::id()), self.token.read()?);
         Ok(client.inspect(|client| tracing::info!("going through the daemon at {}", client.url())))
     }
 }

@@ -13,6 +13,8 @@ use crate::runtime::{Consumer, Finished, Interrupts, Lap, Rig, run_in_lockstep, 
 use crate::scenario::{self, Director, Sequencer};
 use crate::signals::{Clock, Entry, Event, Fault, Plant, PlantKind};
 
+type OpenRig<D> = Rig<dyn OpenPlant, D>;
+
 pub struct Run {
     pub summary: Summary,
     pub dir: PathBuf,
@@ -52,12 +54,12 @@ impl Plan {
     /// back unless the loop broke down. `ending` tells why the director was done.
     pub fn run_directed<D: Director + 'static>(
         &self,
-        (rig, clock): (Rig<dyn OpenPlant, D>, Clock),
+        (rig, clock): (OpenRig<D>, Clock),
         dir: &Path,
         interrupts: &Interrupts,
         watcher: &mut dyn Consumer,
         ending: impl FnOnce(&Finished<dyn OpenPlant, D>) -> Ending,
-    ) -> Result<(Run, Option<Rig<dyn OpenPlant, D>>), RunError> {
+    ) -> Result<(Run, Option<OpenRig<D>>), RunError> {
         let header = self.header();
         let judge = Judge::new(self.settings()).map_err(|problem| self.loaded.locate(problem))?;
         let mut witness = Witness { judge, latch: self.disk_latch(), stopped_level: true };

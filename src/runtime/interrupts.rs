@@ -56,3 +56,19 @@ impl Interrupts {
 fn take(flag: &AtomicBool) -> bool {
     flag.load(Relaxed) && flag.swap(false, Relaxed)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_branch_hears_the_process_and_keeps_its_own_stop_to_itself() {
+        let process = Interrupts::default();
+        let (stopped, other) = (process.branch(), process.branch());
+        stopped.clone().request_stop();
+        assert_eq!([&stopped, &other, &process].map(Interrupts::stop_requested), [true, false, false]);
+        process.request_stop();
+        process.request_emergency_stop();
+        assert!(other.stop_requested() && other.take_emergency_stop() && !other.take_emergency_stop());
+    }
+}

@@ -40,20 +40,17 @@ impl Client {
     }
 
     /// The daemon that holds this bench's devices, if one does.
-    pub fn holding(
-        bench_path: &Path,
-        name: &str,
-        token: Option<String>,
-    ) -> Result<Option<Self>, ClientError> {
-        let Some(url) = beacon::read(bench_path) else { return Ok(None) };
-        let client = Self::new(&url, name, token);
-        match client.get("/status") {
-            Ok(status) => Ok((status["plant"] == "hardware"
-                && status["bench_file"] == beacon::identity(bench_path))
-            .then_some(client)),
-            Err(ClientError::Unreachable { .. }) => Ok(None),
-            Err(refused) => Err(refused),
-        }
+    pub fn holding(bench_path: &Path, name: &str, token: Option<String>) -> Option<Self> {
+        let client = Self::new(&beacon::read(bench_path)?, name, token);
+        // The beacon may be stale, and another daemon's refusal must not keep a table from being levelled.
+        let status = client.get("/status").inspect_err(|error| {
+            if let ClientError::Refused(refusal) = error {
+                tracing::warn!("the daemon at {}: {refusal}", client.url);
+            }
+        });
+        let status = status.ok()?;
+        (status["plant"] == "hardware" && status["bench_file"] == beacon::identity(bench_path))
+            .then_some(client)
     }
 
     pub fn url(&self) -> &str {

@@ -39,7 +39,9 @@ impl View {
             ),
             _ => blocker.to_string(),
         });
-        of_the_bench.or_else(|| self.disk_trouble.clone()).filter(|_| !status.state.is_live())
+        of_the_bench
+            .or_else(|| self.disk_trouble.clone())
+            .filter(|_| !status.state.is_live() && self.setup.scenario.is_none())
     }
 
     pub fn status(&self, control: Option<Controller>) -> Status {
