@@ -44,7 +44,7 @@ for (const screen of Object.keys(SCREENS)) {
     // A quarter in from the left and from the top of a table of 0.63 by 0.40 m.
     const isThere = (x_m, y_m) => Math.hypot(x_m + 0.1575, y_m - 0.1) < 0.005;
     await operator.touchTable(0.25, 0.25);
-    const { step } = await daemon.reaches("it has a target", ({ mode }) => mode === "position");
+    const { step } = await daemon.reaches("it has a target", ({ step }) => step?.mode === "position");
     assert.ok(isThere(...step.target_m), `the target is ${step.target_m}`);
     await daemon.reaches(
       "the floater arrives",
@@ -113,7 +113,7 @@ test("the keyboard sets a target, a note stays text, and Escape stops from insid
   await operator.sees("#activity", "Position mode");
   for (const key of ["ArrowLeft", "ArrowLeft", "ArrowUp", "Enter"])
     await operator.page.locator("#table").press(key);
-  await daemon.reaches("the target has moved", ({ step }) => String(step.target_m) === "-0.02,0.01");
+  await daemon.reaches("the target has moved", ({ step }) => String(step?.target_m) === "-0.02,0.01");
 
   const note = '<img src="x"> & <b>bold</b>';
   await operator.press("Log", "tab");
