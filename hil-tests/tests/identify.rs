@@ -1,4 +1,5 @@
 //! `tiptilt identify` and `tiptilt compare A`, on twins that differ from their description.
+#![allow(clippy::panic, reason = "a panic is how a test fails")]
 
 use hil_tests::Lab;
 use serde_json::Value;
@@ -53,6 +54,7 @@ fn every_parameter_is_found_and_the_fitted_file_serves_compare_and_tune() {
         ("stiffness_n_m", 100.0, 1.0),
         ("length_m", 1.166, 1e-4),
         ("damping_ratio", 0.05, 0.005),
+        ("density_kg_m3", 1540.0, 400.0),
         ("mass_kg", 1.1, 0.011),
         ("lag_s", 0.23, 0.005),
         ("camera_delay_s", 0.05, 0.005),
@@ -119,6 +121,17 @@ fn what_a_run_cannot_tell_is_named_and_left_as_its_author_wrote_it() {
         file.strip_prefix(kept).and_then(|rest| rest.strip_suffix(" # roll, pitch\n")).expect(&file);
     let offsets: [f64; 2] = serde_json::from_str(offsets).unwrap();
     assert!((offsets[0] - 0.05).abs() < 0.003 && offsets[1].abs() < 0.003, "{file}");
+}
+
+#[test]
+fn a_free_ring_tells_the_stiffness_but_no_delay() {
+    let lab = Lab::new();
+    lab.run(["run", "taut-ring", "--out", "run"]).expect_code(0);
+    let fit = lab.run(["identify", "run", "--out", "fitted.toml", "--json"]).expect_code(0).json();
+    assert_found(&fit, "stiffness_n_m", 83.2, 0.4);
+    for name in ["lag_s", "camera_delay_s", "load_cell_delay_s"] {
+        assert!(fit["parameters"][name]["value"].is_null(), "{name}: {}", fit["parameters"][name]);
+    }
 }
 
 #[test]

@@ -137,10 +137,11 @@ impl Forecast {
 }
 
 impl Errors {
-    /// By more than chance, in either sensor.
+    /// In either sensor, by more than chance, and by enough to matter.
     pub fn is_worse_than(&self, other: &Self) -> bool {
-        let pairs = [self.position_m.zip(other.position_m), self.tension_n.zip(other.tension_n)];
-        pairs.into_iter().flatten().any(|(own, other)| own.rmse > 1.5 * other.rmse)
+        let pairs =
+            [(self.position_m.zip(other.position_m), 1e-4), (self.tension_n.zip(other.tension_n), 5e-4)];
+        pairs.iter().any(|(pair, least)| pair.is_some_and(|(own, other)| own.rmse > 1.5 * other.rmse + least))
     }
 
     /// The position's and the tension's RMSE.

@@ -172,7 +172,10 @@ fn cells(Estimate { parameter, before, value, interval, .. }: &Estimate) -> Vec<
         Some((value, [low, high])) => {
             // Down to the second digit of the interval.
             let decimals = (1.0 - ((high - low) / 2.0).max(facts.finest).log10().floor()).max(0.0) as usize;
-            (format!("{value:.decimals$}"), format!("{low:.decimals$} to {high:.decimals$}"))
+            let scale = 10_f64.powi(decimals as i32);
+            let [value, low, high] = [value, low, high]
+                .map(|exact| format!("{:.decimals$}", (exact * scale).round() / scale + 0.0));
+            (value, format!("{low} to {high}"))
         }
         None => ("undetermined".to_owned(), "-".to_owned()),
     };

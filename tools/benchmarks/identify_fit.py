@@ -23,6 +23,7 @@ RANGES = {
     "stiffness_n_m": (62.4, 104.0),
     "length_m": (1.15, 1.17),
     "damping_ratio": (0.01, 0.06),
+    "density_kg_m3": (1000.0, 2000.0),
     "mass_kg": (0.75, 1.25),
     "lag_s": (0.16, 0.24),
     "camera_delay_s": (0.02, 0.05),
@@ -39,6 +40,7 @@ def twin_settings(truth: dict[str, float]) -> list[str]:
         "tether.youngs_modulus_pa": truth["stiffness_n_m"] * truth["length_m"] / AREA_M2,
         "tether.length_m": truth["length_m"],
         "tether.damping_ratio": truth["damping_ratio"],
+        "tether.density_kg_m3": truth["density_kg_m3"],
         "floater.mass_kg": truth["mass_kg"],
         "table.lag_s": truth["lag_s"],
         "camera.delay_s": truth["camera_delay_s"],
@@ -49,7 +51,9 @@ def twin_settings(truth: dict[str, float]) -> list[str]:
 
 
 def record(binary: str, run: Path, *flags: str) -> None:
-    done = subprocess.run([binary, "run", "identify", "--out", run, *flags], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [binary, "run", "identify", "--out", run, *flags], capture_output=True, text=True, check=False
+    )
     if done.returncode >= 2:
         sys.exit(f"{flags}: {done.stdout}{done.stderr}")
 
@@ -91,7 +95,9 @@ def measure_coverage(binary: str, twins: int, flags: list[str]) -> float:
 
     print(f"{'parameter':18} determined  covered       bias  rms error")
     for name, found in errors.items():
-        bias, rms = (statistics.fmean(found), math.hypot(*found) / len(found) ** 0.5) if found else (math.nan,) * 2
+        bias, rms = (
+            (statistics.fmean(found), math.hypot(*found) / len(found) ** 0.5) if found else (math.nan,) * 2
+        )
         print(f"{name:18} {len(found):10} {covered[name]:8} {bias:10.2g} {rms:10.2g}")
     return sum(covered.values()) / sum(map(len, errors.values()))
 

@@ -24,8 +24,9 @@ pub struct Physics {
     pub level_offset_deg: [f64; 2],
     /// What the load cell reads without a load.
     pub load_zero_n: f64,
-    /// Of each metre of tether.
-    pub weight_n_m: f64,
+    /// Only its square counts, so a fit may pass through zero.
+    pub density_kg_m3: f64,
+    area_m2: f64,
     anchor_m: [f64; 2],
     /// From the floater's centre to the tie, which turns to face the anchor.
     tie_m: f64,
@@ -49,7 +50,8 @@ impl Physics {
             load_zero_n: 0.0,
             anchor_m: tether.anchor_m,
             tie_m: Vec2::from(bench.twin.floater.attachment_m).norm(),
-            weight_n_m: tether.line_density_kg_m() * GRAVITY_M_S2,
+            density_kg_m3: tether.line_density_kg_m() / tether.area_m2(),
+            area_m2: tether.area_m2(),
             friction_m_s2: floater.friction * GRAVITY_M_S2,
             reach_m: bench.reach_m().into(),
         }
@@ -70,7 +72,7 @@ impl Physics {
     }
 
     pub fn step_s(&self, paid_out_m: f64) -> f64 {
-        (TURN_RAD / self.ring_rad_s(self.length_m + paid_out_m)).max(STEP_RANGE_S[0]).min(STEP_RANGE_S[1])
+        (TURN_RAD / self.ring_rad_s(self.length_m + paid_out_m)).clamp(STEP_RANGE_S[0], STEP_RANGE_S[1])
     }
 
     /// How far the tether is stretched with the floater here, and the direction away from the anchor.
@@ -92,7 +94,8 @@ impl Physics {
     /// Solves stretch = T / k − w²L³ / 24T², whose second term is what a hanging thread's sag takes up.
     fn tension_n(&self, stretch_m: f64, length_m: f64) -> f64 {
         let hooke_n = self.axial_rigidity_n / length_m * stretch_m;
-        let sag_n3 = self.axial_rigidity_n * (self.weight_n_m * length_m).powi(2) / 24.0;
+        let weight_n = self.density_kg_m3 * self.area_m2 * length_m * GRAVITY_M_S2;
+        let sag_n3 = self.axial_rigidity_n * weight_n.powi(2) / 24.0;
         // Newton's method comes down on the root from this upper bound.
         let mut tension_n = hooke_n.max(0.0) + sag_n3.cbrt().min((sag_n3 / hooke_n.abs()).sqrt());
         for _ in 0..3 {
@@ -238,7 +241,7 @@ mod tests {
         Physics {
             damping_ratio: 0.0,
             friction_m_s2: 0.0,
-            weight_n_m: 1e-12,
+            density_kg_m3: 1e-6,
             ..Physics::of(&Bench::reference())
         }
     }
@@ -266,7 +269,8 @@ mod tests {
     fn the_tension_solves_the_hanging_thread_from_slack_to_taut() {
         let physics = Physics::of(&Bench::reference());
         for tension_n in [0.0003, 0.002, 0.008, 0.02, 0.08, 1.5] {
-            let sag_m = physics.weight_n_m.powi(2) * 1.16_f64.powi(3) / (24.0 * tension_n * tension_n);
+            let sag_m =
+                (3.0964e-5 * GRAVITY_M_S2).powi(2) * 1.16_f64.powi(3) / (24.0 * tension_n * tension_n);
             let stretch_m = tension_n * 1.16 / physics.axial_rigidity_n - sag_m;
             assert!((physics.tension_n(stretch_m, 1.16) / tension_n - 1.0).abs() < 1e-3, "{tension_n}");
         }

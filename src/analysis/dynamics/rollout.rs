@@ -53,13 +53,21 @@ impl<M: Mechanism> Rollout<M> {
         self.scene_at(arrival_s - self.physics.load_delay_s)[2] + self.physics.load_zero_n
     }
 
-    /// Linear between steps, and beyond the ends.
+    /// A Catmull-Rom spline, and a line at the ends. The corners of straight pieces would let a fit
+    /// believe that it can tell a delay which nothing determines.
     fn scene_at(&self, at_s: f64) -> [f64; 3] {
         let steps = (at_s - self.from_s) / self.mechanism.step_s();
         let index = (steps as usize).min(self.scenes.len().saturating_sub(2));
         let from = self.scenes[index];
         let (to, share) = (self.scenes.get(index + 1).unwrap_or(&from), steps - index as f64);
-        let blend = |column: usize| from[column] + (to[column] - from[column]) * share;
+        let neighbours = self.scenes.get(index.wrapping_sub(1)).zip(self.scenes.get(index + 2));
+        let blend = |column: usize| {
+            let (from, to) = (from[column], to[column]);
+            let bend = neighbours.map_or(0.0, |(before, after)| {
+                (before[column] - 2.0 * from + to) * (1.0 - share) + (from - 2.0 * to + after[column]) * share
+            });
+            from + (to - from) * share - bend * share * (1.0 - share) / 2.0
+        };
         [blend(0), blend(1), blend(2)]
     }
 }

@@ -1,9 +1,9 @@
 //! How far each parameter may be off.
 //!
 //! The textbook covariance takes every sample for independent, which a real bench's residuals never
-//! are. A jackknife over whole windows does not, but is itself noisy. The wider of the two counts.
+//! are. A jackknife over whole windows does not, but is itself noisy. The widest counts.
 
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 use strum::EnumCount;
 
 use super::parameter::{Offsets, Parameter};
@@ -11,21 +11,45 @@ use super::shooting::Shot;
 
 const COUNT: usize = Parameter::COUNT;
 
+/// A drifting sensor ties neighbouring windows together, so they are also left out this many at a time.
+const BLOCK: usize = 3;
+const FEWEST_BLOCKS: usize = 5;
+
+/// What some windows know: JᵀJ and Jᵀr.
+struct Evidence {
+    information: DMatrix<f64>,
+    gradient: DVector<f64>,
+}
+
+impl Evidence {
+    fn of(shots: &[Shot]) -> Self {
+        let mut sum = Self { information: DMatrix::zeros(COUNT, COUNT), gradient: DVector::zeros(COUNT) };
+        for Shot { jacobian, residuals, .. } in shots {
+            sum.information += jacobian.tr_mul(jacobian);
+            sum.gradient += jacobian.tr_mul(residuals);
+        }
+        sum
+    }
+}
+
 /// Of the 95% intervals, in the units of [`Offsets`]. Each allows for the doubt in all the others.
 pub fn half_widths(shots: &[Shot]) -> Offsets {
-    let informations: Vec<_> = shots.iter().map(|shot| shot.jacobian.tr_mul(&shot.jacobian)).collect();
-    let information = informations.iter().fold(DMatrix::identity(COUNT, COUNT), |sum, part| sum + part);
-    let Some(covariance) = information.clone().cholesky().map(|factor| factor.inverse()) else {
-        return [f64::INFINITY; COUNT];
-    };
-    // Where one Gauss-Newton step would take the fit, if it lacked that window.
-    let shifts = shots.iter().zip(&informations).map(|(shot, own)| {
-        Some((&information - own).cholesky()?.solve(&shot.jacobian.tr_mul(&shot.residuals)))
-    });
-    let Some(shifts) = shifts.collect::<Option<Vec<_>>>() else { return [f64::INFINITY; COUNT] };
+    let information = Evidence::of(shots).information + DMatrix::identity(COUNT, COUNT);
+    let textbook = information.clone().cholesky().map(|factor| factor.inverse().diagonal());
+    let blocks = if shots.len() >= BLOCK * FEWEST_BLOCKS { BLOCK } else { 1 };
+    let variances = [textbook, jackknife(shots, 1, &information), jackknife(shots, blocks, &information)];
     std::array::from_fn(|index| {
-        let jackknife: f64 = shifts.iter().map(|shift| shift[index].powi(2)).sum();
-        jackknife.max(covariance[(index, index)]).sqrt() * student_975(shots.len().saturating_sub(1))
+        let each =
+            variances.iter().map(|variances| variances.as_ref().map_or(f64::INFINITY, |all| all[index]));
+        each.fold(0.0, f64::max).sqrt() * student_975(shots.len().saturating_sub(1))
+    })
+}
+
+/// Sums the squares of where one Gauss-Newton step would take the fit, if it lacked each block in turn.
+fn jackknife(shots: &[Shot], block: usize, information: &DMatrix<f64>) -> Option<DVector<f64>> {
+    shots.chunks(block).map(Evidence::of).try_fold(DVector::zeros(COUNT), |sum, own| {
+        let shift = (information - own.information).cholesky()?.solve(&own.gradient);
+        Some(sum + shift.component_mul(&shift))
     })
 }
 

@@ -30,6 +30,8 @@ const FEWEST_WINDOWS: usize = 5;
 const MOST_WINDOWS: usize = 400;
 /// Into how many pieces each round cuts a window. Short pieces forgive a ring that is out of step.
 const ROUNDS: [usize; 4] = [3, 3, 1, 1];
+/// A bench file cannot have a tether that weighs nothing at all.
+const LIGHTEST_KG_M3: f64 = 1e-6;
 
 /// A stretch of one run.
 #[derive(Clone, Copy)]
@@ -98,8 +100,7 @@ pub fn identify(
         let reach = if parameter.is_delay() { reach.hypot(timing_s) } else { reach };
         Estimate::new(parameter, &before, &found, reach)
     };
-    let parameters: Vec<_> =
-        Parameter::iter().filter(|parameter| *parameter != Parameter::ThreadWeight).map(estimate).collect();
+    let parameters: Vec<_> = Parameter::iter().map(estimate).collect();
     let bench = with_estimates(described, &parameters);
     Ok(Identification {
         fitted_s: fitted.len() as f64 * WINDOW_S,
@@ -175,6 +176,7 @@ fn with_estimates(described: &Bench, estimates: &[Estimate]) -> Bench {
     bench.tether.youngs_modulus_pa = physics.axial_rigidity_n / bench.tether.area_m2();
     bench.tether.length_m = physics.length_m;
     bench.tether.damping_ratio = physics.damping_ratio;
+    bench.tether.density_kg_m3 = physics.density_kg_m3.max(LIGHTEST_KG_M3);
     bench.floater.mass_kg = physics.mass_kg;
     bench.table.lag_s = physics.lag_s;
     bench.table.level_offset_deg = physics.level_offset_deg;

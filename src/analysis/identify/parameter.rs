@@ -9,6 +9,8 @@ pub enum Parameter {
     Stiffness,
     Length,
     Damping,
+    /// A thread that sags more or less than described would otherwise pass for a slope.
+    Density,
     Mass,
     Lag,
     CameraDelay,
@@ -17,8 +19,6 @@ pub enum Parameter {
     PitchOffset,
     /// Fitted so that a poor tare cannot pass for something else, and never written.
     LoadZero,
-    /// Likewise: a thread that sags more or less than described would pass for a slope.
-    ThreadWeight,
 }
 
 /// For a relative parameter, the three sizes are shares of the value. For the rest they are in its unit.
@@ -39,26 +39,25 @@ pub struct Facts {
 impl Parameter {
     #[rustfmt::skip]
     pub fn facts(self) -> Facts {
-        const RING: &str = "a taut tether, pulled near the frequency of its ring";
         const GLIDE: &str = "some seconds on a slack tether";
         let (name, key, [doubt, coarsest, finest], needs) = match self {
             Self::Stiffness => ("stiffness_n_m", Some("tether.youngs_modulus_pa"), [1.0, 0.1, 0.002], "a taut tether whose tension changes"),
             Self::Length => ("length_m", Some("tether.length_m"), [0.03, 0.002, 1e-5], "a taut tether"),
-            Self::Damping => ("damping_ratio", Some("tether.damping_ratio"), [0.2, 0.015, 0.001], RING),
+            Self::Damping => ("damping_ratio", Some("tether.damping_ratio"), [0.2, 0.015, 0.001], "a pull near the frequency of the tether's ring"),
+            Self::Density => ("density_kg_m3", Some("tether.density_kg_m3"), [3000.0, 500.0, 100.0], "a slow approach to the tether's end"),
             Self::Mass => ("mass_kg", Some("floater.mass_kg"), [1.0, 0.1, 0.002], "a taut tether whose tension changes"),
             Self::Lag => ("lag_s", Some("table.lag_s"), [0.5, 0.02, 0.001], "quick changes of tilt, to tell it from a delay"),
-            Self::CameraDelay => ("camera_delay_s", Some("camera.delay_s"), [0.1, 0.015, 0.001], "quick moves, to tell it from the table's lag"),
-            Self::LoadDelay => ("load_cell_delay_s", Some("load_cell.delay_s"), [0.1, 0.015, 0.001], RING),
-            Self::RollOffset => ("roll_offset_deg", Some("table.level_offset_deg[0]"), [0.5, 0.02, 0.001], GLIDE),
-            Self::PitchOffset => ("pitch_offset_deg", Some("table.level_offset_deg[1]"), [0.5, 0.02, 0.001], GLIDE),
+            Self::CameraDelay => ("camera_delay_s", Some("camera.delay_s"), [0.1, 0.015, 0.001], "quick moves, and frequent reports from the legs"),
+            Self::LoadDelay => ("load_cell_delay_s", Some("load_cell.delay_s"), [0.1, 0.015, 0.001], "a ringing tether, and frequent reports from the legs"),
+            Self::RollOffset => ("roll_offset_deg", Some("table.level_offset_deg[0]"), [0.5, 0.02, 0.002], GLIDE),
+            Self::PitchOffset => ("pitch_offset_deg", Some("table.level_offset_deg[1]"), [0.5, 0.02, 0.002], GLIDE),
             Self::LoadZero => ("load_cell_zero_n", None, [0.05, 0.005, 0.0003], GLIDE),
-            Self::ThreadWeight => ("tether_weight_n_m", None, [2.0, 0.3, 0.1], "a tether that is nearly taut"),
         };
         Facts { name, key, doubt, coarsest, finest, needs }
     }
 
     pub fn is_relative(self) -> bool {
-        matches!(self, Self::Stiffness | Self::Mass | Self::ThreadWeight)
+        matches!(self, Self::Stiffness | Self::Mass)
     }
 
     pub fn is_delay(self) -> bool {
@@ -71,7 +70,11 @@ impl Parameter {
 
     pub fn of(self, physics: &Physics) -> f64 {
         let value = *self.field(&mut physics.clone());
-        if self == Self::Stiffness { value / physics.length_m } else { value }
+        match self {
+            Self::Stiffness => value / physics.length_m,
+            Self::Density => value.abs(),
+            _ => value,
+        }
     }
 
     /// `value` changed by `amount`, which is a logarithm for a relative parameter.
@@ -89,6 +92,7 @@ impl Parameter {
             Self::Stiffness => &mut physics.axial_rigidity_n,
             Self::Length => &mut physics.length_m,
             Self::Damping => &mut physics.damping_ratio,
+            Self::Density => &mut physics.density_kg_m3,
             Self::Mass => &mut physics.mass_kg,
             Self::Lag => &mut physics.lag_s,
             Self::CameraDelay => &mut physics.camera_delay_s,
@@ -96,7 +100,6 @@ impl Parameter {
             Self::RollOffset => &mut physics.level_offset_deg[0],
             Self::PitchOffset => &mut physics.level_offset_deg[1],
             Self::LoadZero => &mut physics.load_zero_n,
-            Self::ThreadWeight => &mut physics.weight_n_m,
         }
     }
 }
