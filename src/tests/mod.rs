@@ -1,7 +1,8 @@
-//! The cycle closed on the twin, in this process and in lockstep.
+//! Tests across modules: mostly the cycle closed on the twin, in this process and in lockstep.
 
 mod campaign;
 mod experiments;
 mod faults;
+mod layering;
 pub mod rig;
 mod smoothness;

@@ -3,7 +3,7 @@
 use super::rig::{ON_THE_TWIN, Rig, Run, load};
 use crate::experiment::Planner;
 use crate::settings::{Settings, Step};
-use crate::signals::{Goal, Injection, InjectionKind, Motion, Plant, Request, Signal, State};
+use crate::signals::{Fault, Profile, Goal, Injection, InjectionKind, Motion, Plant, Request, Signal, State};
 
 /// A rig that is ready to arm, and the requests that arm it for a step.
 fn ready(settings: &Settings, step: &str) -> (Rig, Vec<Request>) {
@@ -114,6 +114,15 @@ fn a_fault_stays_until_its_cause_is_gone_and_it_is_reset() {
     assert_eq!((rig.last.status.state, rig.last.command.legs), (State::Idle, Motion::Idle));
     rig.tick(&[Request::Arm]);
     assert_eq!(rig.last.status.state, State::Armed);
+}
+
+#[test]
+fn a_law_that_gives_nan_raises_a_fault_and_levels() {
+    let (mut rig, requests) = ready(&load("position-lqr", &[]), "mode = 'tilt'\npitch_deg = 0.1");
+    rig.tick(&requests);
+    rig.tick(&[Request::Goal(Goal::Tilt(Profile::step_to([f64::NAN, 0.0])))]);
+    assert!(rig.last.status.faults.contains(Fault::CommandNotFinite));
+    assert_eq!(rig.last.command.legs, Motion::MoveTo(Default::default()));
 }
 
 #[test]

@@ -188,7 +188,7 @@ impl<'a> Reach<'a> {
                     _ => "aim target_m across the table".into(),
                 };
                 let what = format!(
-                    "a taut tether of {length_m} m ends at ({:.3}, {:.3}) m, off the table",
+                    "a taut tether of {length_m:.4} m ends at ({:.3}, {:.3}) m, off the table",
                     end_m.x, end_m.y
                 );
                 return Err(self.reader.problem(
@@ -236,7 +236,7 @@ impl<'a> Reach<'a> {
             let fits_at =
                 (0..1000).rev().map(|thousandths| f64::from(thousandths) / 1e3).find(within).unwrap_or(0.0);
             Shortage {
-                what: format!("{}, beyond the tether's {length_m} m", at()),
+                what: format!("{}, beyond the tether's {length_m:.4} m", at()),
                 fits_at,
                 kind: Resource::Room,
             }
