@@ -1,5 +1,4 @@
 //! tiptilt: a hardware-in-the-loop controller for a tip-tilt air-bearing table.
-#![allow(dead_code, unused_imports)]
 
 mod analysis;
 mod cli;

@@ -1,10 +1,10 @@
 //! Follows a run as it happens, or from its file, and gives the verdict.
 
 use super::check::SignalCheck;
-use super::{CheckResult, Outcome, RaisedFault, Reason, Summary, Timing};
+use super::{CheckResult, Outcome, RaisedFault, Reason, Summary};
 use crate::recording::{Header, Log, Series, Timeline};
 use crate::settings::{Check, Problem, Scenario, Settings};
-use crate::signals::{Entry, Event, Fault, State, Tick};
+use crate::signals::{Entry, Event, Fault, State, Tick, Timing};
 
 /// Less than any period, and more than the rounding in a week's worth of clock.
 const SLACK_S: f64 = 1e-7;

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::{Ending, Judge, Summary, Timing, Trace};
+use super::{Ending, Judge, Summary, Trace};
 use crate::recording::{Condition, Header, Reader, Record, RecordingError};
-use crate::signals::Entry;
+use crate::signals::{Entry, Timing};
 
 pub struct Review {
     pub header: Header,

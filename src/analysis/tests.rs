@@ -4,7 +4,7 @@ use std::f64::consts::{PI, SQRT_2, TAU};
 
 use super::*;
 use crate::recording::Header;
-use crate::signals::{Entry, Event, Fault, Signal, State, Tick};
+use crate::signals::{Entry, Event, Fault, Signal, State, Tick, Timing};
 
 /// Ten seconds of x toward a target of 1, then a second of safe stop in which x is wild.
 fn judge(scenario: &str, x_m: impl Fn(f64) -> f64, faults: &[(Fault, f64)], ending: Ending) -> Summary {

@@ -4,6 +4,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::experiment::Plan;
 use crate::runtime::{Consumer, Lap};
+use crate::safety::rule;
 use crate::signals::{Entry, Event, Signal, State, Tick};
 
 const BAR_STEPS: u64 = 1000;
@@ -82,9 +83,10 @@ impl Consumer for Narrator {
                 )
             }),
             Entry::Event { event: Event::FaultRaised { fault, device, .. }, .. } => {
+                let why = rule(*fault).detection.replace('`', "");
                 self.log(|| match device {
-                    Some(device) => tracing::error!("fault {fault} on {device}"),
-                    None => tracing::error!("fault {fault}"),
+                    Some(device) => tracing::error!("fault {fault} on {device}. {why}"),
+                    None => tracing::error!("fault {fault}. {why}"),
                 })
             }
             _ => {}

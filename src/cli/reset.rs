@@ -6,7 +6,7 @@ use super::{Exit, Failure, devices, output};
 use crate::hardware::{Access, BenchState, Hardware};
 use crate::runtime::Interrupts;
 use crate::server::Client;
-use crate::signals::{Device, DriveCondition, FaultSet, Plant, PlantKind};
+use crate::signals::{Device, DriveCondition, Fault, FaultSet, Plant, PlantKind};
 
 /// Clear latched faults and the drives' alarms. This moves nothing
 #[derive(clap::Args)]
@@ -37,17 +37,31 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         devices::refuse_emergency_stop(drives)?;
         drives.clear_alarms();
     }
-    let mut cleared = FaultSet::NONE;
-    BenchState::update(bench_path, |state| cleared = std::mem::take(&mut state.faults))
-        .map_err(Failure::bad_input)?;
-
-    let remaining = drives.as_ref().map(complaints).unwrap_or_default();
-    report(cleared, &remaining, arguments.json);
-    let has_alarm = |device| {
-        let report = drives.as_ref().and_then(|drives| drives.drive_report(device));
-        report.is_some_and(|report| matches!(report.condition, DriveCondition::Alarm(_)))
+    let present = drives.as_ref().map(present_faults).unwrap_or_default();
+    let (mut cleared, mut kept) = (FaultSet::NONE, FaultSet::NONE);
+    let clear = |state: &mut BenchState| {
+        cleared = state.faults.iter().filter(|fault| !present.contains(*fault)).collect();
+        kept = state.faults.iter().filter(|fault| present.contains(*fault)).collect();
+        state.faults = kept;
     };
-    Ok(if Device::DRIVES.into_iter().any(has_alarm) { Exit::Fault } else { Exit::Passed })
+    BenchState::update(bench_path, clear).map_err(Failure::bad_input)?;
+
+    let mut remaining = drives.as_ref().map(complaints).unwrap_or_default();
+    remaining.extend(kept.iter().map(|fault| format!("{fault} stays latched until its cause is gone")));
+    report(cleared, &remaining, arguments.json);
+    Ok(if kept.is_empty() && !present.contains(Fault::DriveAlarm) { Exit::Passed } else { Exit::Fault })
+}
+
+/// The faults whose causes the drives show. The sensors are not opened, and are checked when arming.
+fn present_faults(drives: &Hardware) -> FaultSet {
+    let configured = Device::DRIVES.into_iter().filter(|device| drives.equipment().has(*device));
+    let fault = |device| match drives.drive_report(device).map(|report| report.condition) {
+        None => Some(Fault::DriveSilent),
+        Some(DriveCondition::Alarm(_)) => Some(Fault::DriveAlarm),
+        Some(DriveCondition::Unhomed) => Some(Fault::DriveRestarted),
+        Some(DriveCondition::Ready) => None,
+    };
+    configured.filter_map(fault).collect()
 }
 
 /// Returns what still stands in the way of arming.
@@ -64,7 +78,11 @@ fn report(cleared: FaultSet, remaining: &[String], json: bool) {
     } else {
         cleared.iter().for_each(|fault| output::result(format_args!("Cleared {fault}.")));
         if cleared.is_empty() {
-            output::result("No fault was latched.");
+            output::result(if remaining.is_empty() {
+                "No fault was latched."
+            } else {
+                "Nothing was cleared."
+            });
         }
         remaining.iter().for_each(|complaint| output::notice(format_args!("warning: {complaint}")));
     }

@@ -22,11 +22,6 @@ impl EmulatedBench {
         Ok(Self { hardware: Hardware::open(emulator.bench(), None, clock)?, emulator })
     }
 
-    /// The settings, with the devices as they are emulated.
-    pub fn bench(&self) -> &Bench {
-        self.emulator.bench()
-    }
-
     pub fn hardware(&self) -> &Hardware {
         &self.hardware
     }

@@ -6,12 +6,12 @@ use super::latch::DiskLatch;
 use super::readiness::{Refusal, never_armed};
 use super::scribe::Scribe;
 use super::{Folder, OpenPlant, Plan, RunError, Station};
-use crate::analysis::{Ending, Judge, Outcome, Reason, Summary, Timing};
+use crate::analysis::{Ending, Judge, Outcome, Reason, Summary};
 use crate::cycle::Cycle;
 use crate::recording::{Header, RecordingError};
 use crate::runtime::{Consumer, Finished, Interrupts, Lap, Rig, run_in_lockstep, run_in_real_time};
 use crate::scenario::{self, Director, Sequencer};
-use crate::signals::{Clock, Entry, Event, Fault, Plant, PlantKind};
+use crate::signals::{Clock, Entry, Event, Fault, Plant, PlantKind, Timing};
 
 type OpenRig<D> = Rig<dyn OpenPlant, D>;
 

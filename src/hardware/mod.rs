@@ -22,7 +22,6 @@ mod survey;
 mod worker;
 
 pub use health::Health;
-pub use manual::DriveReport;
 pub use open::{Access, OpenError};
 pub use plan::{Plan, bus_period_s};
 pub use plant::Hardware;

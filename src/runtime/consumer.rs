@@ -3,8 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Interrupts, Lap, Stopwatch};
-use crate::analysis::Timing;
-use crate::signals::{Entry, Event, Fault, Status};
+use crate::signals::{Entry, Event, Fault, Status, Timing};
 
 /// Consumers take turns on one thread. Only the recorder may block there; anything else that is
 /// slow belongs behind a [`super::Feed`].

@@ -2,11 +2,11 @@
 
 use super::consumer::Audience;
 use super::{Consumer, Interrupts, Lap};
-use crate::analysis::Timing;
 use crate::cycle::Cycle;
 use crate::scenario::{Cues, Director, Flow};
 use crate::signals::{
     Entry, Failsafe, Fault, Injection, InjectionKind, Plant, Readings, Request, Signal, State, Status, Tick,
+    Timing,
 };
 
 /// What a loop runs, and hands back.

@@ -23,7 +23,7 @@ mod tests;
 
 pub use consumer::Consumer;
 pub use engine::{Finished, Rig};
-pub use feed::{Feed, Outlet, feed};
+pub use feed::{Feed, feed};
 pub use guard::Guard;
 pub use interrupts::Interrupts;
 pub use lockstep::run_in_lockstep;

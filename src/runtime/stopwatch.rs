@@ -2,8 +2,7 @@
 
 use hdrhistogram::Histogram;
 
-use crate::analysis::{Percentiles, Timing};
-use crate::signals::Tick;
+use crate::signals::{Percentiles, Tick, Timing};
 
 /// How one cycle kept time.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]

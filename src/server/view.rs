@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use strum::IntoEnumIterator;
 
 use super::api::{Controller, DeviceHealth, Ghost, LatchedFault, Setup, Signals, Status};
-use crate::analysis::{ShadowSample, Timing};
+use crate::analysis::ShadowSample;
 use crate::safety::rule;
-use crate::signals::{Blocker, Device, Fault, Signal, Stamped, Tick};
+use crate::signals::{Blocker, Device, Fault, Signal, Stamped, Tick, Timing};
 
 #[derive(Default)]
 pub struct View {

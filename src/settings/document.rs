@@ -51,10 +51,6 @@ impl Document {
         problem.at(place.as_ref().unwrap_or(&self.name))
     }
 
-    pub fn has(&self, key: &str) -> bool {
-        key::value_at(&self.value, key).is_some()
-    }
-
     pub(super) fn name(&self) -> &str {
         &self.name
     }

@@ -1,6 +1,6 @@
 //! The one time base of a process.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// Monotonic seconds since an origin. Every `clock_s` and `at_s` in real time is on one such
 /// clock, so a step in the wall clock or in a device's clock has no effect.
@@ -16,9 +16,5 @@ impl Clock {
 
     pub fn now_s(&self) -> f64 {
         self.origin.elapsed().as_secs_f64()
-    }
-
-    pub fn instant_at(&self, clock_s: f64) -> Instant {
-        self.origin + Duration::try_from_secs_f64(clock_s).unwrap_or_default()
     }
 }

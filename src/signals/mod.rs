@@ -15,6 +15,7 @@ mod record;
 mod request;
 mod row;
 mod status;
+mod timing;
 
 pub use clock::*;
 pub use command::*;
@@ -31,3 +32,4 @@ pub use record::*;
 pub use request::*;
 pub use row::*;
 pub use status::*;
+pub use timing::*;

@@ -3,7 +3,7 @@
 use super::rig::{ON_THE_TWIN, Rig, Run, load};
 use crate::experiment::Planner;
 use crate::settings::{Settings, Step};
-use crate::signals::{Fault, Profile, Goal, Injection, InjectionKind, Motion, Plant, Request, Signal, State};
+use crate::signals::{Fault, Goal, Injection, InjectionKind, Motion, Plant, Profile, Request, Signal, State};
 
 /// A rig that is ready to arm, and the requests that arm it for a step.
 fn ready(settings: &Settings, step: &str) -> (Rig, Vec<Request>) {

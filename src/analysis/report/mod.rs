@@ -12,10 +12,11 @@ use super::number::{figure, quantity};
 use super::page::{
     Html, Ink, Page, TableView, aside, element, facts, folded, orbit_factor, pass_or_fail, table,
 };
-use super::{CheckResult, Percentiles, RaisedFault, Reason, Summary, Timing, Trace};
+use super::{CheckResult, RaisedFault, Reason, Summary, Trace};
 use crate::recording::{Condition, Header, REPORT_FILE, RecordingError, SUMMARY_FILE};
 use crate::safety::advice;
 use crate::settings::ScaleFactors;
+use crate::signals::{Percentiles, Timing};
 use plots::Plots;
 
 /// Writes both into the run's folder.

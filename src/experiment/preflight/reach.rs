@@ -116,7 +116,11 @@ impl<'a> Reach<'a> {
         }
         let what = format!("roll and pitch together come to {:.3}°", needed_rad.to_degrees());
         let remedy = format!("stay within table.max_tilt_deg = {}", self.reader.bench.table.max_tilt_deg);
-        Err(self.reader.problem(self.key(&["amplitude_deg", "pitch_deg", "roll_deg"]), what, remedy))
+        let size_deg = |degrees: Option<f64>| degrees.unwrap_or(0.0).abs();
+        let step = self.reader.step;
+        let larger =
+            if size_deg(step.roll_deg) > size_deg(step.pitch_deg) { "roll_deg" } else { "pitch_deg" };
+        Err(self.reader.problem(self.key(&["amplitude_deg", larger]), what, remedy))
     }
 
     fn position(&self, profile: &Profile, orbit: Orbit) -> Result<(), Problem> {

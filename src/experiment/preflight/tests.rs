@@ -39,7 +39,7 @@ fn what_cannot_be_done_is_refused_with_its_key_and_a_remedy() {
         ("deploy", &["step[1].length_m=4"], "step[1].length_m", "spool's 3 m"),
         ("tension", &["step[0].tension_n=0.5"], "step[0].tension_n", "0.3081 N"),
         ("tension", &["tether.attached=false"], "step[0].mode", "needs a tether"),
-        ("taut-ring", &["step[0].roll_deg=1.99"], "step[0].pitch_deg", "2.044°"),
+        ("taut-ring", &["step[0].roll_deg=1.99"], "step[0].roll_deg", "2.044°"),
     ];
     for (scenario, overrides, key, words) in cases {
         let problem = refusal(scenario, overrides);

@@ -16,7 +16,7 @@ use jiff::Timestamp;
 
 pub use discovery::{Found, discover};
 pub use filter::Filter;
-pub use results::{CaseResult, Counts, INDEX_FILE, Results, Status};
+pub use results::{CaseResult, INDEX_FILE, Results, Status};
 
 use super::folder::file_name_for;
 use super::{Batch, Folder, Options, Plan, RunError, Station};

@@ -27,11 +27,11 @@ pub use rows::CSV_FILE;
 pub use shard::Shard;
 
 use super::{Batch, Folder, Options, Plan, RunError};
-use crate::analysis::{Ending, Timing};
+use crate::analysis::Ending;
 use crate::recording::RecordingError;
 use crate::runtime::Interrupts;
 use crate::settings::{Layers, SettingsError};
-use crate::signals::PlantKind;
+use crate::signals::{PlantKind, Timing};
 use definition::{Identity, Trial};
 use rows::{Row, RowWriter};
 

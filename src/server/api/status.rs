@@ -4,9 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Ghost, Signals, StoredRun};
-use crate::analysis::Timing;
 use crate::settings::{Bench, LqrWeights, Step};
-use crate::signals::{Device, Fault, Health, Mode, Pid, PlantKind, State};
+use crate::signals::{Device, Fault, Health, Mode, Pid, PlantKind, State, Timing};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Status {
