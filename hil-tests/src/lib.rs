@@ -6,7 +6,6 @@
 //! assert_eq!(lab.summary("run")["outcome"], "pass");
 //! assert!(lab.export("run").last("position_error_m") < 0.005);
 //! ```
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a panic is how a test fails")]
 
 mod binary;
 mod lab;

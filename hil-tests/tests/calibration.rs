@@ -1,5 +1,4 @@
 //! The commissioning guide, followed on an emulated bench that its file does not describe.
-#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 use std::io::{PipeWriter, Write};
 

@@ -1,5 +1,4 @@
 //! The daemon, over HTTP and through the commands that use it.
-#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 use std::io::{Read, Write};
 use std::net::TcpStream;

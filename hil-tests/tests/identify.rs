@@ -1,5 +1,4 @@
 //! `tiptilt identify` and `tiptilt compare A`, on twins that differ from their description.
-#![allow(clippy::panic, reason = "a panic is how a test fails")]
 
 use hil_tests::Lab;
 use serde_json::Value;

@@ -1,5 +1,4 @@
 //! `tiptilt replay`: every command comes back, or the first that does not is named.
-#![allow(clippy::unwrap_used, clippy::expect_used, reason = "a panic is how a test fails")]
 
 use std::fs;
 

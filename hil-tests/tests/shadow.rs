@@ -1,5 +1,4 @@
 //! The shadow twin beside a bench on real wires.
-#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 use std::fs;
 

@@ -26,9 +26,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default="target/release/tiptilt")
     parser.add_argument("--seconds", type=int, default=600)
-    parser.add_argument(
-        "--priority", type=int, help="SCHED_FIFO priority; the default is SCHED_OTHER"
-    )
+    parser.add_argument("--priority", type=int, help="SCHED_FIFO priority; the default is SCHED_OTHER")
     args = parser.parse_args()
 
     sizes_mib = []

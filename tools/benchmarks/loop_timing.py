@@ -31,9 +31,7 @@ class Figures:
     missed: float = float("nan")
 
 
-def time_loop(
-    binary: str, seconds: int, priority: int | None, spin_s: float
-) -> Figures:
+def time_loop(binary: str, seconds: int, priority: int | None, spin_s: float) -> Figures:
     settings = [f"duration_s={seconds}", f"loop.spin_s={spin_s}"]
     if priority:
         settings.append(f"loop.priority={priority}")
@@ -65,9 +63,7 @@ def time_loop(
 
 
 def time_cyclictest(seconds: int, priority: int | None) -> Figures:
-    policy = (
-        ["--policy=fifo", f"--priority={priority}"] if priority else ["--policy=other"]
-    )
+    policy = ["--policy=fifo", f"--priority={priority}"] if priority else ["--policy=other"]
     with tempfile.NamedTemporaryFile() as results:
         # --default-system leaves the processor's idle states alone, as tiptilt does.
         command = [
@@ -84,23 +80,14 @@ def time_cyclictest(seconds: int, priority: int | None) -> Figures:
         ]
         subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
         thread = json.loads(Path(results.name).read_text())["thread"]["0"]
-    samples = sorted(
-        int(us) for us, count in thread["histogram"].items() for _ in range(count)
-    )
+    samples = sorted(int(us) for us, count in thread["histogram"].items() for _ in range(count))
     samples += [HISTOGRAM_US] * (thread["cycles"] - len(samples))
-    p50, p99, p999 = (
-        samples[int(quantile * len(samples))] for quantile in (0.5, 0.99, 0.999)
-    )
+    p50, p99, p999 = (samples[int(quantile * len(samples))] for quantile in (0.5, 0.99, 0.999))
     return Figures(p50, p99, p999, thread["max"])
 
 
 def median(rounds: tuple[Figures, ...]) -> Figures:
-    return Figures(
-        *(
-            statistics.median(column)
-            for column in zip(*map(astuple, rounds), strict=True)
-        )
-    )
+    return Figures(*(statistics.median(column) for column in zip(*map(astuple, rounds), strict=True)))
 
 
 def main() -> int:
@@ -108,9 +95,7 @@ def main() -> int:
     parser.add_argument("--binary", default="target/release/tiptilt")
     parser.add_argument("--seconds", type=int, default=20, help="for each measurement")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument(
-        "--priority", type=int, help="SCHED_FIFO priority; the default is SCHED_OTHER"
-    )
+    parser.add_argument("--priority", type=int, help="SCHED_FIFO priority; the default is SCHED_OTHER")
     parser.add_argument("--spin-s", type=float, default=0.0002)
     args = parser.parse_args()
 
@@ -130,14 +115,9 @@ def main() -> int:
         ("tiptilt", sleeping),
         ("tiptilt, spinning", spinning),
     ]:
-        cells = [
-            f"{value:.1f}".removesuffix(".0").replace("nan", "")
-            for value in astuple(figures)
-        ]
+        cells = [f"{value:.1f}".removesuffix(".0").replace("nan", "") for value in astuple(figures)]
         print(f"| {name} | {' | '.join(cells)} |")
-    return int(
-        spinning.late_p99 > peer.late_p99 or spinning.compute_p99 > 0.02 * PERIOD_US
-    )
+    return int(spinning.late_p99 > peer.late_p99 or spinning.compute_p99 > 0.02 * PERIOD_US)
 
 
 if __name__ == "__main__":
