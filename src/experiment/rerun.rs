@@ -122,10 +122,13 @@ impl Recorded {
         self.header.plant != PlantKind::Hardware || !matches!(request, Request::Tare { .. })
     }
 
-    /// A simulated bench started as its settings say. A real one started from where it was.
+    /// A simulated bench that was fresh started as its settings say. Any other started from where it was.
     fn start(&self, built: &Bench) -> Start {
         let stated = self.header.settings.scenario.start.clone();
-        let Some((armed_s, row)) = self.armed.filter(|_| self.header.plant == PlantKind::Hardware) else {
+        let is_fresh = |row: &Row| {
+            (Vec2::new(row[Signal::TrueX], row[Signal::TrueY]) - Vec2::from(stated.position_m)).norm() < 1e-4
+        };
+        let Some((armed_s, row)) = self.armed.filter(|(_, row)| !is_fresh(row)) else {
             return stated;
         };
         let [x_m, y_m, yaw_deg, roll_deg, pitch_deg] =
