@@ -213,6 +213,11 @@ fn commands_go_through_the_daemon_that_holds_their_bench() {
     assert_eq!(lab.summary("copy"), lab.summary(folder_of(&daemon.status())));
     assert_eq!(lab.summary("copy")["plant"], "hardware");
 
+    let bench = lab.read("lab/bench.toml");
+    lab.write("lab/bench.toml", bench.replace("max_tilt_deg = 2.0", "max_tilt_deg = 0.5"));
+    on_bench("run short.toml --plant hardware").wait().expect_code(2).expect_log(&["restart the daemon"]);
+    lab.write("lab/bench.toml", bench + "# A comment changes nothing.\n");
+
     daemon.post("/arm", "");
     let status = daemon.post("/step", r#"{"mode": "tilt", "roll_deg": 0.02, "pitch_deg": 0}"#);
     daemon.await_status("the tilt", |status| status["signals"]["roll_deg"].as_f64().unwrap() > 0.015);

@@ -165,3 +165,16 @@ fn a_bench_is_put_back_between_runs_until_an_unexpected_fault() {
     assert!(x_m.hypot(y_m) < 0.003 && (length_m - 1.02).abs() < 0.001, "{x_m} {y_m} {length_m}");
     assert!(lab.read("bench/bench.state.toml").contains("rail_ahead"));
 }
+
+#[test]
+fn results_never_overwrite_settings_or_a_run() {
+    let lab = Lab::new();
+    lab.write("a.toml", REST);
+    lab.write("b.toml", REST);
+    lab.run(["test", "--junit", "a.toml", "b.toml"]).expect_code(2).expect_log(&["settings file"]);
+    assert_eq!(lab.read("a.toml"), REST);
+    lab.run(["run", "a.toml", "--out", "run"]).expect_code(0);
+    lab.run(["test", "a.toml", "--out", "run"]).expect_code(2);
+    lab.run(["export", "run", "--csv", "run/summary.json"]).expect_code(2);
+    assert_eq!(lab.summary("run")["outcome"], "pass");
+}

@@ -164,3 +164,13 @@ fn an_interrupted_sweep_keeps_its_runs_and_cannot_be_merged() {
     assert_eq!(results["counts"]["pass"], Table::parse(&lab.read("out/runs.csv")).row_count());
     lab.run(["sweep", "--merge", "out"]).expect_code(2).expect_log(&["was interrupted"]);
 }
+
+#[test]
+fn a_shard_without_runs_merges_too() {
+    let lab = Lab::new();
+    for (shard, out) in [("1/2", "one"), ("2/2", "two")] {
+        lab.run(["sweep", "position-lqr", "--runs", "1", "--shard", shard, "--out", out]).expect_code(0);
+    }
+    lab.run(["sweep", "--merge", "one", "two", "--out", "all"]).expect_code(0);
+    assert_eq!(lab.read("all/runs.csv").lines().count(), 2);
+}

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{ErrorKind, Write, stdout};
 use std::path::{Path, PathBuf};
 
-use super::{Exit, Failure, reading};
+use super::{Exit, Failure, output, reading};
 use crate::recording::{self, Reader, RecordingError, Span};
 
 /// Write a run as CSV, one row a cycle
@@ -26,9 +26,8 @@ pub fn run(Arguments { run, csv, all }: Arguments) -> Result<Exit, Failure> {
     Reader::open(&run)?;
     let out: Box<dyn Write> = if csv == Path::new("-") {
         Box::new(stdout().lock())
-    } else if recording::is_mcap(&csv) {
-        return Err(Failure::bad_input(format!("{} is a recording; give --csv another name", csv.display())));
     } else {
+        output::refuse_precious(&csv, "--csv")?;
         Box::new(File::create(&csv).map_err(|error| RecordingError::write(&csv, error))?)
     };
     let span = if all { Span::All } else { Span::FromTimeZero };

@@ -4,8 +4,12 @@
 
 use std::fmt::Display;
 use std::io::{Write, stderr, stdout};
+use std::path::Path;
 
 use serde::Serialize;
+
+use super::Failure;
+use crate::recording::{self, RECORDING_FILE, REPORT_FILE, SUMMARY_FILE};
 
 pub fn result(text: impl Display) {
     let _ = writeln!(stdout(), "{text}");
@@ -31,4 +35,22 @@ pub fn table(rows: impl IntoIterator<Item = Vec<String>>) {
 
 pub fn notice(text: impl Display) {
     let _ = writeln!(stderr(), "{text}");
+}
+
+/// A slip in `flag`, such as a shell pattern right after it, must not cost settings or a run.
+pub fn refuse_precious(path: &Path, flag: &str) -> Result<(), Failure> {
+    let is_settings = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    let is_of_a_run = [SUMMARY_FILE, REPORT_FILE].iter().any(|file| path.ends_with(file))
+        && path.with_file_name(RECORDING_FILE).exists();
+    let reasons = [
+        (recording::is_mcap(path), "is a recording"),
+        (is_of_a_run, "belongs to a run"),
+        (is_settings, "is a settings file"),
+    ];
+    match reasons.into_iter().find(|(applies, _)| *applies) {
+        Some((_, what)) => {
+            Err(Failure::bad_input(format_args!("{} {what}; give {flag} another name", path.display())))
+        }
+        None => Ok(()),
+    }
 }

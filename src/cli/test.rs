@@ -56,6 +56,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    arguments.junit.as_deref().map_or(Ok(()), |path| output::refuse_precious(path, "--junit"))?;
     let suite = plan(&arguments)?;
     if arguments.list {
         let names: Vec<_> = suite.plans().map(|(name, _)| name).collect();

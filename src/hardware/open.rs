@@ -25,7 +25,9 @@ pub enum OpenError {
     /// The state file cannot be read.
     #[error(transparent)]
     State(#[from] StateError),
-    #[error("the bench is busy: another tiptilt process has {device} ({place}); stop that one first")]
+    #[error(
+        "the bench is busy: another tiptilt process has {device} ({place}); stop it, or if it is the daemon, go through it with --wait and its token"
+    )]
     Busy { device: Device, place: String },
     #[error("{device} cannot be reached: {why}")]
     Unreachable { device: Device, why: String },

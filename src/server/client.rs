@@ -9,7 +9,7 @@ use serde_json::Value;
 use ureq::Agent;
 use ureq::http::{Method, Request};
 
-use super::api::{ApiError, CLIENT_HEADER, ErrorBody, PREFIX};
+use super::api::{ApiError, CLIENT_HEADER, ErrorBody, ErrorCode, PREFIX};
 use super::beacon;
 
 /// Longer than the slowest order: waiting for a stop, and then for the sensors.
@@ -108,6 +108,9 @@ impl Client {
             return Ok(body);
         }
         Err(match serde_json::from_reader(io::BufReader::new(body)) {
+            Ok(ErrorBody { error }) if error.code == ErrorCode::Unauthorized => ClientError::Refused(
+                error.code.because("the token is missing or wrong; give it in --token-file or TIPTILT_TOKEN"),
+            ),
             Ok(ErrorBody { error }) => ClientError::Refused(error),
             Err(_) => self.unreachable(format_args!("something else answered with {status}")),
         })

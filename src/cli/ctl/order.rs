@@ -33,8 +33,10 @@ pub enum Order {
     /// Tilt the table by hand. It stops 10 s after this client's last request
     #[command(allow_negative_numbers = true)]
     Tilt {
+        /// About x. A positive roll pushes the floater toward −y
         #[arg(value_parser = finite)]
         roll_deg: f64,
+        /// About y. A positive pitch pushes it toward +x, away from the anchor
         #[arg(value_parser = finite)]
         pitch_deg: f64,
     },

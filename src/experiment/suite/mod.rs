@@ -69,6 +69,7 @@ impl Suite {
 
     /// Makes the suite's folder, unless that would overwrite any results.
     pub fn claim(&self, folder: &Folder) -> Result<PathBuf, RecordingError> {
+        folder.check_free()?;
         let own = self.cases.iter().map(|case| case.folder.as_str());
         folder.claim_for("suite", self.options.plant, &own.chain(results::FILES).collect::<Vec<_>>())
     }

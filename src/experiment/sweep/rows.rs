@@ -96,6 +96,8 @@ impl<'a> RowWriter<'a> {
             .chain(["outcome", "margin", "cause", "message"].map(String::from))
             .chain(checks);
         writer.csv.write_record(header).map_err(|error| RecordingError::write(&writer.path, error))?;
+        // A shard may have no rows at all.
+        writer.append(std::iter::empty())?;
         Ok(writer)
     }
 

@@ -159,6 +159,9 @@ impl Keeper {
 
     pub(super) fn require_ready(&mut self, permit: &Interrupts) -> Result<(), ApiError> {
         self.require_idle()?;
+        if let Some(file) = self.bench_file.as_ref().filter(|_| self.is_hardware()) {
+            file.require_unchanged()?;
+        }
         self.watch_disk();
         self.wait_until(ARM_WITHIN_S, |view| {
             permit.stop_requested() || !matches!(view.tick.status.blocker, Some(Blocker::Silent(_)))

@@ -1,5 +1,6 @@
 //! Owns the plant, keeps one session running on it, and carries out orders one at a time.
 
+mod bench_file;
 mod gains;
 mod manual;
 mod operator;
@@ -20,6 +21,7 @@ use crate::experiment::{Attendance, Folder, Options, Plan, Run, Station, expecte
 use crate::hardware::OpenError;
 use crate::scenario::Cues;
 use crate::signals::{Fault, FaultSet, PlantKind, Request};
+use bench_file::BenchFile;
 use manual::Steering;
 use session::{Kind, Parked, Remains, Session};
 
@@ -36,6 +38,7 @@ pub struct Keeper {
     url: String,
     /// For the present plant, with the operator's gains.
     plan: Plan,
+    bench_file: Option<BenchFile>,
     tare_n: Option<f64>,
     session: Option<Session>,
     /// While armed by an operator.
@@ -63,6 +66,7 @@ impl Keeper {
         }
         let url = url.to_owned();
         let mut keeper = Self {
+            bench_file: plan.loaded.bench_path.as_deref().map(BenchFile::remember),
             config,
             hub,
             url,

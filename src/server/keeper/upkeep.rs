@@ -140,7 +140,7 @@ impl Keeper {
         Ok(())
     }
 
-    fn is_hardware(&self) -> bool {
+    pub(super) fn is_hardware(&self) -> bool {
         self.plan.options.plant == PlantKind::Hardware
     }
 }
