@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use super::narrator::Narrator;
 use super::options::SettingsOptions;
 use super::remote::{self, DaemonOptions};
-use super::{Exit, Failure, output, verdict};
+use super::{Exit, Failure, devices, output, verdict};
 use crate::experiment::{Folder, Options, Plan, RunError};
-use crate::runtime::Guard;
 use crate::signals::PlantKind;
 
 /// Run one scenario
@@ -46,11 +45,10 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     let loaded = arguments.settings.load(Some(&arguments.scenario), plant)?;
     let plan = Plan::new(loaded, Options { plant, seed, real_time: realtime, allow_unstable })?;
     plan.approved.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-    let folder = arguments.out.clone().map_or_else(|| Folder::Under("runs".into()), Folder::Exactly);
+    let folder = Folder::chosen(arguments.out.clone());
 
     let mut narrator = Narrator::new(&plan);
-    let guard = Guard::install()
-        .map_err(|error| Failure::fault(format_args!("cannot watch for signals: {error}")))?;
+    let guard = devices::guard()?;
     if plant == PlantKind::Hardware
         && let Some(client) = arguments.daemon.find(&plan.loaded, "run")?
     {

@@ -71,7 +71,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
-    let folder = arguments.out.clone().map_or_else(|| Folder::Under("runs".into()), Folder::Exactly);
+    let folder = Folder::chosen(arguments.out.clone());
     let (results, dir) = match &arguments.scenario {
         Some(scenario) => sweep(&arguments, scenario, &folder)?,
         None => Shards::gather(&arguments.merge)

@@ -67,7 +67,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         }
         return Ok(Exit::Passed);
     }
-    let folder = arguments.out.map_or_else(|| Folder::Under("runs".into()), Folder::Exactly);
+    let folder = Folder::chosen(arguments.out);
     let dir = suite.claim(&folder).map_err(Failure::bad_input)?;
     let junit = arguments.junit.as_deref().map(create).transpose()?;
     let batch = arguments.batch.start()?;

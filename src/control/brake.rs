@@ -61,10 +61,7 @@ impl Brake<'_> {
             step_s,
             lag_step: LagStep::new(self.model.lag_s, step_s),
             steps_left: MAX_PREDICTION_STEPS,
-            end_m: self
-                .model
-                .tethered
-                .then(|| estimate.tether.found_end_m.unwrap_or(estimate.tether.length_m)),
+            end_m: self.model.tethered.then(|| estimate.tether.end_m()),
             trim_m_s2: trim_m_s2(estimate),
             commanded_m_s2,
             table: table_of(estimate),

@@ -67,7 +67,7 @@ impl TensionLoop {
     ) -> TensionOutput {
         self.change_phase(context, bearing, events);
         let Context { estimate, model, .. } = context;
-        let end_m = end_m(context);
+        let end_m = estimate.tether.end_m();
         let on_line = |distance_m: f64, speed_m_s: f64| {
             let mut reference = at_rest(model.anchor_m + bearing * distance_m);
             reference[1] = bearing * speed_m_s;
@@ -105,7 +105,7 @@ impl TensionLoop {
     fn change_phase(&mut self, context: &Context, bearing: Vec2, events: &mut Events) {
         let Context { estimate, model, .. } = context;
         let tether = &estimate.tether;
-        let end_m = end_m(context);
+        let end_m = estimate.tether.end_m();
         match &mut self.phase {
             Phase::Approach | Phase::Creep { .. }
                 if tether.taut && tether.distance_m > end_m - SLACK_M / 2.0 =>
@@ -135,11 +135,6 @@ impl TensionLoop {
             }
         }
     }
-}
-
-fn end_m(context: &Context) -> f64 {
-    let tether = &context.estimate.tether;
-    tether.found_end_m.unwrap_or(tether.length_m)
 }
 
 fn standoff_m(context: &Context) -> f64 {

@@ -34,6 +34,13 @@ pub struct TetherEstimate {
     pub tension_n_s: f64,
 }
 
+impl TetherEstimate {
+    /// The distance at which the tether takes up: as found, or else as believed.
+    pub fn end_m(&self) -> f64 {
+        self.found_end_m.unwrap_or(self.length_m)
+    }
+}
+
 #[derive(Debug)]
 pub struct TetherObserver {
     model: Model,

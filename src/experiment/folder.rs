@@ -18,6 +18,11 @@ pub enum Folder {
 }
 
 impl Folder {
+    /// The one that `--out` names, or else a fresh one under ./runs.
+    pub fn chosen(out: Option<PathBuf>) -> Self {
+        out.map_or_else(|| Self::Under("runs".into()), Self::Exactly)
+    }
+
     /// Refuses a taken folder early, before any device is opened.
     pub fn check_free(&self) -> Result<(), RecordingError> {
         match self {

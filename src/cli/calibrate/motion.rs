@@ -95,7 +95,7 @@ impl Moving {
             error => error.into(),
         })?;
         trial.plan.approved.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-        let folder = self.out.clone().map_or_else(|| Folder::Under("runs".into()), Folder::Exactly);
+        let folder = Folder::chosen(self.out.clone());
         folder.check_free().map_err(Failure::bad_input)?;
         let announcement = procedure.announcement();
         session

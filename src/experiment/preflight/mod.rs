@@ -71,7 +71,7 @@ pub fn preflight(settings: &Settings, conditions: &Conditions) -> Result<Approve
     let injections = injections::timed(&scenario.faults, duration_s, conditions)?;
     let script =
         Script { gains: gains.clone(), prepare: scenario.prepare.clone(), steps, injections, duration_s };
-    let (mut warnings, loops) = planner.into_findings();
+    let (mut warnings, loops) = planner.take_findings();
     let late = scenario
         .checks
         .iter()

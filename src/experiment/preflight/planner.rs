@@ -74,12 +74,7 @@ impl Planner {
         self.brief.mean_motion_rad_s
     }
 
-    /// The warnings so far, and every loop that the steps close.
-    pub fn into_findings(self) -> (Vec<String>, Vec<LoopInUse>) {
-        (self.warnings, self.loops)
-    }
-
-    /// The findings since the last call.
+    /// The warnings, and the loops that steps have closed, since the last call.
     pub fn take_findings(&mut self) -> (Vec<String>, Vec<LoopInUse>) {
         (std::mem::take(&mut self.warnings), std::mem::take(&mut self.loops))
     }
