@@ -93,12 +93,14 @@ fn bad_input_exits_2_and_names_its_place() {
     lab.write("unknown.toml", "[signals]\n\nxm = { absolute = 0.004 }");
     lab.write("x.csv", "t_s,x_m\n0,1\n");
     lab.write("y.csv", "t_s,y_m\n0,1\n");
+    lab.write("sweep/report.html", "kept");
     let report = lab.read("a/report.html");
     for (arguments, cause) in [
         (&["a", "a", "--tolerances", "misspelt.toml"][..], "misspelt.toml:2"),
         (&["a", "a", "--tolerances", "unknown.toml"], "unknown.toml:3"),
-        (&["a", "a", "--offset-s", "nan"], "number of seconds"),
+        (&["a", "a", "--offset-s", "nan"], "finite number"),
         (&["a", "a", "--out", "a"], "already holds a run"),
+        (&["a", "a", "--out", "sweep"], "is no comparison's"),
         (&["a", "nowhere.csv"], "nowhere.csv"),
         (&["x.csv", "y.csv"], "no signal in common"),
     ] {

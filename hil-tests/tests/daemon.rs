@@ -184,6 +184,18 @@ fn one_client_has_control_and_a_manual_tilt_ends_with_it() {
 }
 
 #[test]
+fn a_hung_loop_ends_the_daemon_with_a_fault_and_a_whole_recording() {
+    let (lab, _turn) = (Lab::new(), real_time());
+    let daemon = Daemon::start(&lab, &[]);
+    let armed = daemon.ctl("arm --json").expect_code(0).json();
+    let run = format!("runs/{}", armed["recording"].as_str().unwrap());
+    let _injection = daemon.start_ctl("inject slow_loop --amount 5");
+    daemon.process.wait().expect_code(3).expect_log(&["loop_hung"]);
+    assert_eq!(lab.summary(&run)["faults"][0]["name"], "loop_hung");
+    assert_eq!(lab.run(["report", &run, "--json"]).expect_code(0).json()["reason"], "safety_fault");
+}
+
+#[test]
 fn commands_go_through_the_daemon_that_holds_their_bench() {
     let (lab, _turn) = (Lab::new(), real_time());
     let _emulator = lab.emulate("lab", &["--set", "twin.segments=5"]);

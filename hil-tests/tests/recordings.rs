@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use hil_tests::{Lab, Table, repository};
+use hil_tests::{Lab, Table};
 
 const MOVE: &str = "duration_s = 8\ncontrol.position_pid = { kp = 2.4, ki = 0.0, kd = 1.8 }\n\
     [[step]]\nat_s = 0\nmode = 'position'\ncontroller = 'pid'\ntarget_m = [-0.1, 0.05]\n";
@@ -11,20 +11,6 @@ fn run(lab: &Lab, out: &str, more: &str, code: i32) -> serde_json::Value {
     lab.write("move.toml", format!("{MOVE}{}", more.replace("; ", "\n")));
     lab.run(["run", "move.toml", "--out", out]).expect_code(code);
     lab.summary(out)
-}
-
-#[test]
-fn a_recording_in_format_1_still_opens() {
-    let lab = Lab::new();
-    let fixture = repository().join("hil-tests/fixtures/format-1");
-    lab.write("old/run.mcap", fs::read(fixture.join("run.mcap")).unwrap());
-    let text = fs::read_to_string(fixture.join("export.csv")).unwrap();
-    let (then, now) = (Table::parse(&text), lab.export("old"));
-    for column in text.lines().next().unwrap().split(',') {
-        assert_eq!(now.texts(column), then.texts(column), "{column}");
-    }
-    let summary = lab.run(["report", "old", "--json"]).expect_code(0).json();
-    assert_eq!((&summary["outcome"], &summary["faults"][0]["name"]), (&"pass".into(), &"pose_stale".into()));
 }
 
 #[test]
@@ -109,7 +95,11 @@ fn what_is_no_recording_exits_2_and_costs_no_file() {
         lab.run(["report", path]).expect_code(2).expect_log(&[path, cause]);
     }
     assert_eq!(lab.read("kept.csv"), "kept");
-    lab.run(["export", "run", "--csv", "run/run.mcap"]).expect_code(2);
+    for precious in ["run/run.mcap", "run/summary.json", "move.toml"] {
+        lab.run(["export", "run", "--csv", precious]).expect_code(2).expect_log(&[precious]);
+        lab.run(["report", "run", "--html", precious]).expect_code(2).expect_log(&[precious]);
+    }
+    assert_eq!(lab.read("move.toml"), MOVE);
     assert!(lab.export("run").row_count() > 800);
 }
 

@@ -4,7 +4,7 @@ use super::check::SignalCheck;
 use super::{CheckResult, Outcome, RaisedFault, Reason, Summary};
 use crate::recording::{Header, Log, Series, Timeline};
 use crate::settings::{Check, Problem, Scenario, Settings};
-use crate::signals::{Entry, Event, Fault, State, Tick, Timing};
+use crate::signals::{Blocker, Entry, Event, Fault, State, Tick, Timing};
 
 /// Less than any period, and more than the rounding in a week's worth of clock.
 const SLACK_S: f64 = 1e-7;
@@ -18,8 +18,9 @@ pub enum Ending {
     Interrupted(String),
     DeviceUnreachable(String),
     BenchBusy(String),
-    /// For a safety reason.
-    ArmRefused(String),
+    /// A fault from an earlier run is still on disk.
+    Latched(String),
+    NeverArmed(Blocker),
     /// `[prepare]` or a step's wait.
     TimedOut(String),
     /// The recording stops before the run did.
@@ -49,6 +50,8 @@ pub struct Judge {
     last_s: Option<f64>,
     faults: Vec<RaisedFault>,
     dropped: u64,
+    /// The last one.
+    brake_time_out: Option<Event>,
 }
 
 impl Judge {
@@ -93,6 +96,7 @@ impl Judge {
             last_s: None,
             faults: Vec::new(),
             dropped: 0,
+            brake_time_out: None,
         }
     }
 
@@ -106,6 +110,9 @@ impl Judge {
                 if self.faults.len() < MAX_FAULTS {
                     self.faults.push(RaisedFault { name: fault, t_s, device, value, expected });
                 }
+            }
+            Entry::Event { event: event @ Event::BrakeTimedOut { .. }, .. } => {
+                self.brake_time_out = Some(event)
             }
             Entry::Dropped { count, .. } => self.dropped = self.dropped.saturating_add(count),
             _ => {}
@@ -148,6 +155,13 @@ impl Judge {
             Item::Fault(expectation) => expectation.conclude(),
         };
         let checks: Vec<_> = self.items.iter().map(conclude).collect();
+        let mut faults = self.faults.clone();
+        // An idle cycle raises nothing, but a script wants the name.
+        if let Ending::NeverArmed(Blocker::Fault { fault: name, device }) = ending
+            && faults.iter().all(|fault| fault.name != name)
+        {
+            faults.push(RaisedFault { name, t_s: None, device, value: None, expected: false });
+        }
         let (reason, message) = self.objection(ending, &checks).unzip();
         Summary {
             outcome: reason.map_or(Outcome::Pass, Reason::outcome),
@@ -160,10 +174,11 @@ impl Judge {
             settings_hash: header.settings_hash.clone(),
             started_at: format!("{:.3}", header.started_at),
             elapsed_s: self.last_s,
-            faults: self.faults.clone(),
+            faults,
             checks,
             timing,
             dropped_records: self.dropped,
+            warnings: self.brake_time_out.iter().map(Event::to_string).collect(),
         }
     }
 
@@ -173,7 +188,10 @@ impl Judge {
         Some(match (ending, unexpected) {
             (Ending::DeviceUnreachable(message), _) => (Reason::DeviceUnreachable, message),
             (Ending::BenchBusy(message), _) => (Reason::BenchBusy, message),
-            (Ending::ArmRefused(message), _) => (Reason::SafetyFault, message),
+            (Ending::Latched(message), _) => (Reason::SafetyFault, message),
+            (Ending::NeverArmed(blocker), _) => {
+                (Reason::SafetyFault, Event::ArmRefused { blocker }.to_string())
+            }
             (_, Some(fault)) => (Reason::SafetyFault, fault.to_string()),
             (Ending::Interrupted(message), _) => (Reason::Interrupted, message),
             (Ending::Cut(message), _) => (Reason::RecordingCut, message),

@@ -20,8 +20,13 @@ pub fn with_unit(number: String, unit: &str) -> String {
     if matches!(unit, "" | "°" | "%") { number + unit } else { format!("{number} {unit}") }
 }
 
+/// Rounded to so many significant digits.
+pub fn significant(value: f64, digits: usize) -> f64 {
+    format!("{value:.0$e}", digits - 1).parse().unwrap_or(value)
+}
+
 fn with_digits(value: f64, digits: usize) -> String {
-    let rounded: f64 = format!("{value:.0$e}", digits - 1).parse().unwrap_or(value);
+    let rounded = significant(value, digits);
     match rounded.abs() {
         0.0 => "0".to_owned(),
         1e-6..1e4 => rounded.to_string(),

@@ -31,6 +31,9 @@ pub struct Summary {
     pub timing: Timing,
     /// Records that a slow disk kept from the recording and the checks.
     pub dropped_records: u64,
+    /// What the operator should look at, whatever the outcome.
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]

@@ -154,12 +154,22 @@ fn only_the_fault_that_was_asked_for_passes() {
 }
 
 #[test]
+fn a_fault_that_prevents_arming_is_listed_once() {
+    let blocker = crate::signals::Blocker::Fault { fault: Fault::DriveAlarm, device: None };
+    for raised in [&[][..], &[(Fault::DriveAlarm, -0.01)]] {
+        let summary = judge("", |_| 0.0, raised, Ending::NeverArmed(blocker));
+        let names: Vec<_> = summary.faults.iter().map(|fault| fault.name).collect();
+        assert_eq!((summary.outcome, names), (Outcome::Fault, vec![Fault::DriveAlarm]));
+    }
+}
+
+#[test]
 fn each_ending_has_its_outcome_and_reason() {
     for (ending, expected) in [
         (Ending::Interrupted as fn(String) -> Ending, "aborted interrupted"),
         (Ending::DeviceUnreachable, "fault device_unreachable"),
         (Ending::BenchBusy, "fault bench_busy"),
-        (Ending::ArmRefused, "fault safety_fault"),
+        (Ending::Latched, "fault safety_fault"),
         (Ending::TimedOut, "fail timed_out"),
         (Ending::Cut, "aborted recording_cut"),
     ] {

@@ -1,6 +1,4 @@
-//! What `test` and `sweep` share: their threads and their progress bar.
-
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+//! What `test` and `sweep` share: their threads.
 
 use super::Failure;
 use crate::experiment::Batch;
@@ -16,12 +14,4 @@ impl BatchOptions {
     pub fn start(&self) -> Result<Batch, Failure> {
         Ok(Batch::new(self.jobs.map(usize::from))?)
     }
-}
-
-/// Drawn on a terminal only.
-pub fn progress_bar(runs: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("[{bar:30}] {pos}/{len}, {eta} left  {wide_msg}");
-    ProgressBar::new(runs)
-        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "))
-        .with_finish(ProgressFinish::AndClear)
 }

@@ -7,7 +7,6 @@ mod session;
 
 use super::options::SettingsOptions;
 use super::{Exit, Failure};
-use crate::signals::Vec2;
 use session::Session;
 
 /// Calibrate a sensor, the legs, the level or the tether, and save the result in the bench file
@@ -53,18 +52,4 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         Subject::Tether(arguments) => arguments.run(),
     }
     .map(|()| Exit::Passed)
-}
-
-/// Makes a parser for a flag's number.
-fn within(min: f64, max: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
-    move |text| {
-        let number = text.trim().parse().ok().filter(|number| (min..=max).contains(number));
-        number.ok_or_else(|| format!("give a number from {min} to {max}"))
-    }
-}
-
-fn point_m(text: &str) -> Result<Vec2, String> {
-    let metres = |text| within(-20.0, 20.0)(text).ok();
-    let point_m = text.split_once(',').and_then(|(x, y)| Some(Vec2::new(metres(x)?, metres(y)?)));
-    point_m.ok_or_else(|| "give x and y in metres from the table's centre, such as -0.2,0.1".to_owned())
 }

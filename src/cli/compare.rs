@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Exit, Failure, output, reading};
+use super::numbers::finite;
+use super::{Exit, Failure, output, progress, reading};
 use crate::analysis::compare::{Comparison, Runs, Tolerances};
 use crate::analysis::number::quantity;
 use crate::analysis::prediction::Prediction;
@@ -51,14 +52,8 @@ pub struct Arguments {
     json: bool,
 }
 
-fn finite(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or("give a number of seconds, such as -0.25")
-}
-
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
-    if let Some(folder) = arguments.out.as_deref().filter(|folder| folder.join(RECORDING_FILE).exists()) {
-        return Err(RecordingError::Exists(folder.to_owned()).into());
-    }
+    arguments.out.as_deref().map_or(Ok(()), check_free)?;
     let tolerances = arguments.tolerances.as_deref().map(Tolerances::read).transpose()?.unwrap_or_default();
     let mappings =
         arguments.mappings.iter().map(|path| Mapping::read(path)).collect::<Result<Vec<_>, _>>()?;
@@ -67,7 +62,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
             path,
             &tolerances.signals(),
             &mappings,
-            &reading::progress(format!("reading {}", path.display())),
+            &progress::of_work(format!("reading {}", path.display())),
         );
         log.inspect(|log| reading::warn(&log.name, &log.warnings))
     };
@@ -80,7 +75,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     let offset_s = arguments.offset_s.or(arguments.b.is_none().then_some(0.0));
     let repeats = arguments.repeats.iter().map(open).collect::<Result<Vec<_>, _>>()?;
     let runs = Runs { a: &a, b: &b, repeats: &repeats, offset_s, tolerances: &tolerances };
-    let mut comparison = reading::busy("comparing", || runs.compare()).map_err(Failure::bad_input)?;
+    let mut comparison = progress::busy("comparing", || runs.compare()).map_err(Failure::bad_input)?;
     comparison.prediction = prediction;
 
     let page = arguments.out.map(|folder| save(&comparison, &folder)).transpose()?;
@@ -92,6 +87,19 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     Ok(if comparison.outcome == Outcome::Pass { Exit::Passed } else { Exit::Failed })
 }
 
+/// An earlier comparison may be replaced, but not the report of a run or a sweep.
+fn check_free(folder: &Path) -> Result<(), Failure> {
+    if folder.join(RECORDING_FILE).exists() {
+        return Err(RecordingError::Exists(folder.to_owned()).into());
+    }
+    let page = folder.join(REPORT_FILE);
+    if page.exists() && !folder.join(COMPARISON_FILE).exists() {
+        let page = page.display();
+        return Err(Failure::bad_input(format_args!("{page} is no comparison's; give --out another folder")));
+    }
+    Ok(())
+}
+
 fn twin_of(a: &Log, arguments: &Arguments, signals: &[Signal]) -> Result<(Log, Option<Prediction>), Failure> {
     let refuse = |why: &dyn Display| Failure::bad_input(format_args!("{}: {why}", a.name));
     if a.header.is_none() {
@@ -100,11 +108,11 @@ fn twin_of(a: &Log, arguments: &Arguments, signals: &[Signal]) -> Result<(Log, O
         ));
     }
     let recorded =
-        Recorded::read(&arguments.a, &reading::progress(format!("reading the commands of {}", a.name)))?;
+        Recorded::read(&arguments.a, &progress::of_work(format!("reading the commands of {}", a.name)))?;
     let believed = &recorded.header.settings.bench;
     let bench = believed.rebuilt(arguments.bench.as_deref(), &arguments.overrides)?;
     let built = bench.as_built().map_err(|problem| refuse(&problem))?;
-    let mut twin = (recorded.rerun(&bench, signals, &reading::progress("running the twin".to_owned())))
+    let mut twin = (recorded.rerun(&bench, signals, &progress::of_work("running the twin".to_owned())))
         .map_err(|problem| refuse(&problem))?;
     let [own, of_a] = [&built, believed].map(|bench| bench.tether.attached.then_some(bench.tether.length_m));
     if (own.unwrap_or(0.0) - of_a.unwrap_or(0.0)).abs() > believed.control.tether_search_m {
@@ -113,7 +121,7 @@ fn twin_of(a: &Log, arguments: &Arguments, signals: &[Signal]) -> Result<(Log, O
         twin.warnings.push(format!("its tether is {own}, where A began with {of_a}; --set can change tether.length_m and tether.attached"));
     }
     reading::warn(&twin.name, &twin.warnings);
-    let prediction = reading::busy("forecasting", || Prediction::of_run(&recorded.history, &built));
+    let prediction = progress::busy("forecasting", || Prediction::of_run(&recorded.history, &built));
     if prediction.is_none() {
         reading::warn(
             &a.name,

@@ -73,9 +73,3 @@ pub fn bench_path(loaded: &Loaded) -> Result<&Path, Failure> {
 pub fn guard() -> Result<Guard, Failure> {
     Guard::install().map_err(|error| Failure::fault(format_args!("cannot watch for signals: {error}")))
 }
-
-/// Parses a flag's number of seconds.
-pub fn seconds(text: &str) -> Result<f64, String> {
-    let seconds = text.parse().ok().filter(|seconds| (0.01..=1e7).contains(seconds));
-    seconds.ok_or_else(|| "give a number of seconds, from 0.01 to 1e7".to_owned())
-}

@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use super::options::SettingsOptions;
-use super::{Exit, Failure, devices, output};
+use super::{Exit, Failure, devices, numbers, output};
 use crate::emulator::{Emulator, Snapshot};
 use crate::hardware::{BenchState, write_atomically};
 use crate::settings::Bench;
@@ -35,7 +35,7 @@ pub struct Arguments {
     #[command(flatten)]
     settings: SettingsOptions,
     /// Stop after this long, instead of on Ctrl-C or SIGTERM
-    #[arg(long, value_parser = devices::seconds, value_name = "N")]
+    #[arg(long, value_parser = numbers::seconds, value_name = "N")]
     seconds: Option<f64>,
     /// Of the sensors' noise
     #[arg(long, default_value_t = 1, value_name = "N")]

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{ErrorKind, Write, stdout};
 use std::path::{Path, PathBuf};
 
-use super::{Exit, Failure, output, reading};
+use super::{Exit, Failure, output, progress, reading};
 use crate::recording::{self, Reader, RecordingError, Span};
 
 /// Write a run as CSV, one row a cycle
@@ -32,7 +32,7 @@ pub fn run(Arguments { run, csv, all }: Arguments) -> Result<Exit, Failure> {
     };
     let span = if all { Span::All } else { Span::FromTimeZero };
     let written =
-        recording::export_csv(&run, span, out, &reading::progress(format!("exporting {}", run.display())))?;
+        recording::export_csv(&run, span, out, &progress::of_work(format!("exporting {}", run.display())))?;
     match written {
         Ok(condition) => reading::warn(run.display(), &condition.warnings()),
         // As under `| head`: the reader has all that it wants.

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Exit, Failure, output, reading};
+use super::{Exit, Failure, output, progress, reading};
 use crate::analysis::dynamics::History;
-use crate::analysis::identify::{BenchFile, Estimate, Identification, Parameter, identify};
+use crate::analysis::identify::{Estimate, Identification, Parameter, draft_from, draft_of, identify};
 use crate::analysis::number::{figure, quantity};
 use crate::analysis::prediction::Errors;
 use crate::analysis::write_file;
@@ -46,23 +46,24 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     check_free(out, arguments.force)?;
     let runs = arguments.runs.iter().map(|path| read(path)).collect::<Result<Vec<_>, _>>()?;
     let plants: Vec<_> = runs.iter().map(|run| run.header.plant).collect();
-    let (mut described, file) = match &arguments.bench {
-        Some(path) => (load(path)?, BenchFile::read(path, out)?),
+    let (mut described, mut draft) = match &arguments.bench {
+        Some(path) => (load(path)?, draft_from(path, out)?),
         None => {
             let bench = runs[0].header.settings.bench.as_believed();
-            let file = BenchFile::of(&bench).map_err(Failure::bad_input)?;
-            (bench, file)
+            let draft = draft_of(&bench).map_err(Failure::bad_input)?;
+            (bench, draft)
         }
     };
     let timing_s = runs.iter().map(timing_s).fold(0.0, f64::max);
     let histories = on_one_tether(runs, &mut described);
-    let identification = identify(&described, &histories, timing_s, &reading::progress("fitting".to_owned()))
+    let identification = identify(&described, &histories, timing_s, &progress::of_work("fitting".to_owned()))
         .map_err(|why| Failure::bad_input(format_args!("{}: {why}", arguments.runs[0].display())))?;
 
     let has_news =
         identification.parameters.iter().any(|estimate| estimate.value.and(estimate.key).is_some());
     if has_news {
-        save(out, &file.fitted(&identification))?;
+        identification.write_into(&mut draft).map_err(Failure::bad_input)?;
+        save(out, &draft.to_string())?;
     }
     if arguments.json {
         let mut result = serde_json::json!(identification);
@@ -96,7 +97,7 @@ fn check_free(out: &Path, force: bool) -> Result<(), Failure> {
 }
 
 fn read(path: &Path) -> Result<Recorded, RecordingError> {
-    let recorded = Recorded::read(path, &reading::progress(format!("reading {}", path.display())))?;
+    let recorded = Recorded::read(path, &progress::of_work(format!("reading {}", path.display())))?;
     reading::warn(path.display(), &recorded.warnings);
     Ok(recorded)
 }

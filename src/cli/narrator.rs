@@ -1,13 +1,13 @@
 //! Tells the operator how a run is going: a progress bar on a terminal, and logs everywhere.
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 
+use super::progress;
 use crate::experiment::Plan;
 use crate::runtime::{Consumer, Lap};
 use crate::safety::rule;
 use crate::signals::{Entry, Event, Signal, State, Tick};
 
-const BAR_STEPS: u64 = 1000;
 const REDRAW_INTERVAL_S: f64 = 0.1;
 
 pub struct Narrator {
@@ -21,11 +21,8 @@ pub struct Narrator {
 
 impl Narrator {
     pub fn new(plan: &Plan) -> Self {
-        let style = ProgressStyle::with_template("{prefix} [{bar:20}] {msg}");
-        let bar = ProgressBar::new(BAR_STEPS)
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "))
-            .with_prefix(plan.options.plant.to_string())
-            .with_finish(ProgressFinish::AndClear);
+        let bar = progress::bar(progress::STEPS, "{prefix} [{bar:20}] {msg}")
+            .with_prefix(plan.options.plant.to_string());
         Self {
             bar,
             duration_s: plan.settings().scenario.duration_s.unwrap_or(f64::INFINITY),
@@ -54,7 +51,7 @@ impl Narrator {
         let error =
             tick.row.get(Signal::PositionError).map(|error_m| format!(", {:.1} mm off", error_m * 1e3));
         let tension = tick.row.get(Signal::TensionFiltered).map(|tension_n| format!(", {tension_n:.3} N"));
-        self.bar.set_position((t_s / self.duration_s * BAR_STEPS as f64) as u64);
+        self.bar.set_position((t_s / self.duration_s * progress::STEPS as f64) as u64);
         self.bar.set_message(format!(
             "{t_s:.1} s, {doing}{}{}",
             error.unwrap_or_default(),
@@ -73,22 +70,14 @@ impl Consumer for Narrator {
     fn consume(&mut self, entry: &Entry, _: Option<Lap>) {
         match entry {
             Entry::Tick(tick) => self.show(tick),
-            Entry::Event { event: Event::StateChanged { to, .. }, .. } => {
-                self.log(|| tracing::info!("state: {to}"))
-            }
-            Entry::Event { event: Event::BrakeTimedOut { speed_m_s }, .. } => self.log(|| {
-                tracing::warn!(
-                    "braking ran out of time; the floater still moves at {:.0} mm/s",
-                    speed_m_s * 1e3
-                )
+            Entry::Event { event, .. } => self.log(|| match event {
+                Event::StateChanged { .. } => tracing::info!("{event}"),
+                Event::BrakeTimedOut { .. } => tracing::warn!("{event}"),
+                Event::FaultRaised { fault, .. } => {
+                    tracing::error!("{event}. {}", rule(*fault).detection.replace('`', ""))
+                }
+                _ => {}
             }),
-            Entry::Event { event: Event::FaultRaised { fault, device, .. }, .. } => {
-                let why = rule(*fault).detection.replace('`', "");
-                self.log(|| match device {
-                    Some(device) => tracing::error!("fault {fault} on {device}. {why}"),
-                    None => tracing::error!("fault {fault}. {why}"),
-                })
-            }
             _ => {}
         }
     }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::{Map, Value, json};
 
 use super::options::SettingsOptions;
-use super::{Exit, Failure, devices, output, reading};
+use super::{Exit, Failure, devices, numbers, output, progress};
 use crate::hardware::{self, Access, BenchState, Finding};
 use crate::signals::{Device, PlantKind};
 
@@ -16,7 +16,7 @@ pub struct Arguments {
     #[command(flatten)]
     settings: SettingsOptions,
     /// How long to listen. An Arduino takes up to 3 s to start
-    #[arg(long, default_value_t = 4.0, value_parser = devices::seconds, value_name = "N")]
+    #[arg(long, default_value_t = 4.0, value_parser = numbers::seconds, value_name = "N")]
     seconds: f64,
     /// Print an object with a key for each device
     #[arg(long)]
@@ -32,7 +32,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         );
         Vec::new()
     } else {
-        let progress = reading::progress("listening".to_owned());
+        let progress = progress::of_work("listening".to_owned());
         hardware::survey(&mut hardware, &loaded.settings.bench, arguments.seconds, progress)
     };
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::{Exit, Failure, devices, output, verdict};
+use super::{Exit, Failure, numbers, output, verdict};
 use crate::experiment::{Folder, Run};
 use crate::runtime::Interrupts;
 use crate::server::api::{ErrorCode, ScenarioChoice, StoredRun};
@@ -36,7 +36,7 @@ impl TokenOptions {
 #[command(next_help_heading = "If a daemon holds the bench")]
 pub struct DaemonOptions {
     /// Wait this long for control of it
-    #[arg(long, value_name = "SECONDS", value_parser = devices::seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = numbers::seconds)]
     pub wait: Option<f64>,
     #[command(flatten)]
     token: TokenOptions,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Exit, Failure, output, reading};
+use super::{Exit, Failure, output, progress, reading};
 use crate::experiment::{Difference, Replay, replay};
 use crate::recording::Reader;
 
@@ -19,7 +19,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     let name = arguments.run.display();
-    let result = replay(Reader::open(&arguments.run)?, &reading::progress(format!("replaying {name}")))?;
+    let result = replay(Reader::open(&arguments.run)?, &progress::of_work(format!("replaying {name}")))?;
     reading::warn(&name, &result.warnings);
     if arguments.json {
         output::json(&result);

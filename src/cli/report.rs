@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Exit, Failure, output, reading};
+use super::{Exit, Failure, output, progress, reading};
 use crate::analysis::{Review, write_file, write_json};
-use crate::recording::{RECORDING_FILE, REPORT_FILE, SUMMARY_FILE, is_mcap};
+use crate::recording::{RECORDING_FILE, REPORT_FILE, SUMMARY_FILE};
 
 /// Rebuild a run's report
 ///
@@ -24,13 +24,8 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { run, html, json }: Arguments) -> Result<Exit, Failure> {
-    if let Some(path) = html.as_deref().filter(|path| is_mcap(path)) {
-        return Err(Failure::bad_input(format!(
-            "{} is a recording; give --html another name",
-            path.display()
-        )));
-    }
-    let review = Review::of(&run, &reading::progress(format!("reading {}", run.display())))?;
+    html.as_deref().map_or(Ok(()), |path| output::refuse_precious(path, "--html"))?;
+    let review = Review::of(&run, &progress::of_work(format!("reading {}", run.display())))?;
     reading::warn(run.display(), &review.condition.warnings());
     let page = match (html, folder_of(&run)) {
         (Some(page), _) => page,

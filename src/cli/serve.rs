@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use super::options::SettingsOptions;
 use super::remote::TokenOptions;
-use super::{Exit, Failure, devices, output};
+use super::{Exit, Failure, devices, numbers, output};
 use crate::experiment::Options;
 use crate::server::{self, Config, DEFAULT_ADDRESS, Gate, ServeError};
 use crate::settings::Layers;
@@ -42,7 +42,7 @@ pub struct Arguments {
     #[arg(long, value_name = "MB", default_value_t = 500)]
     min_free_mb: u64,
     /// Go on in a new file when a recording reaches this size
-    #[arg(long, value_name = "MB", default_value_t = 256.0, value_parser = megabytes)]
+    #[arg(long, value_name = "MB", default_value_t = 256.0, value_parser = numbers::within(0.1, 1e6))]
     split_mb: f64,
     /// Seeds the noise of a simulated bench
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
@@ -100,9 +100,4 @@ fn open_browser(url: String) {
 fn address(text: &str) -> Result<SocketAddr, String> {
     let first = text.to_socket_addrs().ok().and_then(Iterator::min);
     first.ok_or_else(|| format!("give an address and a port, such as {DEFAULT_ADDRESS}"))
-}
-
-fn megabytes(text: &str) -> Result<f64, String> {
-    let size_mb = text.parse().ok().filter(|size_mb| (0.1..=1e6).contains(size_mb));
-    size_mb.ok_or_else(|| "give a number of megabytes, from 0.1 to 1e6".to_owned())
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::value_parser;
 
-use super::batch::{BatchOptions, progress_bar};
+use super::batch::BatchOptions;
 use super::options::SettingsOptions;
-use super::{Exit, Failure, devices, output};
+use super::{Exit, Failure, devices, numbers, output, progress};
 use crate::analysis::Outcome;
 use crate::experiment::sweep::{
     CSV_FILE, Definition, MAX_RUNS, Parameter, Results, Shard, Shards, Sweep, percent,
@@ -42,7 +42,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
     seed: u64,
     /// Exit 1 if a smaller share of the runs passes
-    #[arg(long, value_name = "SHARE", default_value_t = 1.0, value_parser = share)]
+    #[arg(long, value_name = "SHARE", default_value_t = 1.0, value_parser = numbers::within(0.0, 1.0))]
     min_pass_rate: f64,
     /// How many of the worst cases to show
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u16).range(..=100))]
@@ -110,18 +110,11 @@ fn sweep(arguments: &Arguments, scenario: &Path, folder: &Folder) -> Result<(Res
     let dir = sweep.claim(folder).map_err(Failure::bad_input)?;
     let (batch, shard) = (arguments.batch.start()?, arguments.shard.unwrap_or(Shard::WHOLE));
 
-    let bar = progress_bar(sweep.runs_in(shard));
+    let bar = progress::of_runs(sweep.runs_in(shard));
     let guard = devices::guard()?;
     let results = sweep.run(shard, &dir, &batch, &guard.interrupts, &|| bar.inc(1));
     drop((bar, guard));
     Ok((results.map_err(Failure::fault)?, dir))
-}
-
-fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|share| (0.0..=1.0).contains(share))
-        .ok_or("write a share from 0 to 1, such as 0.95")
 }
 
 fn describe(results: &Results, dir: &Path) -> String {

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
 
-use super::batch::{BatchOptions, progress_bar};
+use super::batch::BatchOptions;
 use super::options::SettingsOptions;
-use super::{Exit, Failure, devices, output};
+use super::{Exit, Failure, devices, output, progress};
 use crate::experiment::suite::{CaseResult, Filter, Found, INDEX_FILE, Progress, Results, Suite, discover};
 use crate::experiment::{Folder, Options};
 use crate::recording::RecordingError;
@@ -73,7 +73,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     let batch = arguments.batch.start()?;
 
     let commentary = Commentary {
-        bar: progress_bar(suite.plans().count() as u64),
+        bar: progress::of_runs(suite.plans().count() as u64),
         logs: arguments.plant != PlantKind::Twin,
     };
     let guard = devices::guard()?;

@@ -27,6 +27,7 @@ pub fn describe(run: &Run) -> String {
     for fault in summary.faults.iter().filter(|fault| !fault.expected) {
         lines.push(format!("  fault {fault}: {}", advice(fault.name)));
     }
+    lines.extend(summary.warnings.iter().map(|warning| format!("Warning: {warning}")));
     let timing = &summary.timing;
     if timing.lateness_us.max > 0.0 {
         lines.push(format!(

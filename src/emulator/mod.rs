@@ -22,7 +22,7 @@ pub use hand::Hand;
 pub use plant::EmulatedBench;
 pub use rig::Snapshot;
 
-use crate::hardware::{OpenError, Plan, Worker, locked};
+use crate::hardware::{DevicePlan, OpenError, Worker, locked};
 use crate::settings::{Bench, Problem, Start};
 use crate::signals::{Device, Injection};
 use rig::{Control, Rig};
@@ -73,11 +73,11 @@ impl Emulator {
     ) -> Result<Self, EmulatorError> {
         let mut wires = Wires::new(folder)?;
         let bench = description::complete(bench, &mut wires)?;
-        Plan::new(&bench, None)?;
+        DevicePlan::new(&bench, None)?;
         let mut built = bench.as_built()?;
         // The twin adds any error in the level offset itself.
         built.table.level_offset_deg = bench.table.level_offset_deg;
-        let plan = Plan::new(&built, None)
+        let plan = DevicePlan::new(&built, None)
             .map_err(|problem| Problem { key: format!("twin.{}", problem.key), ..problem })?;
 
         let ((controls, controlled), (snapshot, snapshots)) =

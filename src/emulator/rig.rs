@@ -12,7 +12,7 @@ use super::load_cell::LoadCell;
 use super::wires::Wires;
 use super::{EmulatorError, Hand};
 use crate::hardware::plan::Legs;
-use crate::hardware::{Plan, locked};
+use crate::hardware::{DevicePlan, locked};
 use crate::settings::{Bench, Problem, Start};
 use crate::signals::{
     Command, Device, Injection, InjectionKind, Interlocks, Load, Motion, Plant, Readings, SpoolTarget, Tilt,
@@ -68,7 +68,7 @@ impl Rig {
     /// `plan` is of the devices as built, and has every one of them.
     pub fn new(
         bench: &Bench,
-        plan: &Plan,
+        plan: &DevicePlan,
         start: &Start,
         seed: u64,
         wires: &mut Wires,

@@ -38,7 +38,7 @@ impl Plan {
                 "{} is latched from an earlier run; mend the cause, then run `tiptilt reset`",
                 names.join(" with ")
             );
-            return Ok(Err(Refusal { ending: Ending::ArmRefused(message), faults }));
+            return Ok(Err(Refusal { ending: Ending::Latched(message), faults }));
         }
         match open.map_or_else(|| Station::open(&self.loaded, self.options), Ok) {
             Ok(station) if station.plant.wires().is_none() => Ok(Ok(station)),
@@ -100,6 +100,6 @@ pub(super) fn never_armed(blocker: Blocker, plant: Option<&dyn Plant>) -> Ending
                 None => blocker.to_string(),
             })
         }
-        _ => Ending::ArmRefused(format!("could not arm: {blocker}")),
+        _ => Ending::NeverArmed(blocker),
     }
 }

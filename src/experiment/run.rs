@@ -156,6 +156,7 @@ impl Witness {
         if let Some(latch) = self.latch.as_mut().filter(|_| summary.faults.is_empty()) {
             latch.latch(Fault::DriveSilent);
         }
+        summary.warnings.push("the table may not be level; look at it, and try `tiptilt level`".to_owned());
         let doubt = format!("the safe stop was not confirmed: {why}");
         if summary.outcome == Outcome::Fault {
             summary.message = summary.message.take().map(|cause| format!("{cause}; then {doubt}"));

@@ -2,7 +2,7 @@
 
 use super::{Conditions, Options};
 use crate::emulator::{EmulatedBench, Emulator, EmulatorError};
-use crate::hardware::{Hardware, OpenError, Plan, bus_period_s};
+use crate::hardware::{DevicePlan, Hardware, OpenError, bus_period_s};
 use crate::settings::{Loaded, Problem};
 use crate::signals::{Clock, Equipment, Plant, PlantKind};
 use crate::twin::{Twin, check_solver};
@@ -62,7 +62,7 @@ pub fn expected_conditions(loaded: &Loaded, options: Options) -> Result<Conditio
             Err(_) => (Equipment::FULL, bus_period_s(bench)),
         },
         PlantKind::Hardware => {
-            (Plan::new(bench, loaded.bench_path.as_deref())?.equipment(), bus_period_s(bench))
+            (DevicePlan::new(bench, loaded.bench_path.as_deref())?.equipment(), bus_period_s(bench))
         }
     };
     Ok(Conditions { plant, equipment, bus_period_s, allow_unstable })

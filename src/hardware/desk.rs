@@ -8,14 +8,14 @@ use strum::IntoEnumIterator;
 use tokio::sync::Notify;
 
 use super::bus::{Action, Demand, DriveState};
-use super::{Health, Plan, locked};
+use super::{DevicePlan, Health, locked};
 use crate::signals::{Clock, Device, Failsafe, Interlocks, Tilt};
 
 /// The longest wait for drives to acknowledge, beyond their bus's own timeouts.
 const ACKNOWLEDGE_S: f64 = 1.5;
 
 pub struct Shared {
-    pub plan: Plan,
+    pub plan: DevicePlan,
     pub clock: Clock,
     /// Long enough for a bus to get to every drive, even past one that is silent.
     pub patience_s: f64,
@@ -49,7 +49,7 @@ impl Desk {
 }
 
 impl Shared {
-    pub fn new(plan: Plan, clock: Clock, drives: [DriveState; 3]) -> Self {
+    pub fn new(plan: DevicePlan, clock: Clock, drives: [DriveState; 3]) -> Self {
         let desk = Desk { drives, overhead_s: vec![0.0; plan.buses.len()], ..Desk::default() };
         let slowest_s = plan.buses.iter().map(|bus| bus.timeout_s + bus.period_s(0.0)).fold(0.0, f64::max);
         Self {

@@ -13,7 +13,7 @@ use std::path::Path;
 use strum::IntoEnumIterator;
 
 use super::plan::Endpoint;
-use super::{OpenError, Plan};
+use super::{DevicePlan, OpenError};
 use crate::signals::Device;
 
 const MAX_IDENTITY_BYTES: usize = 96;
@@ -23,7 +23,7 @@ pub struct BenchLock {
 }
 
 impl BenchLock {
-    pub fn claim(plan: &Plan) -> Result<Self, OpenError> {
+    pub fn claim(plan: &DevicePlan) -> Result<Self, OpenError> {
         let (mut identities, mut claims) = (Vec::new(), Vec::new());
         for device in Device::iter() {
             let Some(identity) = identity(plan, device).filter(|new| !identities.contains(new)) else {
@@ -46,7 +46,7 @@ fn bind(identity: &str) -> io::Result<UnixDatagram> {
 }
 
 /// A UDP port needs none: binding it is its lock.
-fn identity(plan: &Plan, device: Device) -> Option<String> {
+fn identity(plan: &DevicePlan, device: Device) -> Option<String> {
     if let Some(port) = plan.serial_port_of(device) {
         return Some(port_identity(Path::new(&port.path)));
     }

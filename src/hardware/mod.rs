@@ -1,6 +1,6 @@
 //! The real bench: transports, sensor drivers, Modbus buses and drive profiles.
 //!
-//! A [`Plan`] completes the settings. [`Hardware`] then runs one driver for each sensor and bus, on a
+//! A [`DevicePlan`] completes the settings. [`Hardware`] then runs one driver for each sensor and bus, on a
 //! thread of its own. The cycle reaches them only through wait-free queues; everything slower,
 //! such as diagnosis and the failsafe, meets them at the desk.
 
@@ -23,7 +23,7 @@ mod worker;
 
 pub use health::Health;
 pub use open::{Access, OpenError};
-pub use plan::{Plan, bus_period_s};
+pub use plan::{DevicePlan, bus_period_s};
 pub use plant::Hardware;
 pub use profile::Profile;
 pub use state::{BenchState, StateError, write_atomically};

@@ -11,7 +11,7 @@ use super::lock::BenchLock;
 use super::memory::Memory;
 use super::plant::{DrivePort, Hardware};
 use super::sensors::{Camera, LoadCell, LoadOutlet};
-use super::{BenchState, Plan, StateError, Worker};
+use super::{BenchState, DevicePlan, StateError, Worker};
 use crate::settings::{Bench, Problem};
 use crate::signals::{Clock, Device};
 
@@ -60,7 +60,7 @@ impl Hardware {
         if access == Access::Drives {
             (bench.camera.protocol, bench.load_cell.protocol) = (None, None);
         }
-        let plan = Plan::new(&bench, bench_path)?;
+        let plan = DevicePlan::new(&bench, bench_path)?;
         let lock = BenchLock::claim(&plan)?;
         let state = bench_path.map(BenchState::load).transpose()?.unwrap_or_default();
         refuse_unfit(access, &plan, &bench, &state)?;
@@ -95,7 +95,7 @@ impl Hardware {
     }
 }
 
-fn refuse_unfit(access: Access, plan: &Plan, bench: &Bench, state: &BenchState) -> Result<(), Problem> {
+fn refuse_unfit(access: Access, plan: &DevicePlan, bench: &Bench, state: &BenchState) -> Result<(), Problem> {
     let calibrate = "run `tiptilt calibrate load-cell`";
     match plan.load_cell.as_ref().filter(|_| access == Access::Control) {
         _ if access != Access::Observe && plan.legs.is_none() => Err(Problem::new(
@@ -115,7 +115,7 @@ fn refuse_unfit(access: Access, plan: &Plan, bench: &Bench, state: &BenchState) 
     }
 }
 
-fn zero(device: Device, plan: &Plan, bench: &Bench, state: &BenchState) -> Zero {
+fn zero(device: Device, plan: &DevicePlan, bench: &Bench, state: &BenchState) -> Zero {
     let Some(counts_per_m) = plan.drive(device).map(|drive| drive.counts_per_m) else {
         return Zero::default();
     };

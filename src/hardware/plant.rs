@@ -10,7 +10,7 @@ use super::bus::{Action, Demand, DriveSample};
 use super::desk::Shared;
 use super::lock::BenchLock;
 use super::memory::Memory;
-use super::{Health, Plan, Worker};
+use super::{DevicePlan, Health, Worker};
 use crate::settings::Spool;
 use crate::signals::{
     Command, Device, Equipment, Failsafe, Interlocks, LoadSample, Motion, Plant, PoseSample, Readings,
@@ -45,7 +45,7 @@ pub(super) struct DrivePort {
 }
 
 impl Hardware {
-    pub fn plan(&self) -> &Plan {
+    pub fn plan(&self) -> &DevicePlan {
         &self.shared.plan
     }
 

@@ -7,13 +7,8 @@ use std::sync::{Arc, LazyLock};
 use serde::Deserialize;
 
 use super::modbus::{self, Registers};
-use crate::settings::{self, Framing, WordOrder};
+use crate::settings::{self, BuiltIn, Framing, WordOrder};
 
-const BUILT_IN: [(&str, &str); 3] = [
-    ("leadshine-rs", include_str!("../../configs/drives/leadshine-rs.toml")),
-    ("oriental-az", include_str!("../../configs/drives/oriental-az.toml")),
-    ("generic", include_str!("../../configs/drives/generic.toml")),
-];
 const MAX_REGISTERS_PER_WRITE: usize = 123;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -114,9 +109,11 @@ pub struct Operands {
 
 impl Profile {
     pub fn built_in(name: &str) -> Option<Arc<Self>> {
-        static PARSED: LazyLock<[Option<Arc<Profile>>; 3]> =
-            LazyLock::new(|| BUILT_IN.map(|(_, text)| Profile::parse(text).ok().map(Arc::new)));
-        PARSED[BUILT_IN.iter().position(|(known, _)| *known == name)?].clone()
+        static PARSED: LazyLock<BTreeMap<&str, Arc<Profile>>> = LazyLock::new(|| {
+            let parse = |(name, text)| Some((name, Arc::new(Profile::parse(text).ok()?)));
+            BuiltIn::DRIVES.all().filter_map(parse).collect()
+        });
+        PARSED.get(name).cloned()
     }
 
     /// A built-in profile, or else the file at `name` from `folder`.
@@ -126,7 +123,7 @@ impl Profile {
         }
         let path = folder.join(name);
         if !path.exists() {
-            let known = BUILT_IN.map(|(known, _)| known).join(", ");
+            let known = Vec::from_iter(BuiltIn::DRIVES.all().map(|(known, _)| known)).join(", ");
             return Err(format!("{name:?} is not built in ({known}), and {} does not exist", path.display()));
         }
         let text = settings::read_text(&path).map_err(|error| error.to_string())?;
@@ -246,6 +243,10 @@ mod tests {
 
     use super::*;
 
+    fn text(profile: &str) -> &'static str {
+        BuiltIn::DRIVES.text(profile).unwrap()
+    }
+
     fn words(profile: &str, operands: Operands) -> Vec<u16> {
         let profile = Profile::built_in(profile).unwrap();
         profile.move_to[0].render(operands, profile.write_order).words
@@ -277,7 +278,7 @@ mod tests {
             ("[0x0040]", "[\"target\"]", "only move"),
             ("baud = 115200", "gap_s = nan", "gap_s is NaN"),
         ] {
-            let error = Profile::parse(&BUILT_IN[0].1.replace(right, wrong)).unwrap_err();
+            let error = Profile::parse(&text("leadshine-rs").replace(right, wrong)).unwrap_err();
             assert!(error.contains(complaint), "{error}");
         }
     }
@@ -286,8 +287,8 @@ mod tests {
         #![proptest_config(crate::testing::seeded(256))]
 
         #[test]
-        fn a_damaged_profile_is_refused_or_usable(at in 0..BUILT_IN[2].1.len(), junk in "[ -~]{0,6}") {
-            let (before, after) = BUILT_IN[2].1.split_at(at);
+        fn a_damaged_profile_is_refused_or_usable(at in 0..text("generic").len(), junk in "[ -~]{0,6}") {
+            let (before, after) = text("generic").split_at(at);
             if let Ok(profile) = Profile::parse(&format!("{before}{junk}{after}")) {
                 for write in profile.actions().into_iter().flat_map(|(_, writes)| writes) {
                     let count = write.render(Operands::default(), profile.write_order).words.len();

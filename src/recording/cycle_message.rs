@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::signals::{
     Command, DriveCondition, FaultSet, Interlocks, Load, MAX_LOADS_PER_CYCLE, Motion, Pose, Readings,
-    SpoolTarget, Stamped, Tick, Tilt,
+    SpoolTarget, Stamped, Tick, Tilt, is_default,
 };
 
 /// A number that survives JSON even if it is not finite: it is then its bits, as 16 hex digits.
@@ -91,10 +91,6 @@ pub struct CycleMessage {
     spool: Motion<[Exact; 2]>,
     #[serde(skip_serializing_if = "is_default")]
     faults: FaultSet,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 fn convert<T, U>(motion: Motion<T>, target: impl Fn(T) -> U) -> Motion<U> {

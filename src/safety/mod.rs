@@ -17,7 +17,7 @@ pub use drives::DriveWatch;
 pub use findings::Findings;
 pub use latch::Latch;
 pub use load::LoadWatch;
-pub use motion::{MotionWatch, RAIL_MARGIN_M, misfit};
+pub use motion::{MotionWatch, RAIL_MARGIN_M, misfit, off_table};
 pub use pose::PoseWatch;
 pub use pulse::Pulse;
 pub use table::{Response, advice, rule};

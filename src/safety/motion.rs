@@ -113,6 +113,13 @@ impl MotionWatch {
     }
 }
 
+/// Whether a camera puts the floater where it cannot be.
+pub fn off_table(position_m: Vec2, reach_m: Vec2) -> Option<Blocker> {
+    const OFF_TABLE_M: f64 = 0.02;
+    ((position_m.abs() - reach_m).max() > OFF_TABLE_M)
+        .then_some(Blocker::OffTable { x_m: position_m.x, y_m: position_m.y })
+}
+
 /// Where the bench contradicts its description in a way that would make a run dangerous.
 pub fn misfit(
     model: &Model,
@@ -120,11 +127,10 @@ pub fn misfit(
     estimate: &Estimate,
     tension_n: Option<f64>,
 ) -> Option<Blocker> {
-    const OFF_TABLE_M: f64 = 0.02;
-    let (position_m, tether) = (estimate.position_m, &estimate.tether);
-    if (position_m.abs() - model.reach_m).max() > OFF_TABLE_M {
-        return Some(Blocker::OffTable { x_m: position_m.x, y_m: position_m.y });
+    if let Some(blocker) = off_table(estimate.position_m, model.reach_m) {
+        return Some(blocker);
     }
+    let tether = &estimate.tether;
     let measured_n = tension_n.filter(|_| model.tethered)?;
     let pull_n = |extra_m: f64| {
         model.stiffness_n_m(tether.length_m) * (tether.distance_m - tether.length_m + extra_m).max(0.0)

@@ -7,7 +7,7 @@ use crate::settings::{Prepare, Wait};
 use crate::signals::{Blocker, Goal, PositionLaw, Profile, Request, Row, Signal, State, Tick};
 
 /// Opening its port keeps an Arduino silent for up to 3 s.
-const ARM_WITHIN_S: f64 = 5.0;
+pub const ARM_WITHIN_S: f64 = 5.0;
 const SETTLED_SPEED_M_S: f64 = 0.002;
 const SETTLED_FOR_S: f64 = 0.5;
 /// Times are sums of periods, so two that should be equal may not quite be.

@@ -76,7 +76,7 @@ impl Watcher {
             Event::FaultCleared { fault } => self.hub.view().culprits.retain(|(known, _)| *known != fault),
             _ => {}
         }
-        self.hub.announce(json!(event)["event"].as_str().unwrap_or_default(), &describe(event));
+        self.hub.announce(json!(event)["event"].as_str().unwrap_or_default(), &event.to_string());
     }
 }
 
@@ -95,22 +95,4 @@ fn datagram(clock_s: f64, row: &Row) -> String {
     let fields = [("timestamp", clock_s)].into_iter().chain(signals);
     Value::from(fields.map(|(name, value)| (name.to_owned(), value.into())).collect::<Map<_, _>>())
         .to_string()
-}
-
-fn describe(event: &Event) -> String {
-    match event {
-        Event::StateChanged { to, .. } => format!("state: {to}"),
-        Event::FaultRaised { fault, device: Some(device), .. } => format!("fault {fault} on {device}"),
-        Event::FaultRaised { fault, .. } => format!("fault {fault}"),
-        Event::FaultCleared { fault } => format!("fault {fault} is cleared"),
-        Event::ArmRefused { blocker } => format!("could not arm: {blocker}"),
-        Event::RequestIgnored => "a request came too late, and was ignored".into(),
-        Event::TetherContact => "the tether is taut".into(),
-        Event::TetherSlack => "the tether is slack".into(),
-        Event::OrbitReleased => "the floater is left to the orbit".into(),
-        Event::SpoolArrived { length_m } => format!("the spool has arrived at {length_m:.4} m"),
-        Event::BrakeTimedOut { .. } => "braking timed out, so the floater may still be moving".into(),
-        Event::Stopped { level: true } => "stopped, and level".into(),
-        Event::Stopped { level: false } => "stopped, but a leg did not report that it is level".into(),
-    }
 }

@@ -129,6 +129,11 @@ impl Source for Entries {
     }
 }
 
+/// A profile without a dot or a slash is a built-in one.
+pub fn is_profile_file(name: &str) -> bool {
+    name.contains(['.', '/'])
+}
+
 /// Makes the paths in a file relative to that file, wherever the command runs.
 fn anchor_paths(value: &mut Value, folder: &Path) {
     match value {
@@ -136,8 +141,7 @@ fn anchor_paths(value: &mut Value, folder: &Path) {
         Value::Object(table) => {
             for (name, value) in table {
                 match (name.as_str(), value) {
-                    // A profile without a dot or a slash is a built-in one.
-                    ("profile", Value::String(text)) if !text.contains(['.', '/']) => {}
+                    ("profile", Value::String(text)) if !is_profile_file(text) => {}
                     ("profile" | "baseline", Value::String(text)) => {
                         let path = folder.join(&*text);
                         *text = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();

@@ -121,9 +121,7 @@ impl Layers {
     pub fn merge(&self, plant: PlantKind) -> Result<Loaded, SettingsError> {
         let merged = stack(self.all())?;
         let mut settings = self.interpret(&merged, plant).map_err(|problem| self.locate(problem))?;
-        if let (PlantKind::Emulator, Some(drives), Some(path)) =
-            (plant, &mut settings.bench.drives, &self.bench_path)
-        {
+        if let (Some(drives), Some(path)) = (&mut settings.bench.drives, &self.bench_path) {
             drives.anchor_profiles(path);
         }
         Ok(Loaded { settings, bench_path: self.bench_path.clone(), layers: self.clone() })

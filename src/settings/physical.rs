@@ -52,8 +52,7 @@ pub struct Tether {
     /// Free and unstretched, to the floater's centre.
     #[schemars(range(min = 0.01, max = 100))]
     pub length_m: f64,
-    /// Replaces the built-in bench's modulus and density, which are cotton's. Any other value of
-    /// `youngs_modulus_pa` or `density_kg_m3` wins over the material's.
+    /// Sets `youngs_modulus_pa` and `density_kg_m3`, unless the same file or a later layer does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub material: Option<Material>,
     #[schemars(range(min = 1e4, max = 2e12))]
@@ -98,15 +97,9 @@ impl Material {
 }
 
 impl Tether {
-    /// Puts the figures in effect in place of `material`, so that the fields can be read and changed.
-    pub fn resolve_material(&mut self) {
-        self.youngs_modulus_pa = self.in_effect(self.youngs_modulus_pa, Material::youngs_modulus_pa);
-        self.density_kg_m3 = self.in_effect(self.density_kg_m3, Material::density_kg_m3);
-        self.material = None;
-    }
-
-    fn in_effect(&self, stated: f64, property: fn(Material) -> f64) -> f64 {
-        self.material.filter(|_| stated == property(Material::Cotton)).map_or(stated, property)
+    pub fn make_of(&mut self, material: Material) {
+        (self.youngs_modulus_pa, self.density_kg_m3) =
+            (material.youngs_modulus_pa(), material.density_kg_m3());
     }
 
     pub fn area_m2(&self) -> f64 {
@@ -115,11 +108,11 @@ impl Tether {
 
     /// EA: the stiffness of one metre.
     pub fn axial_rigidity_n(&self) -> f64 {
-        self.in_effect(self.youngs_modulus_pa, Material::youngs_modulus_pa) * self.area_m2()
+        self.youngs_modulus_pa * self.area_m2()
     }
 
     pub fn line_density_kg_m(&self) -> f64 {
-        self.in_effect(self.density_kg_m3, Material::density_kg_m3) * self.area_m2()
+        self.density_kg_m3 * self.area_m2()
     }
 }
 

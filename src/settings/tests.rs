@@ -80,6 +80,8 @@ fn a_material_replaces_only_the_figures_below_it() {
     };
     assert_eq!(modulus_pa(["tether.youngs_modulus_pa=1e9", "tether.material=cotton"]), 4.8e9);
     assert_eq!(modulus_pa(["tether.material=cotton", "tether.youngs_modulus_pa=1e9"]), 1e9);
+    assert_eq!(modulus_pa(["tether.length_m=1", "tether.material=kevlar"]), 112.4e9);
+    assert_eq!(modulus_pa(["tether.material=kevlar", "tether.youngs_modulus_pa=4.8e9"]), 4.8e9);
 }
 
 proptest! {

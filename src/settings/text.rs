@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
+use super::encoding::decode;
 use super::{Problem, SettingsError};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -23,25 +24,7 @@ pub fn read_text(path: &Path) -> Result<String, SettingsError> {
         return Err(refuse(format!("larger than {} MiB", MAX_FILE_BYTES >> 20), "name a TOML settings file"));
     }
     match decode(&bytes) {
-        Some(text) if !text.contains('\0') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
+        Some(text) if !text.contains('\0') => Ok(text),
         _ => Err(refuse("this is not text".to_owned(), "name a TOML file, saved as UTF-8")),
     }
-}
-
-fn decode(bytes: &[u8]) -> Option<String> {
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
-        [1..=0xFF, 0, ..] => decode_utf16(bytes, u16::from_le_bytes),
-        [0, 1..=0xFF, ..] => decode_utf16(bytes, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => Some(match str::from_utf8(rest) {
-            Ok(text) => text.to_owned(),
-            Err(_) => rest.iter().copied().map(char::from).collect(),
-        }),
-    }
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
-    let (pairs, []) = bytes.as_chunks() else { return None };
-    char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
 }

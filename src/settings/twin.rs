@@ -8,7 +8,7 @@ use super::{
     Bench, Drives, Overrides, Problem, TwinCamera, TwinFloater, TwinLoadCell, TwinSpool, TwinTable,
     TwinTether,
 };
-use crate::signals::Vec2;
+use crate::signals::{Vec2, is_default};
 
 /// The simulated bench.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -36,10 +36,6 @@ pub struct Twin {
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(with = "Drives")]
     pub drives: Overrides,
-}
-
-pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -70,14 +66,14 @@ impl Bench {
     pub fn as_built(&self) -> Result<Bench, Problem> {
         let twin = &self.twin;
         let mut built = self.clone();
-        built.tether.resolve_material();
+        // Loading has put the believed material into the figures.
+        built.tether.material = None;
         lay_over(&mut built.table, &twin.table.overrides, "table")?;
         lay_over(&mut built.floater, &twin.floater.overrides, "floater")?;
         lay_over(&mut built.tether, &twin.tether.overrides, "tether")?;
         if let Some(material) = built.tether.material {
             // The twin's own material replaces the believed figures, but not the twin's own.
-            built.tether.youngs_modulus_pa = material.youngs_modulus_pa();
-            built.tether.density_kg_m3 = material.density_kg_m3();
+            built.tether.make_of(material);
             lay_over(&mut built.tether, &twin.tether.overrides, "tether")?;
             built.tether.material = None;
         }

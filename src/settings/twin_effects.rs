@@ -4,8 +4,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::twin::is_default;
 use super::{Camera, Floater, LoadCell, Spool, Table, Tether};
+use crate::signals::is_default;
 
 /// Keys in which the twin differs from what the controller believes.
 pub type Overrides = serde_json::Map<String, serde_json::Value>;

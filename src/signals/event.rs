@@ -1,5 +1,7 @@
 //! What the cycle reports besides its command.
 
+use std::fmt;
+
 use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
 
@@ -43,4 +45,28 @@ pub enum Event {
     Stopped {
         level: bool,
     },
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::StateChanged { to, .. } => write!(f, "state: {to}"),
+            Self::FaultRaised { fault, device: Some(device), .. } => write!(f, "fault {fault} on {device}"),
+            Self::FaultRaised { fault, .. } => write!(f, "fault {fault}"),
+            Self::FaultCleared { fault } => write!(f, "fault {fault} is cleared"),
+            Self::ArmRefused { blocker } => write!(f, "could not arm: {blocker}"),
+            Self::RequestIgnored => {
+                write!(f, "a request came too late or needs an absent device, and was ignored")
+            }
+            Self::TetherContact => write!(f, "the tether is taut"),
+            Self::TetherSlack => write!(f, "the tether is slack"),
+            Self::OrbitReleased => write!(f, "the floater is left to the orbit"),
+            Self::SpoolArrived { length_m } => write!(f, "the spool has arrived at {length_m:.4} m"),
+            Self::BrakeTimedOut { speed_m_s } => {
+                write!(f, "braking ran out of time, with the floater at {:.1} mm/s", speed_m_s * 1e3)
+            }
+            Self::Stopped { level: true } => write!(f, "stopped, and level"),
+            Self::Stopped { level: false } => write!(f, "stopped, but a leg did not report that it is level"),
+        }
+    }
 }

@@ -33,3 +33,8 @@ pub use request::*;
 pub use row::*;
 pub use status::*;
 pub use timing::*;
+
+/// For `skip_serializing_if`.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

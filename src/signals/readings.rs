@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
 
-use super::{Pose, Tilt};
+use super::{Pose, Tilt, is_default};
 
 /// A load cell that is faster than this many samples a cycle loses its oldest ones.
 pub const MAX_LOADS_PER_CYCLE: usize = 16;
@@ -41,10 +41,6 @@ pub struct Readings {
     /// The runtime fills it in.
     #[serde(skip_serializing_if = "is_default")]
     pub recorder_failed: bool,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

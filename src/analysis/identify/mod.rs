@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 use strum::IntoEnumIterator;
 
-pub use bench_file::BenchFile;
+pub use bench_file::{draft_from, draft_of};
 pub use parameter::Parameter;
 
 use super::dynamics::{History, Noise, Physics, Window};
@@ -172,7 +172,6 @@ fn with_estimates(described: &Bench, estimates: &[Estimate]) -> Bench {
         estimate.value.into_iter().for_each(|value| estimate.parameter.set(&mut physics, value));
     }
     let mut bench = described.clone();
-    bench.tether.resolve_material();
     bench.tether.youngs_modulus_pa = physics.axial_rigidity_n / bench.tether.area_m2();
     bench.tether.length_m = physics.length_m;
     bench.tether.damping_ratio = physics.damping_ratio;

@@ -61,7 +61,7 @@ pub fn report(header: &Header, summary: &Summary, trace: &Trace, condition: &Con
     page.add(identity(header, summary, orbit));
     // A cut is already the verdict's message, unless something graver is.
     let said = usize::from(summary.reason == Some(Reason::RecordingCut));
-    condition.warnings().iter().skip(said).for_each(|warning| page.warn(warning));
+    condition.warnings().iter().skip(said).chain(&summary.warnings).for_each(|warning| page.warn(warning));
 
     page.section(
         "Faults",

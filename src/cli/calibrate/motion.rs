@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Common, Session, point_m, within};
+use super::{Common, Session};
 use crate::cli::narrator::Narrator;
+use crate::cli::numbers::{point_m, within};
 use crate::cli::{Failure, devices};
 use crate::experiment::calibration::{Finding, LegTest, LevelHold, Procedure, TetherSweep, Trial};
 use crate::experiment::{Folder, Options, RunError};

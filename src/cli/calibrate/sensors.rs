@@ -1,7 +1,8 @@
 //! The calibrations in which the operator does the moving.
 
-use super::{Common, Session, point_m, within};
-use crate::cli::{Failure, devices, output};
+use super::{Common, Session};
+use crate::cli::numbers::{point_m, within};
+use crate::cli::{Failure, devices, numbers, output};
 use crate::experiment::calibration::{Gauge, Steady, camera, load_cell};
 use crate::hardware::BenchState;
 use crate::signals::{Device, Fault, Vec2};
@@ -45,7 +46,7 @@ pub struct Camera {
 #[derive(clap::Args)]
 struct Patience {
     /// How long to wait for each reading to change and come to rest
-    #[arg(long, value_name = "S", default_value_t = 30.0, value_parser = devices::seconds)]
+    #[arg(long, value_name = "S", default_value_t = 30.0, value_parser = numbers::seconds)]
     wait_s: f64,
 }
 

@@ -8,7 +8,7 @@ use super::Common;
 use super::dialogue::Dialogue;
 use crate::cli::{Exit, Failure, devices, output, verdict};
 use crate::experiment::calibration::{BenchFile, CalibrationError, Change, Finding};
-use crate::hardware::{BenchState, Plan};
+use crate::hardware::{BenchState, DevicePlan};
 use crate::settings::{self, Bench, Loaded, Problem};
 use crate::signals::{Device, PlantKind};
 
@@ -17,7 +17,7 @@ pub struct Session<'a> {
     /// With the tether length that the spool was left at.
     pub loaded: Loaded,
     pub bench_path: PathBuf,
-    pub plan: Plan,
+    pub plan: DevicePlan,
     pub dialogue: Dialogue,
     /// `None` in a dry run.
     file: Option<BenchFile>,
@@ -30,8 +30,8 @@ impl<'a> Session<'a> {
             || Failure::bad_input("a calibration belongs to a bench file; name that with --bench FILE");
         let bench_path = loaded.bench_path.clone().ok_or_else(missing)?;
         BenchState::load(&bench_path).map_err(Failure::bad_input)?.apply(&mut loaded.settings.bench);
-        let plan =
-            Plan::new(&loaded.settings.bench, Some(&bench_path)).map_err(|problem| loaded.locate(problem))?;
+        let plan = DevicePlan::new(&loaded.settings.bench, Some(&bench_path))
+            .map_err(|problem| loaded.locate(problem))?;
         if let Some(sensor) = sensors.iter().find(|sensor| !plan.equipment().has(**sensor)) {
             let what = format!("this needs the {sensor}, and the bench has none");
             let problem = Problem::new(format!("{sensor}.protocol"), what, "describe it in the bench file");
@@ -80,7 +80,7 @@ impl<'a> Session<'a> {
         let mut sources = self.common.settings.sources(None);
         sources.overrides.extend(changes.iter().map(|change| format!("{}={}", change.key, change.new)));
         let loaded = settings::load(&sources, PlantKind::Hardware).map_err(|error| error.problem);
-        let plan = loaded.and_then(|loaded| Plan::new(&loaded.settings.bench, Some(&self.bench_path)));
+        let plan = loaded.and_then(|loaded| DevicePlan::new(&loaded.settings.bench, Some(&self.bench_path)));
         plan.map(drop).map_err(|problem| implausible(format!("the result does not fit the bench: {problem}")))
     }
 

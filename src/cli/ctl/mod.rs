@@ -10,7 +10,7 @@ use clap::Subcommand;
 use serde_json::{Value, json};
 
 use super::remote::{self, TokenOptions};
-use super::{Exit, Failure, devices, output};
+use super::{Exit, Failure, devices, numbers, output};
 use crate::runtime::Interrupts;
 use crate::server::{Client, DEFAULT_ADDRESS};
 use order::Order;
@@ -28,7 +28,7 @@ pub struct Arguments {
     #[arg(long, global = true, value_name = "NAME", env = "TIPTILT_CLIENT", default_value = "ctl")]
     client: String,
     /// Wait this long for control
-    #[arg(long, global = true, value_name = "SECONDS", value_parser = devices::seconds)]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = numbers::seconds)]
     wait: Option<f64>,
     #[command(flatten)]
     token: TokenOptions,
@@ -61,6 +61,7 @@ enum Command {
     Runs,
     /// Copy a run's recording, summary and report
     Fetch {
+        /// As `ctl runs` lists it
         name: String,
         /// A folder that holds no run
         #[arg(long, value_name = "DIR")]

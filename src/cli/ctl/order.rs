@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::cli::Failure;
+use crate::cli::numbers::finite;
 use crate::signals::{PlantKind, PositionLaw};
 
 #[derive(clap::Subcommand)]
@@ -20,10 +21,13 @@ pub enum Order {
     /// Go to a position
     #[command(allow_negative_numbers = true)]
     Position {
+        /// From the table's centre, away from the anchor
         #[arg(value_parser = finite)]
         x_m: f64,
+        /// To the left of x, seen from above
         #[arg(value_parser = finite)]
         y_m: f64,
+        /// The position law
         #[arg(long, value_enum)]
         controller: Option<PositionLaw>,
         /// Get there steadily over this time
@@ -42,23 +46,28 @@ pub enum Order {
     },
     /// Hold a tension
     Tension {
+        /// In newtons, on the bench
         #[arg(value_parser = finite)]
         tension_n: f64,
     },
     /// Leave the floater to orbital forces
     Orbit {
+        /// The orbit's angular rate, in bench time
         #[arg(value_parser = finite)]
         mean_motion_rad_s: f64,
     },
     /// Move the spool to a free length
     Spool {
+        /// Unstretched, to the floater's centre
         #[arg(value_parser = finite)]
         length_m: f64,
+        /// Positive in either direction
         #[arg(value_parser = finite)]
         speed_m_s: f64,
     },
     /// Take any step that a scenario could, such as '{"mode": "level"}'
     Step {
+        /// The keys of a scenario's `[[step]]`, without `at_s`
         #[arg(value_name = "JSON")]
         step: String,
     },
@@ -69,7 +78,10 @@ pub enum Order {
     /// Stop the scenario that is running
     Abort,
     /// Write a note into the recording
-    Note { text: String },
+    Note {
+        /// Quoted, if it has spaces
+        text: String,
+    },
     /// Inflict a failure on the twin or the emulator
     #[command(allow_negative_numbers = true)]
     Inject {
@@ -77,8 +89,10 @@ pub enum Order {
         kind: String,
         /// Such as camera, load_cell or roll
         device: Option<String>,
+        /// How long it lasts [default: for good]
         #[arg(long, value_parser = finite)]
         duration_s: Option<f64>,
+        /// How much, in the unit that the kind names
         #[arg(long, value_parser = finite)]
         amount: Option<f64>,
     },
@@ -103,8 +117,10 @@ pub struct Gains {
     /// The LQR's weights on position, velocity and effort, for both axes
     #[arg(long, num_args = 3, value_names = ["POSITION", "VELOCITY", "EFFORT"], value_parser = finite)]
     lqr: Vec<f64>,
+    /// The position PID's gains, giving bench m/s² from metres
     #[arg(long, num_args = 3, value_names = ["KP", "KI", "KD"], value_parser = finite)]
     position_pid: Vec<f64>,
+    /// The tension PID's gains, giving bench m/s² from newtons
     #[arg(long, num_args = 3, value_names = ["KP", "KI", "KD"], value_parser = finite)]
     tension_pid: Vec<f64>,
     /// Design the gains that are not given, instead of keeping earlier choices
@@ -178,12 +194,4 @@ impl Gains {
             .map(|[position, velocity, effort]| json!({"q": [position, position, velocity, velocity], "r": [effort, effort]}));
         json!({"lqr": lqr, "position_pid": pid(&self.position_pid), "tension_pid": pid(&self.tension_pid), "designed": self.designed})
     }
-}
-
-/// JSON would turn any other number into null, which reads as a key left out.
-fn finite(text: &str) -> Result<f64, String> {
-    text.parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite())
-        .ok_or_else(|| "give a finite number".to_owned())
 }

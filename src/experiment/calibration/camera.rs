@@ -3,7 +3,8 @@
 use nalgebra::{Matrix2, Rotation2};
 
 use super::CalibrationError::{self, Implausible};
-use super::{Finding, rms, rounded, with_six_digits};
+use super::{Finding, rms, rounded};
+use crate::analysis::number::significant;
 use crate::settings::{Bench, Camera};
 use crate::signals::Vec2;
 
@@ -102,7 +103,7 @@ pub fn fit(
 
     let mut finding = Finding::default();
     finding.change("camera.mirror", camera.mirror, best.mirror);
-    finding.change("camera.scale", camera.scale, with_six_digits(best.scale));
+    finding.change("camera.scale", camera.scale, significant(best.scale, 6));
     finding.change("camera.rotation_deg", camera.rotation_deg, rounded(best.rotation_rad.to_degrees(), 3));
     finding.change("camera.offset_m", camera.offset_m, [0, 1].map(|axis| rounded(best.offset_m[axis], 5)));
     finding.figure("residual_m", best.rms_m());

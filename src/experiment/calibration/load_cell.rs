@@ -1,7 +1,8 @@
 //! The load cell's tare, and its span from known masses.
 
 use super::CalibrationError::{self, Implausible};
-use super::{Finding, Steady, rounded, with_six_digits};
+use super::{Finding, Steady, rounded};
+use crate::analysis::number::significant;
 use crate::hardware::plan::weight_n;
 use crate::settings::LoadCell;
 
@@ -23,7 +24,7 @@ pub fn fit(
     // The line goes through the tare, since a slack tether must read zero.
     let fitted = (!points.is_empty()).then(|| {
         let sum = |term: fn(&(f64, f64)) -> f64| points.iter().map(term).sum::<f64>();
-        with_six_digits(sum(|(weight_n, _)| weight_n * weight_n) / sum(|(weight_n, rise)| weight_n * rise))
+        significant(sum(|(weight_n, _)| weight_n * weight_n) / sum(|(weight_n, rise)| weight_n * rise), 6)
     });
     let Some(scale) = fitted.or(cell.scale).or((!reads_counts).then_some(1.0)) else {
         return Err(Implausible(

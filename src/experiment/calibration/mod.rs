@@ -74,10 +74,6 @@ fn rounded(value: f64, decimals: i32) -> f64 {
     (value * factor).round() / factor + 0.0
 }
 
-fn with_six_digits(value: f64) -> f64 {
-    format!("{value:.5e}").parse().unwrap_or(value)
-}
-
 fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let mut values: Vec<_> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);

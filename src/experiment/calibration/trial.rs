@@ -9,8 +9,9 @@ use super::trace::{Sample, Tracer};
 use crate::analysis::Outcome;
 use crate::experiment::{Folder, Options, Plan, RunError, Station};
 use crate::runtime::{Consumer, Interrupts};
+use crate::safety::off_table;
 use crate::settings::{Bench, Loaded, Scenario};
-use crate::signals::{Blocker, Device, Readings, Stamped, Vec2};
+use crate::signals::{Device, Readings, Stamped, Vec2};
 
 /// Until the tether is calibrated, its end may be this far from where the file puts it.
 const TETHER_DOUBT_M: f64 = 0.08;
@@ -18,7 +19,6 @@ const CALM_M_S: f64 = 0.01;
 const CALM_FOR_S: f64 = 0.5;
 /// A floater that never calms down is taken as it is.
 const CALM_WITHIN_S: f64 = 8.0;
-const OFF_TABLE_M: f64 = 0.02;
 
 /// A calibration that moves the table.
 pub trait Procedure {
@@ -110,8 +110,8 @@ fn await_calm(station: &mut Station, bench: &Bench, interrupts: &Interrupts) -> 
         let mut readings = Readings::default();
         station.plant.sense(station.clock.now_s(), &mut readings);
         let Some(Stamped { at_s, value: Some(pose) }) = readings.pose else { continue };
-        if (pose.position_m().abs() - bench.reach_m()).max() > OFF_TABLE_M {
-            return Err(Implausible(Blocker::OffTable { x_m: pose.x_m, y_m: pose.y_m }.to_string()));
+        if let Some(blocker) = off_table(pose.position_m(), bench.reach_m()) {
+            return Err(Implausible(blocker.to_string()));
         }
         match mark.filter(|mark| (pose.position_m() - mark.value).norm() < CALM_M_S * CALM_FOR_S) {
             Some(mark) if at_s - mark.at_s > CALM_FOR_S => return Ok(()),

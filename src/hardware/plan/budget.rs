@@ -1,5 +1,7 @@
 //! How often a bus can command its drives.
 
+use std::path::Path;
+
 use super::{BusPlan, Endpoint, SerialPort};
 use crate::hardware::Profile;
 use crate::settings::Bench;
@@ -14,10 +16,11 @@ const TCP_TRANSACTION_S: f64 = 0.001;
 
 /// The time between two commands to the same leg, from the settings alone. 0 with no drives.
 ///
-/// It reads no file, so a profile that is not built in counts as the slowest one that is.
+/// A profile that cannot be read, as of an old recording, counts as the slowest built-in one.
 pub fn bus_period_s(bench: &Bench) -> f64 {
-    let find =
-        |name: &str| Profile::built_in(name).or(Profile::built_in("oriental-az")).ok_or_else(String::new);
+    let find = |name: &str| {
+        Profile::find(name, Path::new("")).or_else(|why| Profile::built_in("oriental-az").ok_or(why))
+    };
     let buses = BusPlan::all(bench, &find).unwrap_or_default();
     buses.iter().filter(|bus| bus.has_a_leg()).map(|bus| bus.period_s(0.0)).fold(0.0, f64::max)
 }

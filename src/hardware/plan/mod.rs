@@ -22,14 +22,14 @@ use crate::signals::{Device, Equipment};
 
 /// Every configured device.
 #[derive(Debug, Clone)]
-pub struct Plan {
+pub struct DevicePlan {
     pub camera: Option<CameraPlan>,
     pub load_cell: Option<LoadCellPlan>,
     pub legs: Option<Legs>,
     pub buses: Vec<BusPlan>,
 }
 
-impl Plan {
+impl DevicePlan {
     /// Reads nothing but the drive profiles that are not built in, from beside the bench file.
     pub fn new(bench: &Bench, bench_path: Option<&Path>) -> Result<Self, Problem> {
         let folder = bench_path.and_then(Path::parent).unwrap_or(Path::new(""));

@@ -24,6 +24,16 @@ fn the_bus_budget_matches_the_arithmetic_of_the_wire() {
 }
 
 #[test]
+fn a_profile_in_a_file_has_the_budget_of_its_own_registers() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("copy.toml");
+    let period_s = |profile: &str| bus_period_s(&bench(&DRIVES.replace("leadshine-rs", profile)));
+    assert_eq!(period_s(path.to_str().unwrap()), period_s("oriental-az"));
+    std::fs::write(&path, crate::settings::BuiltIn::DRIVES.text("leadshine-rs").unwrap()).unwrap();
+    assert_eq!(period_s(path.to_str().unwrap()), period_s("leadshine-rs"));
+}
+
+#[test]
 fn legs_anywhere_lift_the_plane_of_the_table() {
     let drives =
         DRIVES.replacen("arm_m = 0.15", "at_m = [0.2, 0.1]", 1).replace("arm_m = 0.15", "at_m = [0.2, -0.1]");
@@ -50,7 +60,7 @@ fn an_incomplete_or_impossible_section_is_refused_by_key() {
         ("2e6", "0", "drives.roll.counts_per_m"),
         ("2e6", "1e9", "table.max_rate_deg_s"),
     ] {
-        assert_eq!(Plan::new(&bench(&DRIVES.replace(right, wrong)), None).unwrap_err().key, key);
+        assert_eq!(DevicePlan::new(&bench(&DRIVES.replace(right, wrong)), None).unwrap_err().key, key);
     }
 }
 

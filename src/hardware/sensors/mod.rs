@@ -9,12 +9,12 @@ mod order;
 pub use camera::Camera;
 pub use load_cell::{LoadCell, LoadOutlet};
 
-use super::Plan;
+use super::DevicePlan;
 use super::plan::{PoseFormat, Source};
 use crate::signals::Device;
 
 /// What to try when nothing at all has come from a device.
-pub fn silence_advice(plan: &Plan, device: Device) -> String {
+pub fn silence_advice(plan: &DevicePlan, device: Device) -> String {
     let format = plan.camera.as_ref().filter(|_| device == Device::Camera).map(|camera| &camera.format);
     let advice = match (format, plan.source_of(device)) {
         (Some(PoseFormat::Natnet { server: Some(server), .. }), _) => {

@@ -4,15 +4,14 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+use crate::settings::Encoding;
+
 /// Far more than any log's row, so that a file without line ends cannot fill the memory.
 const MAX_LINE_BYTES: usize = 1 << 20;
 
-type ByteOrder = fn([u8; 2]) -> u16;
-
 pub struct Source {
     file: BufReader<File>,
-    /// For UTF-16.
-    unit: Option<ByteOrder>,
+    encoding: Encoding,
     after_return: bool,
     line_bytes: usize,
     raw: Vec<u8>,
@@ -26,17 +25,19 @@ impl Source {
         let file = File::open(path)?;
         let total_bytes = file.metadata()?.len();
         let mut file = BufReader::new(file);
-        let (mark_bytes, unit): (_, Option<ByteOrder>) = match file.fill_buf()? {
-            [0xEF, 0xBB, 0xBF, ..] => (3, None),
-            [0xFF, 0xFE, ..] => (2, Some(u16::from_le_bytes)),
-            [0xFE, 0xFF, ..] => (2, Some(u16::from_be_bytes)),
-            [1..=0xFF, 0, ..] => (0, Some(u16::from_le_bytes)),
-            [0, 1..=0xFF, ..] => (0, Some(u16::from_be_bytes)),
-            _ => (0, None),
-        };
+        let (encoding, mark_bytes) = Encoding::of(file.fill_buf()?);
         file.consume(mark_bytes);
         let (raw, ready) = Default::default();
-        Ok(Self { file, unit, after_return: false, line_bytes: 0, raw, ready, bytes_read: 0, total_bytes })
+        Ok(Self {
+            file,
+            encoding,
+            after_return: false,
+            line_bytes: 0,
+            raw,
+            ready,
+            bytes_read: 0,
+            total_bytes,
+        })
     }
 
     /// From 0 to 1.
@@ -47,8 +48,7 @@ impl Source {
     fn refill(&mut self) -> io::Result<()> {
         self.raw.clear();
         self.bytes_read += self.file.by_ref().take(1 << 16).read_to_end(&mut self.raw)? as u64;
-        if let Some(unit) = self.unit {
-            let units: Vec<_> = self.raw.as_chunks().0.iter().copied().map(unit).collect();
+        if let Some(units) = self.encoding.utf16_units(&self.raw) {
             self.raw = String::from_utf16_lossy(&units).into_bytes();
         }
         self.ready.set_position(0);

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use crate::server::api::{ApiError, ErrorCode};
 use crate::settings::read_text;
 
-pub struct BenchFile {
+pub struct BenchWatch {
     path: PathBuf,
     /// Parsed, so that a new comment is no change.
     content: Option<toml::Table>,
 }
 
-impl BenchFile {
+impl BenchWatch {
     pub fn remember(path: &Path) -> Self {
         Self { path: path.to_owned(), content: parse(path) }
     }

@@ -1,10 +1,10 @@
 //! Arming, and the operator's steps.
 
 use super::Keeper;
-use super::operator::ARM_WITHIN_S;
 use super::session::{Kind, Session};
 use crate::experiment::{Conditions, Planner, Survey};
 use crate::runtime::Interrupts;
+use crate::scenario::ARM_WITHIN_S;
 use crate::server::api::{ApiError, ErrorCode};
 use crate::settings::{Bench, ChosenGains, Problem, Step};
 use crate::signals::{Blocker, Mode, Request, Signal, State, Vec2};

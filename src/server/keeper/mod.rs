@@ -1,6 +1,6 @@
 //! Owns the plant, keeps one session running on it, and carries out orders one at a time.
 
-mod bench_file;
+mod bench_watch;
 mod gains;
 mod manual;
 mod operator;
@@ -21,7 +21,7 @@ use crate::experiment::{Attendance, Folder, Options, Plan, Run, Station, expecte
 use crate::hardware::OpenError;
 use crate::scenario::Cues;
 use crate::signals::{Fault, FaultSet, PlantKind, Request};
-use bench_file::BenchFile;
+use bench_watch::BenchWatch;
 use manual::Steering;
 use session::{Kind, Parked, Remains, Session};
 
@@ -38,7 +38,7 @@ pub struct Keeper {
     url: String,
     /// For the present plant, with the operator's gains.
     plan: Plan,
-    bench_file: Option<BenchFile>,
+    bench_file: Option<BenchWatch>,
     tare_n: Option<f64>,
     session: Option<Session>,
     /// While armed by an operator.
@@ -66,7 +66,7 @@ impl Keeper {
         }
         let url = url.to_owned();
         let mut keeper = Self {
-            bench_file: plan.loaded.bench_path.as_deref().map(BenchFile::remember),
+            bench_file: plan.loaded.bench_path.as_deref().map(BenchWatch::remember),
             config,
             hub,
             url,
@@ -168,11 +168,10 @@ impl Keeper {
     fn report(&self, name: String, run: &Run) {
         let files = self.hub.runs.get(&name).map(|stored| stored.files).unwrap_or_default();
         let unsaved = run.saved.as_ref().err().map(ToString::to_string);
-        let doubt = run.summary.message.clone().filter(|message| message.contains("not confirmed"));
         {
             let setup = &mut self.hub.view().setup;
             setup.last_run = Some(StoredRun { name, summary: Some(run.summary.clone()), files });
-            setup.warnings = unsaved.into_iter().chain(doubt).collect();
+            setup.warnings = unsaved.into_iter().chain(run.summary.warnings.clone()).collect();
         }
         self.hub.announce("run_ended", &run.summary.to_string());
     }

@@ -4,11 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
-use crate::scenario::{Cues, Director, Flow};
+use crate::scenario::{ARM_WITHIN_S, Cues, Director, Flow};
 use crate::signals::{Blocker, Request, State, Tick};
-
-/// As long as a scenario waits for its sensors.
-pub const ARM_WITHIN_S: f64 = 5.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stage {

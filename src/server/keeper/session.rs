@@ -82,9 +82,7 @@ impl Session {
             let (run, rig) = plan.run_directed((rig, clock), &dir, interrupts, &mut watcher, |finished| {
                 match finished.rig.as_ref().map(|rig| rig.director.stage) {
                     _ if process.stop_requested() => Ending::Interrupted("the daemon was shut down".into()),
-                    Some(Stage::NeverArmed(blocker)) => {
-                        Ending::ArmRefused(format!("could not arm: {blocker}"))
-                    }
+                    Some(Stage::NeverArmed(blocker)) => Ending::NeverArmed(blocker),
                     Some(Stage::AwaitingSensors) => Ending::Interrupted("stopped before arming".into()),
                     _ => Ending::Completed,
                 }

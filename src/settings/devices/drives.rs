@@ -33,7 +33,7 @@ pub struct Drives {
 }
 
 impl Drives {
-    /// Makes the paths of profiles beside the bench file absolute, for a bench that will be described elsewhere.
+    /// Makes the paths of profiles beside the bench file absolute, also those that a flag or a variable gave.
     pub fn anchor_profiles(&mut self, bench_path: &Path) {
         let legs = self.roll.iter_mut().chain(&mut self.pitch).map(|leg| &mut leg.motor);
         let own = legs.chain(&mut self.spool).map(|motor| &mut motor.profile);

@@ -49,7 +49,7 @@ fn the_taut_ring_keeps_its_pitch_and_its_amplitude() {
 #[test]
 fn a_weightless_zylon_thread_rings_faster() {
     let mut bench = lossless();
-    bench.tether.material = Some(Material::Zylon);
+    bench.tether.make_of(Material::Zylon);
     bench.tether.density_kg_m3 = 1e-6;
     let (ring_rad_s, kept) = ring(&bench);
     assert_within(1.0, "weightless Zylon ring, rad/s", ring_rad_s, 68.41);

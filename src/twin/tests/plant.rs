@@ -114,3 +114,20 @@ fn a_command_that_is_not_finite_stops_the_drive() {
     let readings = bench.after(0.5);
     assert_eq!((readings.tilt.unwrap().value, readings.length_m.unwrap().value), (Tilt::LEVEL, LENGTH_M));
 }
+
+#[test]
+fn stepping_allocates_nothing_while_the_spool_adds_and_removes_nodes() {
+    let mut bench = Loop::new(&Bench::reference(), &pulled_start(0.08));
+    let mut clock_s = 0.0;
+    for length_m in [LENGTH_M + 0.1, LENGTH_M - 0.1] {
+        let allocations = allocation_counter::measure(|| {
+            bench.wind_to(length_m, 0.02);
+            for _ in 0..2000 {
+                clock_s += 0.01;
+                sense(&mut bench.twin, clock_s);
+            }
+        });
+        assert_eq!(allocations.count_total, 0);
+        assert_within(0.01, "length", sense(&mut bench.twin, clock_s).length_m.unwrap().value, length_m);
+    }
+}

@@ -19,7 +19,7 @@ prop_compose! {
         off_centre_m in prop_oneof![Just(0.0), 0.0..0.0325],
     ) -> Bench {
         let mut bench = lossless();
-        bench.tether.material = Some(material);
+        bench.tether.make_of(material);
         bench.tether.damping_ratio = damping_ratio;
         bench.tether.height_m = height_m;
         bench.floater.mass_kg = 2.0 * 10_f64.powf(mass_exponent);

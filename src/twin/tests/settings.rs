@@ -24,7 +24,7 @@ fn a_material_replaces_the_built_in_figures_and_yields_to_stated_ones() {
         (tether.youngs_modulus_pa, tether.density_kg_m3)
     };
     let mut bench = lossless();
-    bench.tether.material = Some(Material::Kevlar);
+    bench.tether.make_of(Material::Kevlar);
     assert_eq!(figures(&bench), (112.4e9, 1440.0));
     assert_within(0.01, "EA", bench.tether.axial_rigidity_n(), RIGIDITY_N * 112.4 / 4.8);
     assert_within(0.02, "weight", bench.tether.line_density_kg_m(), LINE_DENSITY_KG_M * 1440.0 / 1540.0);
