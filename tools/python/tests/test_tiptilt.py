@@ -50,8 +50,8 @@ def test_the_documented_example_runs_and_its_split_recording_matches_the_export(
     assert len(list(run.glob("*.mcap"))) > 1
     table = tiptilt.load(run)
     exported = subprocess.check_output([BINARY, "export", run, "--csv", "-"], text=True)
-    expected = pd.read_csv(io.StringIO(exported)).dropna(subset="t_s")
-    assert table.dropna(subset="t_s")["x_m"].tolist() == pytest.approx(expected["x_m"].tolist(), abs=1e-15)
+    expected = pd.read_csv(io.StringIO(exported), float_precision="round_trip").dropna(subset="t_s")
+    assert table.dropna(subset="t_s")["x_m"].tolist() == expected["x_m"].tolist()
     last = table[table["state"] == "running"].iloc[-1]
     assert np.hypot(last["true_x_m"] - 0.05, last["true_y_m"] - 0.02) < 0.003
     assert table.attrs["summary"]["outcome"] == "pass"
