@@ -20,6 +20,12 @@ pub fn with_unit(number: String, unit: &str) -> String {
     if matches!(unit, "" | "°" | "%") { number + unit } else { format!("{number} {unit}") }
 }
 
+pub fn rounded(value: f64, decimals: i32) -> f64 {
+    let factor = 10_f64.powi(decimals);
+    // Adding zero turns -0.0 into 0.0.
+    (value * factor).round() / factor + 0.0
+}
+
 /// Rounded to so many significant digits.
 pub fn significant(value: f64, digits: usize) -> f64 {
     format!("{value:.0$e}", digits - 1).parse().unwrap_or(value)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{Exit, Failure, output, progress, reading};
 use crate::analysis::dynamics::History;
 use crate::analysis::identify::{Estimate, Identification, Parameter, draft_from, draft_of, identify};
-use crate::analysis::number::{figure, quantity};
+use crate::analysis::number::{figure, quantity, rounded};
 use crate::analysis::prediction::Errors;
 use crate::analysis::write_file;
 use crate::experiment::Recorded;
@@ -173,9 +173,8 @@ fn cells(Estimate { parameter, before, value, interval, .. }: &Estimate) -> Vec<
         Some((value, [low, high])) => {
             // Down to the second digit of the interval.
             let decimals = (1.0 - ((high - low) / 2.0).max(facts.finest).log10().floor()).max(0.0) as usize;
-            let scale = 10_f64.powi(decimals as i32);
-            let [value, low, high] = [value, low, high]
-                .map(|exact| format!("{:.decimals$}", (exact * scale).round() / scale + 0.0));
+            let [value, low, high] =
+                [value, low, high].map(|exact| format!("{:.decimals$}", rounded(exact, decimals as i32)));
             (value, format!("{low} to {high}"))
         }
         None => ("undetermined".to_owned(), "-".to_owned()),

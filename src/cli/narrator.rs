@@ -70,14 +70,14 @@ impl Consumer for Narrator {
     fn consume(&mut self, entry: &Entry, _: Option<Lap>) {
         match entry {
             Entry::Tick(tick) => self.show(tick),
-            Entry::Event { event, .. } => self.log(|| match event {
-                Event::StateChanged { .. } => tracing::info!("{event}"),
-                Event::BrakeTimedOut { .. } => tracing::warn!("{event}"),
+            Entry::Event { event, .. } => match event {
+                Event::StateChanged { .. } => self.log(|| tracing::info!("{event}")),
+                Event::BrakeTimedOut { .. } => self.log(|| tracing::warn!("{event}")),
                 Event::FaultRaised { fault, .. } => {
-                    tracing::error!("{event}. {}", rule(*fault).detection.replace('`', ""))
+                    self.log(|| tracing::error!("{event}. {}", rule(*fault).detection.replace('`', "")))
                 }
                 _ => {}
-            }),
+            },
             _ => {}
         }
     }

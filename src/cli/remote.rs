@@ -94,7 +94,7 @@ pub fn release_control(client: &Client) {
 
 /// `scenario` is a file or a built-in name.
 pub fn choice(scenario: &Path, set: Vec<String>, seed: Option<u64>) -> Result<ScenarioChoice, Failure> {
-    let is_built_in = BuiltIn::SCENARIOS.text(&scenario.to_string_lossy()).is_some() && !scenario.is_file();
+    let is_built_in = BuiltIn::SCENARIOS.named_by(scenario).is_some();
     let toml = (!is_built_in).then(|| settings::read_text(scenario)).transpose()?;
     Ok(ScenarioChoice {
         name: scenario.file_stem().unwrap_or_default().to_string_lossy().into_owned(),

@@ -1,5 +1,7 @@
 //! The files under `configs/`, compiled into the binary.
 
+use std::path::Path;
+
 use include_dir::{Dir, include_dir};
 
 static CONFIGS: Dir = include_dir!("$CARGO_MANIFEST_DIR/configs");
@@ -18,6 +20,11 @@ impl BuiltIn {
         CONFIGS.get_dir(self.0).into_iter().flat_map(Dir::files).filter_map(|file| {
             Some((file.path().file_name()?.to_str()?.strip_suffix(".toml")?, file.contents_utf8()?))
         })
+    }
+
+    /// The text that `path` stands for, unless a file of that name exists.
+    pub fn named_by(self, path: &Path) -> Option<&'static str> {
+        self.text(path.to_str()?).filter(|_| !path.is_file())
     }
 
     pub fn text(self, name: &str) -> Option<&'static str> {

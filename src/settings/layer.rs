@@ -27,7 +27,7 @@ impl Layer {
     /// The file at `path`, or else the built-in one of that name. Also says which it was.
     pub fn named(path: &Path, built_in: BuiltIn) -> Result<(Self, Option<PathBuf>), SettingsError> {
         let name = path.to_string_lossy();
-        if let Some(text) = built_in.text(&name).filter(|_| !path.is_file()) {
+        if let Some(text) = built_in.named_by(path) {
             return Ok((Self::file(Document::parse(format!("built-in {name}"), text)?)?, None));
         }
         if matches!(path.try_exists(), Ok(false)) {

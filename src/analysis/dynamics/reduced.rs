@@ -50,7 +50,7 @@ impl Physics {
             load_zero_n: 0.0,
             anchor_m: tether.anchor_m,
             tie_m: Vec2::from(bench.twin.floater.attachment_m).norm(),
-            density_kg_m3: tether.line_density_kg_m() / tether.area_m2(),
+            density_kg_m3: tether.density_kg_m3,
             area_m2: tether.area_m2(),
             friction_m_s2: floater.friction * GRAVITY_M_S2,
             reach_m: bench.reach_m().into(),

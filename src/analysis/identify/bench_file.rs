@@ -13,7 +13,7 @@ const DIGITS: usize = 6;
 
 /// The file or built-in bench at `source`, to be saved as `destination`.
 pub fn draft_from(source: &Path, destination: &Path) -> Result<Draft, SettingsError> {
-    let built_in = BuiltIn::BENCHES.text(&source.to_string_lossy()).filter(|_| !source.is_file());
+    let built_in = BuiltIn::BENCHES.named_by(source);
     let text = built_in.map_or_else(|| read_text(source), |text| Ok(text.to_owned()))?;
     let mut draft = Draft::parse(&text).map_err(|problem| problem.at(source.display()))?;
     let folder = |path| Some(std::path::absolute(path).ok()?.parent()?.to_owned());

@@ -3,8 +3,8 @@
 use nalgebra::{Matrix2, Rotation2};
 
 use super::CalibrationError::{self, Implausible};
-use super::{Finding, rms, rounded};
-use crate::analysis::number::significant;
+use super::{Finding, rms};
+use crate::analysis::number::{rounded, significant};
 use crate::settings::{Bench, Camera};
 use crate::signals::Vec2;
 

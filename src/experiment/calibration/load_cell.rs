@@ -1,8 +1,8 @@
 //! The load cell's tare, and its span from known masses.
 
 use super::CalibrationError::{self, Implausible};
-use super::{Finding, Steady, rounded};
-use crate::analysis::number::significant;
+use super::{Finding, Steady};
+use crate::analysis::number::{rounded, significant};
 use crate::hardware::plan::weight_n;
 use crate::settings::LoadCell;
 

@@ -68,12 +68,6 @@ pub enum CalibrationError {
     Unfinished(Box<Run>),
 }
 
-fn rounded(value: f64, decimals: i32) -> f64 {
-    let factor = 10_f64.powi(decimals);
-    // Adding zero turns -0.0 into 0.0.
-    (value * factor).round() / factor + 0.0
-}
-
 fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let mut values: Vec<_> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);

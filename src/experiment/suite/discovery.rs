@@ -108,7 +108,7 @@ fn holds_toml(folder: &Path) -> bool {
 /// `None` for valid TOML of another kind.
 fn read(path: &Path, bench: &Layers) -> Result<Option<Entry>, SettingsError> {
     let checked = bench.with_scenario(path).map(drop);
-    let text = match BuiltIn::SCENARIOS.text(&path.to_string_lossy()).filter(|_| !path.is_file()) {
+    let text = match BuiltIn::SCENARIOS.named_by(path) {
         Some(text) => Some(text.to_owned()),
         None => read_text(path).ok(),
     };
