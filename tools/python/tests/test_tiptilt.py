@@ -1,5 +1,6 @@
 """The installed package against a real daemon. TIPTILT_BIN names the binary."""
 
+import csv
 import io
 import json
 import os
@@ -14,7 +15,6 @@ from pathlib import Path
 import jsonschema
 import numpy as np
 import openapi_spec_validator
-import pandas as pd
 import pytest
 
 import tiptilt
@@ -50,8 +50,8 @@ def test_the_documented_example_runs_and_its_split_recording_matches_the_export(
     assert len(list(run.glob("*.mcap"))) > 1
     table = tiptilt.load(run)
     exported = subprocess.check_output([BINARY, "export", run, "--csv", "-"], text=True)
-    expected = pd.read_csv(io.StringIO(exported), float_precision="round_trip").dropna(subset="t_s")
-    assert table.dropna(subset="t_s")["x_m"].tolist() == expected["x_m"].tolist()
+    expected = [float(row["x_m"]) for row in csv.DictReader(io.StringIO(exported)) if row["t_s"]]
+    assert table.dropna(subset="t_s")["x_m"].tolist() == expected
     last = table[table["state"] == "running"].iloc[-1]
     assert np.hypot(last["true_x_m"] - 0.05, last["true_y_m"] - 0.02) < 0.003
     assert table.attrs["summary"]["outcome"] == "pass"
