@@ -1,24 +1,19 @@
 //! tiptilt: a hardware-in-the-loop controller for a tip-tilt air-bearing table.
 
-mod analysis;
 mod cli;
-mod control;
-mod cycle;
-mod emulator;
-mod experiment;
-mod hardware;
+mod controller;
+mod daemon;
+mod plants;
 mod recording;
-mod runtime;
-mod safety;
-mod scenario;
-mod server;
+mod report;
+mod session;
 mod settings;
 mod signals;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]
 mod tests;
-mod twin;
+mod workflows;
 
 fn main() -> std::process::ExitCode {
     cli::main()

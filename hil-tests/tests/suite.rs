@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 /// The faults that no scenario can cause, and the file that tests each instead.
 const TESTED_ELSEWHERE: [(&str, &str); 2] =
-    [("command_not_finite", "src/tests/smoothness.rs"), ("internal_error", "src/runtime/tests.rs")];
+    [("command_not_finite", "src/tests/smoothness.rs"), ("internal_error", "src/session/runtime/tests.rs")];
 
 const REST: &str = "duration_s = 0.2\n";
 const FAILING: &str = "duration_s = 0.2\ncheck = [{ signal = 'x_m', min = 0.1 }]\n";

@@ -1,7 +1,7 @@
 //! What `test` and `sweep` share: their threads.
 
 use super::Failure;
-use crate::experiment::Batch;
+use crate::workflows::Batch;
 
 #[derive(clap::Args)]
 pub struct BatchOptions {

@@ -6,10 +6,11 @@ use clap::ValueEnum;
 
 use super::Failure;
 use super::options::SettingsOptions;
-use crate::hardware::{Access, BenchState, Hardware, OpenError};
-use crate::runtime::Guard;
+use crate::plants::Clock;
+use crate::plants::hardware::{Access, BenchState, Hardware, OpenError};
+use crate::session::runtime::Guard;
 use crate::settings::Loaded;
-use crate::signals::{Clock, Device, Fault, PlantKind};
+use crate::signals::{Device, Fault, PlantKind};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Drive {

@@ -3,9 +3,9 @@
 use indicatif::ProgressBar;
 
 use super::progress;
-use crate::experiment::Plan;
-use crate::runtime::{Consumer, Lap};
-use crate::safety::rule;
+use crate::controller::safety::rule;
+use crate::session::Plan;
+use crate::session::runtime::{Consumer, Lap};
 use crate::signals::{Entry, Event, Signal, State, Tick};
 
 const REDRAW_INTERVAL_S: f64 = 0.1;

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Failure;
-use crate::settings::{self, Loaded, SettingsError, Sources};
+use crate::settings;
+use crate::settings::{Loaded, SettingsError, Sources};
 use crate::signals::PlantKind;
 
 #[derive(Debug, Clone, Default, clap::Args)]

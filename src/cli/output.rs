@@ -9,7 +9,8 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Failure;
-use crate::recording::{self, RECORDING_FILE, REPORT_FILE, SUMMARY_FILE};
+use crate::recording;
+use crate::recording::{RECORDING_FILE, REPORT_FILE, SUMMARY_FILE};
 
 pub fn result(text: impl Display) {
     let _ = writeln!(stdout(), "{text}");

@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::{Exit, Failure, numbers, output, verdict};
-use crate::experiment::{Folder, Run};
-use crate::runtime::Interrupts;
-use crate::server::api::{ErrorCode, ScenarioChoice, StoredRun};
-use crate::server::{Client, ClientError};
-use crate::settings::{self, BuiltIn, Loaded};
+use crate::daemon::api::{ErrorCode, ScenarioChoice, StoredRun};
+use crate::daemon::{Client, ClientError};
+use crate::session::runtime::Interrupts;
+use crate::session::{Folder, Run};
+use crate::settings;
+use crate::settings::{BuiltIn, Loaded};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 

@@ -1,10 +1,11 @@
 //! How a run ended, for a terminal and for a script.
 
 use super::Exit;
-use crate::analysis::{Outcome, Summary};
-use crate::experiment::Run;
+use crate::controller::safety::advice;
 use crate::recording::REPORT_FILE;
-use crate::safety::advice;
+use crate::session::Run;
+use crate::session::verdict::Summary;
+use crate::signals::Outcome;
 
 impl From<Outcome> for Exit {
     fn from(outcome: Outcome) -> Self {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Header, Mapping, Reader, Record, RecordingError, Series, Timeline, is_mcap, table};
+use super::{Header, Mapping, Reader, Record, RecordingError, Series, Timeline, csv, is_mcap};
 use crate::signals::{Entry, Row, Signal};
 
 #[derive(Debug, Clone, Default)]
@@ -37,7 +37,7 @@ impl Log {
         if path.is_dir() || path.extension().is_some_and(|extension| extension == "mcap") || is_mcap(path) {
             log.read_recording(path, progress)?;
         } else {
-            table::read(path, mappings, progress, &mut log)?;
+            csv::read(path, mappings, progress, &mut log)?;
         }
         Ok(log)
     }

@@ -2,5 +2,5 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=configs");
-    println!("cargo::rerun-if-changed=src/server/console");
+    println!("cargo::rerun-if-changed=src/daemon/console");
 }

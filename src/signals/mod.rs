@@ -1,6 +1,5 @@
 //! The vocabulary that the cycle, the plants and the recorder share. Everything is in SI units.
 
-mod clock;
 mod command;
 mod device;
 mod event;
@@ -9,6 +8,7 @@ mod frame;
 mod gains;
 mod goal;
 mod injection;
+mod outcome;
 mod plant;
 mod readings;
 mod record;
@@ -17,7 +17,6 @@ mod row;
 mod status;
 mod timing;
 
-pub use clock::*;
 pub use command::*;
 pub use device::*;
 pub use event::*;
@@ -26,6 +25,7 @@ pub use frame::*;
 pub use gains::*;
 pub use goal::*;
 pub use injection::*;
+pub use outcome::*;
 pub use plant::*;
 pub use readings::*;
 pub use record::*;

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
 use super::rig::{ON_THE_TWIN, Rig, load};
-use crate::control::design::Designer;
-use crate::safety::{Response, rule};
+use crate::controller::design::Designer;
+use crate::controller::safety::{Response, rule};
 use crate::settings::Settings;
 use crate::signals::*;
 

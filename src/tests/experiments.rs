@@ -1,8 +1,8 @@
 //! The experiments that the bench exists for, over seeds and wrong descriptions.
 
 use super::rig::{ON_THE_TWIN, Run, load};
-use crate::experiment::Conditions;
-use crate::scenario::Ending;
+use crate::controller::scenario::Ending;
+use crate::session::Conditions;
 use crate::signals::{Event, Signal};
 
 const END: f64 = f64::INFINITY;

@@ -1,7 +1,7 @@
 //! Each fault has its name and its response, and a single bad sample has neither.
 
 use super::rig::Run;
-use crate::scenario::Ending;
+use crate::controller::scenario::Ending;
 use crate::signals::{Blocker, Event, Fault, Signal};
 
 const END: f64 = f64::INFINITY;

@@ -3,14 +3,15 @@
 use std::io::Write;
 use std::path::Path;
 
-use crate::cycle::Cycle;
-use crate::experiment::{Conditions, preflight};
-use crate::scenario::{Cues, Director, Ending, Flow, Sequencer};
-use crate::settings::{self, Settings, Sources};
+use crate::controller::cycle::Cycle;
+use crate::controller::scenario::{Cues, Director, Ending, Flow, Sequencer};
+use crate::plants::twin::Twin;
+use crate::session::{Conditions, preflight};
+use crate::settings;
+use crate::settings::{Settings, Sources};
 use crate::signals::{
     Equipment, Event, Events, Fault, Plant, PlantKind, Readings, Request, Row, Signal, Tick, Truth,
 };
-use crate::twin::Twin;
 
 pub const ON_THE_TWIN: Conditions = Conditions {
     plant: PlantKind::Twin,

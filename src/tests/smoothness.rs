@@ -1,7 +1,7 @@
 //! No jumps, no wind-up, and nothing carried from one run into the next.
 
 use super::rig::{ON_THE_TWIN, Rig, Run, load};
-use crate::experiment::Planner;
+use crate::session::Planner;
 use crate::settings::{Settings, Step};
 use crate::signals::{Fault, Goal, Injection, InjectionKind, Motion, Plant, Profile, Request, Signal, State};
 

@@ -8,7 +8,7 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "always", { null: "ignore" }], "no-var": "error", "prefer-const": "error" } },
   {
-    files: ["src/server/console/**"],
+    files: ["src/daemon/console/**"],
     languageOptions: { globals: globals.browser },
     rules: {
       // A dialog blocks the stop button and its key.

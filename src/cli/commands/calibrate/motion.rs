@@ -1,0 +1,114 @@
+//! The calibrations that move the table.
+
+use std::path::PathBuf;
+
+use super::{Common, Session};
+use crate::cli::narrator::Narrator;
+use crate::cli::numbers::{point_m, within};
+use crate::cli::{Failure, devices};
+use crate::session::{Folder, Options, RunError};
+use crate::settings::{Problem, SettingsError};
+use crate::signals::{Device, PlantKind, Vec2};
+use crate::workflows::calibrate::{Finding, LegTest, LevelHold, Procedure, TetherSweep, Trial};
+
+/// Find each leg's direction from small pulses of tilt. Calibrate the camera first
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tiptilt calibrate legs --bench lab/bench.toml")]
+pub struct Legs {
+    /// Of the pulses. It must be well above the table's level error
+    #[arg(long, value_name = "DEG", default_value_t = 0.4, value_parser = within(0.05, 1.0))]
+    tilt_deg: f64,
+    #[command(flatten)]
+    moving: Moving,
+}
+
+/// Find true level, from the tilt that holds the floater still. Calibrate the legs first
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tiptilt calibrate level --bench lab/bench.toml")]
+pub struct Level {
+    /// How long to hold the floater
+    #[arg(long, value_name = "N", default_value_t = 8.0, value_parser = within(2.0, 600.0))]
+    seconds: f64,
+    /// Where, in metres [default: as near the centre as leaves the tether slack]
+    #[arg(long, value_name = "X,Y", value_parser = point_m, allow_hyphen_values = true)]
+    at: Option<Vec2>,
+    #[command(flatten)]
+    moving: Moving,
+}
+
+/// Find the tether's free length and anchor, by creeping to its end. Calibrate the rest first
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tiptilt calibrate tether --search-mm 80 --bench lab/bench.toml")]
+pub struct Tether {
+    /// How far the tether's end may be from where the bench file puts it, either way
+    #[arg(long, value_name = "MM", default_value_t = 50.0, value_parser = within(5.0, 500.0))]
+    search_mm: f64,
+    #[command(flatten)]
+    moving: Moving,
+}
+
+#[derive(clap::Args)]
+struct Moving {
+    /// The folder for its recording, which must not hold a run [default: a fresh one under ./runs]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Legs {
+    pub fn run(self) -> Result<(), Failure> {
+        let session = Session::begin(&self.moving.common, &[Device::Camera])?;
+        let missing = || Problem::new("drives", "the bench has none", "describe them in the bench file");
+        let legs = session.plan.legs.as_ref().ok_or_else(|| session.loaded.locate(missing()))?;
+        let test = LegTest::new(session.bench(), legs, self.tilt_deg);
+        session.end(&self.moving.perform(&session, &test, "--tilt-deg")?, |_| ())
+    }
+}
+
+impl Level {
+    pub fn run(self) -> Result<(), Failure> {
+        let session = Session::begin(&self.moving.common, &[Device::Camera])?;
+        let hold = LevelHold::new(session.bench(), self.at, self.seconds);
+        session.end(&self.moving.perform(&session, &hold, "--at")?, |_| ())
+    }
+}
+
+impl Tether {
+    pub fn run(self) -> Result<(), Failure> {
+        let session = Session::begin(&self.moving.common, &[Device::Camera, Device::LoadCell])?;
+        let sweep = TetherSweep::new(session.bench(), self.search_mm / 1e3);
+        let sweep = sweep.map_err(|problem| session.loaded.locate(problem))?;
+        session.end(&self.moving.perform(&session, &sweep, "--search-mm")?, |state| state.tether = None)
+    }
+}
+
+impl Moving {
+    /// `flag` is what the operator can change if the procedure's steps do not fit the bench.
+    fn perform(&self, session: &Session, procedure: &dyn Procedure, flag: &str) -> Result<Finding, Failure> {
+        let options = Options { plant: PlantKind::Hardware, ..Options::default() };
+        let trial = Trial::new(procedure, &session.loaded, options).map_err(|error| match error {
+            RunError::Settings(SettingsError { problem, .. })
+                if problem.key.starts_with("step[") || problem.key.starts_with("prepare.") =>
+            {
+                Failure::bad_input(Problem { key: flag.to_owned(), ..problem })
+            }
+            error => error.into(),
+        })?;
+        trial.plan.approved.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        let folder = Folder::chosen(self.out.clone());
+        folder.check_free().map_err(Failure::bad_input)?;
+        let announcement = procedure.announcement();
+        session
+            .dialogue
+            .instruct(format_args!("{announcement}\nTurn the air on, let go, and stand clear."))?;
+
+        let mut narrator = Narrator::new(&trial.plan);
+        let guard = devices::guard()?;
+        let finding = trial
+            .open()
+            .and_then(|station| trial.perform(station, &folder, &guard.interrupts, &mut narrator));
+        drop((narrator, guard));
+        finding.map_err(|error| session.failure(error))
+    }
+}

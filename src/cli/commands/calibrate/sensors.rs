@@ -1,0 +1,138 @@
+//! The calibrations in which the operator does the moving.
+
+use super::{Common, Session};
+use crate::cli::numbers::{point_m, within};
+use crate::cli::{Failure, devices, numbers, output};
+use crate::plants::hardware::BenchState;
+use crate::signals::{Device, Fault, Vec2};
+use crate::workflows::calibrate::{Gauge, Steady, camera, load_cell};
+
+/// Tare the load cell, and find its scale from known masses. This moves nothing
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  tiptilt calibrate load-cell --mass-g 20 --mass-g 50 --bench lab/bench.toml\n  \
+    tiptilt calibrate load-cell --tare-only --yes --bench lab/bench.toml"
+)]
+pub struct LoadCell {
+    /// The whole mass that will hang on the cell, in grams; repeat it to check the linearity
+    #[arg(long, value_name = "GRAMS", value_parser = mass_g)]
+    mass_g: Vec<f64>,
+    /// Keep the scale
+    #[arg(long, conflicts_with = "mass_g")]
+    tare_only: bool,
+    #[command(flatten)]
+    patience: Patience,
+    #[command(flatten)]
+    common: Common,
+}
+
+/// Find the camera's transform from the floater at known points. This moves nothing
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  \
+    tiptilt calibrate camera --point -0.2,-0.1 --point -0.2,0.1 --point 0.1,0 --bench lab/bench.toml")]
+pub struct Camera {
+    /// Where the floater's centre will be, in metres from the table's; give three or more [default: the corners]
+    #[arg(long, value_name = "X,Y", value_parser = point_m, allow_hyphen_values = true)]
+    point: Vec<Vec2>,
+    /// Refuse a transform that misses a point by more
+    #[arg(long, value_name = "MM", default_value_t = 3.0, value_parser = within(0.01, 50.0))]
+    tolerance_mm: f64,
+    #[command(flatten)]
+    patience: Patience,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+struct Patience {
+    /// How long to wait for each reading to change and come to rest
+    #[arg(long, value_name = "S", default_value_t = 30.0, value_parser = numbers::seconds)]
+    wait_s: f64,
+}
+
+fn mass_g(text: &str) -> Result<f64, String> {
+    within(0.1, 100_000.0)(text)
+}
+
+impl LoadCell {
+    pub fn run(self) -> Result<(), Failure> {
+        let session = Session::begin(&self.common, &[Device::LoadCell])?;
+        let masses_g = match self.tare_only || !self.mass_g.is_empty() {
+            true => self.mass_g,
+            false => session.dialogue.ask(
+                "Which masses will you hang, in grams? Such as 20 50, or none for a tare alone:",
+                "--mass-g GRAMS or --tare-only",
+                |answer| answer.split_whitespace().filter(|word| *word != "none").map(mass_g).collect(),
+            )?,
+        };
+        if let Some(pair) = masses_g.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(Failure::bad_input(format_args!(
+                "{} g is given twice in a row; leave one out",
+                pair[0]
+            )));
+        }
+
+        let mut instructions = vec!["Unload the cell: no mass, and the tether slack.".to_owned()];
+        instructions
+            .extend(masses_g.iter().map(|mass_g| format!("Hang {mass_g} g in all, as the tether pulls.")));
+        let (gauge, readings) = self.patience.measure(&session, Device::LoadCell, &instructions)?;
+        let loaded: Vec<_> = masses_g.iter().copied().zip(readings[1..].iter().copied()).collect();
+        let finding = load_cell::fit(&session.bench().load_cell, gauge.reads_counts(), readings[0], &loaded);
+        session.end(&finding.map_err(|error| session.failure(error))?, |state| state.spoilt_tare = None)?;
+
+        if !masses_g.is_empty() {
+            output::notice("Take the masses off.");
+        }
+        if BenchState::load(&session.bench_path)
+            .is_ok_and(|state| state.faults.contains(Fault::LoadCellRestarted))
+        {
+            output::notice("The fault load_cell_restarted is still latched; `tiptilt reset` clears it.");
+        }
+        Ok(())
+    }
+}
+
+impl Camera {
+    pub fn run(self) -> Result<(), Failure> {
+        let session = Session::begin(&self.common, &[Device::Camera])?;
+        let bench = session.bench();
+        let points_m = if self.point.is_empty() { camera::usual_points_m(bench) } else { self.point };
+        camera::check_points(bench, &points_m).map_err(Failure::bad_input)?;
+
+        output::notice("From the table's centre, +x is away from the anchor, and +y is to the left of that.");
+        let instruction = |point_m: &Vec2| {
+            let place =
+                match (point_m.abs() - bench.reach_m()).iter().filter(|gap_m| gap_m.abs() < 1e-4).count() {
+                    0 => "",
+                    1 => ", against the rail",
+                    _ => ", in the corner",
+                };
+            format!("Hold the floater at ({}, {}) m{place}.", point_m.x, point_m.y)
+        };
+        let instructions: Vec<_> = points_m.iter().map(instruction).collect();
+        let (_gauge, readings) = self.patience.measure(&session, Device::Camera, &instructions)?;
+        let seen: Vec<_> = readings.iter().map(|reading| reading.value).collect();
+        let finding = camera::fit(&bench.camera, &seen, &points_m, self.tolerance_mm / 1e3);
+        session.end(&finding.map_err(|error| session.failure(error))?, |_| ())
+    }
+}
+
+impl Patience {
+    /// One reading after each instruction. The gauge holds the bench's lock.
+    fn measure(
+        &self,
+        session: &Session,
+        sensor: Device,
+        instructions: &[String],
+    ) -> Result<(Gauge, Vec<Steady>), Failure> {
+        let mut gauge = Gauge::open(sensor, session.bench(), &session.bench_path)
+            .map_err(|error| devices::failure(&session.loaded, error))?;
+        let mut readings = Vec::new();
+        for (number, instruction) in (1..).zip(instructions) {
+            session.dialogue.instruct(format_args!("{number}/{}: {instruction}", instructions.len()))?;
+            let reading = gauge.read(readings.last(), self.wait_s).map_err(|error| session.failure(error))?;
+            readings.push(reading);
+        }
+        Ok((gauge, readings))
+    }
+}

@@ -1,0 +1,98 @@
+//! `tiptilt check`
+
+use std::path::PathBuf;
+
+use crate::cli::options::SettingsOptions;
+use crate::cli::{Exit, Failure, output};
+use crate::plants::hardware::bus_period_s;
+use crate::session::{Conditions, Options, Plan, preflight};
+use crate::settings::{Scenario, Settings, Step};
+use crate::signals::{Mode, PlantKind};
+
+const TRIAL_TENSION_N: f64 = 0.08;
+
+/// Validate and print the merged settings
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tiptilt check tension --bench bench.toml --plant hardware")]
+pub struct Arguments {
+    /// A scenario file or a built-in name; without it, only the bench is checked
+    scenario: Option<PathBuf>,
+    /// The plant to check for; no device is opened
+    #[arg(long, value_enum, default_value_t)]
+    plant: PlantKind,
+    /// Only warn of gains that the bench's model says are unstable
+    #[arg(long)]
+    allow_unstable: bool,
+    #[command(flatten)]
+    settings: SettingsOptions,
+    /// Print JSON instead of TOML
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    let Arguments { plant, allow_unstable, .. } = arguments;
+    let loaded = arguments.settings.load(arguments.scenario.as_deref(), plant)?;
+    let plan = Plan::new(loaded, Options { plant, allow_unstable, ..Options::default() })?;
+    if arguments.scenario.is_some() {
+        plan.judge()?;
+    }
+    if arguments.json {
+        output::json(plan.settings());
+    } else {
+        output::result(toml::to_string(plan.settings()).map_err(Failure::bad_input)?.trim_end());
+    }
+    plan.approved.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    plan.latched()?.iter().for_each(|fault| tracing::warn!("fault {fault} is latched until `tiptilt reset`"));
+    assess_bus(&plan);
+    output::notice(format_args!("The settings are valid for the {plant}."));
+    Ok(Exit::Passed)
+}
+
+/// The twin has no bus, but whoever checks a file with drives will want to know.
+fn assess_bus(plan: &Plan) {
+    let bench = &plan.settings().bench;
+    let bus_period_s = plan.conditions.bus_period_s.max(bus_period_s(bench));
+    if bus_period_s == 0.0 {
+        return;
+    }
+    output::notice(format_args!(
+        "The bus can command each leg {:.0} times a second (every {:.1} ms); the loop runs at {} Hz.",
+        1.0 / bus_period_s,
+        bus_period_s * 1e3,
+        bench.timing.rate_hz
+    ));
+    let known = &plan.approved.warnings;
+    let mut objections: Vec<_> = (trials(plan.settings()).iter())
+        .flat_map(|settings| objections_to_bus(settings, Conditions { bus_period_s, ..plan.conditions }))
+        .filter(|objection| !known.contains(objection))
+        .collect();
+    objections.dedup();
+    objections.iter().for_each(|objection| tracing::warn!("{objection}"));
+}
+
+/// The scenario itself, or for a bare bench one that closes each loop.
+fn trials(settings: &Settings) -> Vec<Settings> {
+    if !settings.scenario.steps.is_empty() {
+        return vec![settings.clone()];
+    }
+    let position = Step { mode: Some(Mode::Position), target_m: Some([0.0; 2]), ..Step::default() };
+    let tension = Step { mode: Some(Mode::Tension), tension_n: Some(TRIAL_TENSION_N), ..Step::default() };
+    let scenario = |step| Scenario { duration_s: Some(1.0), steps: vec![step], ..Scenario::default() };
+    [position, tension]
+        .map(|step| Settings { scenario: scenario(step), bench: settings.bench.clone() })
+        .into()
+}
+
+/// What the preflight says on this bus, and would not say on an instant one.
+fn objections_to_bus(settings: &Settings, conditions: Conditions) -> Vec<String> {
+    let Ok(instant) = preflight(settings, &Conditions { bus_period_s: 0.0, ..conditions }) else {
+        return Vec::new();
+    };
+    match preflight(settings, &conditions) {
+        Ok(approved) => {
+            approved.warnings.into_iter().filter(|warning| !instant.warnings.contains(warning)).collect()
+        }
+        Err(problem) => vec![format!("the bus is too slow for the gains: {problem}")],
+    }
+}

@@ -1,0 +1,175 @@
+//! `tiptilt compare`
+
+use std::fmt::Display;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::cli::numbers::finite;
+use crate::cli::{Exit, Failure, output, progress, reading};
+use crate::recording::{Log, Mapping, RECORDING_FILE, REPORT_FILE, RecordingError};
+use crate::report::number::quantity;
+use crate::session::report::{write_file, write_json};
+use crate::signals::{Outcome, Signal};
+use crate::workflows::compare::{Comparison, Runs, Tolerances};
+use crate::workflows::prediction::Prediction;
+use crate::workflows::rerun::Recorded;
+
+const COMPARISON_FILE: &str = "comparison.json";
+
+/// Compare two runs or CSV logs, or one run with the twin
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  tiptilt compare runs/bench --bench fitted.toml --out comparison\n  tiptilt compare runs/bench runs/twin --tolerances tolerances.toml --out comparison"
+)]
+pub struct Arguments {
+    /// The reference: a run's folder, its .mcap, or a CSV log
+    a: PathBuf,
+    /// What to hold against it; the default is the twin, given A's settings, start and requests
+    b: Option<PathBuf>,
+    /// Without B: a bench file whose physical parameters the twin takes
+    #[arg(long, value_name = "FILE", conflicts_with = "b")]
+    bench: Option<PathBuf>,
+    /// Without B: one physical parameter for the twin, such as floater.mass_kg=1.1; may be repeated
+    #[arg(long = "set", value_name = "KEY=VALUE", conflicts_with = "b")]
+    overrides: Vec<String>,
+    /// B's time less A's for the same moment; the default is to find it
+    #[arg(long, value_name = "S", allow_negative_numbers = true, value_parser = finite)]
+    offset_s: Option<f64>,
+    /// TOML file of tolerances, in place of the built-in ones
+    #[arg(long, value_name = "FILE")]
+    tolerances: Option<PathBuf>,
+    /// Further runs of A's experiment, to show how much the bench scatters
+    #[arg(long = "repeat", value_name = "RUN", num_args = 1..)]
+    repeats: Vec<PathBuf>,
+    /// TOML file that names the columns and units of another tool's CSV log; may be repeated
+    #[arg(long = "mapping", value_name = "FILE")]
+    mappings: Vec<PathBuf>,
+    /// Folder for report.html and comparison.json
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the comparison as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    arguments.out.as_deref().map_or(Ok(()), check_free)?;
+    let tolerances = arguments.tolerances.as_deref().map(Tolerances::read).transpose()?.unwrap_or_default();
+    let mappings =
+        arguments.mappings.iter().map(|path| Mapping::read(path)).collect::<Result<Vec<_>, _>>()?;
+    let open = |path: &PathBuf| {
+        let log = Log::open(
+            path,
+            &tolerances.signals(),
+            &mappings,
+            &progress::of_work(format!("reading {}", path.display())),
+        );
+        log.inspect(|log| reading::warn(&log.name, &log.warnings))
+    };
+    let a = open(&arguments.a)?;
+    let (b, prediction) = match &arguments.b {
+        Some(path) => (open(path)?, None),
+        None => twin_of(&a, &arguments, &tolerances.signals())?,
+    };
+    // The twin runs on A's own clock.
+    let offset_s = arguments.offset_s.or(arguments.b.is_none().then_some(0.0));
+    let repeats = arguments.repeats.iter().map(open).collect::<Result<Vec<_>, _>>()?;
+    let runs = Runs { a: &a, b: &b, repeats: &repeats, offset_s, tolerances: &tolerances };
+    let mut comparison = progress::busy("comparing", || runs.compare()).map_err(Failure::bad_input)?;
+    comparison.prediction = prediction;
+
+    let page = arguments.out.map(|folder| save(&comparison, &folder)).transpose()?;
+    if arguments.json {
+        output::json(&comparison);
+    } else {
+        print(&comparison, page.as_deref());
+    }
+    Ok(if comparison.outcome == Outcome::Pass { Exit::Passed } else { Exit::Failed })
+}
+
+/// An earlier comparison may be replaced, but not the report of a run or a sweep.
+fn check_free(folder: &Path) -> Result<(), Failure> {
+    if folder.join(RECORDING_FILE).exists() {
+        return Err(RecordingError::Exists(folder.to_owned()).into());
+    }
+    let page = folder.join(REPORT_FILE);
+    if page.exists() && !folder.join(COMPARISON_FILE).exists() {
+        let page = page.display();
+        return Err(Failure::bad_input(format_args!("{page} is no comparison's; give --out another folder")));
+    }
+    Ok(())
+}
+
+fn twin_of(a: &Log, arguments: &Arguments, signals: &[Signal]) -> Result<(Log, Option<Prediction>), Failure> {
+    let refuse = |why: &dyn Display| Failure::bad_input(format_args!("{}: {why}", a.name));
+    if a.header.is_none() {
+        return Err(refuse(
+            &"a CSV log has no settings or requests for the twin; give a run, or a second log as B",
+        ));
+    }
+    let recorded =
+        Recorded::read(&arguments.a, &progress::of_work(format!("reading the commands of {}", a.name)))?;
+    let believed = &recorded.header.settings.bench;
+    let bench = believed.rebuilt(arguments.bench.as_deref(), &arguments.overrides)?;
+    let built = bench.as_built().map_err(|problem| refuse(&problem))?;
+    let mut twin = (recorded.rerun(&bench, signals, &progress::of_work("running the twin".to_owned())))
+        .map_err(|problem| refuse(&problem))?;
+    let [own, of_a] = [&built, believed].map(|bench| bench.tether.attached.then_some(bench.tether.length_m));
+    if (own.unwrap_or(0.0) - of_a.unwrap_or(0.0)).abs() > believed.control.tether_search_m {
+        let [own, of_a] = [own, of_a]
+            .map(|length_m| length_m.map_or("none".to_owned(), |length_m| quantity(length_m, "m")));
+        twin.warnings.push(format!("its tether is {own}, where A began with {of_a}; --set can change tether.length_m and tether.attached"));
+    }
+    reading::warn(&twin.name, &twin.warnings);
+    let prediction = progress::busy("forecasting", || Prediction::of_run(&recorded.history, &built));
+    if prediction.is_none() {
+        reading::warn(
+            &a.name,
+            &["no prediction error: it needs over 2 s of a floater that is free and in view".to_owned()],
+        );
+    }
+    Ok((twin, prediction.map(|prediction| prediction.counted_from(recorded.zero_s))))
+}
+
+fn save(comparison: &Comparison, folder: &Path) -> Result<PathBuf, RecordingError> {
+    fs::create_dir_all(folder).map_err(|error| RecordingError::write(folder, error))?;
+    write_json(&folder.join(COMPARISON_FILE), comparison)?;
+    let page = folder.join(REPORT_FILE);
+    write_file(&page, &comparison.report()).map(|()| page)
+}
+
+fn print(comparison: &Comparison, page: Option<&Path>) {
+    let headings =
+        comparison.headings().iter().map(|heading| heading.trim_start_matches('#').to_owned()).collect();
+    let mut rows: Vec<(&str, Vec<String>)> = vec![("", headings)];
+    rows.extend(comparison.signals.iter().map(|signal| {
+        (signal.passed.map_or("", |passed| if passed { "pass" } else { "FAIL" }), comparison.cells(signal))
+    }));
+    let width =
+        |column: usize| rows.iter().map(|(_, cells)| cells[column].chars().count()).max().unwrap_or(0);
+    for (verdict, cells) in &rows {
+        let numbers: String =
+            (1..cells.len()).map(|column| format!("  {:>1$}", cells[column], width(column))).collect();
+        output::result(format_args!("{verdict:4}  {:1$}{numbers}", cells[0], width(0)));
+    }
+    output::result(format_args!(
+        "\nOffset {}; overlap {}.",
+        comparison.offset(),
+        quantity(comparison.overlap_s, "s")
+    ));
+    comparison.remarks().iter().for_each(output::result);
+    if let Some(prediction) = &comparison.prediction {
+        output::result(format_args!(
+            "\nOpen-loop prediction error, over {} forecasts:",
+            prediction.forecasts
+        ));
+        let headings = Prediction::HEADINGS.map(|heading| heading.trim_start_matches('#').to_owned());
+        output::table([headings.to_vec()].into_iter().chain(prediction.rows()));
+    }
+    output::result(format_args!("\n{comparison}"));
+    comparison.failures.iter().for_each(|failure| output::result(format_args!("  {failure}")));
+    match page {
+        Some(page) => output::result(format_args!("Report: {}", page.display())),
+        None => output::result("Add --out DIR for a report with plots."),
+    }
+}

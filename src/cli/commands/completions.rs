@@ -1,0 +1,23 @@
+//! `tiptilt completions`
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use crate::cli::{Exit, Failure, output};
+
+/// Print shell completions
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  tiptilt completions bash > ~/.local/share/bash-completion/completions/tiptilt"
+)]
+pub struct Arguments {
+    /// The shell to complete in
+    shell: Shell,
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(arguments.shell, &mut crate::cli::Arguments::command(), "tiptilt", &mut script);
+    output::result(String::from_utf8_lossy(&script).trim_end());
+    Ok(Exit::Passed)
+}

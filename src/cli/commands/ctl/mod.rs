@@ -1,0 +1,137 @@
+//! `tiptilt ctl`
+
+mod order;
+mod show;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use serde_json::{Value, json};
+
+use crate::cli::remote::TokenOptions;
+use crate::cli::{Exit, Failure, devices, numbers, output, remote};
+use crate::daemon::{Client, DEFAULT_ADDRESS};
+use crate::session::runtime::Interrupts;
+use order::Order;
+
+/// Drive a running daemon
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tiptilt ctl arm\n  tiptilt ctl position 0.1 -0.05\n  tiptilt ctl stop")]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// The daemon's address
+    #[arg(long, global = true, env = "TIPTILT_URL", default_value = DEFAULT_ADDRESS)]
+    url: String,
+    /// The name under which to hold control
+    #[arg(long, global = true, value_name = "NAME", env = "TIPTILT_CLIENT", default_value = "ctl")]
+    client: String,
+    /// Wait this long for control
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = numbers::seconds)]
+    wait: Option<f64>,
+    #[command(flatten)]
+    token: TokenOptions,
+    /// Print the daemon's answer as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show the state, the faults, the devices and who has control
+    Status,
+    #[command(flatten)]
+    Order(Order),
+    /// Run a scenario, and give its verdict. Ctrl-C aborts it
+    Run {
+        /// A scenario file, or a built-in name
+        scenario: PathBuf,
+        /// Override one setting; may be repeated
+        #[arg(long, value_name = "KEY=VALUE")]
+        set: Vec<String>,
+        /// Seeds the noise of a simulated bench
+        #[arg(long, value_name = "N")]
+        seed: Option<u64>,
+        /// Return as soon as it has started
+        #[arg(long)]
+        detach: bool,
+    },
+    /// List past runs, newest first
+    Runs,
+    /// Copy a run's recording, summary and report
+    Fetch {
+        /// As `ctl runs` lists it
+        name: String,
+        /// A folder that holds no run
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
+    /// Print telemetry until interrupted. Control lasts as long as this does
+    Watch {
+        /// Samples a second
+        #[arg(long, value_name = "HZ", default_value_t = 2, value_parser = clap::value_parser!(u16).range(1..=1000))]
+        rate_hz: u16,
+        /// End after this many samples
+        #[arg(long, value_name = "N")]
+        count: Option<usize>,
+    },
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    let client = Client::new(&arguments.url, &arguments.client, arguments.token.read()?);
+    let print = |answer: &Value, in_words: fn(&Value) -> String| match arguments.json {
+        true => output::json(answer),
+        false => output::result(in_words(answer)),
+    };
+    match arguments.command {
+        Command::Status => print(&client.get("/status")?, show::status),
+        Command::Order(order) => {
+            let (path, body) = order.request()?;
+            if arguments.wait.is_some() && order.needs_control() {
+                remote::await_control(&client, arguments.wait, false, &Interrupts::default())?;
+            }
+            let answer = client.post(path, &body)?;
+            // Nobody else should have to wait for a bench that is at rest.
+            if path != "/control" && matches!(answer["state"].as_str(), Some("idle" | "stopping" | "faulted"))
+            {
+                remote::release_control(&client);
+            }
+            print(&answer, if answer["loops"].is_array() { show::preview } else { show::headline });
+            if answer["accepted"] == json!(false) {
+                return Ok(Exit::BadInput);
+            }
+        }
+        Command::Run { scenario, set, seed, detach } => {
+            let choice = remote::choice(&scenario, set, seed)?;
+            let guard = devices::guard()?;
+            let started = remote::start(&client, &choice, arguments.wait, &guard.interrupts)?;
+            if !detach {
+                let run = remote::follow(&client, started, &guard.interrupts)?;
+                return remote::conclude(&client, run, None, arguments.json);
+            }
+            print(&started, show::headline);
+        }
+        Command::Runs => print(&client.get("/runs")?, show::runs),
+        Command::Fetch { name, out } => {
+            let stored = client.run(&name)?;
+            remote::copy(&client, &serde_json::from_value(stored.clone()).map_err(Failure::fault)?, &out)?;
+            print(&stored, show::run);
+        }
+        Command::Watch { rate_hz, count } => watch(&client, rate_hz.into(), count, arguments.json)?,
+    }
+    Ok(Exit::Passed)
+}
+
+fn watch(client: &Client, rate_hz: f64, mut count: Option<usize>, json: bool) -> Result<(), Failure> {
+    // This tells a wrong token from a daemon that is not there.
+    client.get("/status")?;
+    for frame in client.telemetry(rate_hz)?.filter(|frame| frame["type"] != "status") {
+        let line = if json { frame.to_string() } else { show::frame(&frame) };
+        count = count.map(|left| left.saturating_sub(usize::from(frame["type"] == "sample")));
+        if writeln!(std::io::stdout(), "{line}").is_err() || count == Some(0) {
+            return Ok(());
+        }
+    }
+    Err(Failure::fault("the daemon closed the connection"))
+}

@@ -1,0 +1,44 @@
+//! `tiptilt export`
+
+use std::fs::File;
+use std::io::{ErrorKind, Write, stdout};
+use std::path::{Path, PathBuf};
+
+use crate::cli::{Exit, Failure, output, progress, reading};
+use crate::recording;
+use crate::recording::{Reader, RecordingError, Span};
+
+/// Write a run as CSV, one row a cycle
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tiptilt export runs/first --csv first.csv")]
+pub struct Arguments {
+    /// A run's folder or its .mcap
+    run: PathBuf,
+    /// Where to write; - is standard output
+    #[arg(long, value_name = "FILE")]
+    csv: PathBuf,
+    /// Also export the cycles before time zero, with negative times
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn run(Arguments { run, csv, all }: Arguments) -> Result<Exit, Failure> {
+    // A mistyped run must not cost the file that was there.
+    Reader::open(&run)?;
+    let out: Box<dyn Write> = if csv == Path::new("-") {
+        Box::new(stdout().lock())
+    } else {
+        output::refuse_precious(&csv, "--csv")?;
+        Box::new(File::create(&csv).map_err(|error| RecordingError::write(&csv, error))?)
+    };
+    let span = if all { Span::All } else { Span::FromTimeZero };
+    let written =
+        recording::export_csv(&run, span, out, &progress::of_work(format!("exporting {}", run.display())))?;
+    match written {
+        Ok(condition) => reading::warn(run.display(), &condition.warnings()),
+        // As under `| head`: the reader has all that it wants.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
+        Err(error) => return Err(RecordingError::write(&csv, error).into()),
+    }
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,48 @@
+//! `tiptilt level`
+
+use crate::cli::options::SettingsOptions;
+use crate::cli::remote::DaemonOptions;
+use crate::cli::{Exit, Failure, devices, output, remote};
+use crate::session::runtime::Interrupts;
+use crate::signals::PlantKind;
+
+/// Halt the spool and bring the table to level, even with a fault latched
+///
+/// It needs only the drives, so it serves as a service's stop hook. It moves nothing under an emergency stop,
+/// and leaves a leg that has lost its zero where it is.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tiptilt level --bench lab/bench.toml")]
+pub struct Arguments {
+    #[command(flatten)]
+    settings: SettingsOptions,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    daemon: DaemonOptions,
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    let guard = devices::guard()?;
+    let result = level(&arguments, &guard.interrupts);
+    match (&result, arguments.json) {
+        (_, true) => output::json(&serde_json::json!({ "level": result.is_ok() })),
+        (Ok(()), false) => output::result("The table is level."),
+        (Err(_), false) => {}
+    }
+    result.map(|()| Exit::Passed)
+}
+
+fn level(arguments: &Arguments, interrupts: &Interrupts) -> Result<(), Failure> {
+    let loaded = arguments.settings.load(None, PlantKind::Hardware)?;
+    let Some(client) = arguments.daemon.find(&loaded, "level")? else {
+        return devices::open_to_move(&arguments.settings)?.level().map_err(Failure::fault);
+    };
+    // Anyone may stop the table, so waiting is only a courtesy.
+    if arguments.daemon.wait.is_some() {
+        remote::await_control(&client, arguments.daemon.wait, true, interrupts)?;
+    }
+    let levelled = client.post("/level", &serde_json::json!({}));
+    remote::release_control(&client);
+    Ok(levelled.map(drop)?)
+}

@@ -1,0 +1,87 @@
+//! One file a subcommand.
+
+mod benchmark;
+mod calibrate;
+mod check;
+mod compare;
+mod completions;
+mod ctl;
+mod emulate;
+mod export;
+mod home;
+mod identify;
+mod init;
+mod jog;
+mod level;
+mod probe;
+mod replay;
+mod report;
+mod reset;
+mod run;
+mod schema;
+mod serve;
+mod sweep;
+mod test;
+mod tune;
+
+use clap::Subcommand;
+
+use super::{Exit, Failure};
+
+#[derive(Subcommand)]
+pub enum Command {
+    Run(run::Arguments),
+    Check(check::Arguments),
+    Tune(tune::Arguments),
+    Test(test::Arguments),
+    Sweep(sweep::Arguments),
+    Serve(serve::Arguments),
+    Ctl(ctl::Arguments),
+    Probe(probe::Arguments),
+    Calibrate(calibrate::Arguments),
+    Jog(jog::Arguments),
+    Home(home::Arguments),
+    Level(level::Arguments),
+    Reset(reset::Arguments),
+    Emulate(emulate::Arguments),
+    Export(export::Arguments),
+    Report(report::Arguments),
+    Replay(replay::Arguments),
+    Compare(compare::Arguments),
+    Identify(identify::Arguments),
+    Init(init::Arguments),
+    Schema(schema::Arguments),
+    Completions(completions::Arguments),
+    #[command(hide = true)]
+    Benchmark(benchmark::Arguments),
+}
+
+impl Command {
+    pub fn run(self) -> Result<Exit, Failure> {
+        match self {
+            Self::Run(arguments) => run::run(arguments),
+            Self::Check(arguments) => check::run(arguments),
+            Self::Tune(arguments) => tune::run(arguments),
+            Self::Test(arguments) => test::run(arguments),
+            Self::Sweep(arguments) => sweep::run(arguments),
+            Self::Serve(arguments) => serve::run(arguments),
+            Self::Ctl(arguments) => ctl::run(arguments),
+            Self::Probe(arguments) => probe::run(arguments),
+            Self::Calibrate(arguments) => calibrate::run(arguments),
+            Self::Jog(arguments) => jog::run(arguments),
+            Self::Home(arguments) => home::run(arguments),
+            Self::Level(arguments) => level::run(arguments),
+            Self::Reset(arguments) => reset::run(arguments),
+            Self::Emulate(arguments) => emulate::run(arguments),
+            Self::Export(arguments) => export::run(arguments),
+            Self::Report(arguments) => report::run(arguments),
+            Self::Replay(arguments) => replay::run(arguments),
+            Self::Compare(arguments) => compare::run(arguments),
+            Self::Identify(arguments) => identify::run(arguments),
+            Self::Init(arguments) => init::run(arguments),
+            Self::Schema(arguments) => schema::run(arguments),
+            Self::Completions(arguments) => completions::run(arguments),
+            Self::Benchmark(arguments) => benchmark::run(arguments),
+        }
+    }
+}

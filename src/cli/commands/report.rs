@@ -1,0 +1,52 @@
+//! `tiptilt report`
+
+use std::path::{Path, PathBuf};
+
+use crate::cli::{Exit, Failure, output, progress, reading};
+use crate::recording::{RECORDING_FILE, REPORT_FILE, SUMMARY_FILE};
+use crate::session::report::{Review, write_file, write_json};
+
+/// Rebuild a run's report
+///
+/// A run that lacks its summary.json, as after `kill -9`, gets that too. The exit code is 0 whatever
+/// the run's own outcome.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tiptilt report runs/first")]
+pub struct Arguments {
+    /// A run's folder or its .mcap
+    run: PathBuf,
+    /// Write the page here, and leave the run's folder as it is
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Print the run's summary as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(Arguments { run, html, json }: Arguments) -> Result<Exit, Failure> {
+    html.as_deref().map_or(Ok(()), |path| output::refuse_precious(path, "--html"))?;
+    let review = Review::of(&run, &progress::of_work(format!("reading {}", run.display())))?;
+    reading::warn(run.display(), &review.condition.warnings());
+    let page = match (html, folder_of(&run)) {
+        (Some(page), _) => page,
+        (None, Some(folder)) => {
+            if !folder.join(SUMMARY_FILE).exists() {
+                write_json(&folder.join(SUMMARY_FILE), &review.summary)?;
+            }
+            folder.join(REPORT_FILE)
+        }
+        (None, None) => run.with_added_extension("html"),
+    };
+    write_file(&page, &review.report())?;
+    if json {
+        output::json(&review.summary);
+    } else {
+        output::result(format_args!("{}\nReport: {}", review.summary, page.display()));
+    }
+    Ok(Exit::Passed)
+}
+
+/// `None` for a recording under another name, which may share its folder with others.
+fn folder_of(run: &Path) -> Option<&Path> {
+    if run.is_dir() { Some(run) } else { run.parent().filter(|_| run.ends_with(RECORDING_FILE)) }
+}

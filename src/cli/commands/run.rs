@@ -1,0 +1,85 @@
+//! `tiptilt run`
+
+use std::path::PathBuf;
+
+use crate::cli::narrator::Narrator;
+use crate::cli::options::SettingsOptions;
+use crate::cli::remote::DaemonOptions;
+use crate::cli::{Exit, Failure, devices, output, remote, verdict};
+use crate::session::{Folder, Options, Plan, RunError};
+use crate::signals::PlantKind;
+
+/// Run one scenario
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  tiptilt run position-lqr\n  \
+    tiptilt run tension --plant hardware --bench bench.toml --out runs/first")]
+pub struct Arguments {
+    /// A scenario file, or a built-in name such as position-lqr
+    scenario: PathBuf,
+    /// What to run it on
+    #[arg(long, value_enum, default_value_t)]
+    plant: PlantKind,
+    /// The run's folder, which must not hold a run [default: a fresh one under ./runs]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Seeds the noise of a simulated bench
+    #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
+    seed: u64,
+    /// Run the twin at the pace of the clock, as the other plants always do
+    #[arg(long)]
+    realtime: bool,
+    /// Run gains that the bench's model says are unstable
+    #[arg(long)]
+    allow_unstable: bool,
+    #[command(flatten)]
+    settings: SettingsOptions,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    daemon: DaemonOptions,
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    let Arguments { plant, seed, realtime, allow_unstable, .. } = arguments;
+    let loaded = arguments.settings.load(Some(&arguments.scenario), plant)?;
+    let plan = Plan::new(loaded, Options { plant, seed, real_time: realtime, allow_unstable })?;
+    plan.approved.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    let folder = Folder::chosen(arguments.out.clone());
+
+    let mut narrator = Narrator::new(&plan);
+    let guard = devices::guard()?;
+    if plant == PlantKind::Hardware
+        && let Some(client) = arguments.daemon.find(&plan.loaded, "run")?
+    {
+        folder.check_free().map_err(Failure::bad_input)?;
+        let set = remote::overrides(&plan.loaded, &arguments.settings.overrides);
+        let choice = remote::choice(&arguments.scenario, set, Some(seed))?;
+        match remote::start(&client, &choice, arguments.daemon.wait, &guard.interrupts) {
+            Ok(started) => {
+                let run = remote::follow(&client, started, &guard.interrupts)?;
+                return remote::conclude(&client, run, arguments.out, arguments.json);
+            }
+            // Going on finds the bench busy or latched, and leaves a summary that says so.
+            Err(refusal) if refusal.exit == Exit::Fault => tracing::error!("the daemon: {}", refusal.message),
+            Err(failure) => return Err(failure),
+        }
+    }
+    let result = plan.run(&mut None, &folder, &guard.interrupts, &mut [&mut narrator]);
+    drop((narrator, guard));
+    let run = result?;
+
+    if arguments.json {
+        output::json(&run.summary);
+    } else {
+        output::result(verdict::describe(&run));
+    }
+    run.saved.map_err(Failure::fault)?;
+    Ok(run.summary.outcome.into())
+}
+
+impl From<RunError> for Failure {
+    fn from(error: RunError) -> Self {
+        Self::bad_input(error)
+    }
+}

@@ -1,0 +1,186 @@
+//! `tiptilt test`
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use indicatif::ProgressBar;
+
+use crate::cli::batch::BatchOptions;
+use crate::cli::options::SettingsOptions;
+use crate::cli::{Exit, Failure, devices, output, progress};
+use crate::controller::safety::advice;
+use crate::recording::RecordingError;
+use crate::session::{Folder, Options};
+use crate::settings::Layers;
+use crate::signals::PlantKind;
+use crate::workflows::suite::{CaseResult, Filter, Found, INDEX_FILE, Progress, Results, Suite, discover};
+
+const MAX_NOTICES: usize = 20;
+
+/// Run folders of scenarios as an acceptance suite
+///
+/// Every scenario is checked before the first one runs. The twin plays them side by side. A real bench
+/// plays them in turn, returns to the start between them, and stops at the first unexpected fault.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  tiptilt test scenarios --junit results.xml\n  \
+    tiptilt test scenarios --tag smoke --plant hardware --bench bench.toml")]
+pub struct Arguments {
+    /// Scenario files, folders to search, or built-in names
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// What to run them on
+    #[arg(long, value_enum, default_value_t)]
+    plant: PlantKind,
+    #[command(flatten)]
+    filter: Filter,
+    /// Check the scenarios and name those that would run, without running them
+    #[arg(long, conflicts_with_all = ["out", "junit"])]
+    list: bool,
+    /// The folder for the runs and the index [default: a fresh one under ./runs]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Also write the JUnit XML to this file
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Seeds the noise of a simulated bench, in every scenario
+    #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
+    seed: u64,
+    #[command(flatten)]
+    batch: BatchOptions,
+    #[command(flatten)]
+    settings: SettingsOptions,
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    arguments.junit.as_deref().map_or(Ok(()), |path| output::refuse_precious(path, "--junit"))?;
+    let suite = plan(&arguments)?;
+    if arguments.list {
+        let names: Vec<_> = suite.plans().map(|(name, _)| name).collect();
+        if arguments.json {
+            output::json(&names)
+        } else {
+            output::result(names.join("\n"))
+        }
+        return Ok(Exit::Passed);
+    }
+    let folder = Folder::chosen(arguments.out);
+    let dir = suite.claim(&folder).map_err(Failure::bad_input)?;
+    let junit = arguments.junit.as_deref().map(create).transpose()?;
+    let batch = arguments.batch.start()?;
+
+    let commentary = Commentary {
+        bar: progress::of_runs(suite.plans().count() as u64),
+        logs: arguments.plant != PlantKind::Twin,
+    };
+    let guard = devices::guard()?;
+    let results = suite.run(&dir, &batch, &guard.interrupts, &commentary);
+    let mut saved = results.save(&dir);
+    if let Some((mut file, path)) = junit.zip(arguments.junit) {
+        let written = file.write_all(results.junit(&dir).as_bytes());
+        saved = saved.and(written.map_err(|error| RecordingError::write(&path, error)));
+    }
+    drop((commentary, guard));
+
+    if arguments.json {
+        output::json(&results)
+    } else {
+        output::result(describe(&results, &dir))
+    }
+    saved.map_err(Failure::fault)?;
+    Ok(results.outcome.into())
+}
+
+fn plan(arguments: &Arguments) -> Result<Suite, Failure> {
+    let Arguments { plant, seed, .. } = *arguments;
+    let bench = Layers::read(&arguments.settings.sources(None))?;
+    let Found { scenarios, passed_over, mut errors, .. } = discover(&arguments.paths, &bench);
+    for (path, why) in passed_over.iter().take(MAX_NOTICES) {
+        output::notice(format_args!(
+            "note: passing over {}, which is not a scenario ({why})",
+            path.display()
+        ));
+    }
+    if passed_over.len() > MAX_NOTICES {
+        output::notice(format_args!("note: passing over {} more", passed_over.len() - MAX_NOTICES));
+    }
+    if scenarios.is_empty() && errors.is_empty() {
+        return Err(Failure::bad_input(
+            "no scenario was found; a scenario is a .toml file with a duration_s",
+        ));
+    }
+    let options = Options { plant, seed, ..Options::default() };
+    let chosen = arguments.filter.choose(scenarios);
+    // With broken files about, a filter that finds nothing says little.
+    let chosen =
+        if errors.is_empty() { chosen.map_err(Failure::bad_input)? } else { chosen.unwrap_or_default() };
+    let suite = match Suite::plan(chosen, &bench, options) {
+        Ok(suite) if errors.is_empty() => suite,
+        planned => {
+            errors.extend(planned.err().into_iter().flatten());
+            errors.iter().for_each(|error| output::notice(format_args!("error: {error}")));
+            return Err(Failure::bad_input(
+                "nothing was run; mend the files above, or move them out of the suite",
+            ));
+        }
+    };
+    if suite.plans().next().is_none() {
+        return Err(Failure::bad_input(format_args!(
+            "none of the scenarios runs on the {plant}; see their `plants`"
+        )));
+    }
+    for (name, plan) in suite.plans() {
+        plan.approved.warnings.iter().for_each(|warning| tracing::warn!("{name}: {warning}"));
+    }
+    if suite.plans().any(|(_, plan)| !plan.conditions.equipment.camera) {
+        tracing::warn!("without a camera, the floater is not returned to its start between runs");
+    }
+    Ok(suite)
+}
+
+/// Before anything moves, so that a bad path shows early and no old verdict outlives a killed suite.
+fn create(path: &Path) -> Result<File, Failure> {
+    (path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path)))
+        .map_err(|error| Failure::bad_input(RecordingError::write(path, error)))
+}
+
+fn describe(results: &Results, dir: &Path) -> String {
+    let mut lines = Vec::new();
+    for case in &results.cases {
+        lines.push(case.to_string());
+        let faults = case.summary.iter().flat_map(|summary| &summary.faults).filter(|fault| !fault.expected);
+        lines.extend(faults.map(|fault| format!("        {}: {}", fault.name, advice(fault.name))));
+    }
+    let outcome = results.outcome.to_string().to_uppercase();
+    lines.push(format!(
+        "\n{outcome} on the {}: {}, in {:.1} s",
+        results.plant, results.counts, results.wall_s
+    ));
+    lines.push(format!("Reports: {}", dir.join(INDEX_FILE).display()));
+    lines.join("\n")
+}
+
+struct Commentary {
+    bar: ProgressBar,
+    /// A suite on the twin is over before anyone could read about it.
+    logs: bool,
+}
+
+impl Progress for Commentary {
+    fn started(&self, name: &str) {
+        self.bar.set_message(name.to_owned());
+        if self.logs {
+            self.bar.suspend(|| tracing::info!("running {name}"));
+        }
+    }
+
+    fn finished(&self, result: &CaseResult) {
+        self.bar.inc(1);
+        if self.logs {
+            self.bar.suspend(|| tracing::info!("{result}"));
+        }
+    }
+}

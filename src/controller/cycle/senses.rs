@@ -1,0 +1,121 @@
+//! Readings in, believed values out: every watch and the estimator behind them.
+
+use super::phase::Phase;
+use crate::controller::estimation::{Estimate, Estimator, Model};
+use crate::controller::safety::{
+    DriveWatch, Findings, LoadWatch, MotionWatch, PoseWatch, Pulse, TimingWatch,
+};
+use crate::settings::Bench;
+use crate::signals::{Device, Equipment, Health, Readings};
+
+#[derive(Debug)]
+pub struct Senses {
+    pub equipment: Equipment,
+    pub pose: PoseWatch,
+    pub load: LoadWatch,
+    pub drives: DriveWatch,
+    pub motion: MotionWatch,
+    pub estimator: Estimator,
+    /// There is a load cell, and it can be believed.
+    pub feels_tether: bool,
+    timing: TimingWatch,
+    /// For a bench without a spool.
+    fixed_length_m: f64,
+}
+
+impl Senses {
+    pub fn new(bench: &Bench, equipment: Equipment) -> Self {
+        Self {
+            equipment,
+            pose: PoseWatch::new(&bench.limits),
+            load: LoadWatch::new(bench),
+            drives: DriveWatch::new(bench, equipment),
+            motion: MotionWatch::new(bench),
+            estimator: Estimator::new(bench),
+            feels_tether: false,
+            timing: TimingWatch::new(bench),
+            fixed_length_m: bench.tether.length_m,
+        }
+    }
+
+    pub fn observe(
+        &mut self,
+        clock_s: f64,
+        horizon_s: f64,
+        elapsed_s: f64,
+        readings: &Readings,
+        phase: &Phase,
+        findings: &mut Findings,
+    ) {
+        self.timing.observe(readings, findings);
+        self.drives.observe(clock_s, readings, findings);
+        self.drives.follow_legs(clock_s, phase.commanded(), readings, findings);
+        if let Phase::Active(active) = phase {
+            self.drives.follow_spool(clock_s, &active.spool, findings);
+        }
+        self.estimator.advance(horizon_s, elapsed_s, phase.commanded().or(self.drives.tilt()), phase.mode());
+
+        if self.equipment.load_cell {
+            let length_m = self.length_m(phase);
+            self.load.screen(&readings.loads, phase.is_live(), findings, |sample| {
+                self.estimator.observe_tension(sample, length_m)
+            });
+            self.feels_tether = self.load.judge(clock_s, findings);
+            if !self.feels_tether {
+                self.estimator.lose_tension();
+            }
+        }
+        if self.equipment.camera {
+            self.pose.observe(clock_s, readings.pose, &mut self.estimator, findings);
+        }
+    }
+
+    pub fn reported_length_m(&self) -> f64 {
+        self.drives.length_m().map_or(self.fixed_length_m, |length_m| length_m.value)
+    }
+
+    /// The ramp is smoother and fresher than the spool's reports.
+    fn length_m(&self, phase: &Phase) -> f64 {
+        match phase {
+            Phase::Active(active) => active.spool.length_m,
+            Phase::Resting | Phase::Stopping(_) => self.reported_length_m(),
+        }
+    }
+
+    pub fn estimate(&self, phase: &Phase) -> Option<Estimate> {
+        self.estimator.estimate(self.length_m(phase))
+    }
+
+    /// Starts afresh from what the bench reports.
+    pub fn arm(&mut self, model: Model) -> Phase {
+        self.estimator.forget(self.reported_length_m());
+        self.motion.forget();
+        Phase::armed(model, self.drives.tilt().unwrap_or_default(), self.reported_length_m())
+    }
+
+    pub fn tare(&mut self, zero_n: f64) -> bool {
+        if zero_n.is_finite() {
+            self.load.tare(zero_n, &mut self.estimator);
+        }
+        zero_n.is_finite()
+    }
+
+    /// Each device that the plant could have, in the order of [`Device`].
+    pub fn pulses(&self) -> [Option<(Device, &Pulse)>; 6] {
+        let [roll, pitch, spool, inputs] = &self.drives.pulses;
+        [
+            (Device::Camera, &self.pose.pulse),
+            (Device::LoadCell, &self.load.pulse),
+            (Device::Roll, roll),
+            (Device::Pitch, pitch),
+            (Device::Spool, spool),
+            (Device::Inputs, inputs),
+        ]
+        .map(|entry| self.equipment.has(entry.0).then_some(entry))
+    }
+
+    pub fn health(&self, clock_s: f64, findings: &Findings) -> [Option<Health>; 6] {
+        self.pulses()
+            .map(|entry| entry.map(|(device, pulse)| pulse.health(clock_s, findings.concern(device))))
+    }
+}

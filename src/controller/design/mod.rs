@@ -1,0 +1,138 @@
+//! Gains from the bench's model, and what the model says about any gains.
+
+mod margins;
+mod poles;
+mod polynomial;
+mod position;
+mod riccati;
+mod simplex;
+mod tension;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use margins::Margins;
+pub use poles::Pole;
+
+use super::estimation::Model;
+use crate::settings::{Bench, ChosenGains, LqrWeights, Problem};
+use crate::signals::{Gains, MAX_SCHEDULE_POINTS, ScheduledPid};
+use position::PositionPlant;
+use tension::TensionPlant;
+
+/// A command waits half a bus period for its turn, and its frame takes about another third.
+const BUS_DELAY_SHARE: f64 = 0.8;
+/// Neighbouring lengths of the gain table differ by about this factor at most.
+const SCHEDULE_RATIO: f64 = 1.12;
+
+/// A bench, as gain design sees it.
+pub struct Designer<'a> {
+    pub bench: &'a Bench,
+    /// The time between two commands to the same leg; zero on the twin.
+    pub bus_period_s: f64,
+    pub mean_motion_rad_s: f64,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Design {
+    pub gains: Gains,
+    pub lqr_weights: LqrWeights,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Loop {
+    Lqr,
+    PositionPid,
+    Tension { length_m: f64 },
+}
+
+impl Designer<'_> {
+    pub fn command_delay_s(&self) -> f64 {
+        BUS_DELAY_SHARE * self.bus_period_s
+    }
+
+    /// Designs whatever is not `chosen`. Tension gains cover `lengths_m`, if that is given.
+    pub fn design(&self, chosen: &ChosenGains, lengths_m: Option<[f64; 2]>) -> Result<Design, Problem> {
+        let plant = self.position_plant();
+        let (lqr_weights, lqr) = match chosen.lqr {
+            Some(weights) => plant.lqr(&weights).map(|lqr| (weights, lqr)),
+            None => plant.robust_lqr(),
+        }
+        .ok_or_else(|| {
+            let what = format!("no stable regulator exists for {}", chosen.lqr.unwrap_or_default());
+            Problem::new(
+                "control.lqr",
+                what,
+                format!("weigh both positions, for example {}", LqrWeights::default()),
+            )
+        })?;
+        let position_pid = chosen.position_pid.unwrap_or_else(|| plant.pid());
+        let mut gains = Gains {
+            command_delay_s: self.command_delay_s(),
+            lqr,
+            lqr_max_error_m: plant.max_error_m(position::along_x(&lqr)),
+            position_pid,
+            pid_max_error_m: plant.max_error_m([position_pid.kp, position_pid.kd, 0.0, 0.0]),
+            brake: plant.brake().ok_or_else(|| {
+                Problem::new("table.lag_s", "no brake could be designed for this lag", "check the value")
+            })?,
+            ..Gains::default()
+        };
+        for length_m in lengths_m.into_iter().flat_map(schedule_lengths_m) {
+            let neighbour = gains.tension.last().map(|point| point.pid);
+            let pid = chosen.tension_pid.unwrap_or_else(|| self.tension_plant(length_m).design(neighbour));
+            gains.tension.push(ScheduledPid { length_m, pid });
+        }
+        Ok(Design { gains, lqr_weights })
+    }
+
+    /// Slowest first. Of a complex pair, only the upper one.
+    pub fn poles(&self, gains: &Gains, which: Loop) -> Vec<Pole> {
+        match which {
+            Loop::Lqr => self.position_plant().poles(&gains.lqr, 0.0),
+            Loop::PositionPid => self
+                .position_plant()
+                .poles(&position::pid_as_feedback(gains.position_pid), gains.position_pid.ki),
+            Loop::Tension { length_m } => self.tension_plant(length_m).poles(gains.tension_pid(length_m)),
+        }
+    }
+
+    pub fn review(&self, gains: &Gains, which: Loop) -> Review {
+        let pid = gains.position_pid;
+        let margins = match which {
+            Loop::Lqr => self.position_plant().margins(position::along_x(&gains.lqr), 0.0),
+            Loop::PositionPid => self.position_plant().margins([pid.kp, pid.kd, 0.0, 0.0], pid.ki),
+            Loop::Tension { length_m } => self.tension_plant(length_m).margins(gains.tension_pid(length_m)),
+        };
+        let poles = self.poles(gains, which);
+        let stable = poles.iter().all(Pole::decays);
+        Review { stable, poles, margins: stable.then_some(margins) }
+    }
+
+    fn position_plant(&self) -> PositionPlant {
+        PositionPlant::new(self.bench, self.command_delay_s(), self.mean_motion_rad_s)
+    }
+
+    fn tension_plant(&self, length_m: f64) -> TensionPlant {
+        TensionPlant::new(self.bench, &Model::of(self.bench), self.command_delay_s(), length_m)
+    }
+}
+
+/// What the model says about one closed loop.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct Review {
+    pub stable: bool,
+    /// Slowest first. Of a complex pair, only the upper one.
+    pub poles: Vec<Pole>,
+    /// An unstable loop has none.
+    pub margins: Option<Margins>,
+}
+
+fn schedule_lengths_m([shortest_m, longest_m]: [f64; 2]) -> impl Iterator<Item = f64> {
+    let ratio = longest_m / shortest_m;
+    let gaps = ((ratio.ln() / SCHEDULE_RATIO.ln()).ceil() as usize).min(MAX_SCHEDULE_POINTS - 1);
+    (0..=gaps).map(move |index| shortest_m * ratio.powf(index as f64 / gaps.max(1) as f64))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,231 @@
+//! The position loops' model: Hill-Clohessy-Wiltshire motion behind the table's lag.
+
+use std::f64::consts::PI;
+
+use nalgebra::{Complex, DMatrix, dmatrix};
+
+use super::poles::poles_of;
+use super::riccati::optimal_gain;
+use super::{Margins, Pole};
+use crate::controller::estimation::MIN_CAMERA_NOISE_M;
+use crate::controller::estimation::Model;
+use crate::controller::estimation::ProcessNoise;
+use crate::controller::estimation::{Lag, LagStep};
+use crate::settings::{Bench, LqrWeights};
+use crate::signals::{GRAVITY_M_S2, Pid, Vec2};
+
+/// Gains on position, velocity, the table's acceleration and its jerk, on both axes and on one.
+type Feedback = [[f64; 8]; 2];
+type AxisFeedback = [f64; 4];
+
+const MAX_OVERSHOOT: f64 = 0.01;
+const MAX_OVERSHOOT_M: f64 = 0.003;
+/// Of `limits.speed_m_s`, for a long move.
+const CRUISE_SHARE: f64 = 0.6;
+
+pub struct PositionPlant {
+    model: Model,
+    mean_motion_rad_s: f64,
+    command_delay_s: f64,
+    /// From an exposure until the commands that rest on it take effect, on average.
+    camera_age_s: f64,
+    camera_noise_m2_s: f64,
+    max_speed_m_s: f64,
+}
+
+pub fn along_x(feedback: &Feedback) -> AxisFeedback {
+    [0, 2, 4, 6].map(|column| feedback[0][column])
+}
+
+pub fn pid_as_feedback(Pid { kp, kd, .. }: Pid) -> Feedback {
+    [[kp, 0.0, kd, 0.0, 0.0, 0.0, 0.0, 0.0], [0.0, kp, 0.0, kd, 0.0, 0.0, 0.0, 0.0]]
+}
+
+impl PositionPlant {
+    pub fn new(bench: &Bench, command_delay_s: f64, mean_motion_rad_s: f64) -> Self {
+        let camera = &bench.camera.model;
+        Self {
+            model: Model::of(bench),
+            mean_motion_rad_s,
+            command_delay_s,
+            camera_age_s: camera.delay_s + 0.5 / camera.rate_hz + command_delay_s,
+            camera_noise_m2_s: camera.noise_m.max(MIN_CAMERA_NOISE_M).powi(2) / camera.rate_hz,
+            max_speed_m_s: bench.limits.speed_m_s,
+        }
+    }
+
+    fn lag_rad_s(&self) -> f64 {
+        2.0 / self.model.lag_s
+    }
+
+    /// One axis without an orbit. The last state is jerk ÷ the lag's frequency, to keep the entries alike in size.
+    fn axis(&self) -> (DMatrix<f64>, DMatrix<f64>) {
+        let w = self.lag_rad_s();
+        let a = dmatrix![0.0, 1.0, 0.0, 0.0; 0.0, 0.0, 1.0, 0.0; 0.0, 0.0, 0.0, w; 0.0, 0.0, -w, -2.0 * w];
+        (a, dmatrix![0.0; 0.0; 0.0; w])
+    }
+
+    fn both_axes(&self) -> (DMatrix<f64>, DMatrix<f64>) {
+        let ((a, b), n, both) = (self.axis(), self.mean_motion_rad_s, DMatrix::identity(2, 2));
+        let mut a = a.kronecker(&both);
+        (a[(2, 0)], a[(2, 3)], a[(3, 2)]) = (3.0 * n * n, 2.0 * n, -2.0 * n);
+        (a, b.kronecker(&both))
+    }
+
+    /// What turns a gain on a state of [`Self::both_axes`] into one on the physical state.
+    fn unit_of(&self, column: usize) -> f64 {
+        if column < 6 { 1.0 } else { self.lag_rad_s() }
+    }
+
+    pub fn lqr(&self, weights: &LqrWeights) -> Option<Feedback> {
+        let (a, b) = self.both_axes();
+        let gain = optimal_gain(&a, &b, &[weights.q, [0.0; 4]].concat(), &weights.r)?;
+        Some([0, 1].map(|row| std::array::from_fn(|column| gain[(row, column)] / self.unit_of(column))))
+    }
+
+    /// The default weights, with speed made dearer until a move hardly overshoots, since a target
+    /// may lie close to a rail, and effort made dearer until the loop has room for an uneven bus.
+    pub fn robust_lqr(&self) -> Option<(LqrWeights, Feedback)> {
+        let mut weights = LqrWeights::default();
+        for _ in 0..24 {
+            let feedback = along_x(&self.lqr(&weights)?);
+            if self.long_move(feedback, 1e-4, 1.0).1 > MAX_OVERSHOOT {
+                weights.q[2..].iter_mut().for_each(|weight| *weight *= 2.0);
+                continue;
+            }
+            let margins = self.margins(feedback, 0.0);
+            let needed_s = self.command_delay_s + self.model.period_s;
+            if margins.delay_s.is_none_or(|s| s >= needed_s) {
+                break;
+            }
+            weights.r = weights.r.map(|weight| 2.0 * weight);
+        }
+        Some((weights, self.lqr(&weights)?))
+    }
+
+    /// Near the fastest that a PD can be behind this lag. The estimator already removes steady
+    /// errors, so an integrator would only add overshoot.
+    pub fn pid(&self) -> Pid {
+        let bandwidth_rad_s =
+            (2.0 / (self.model.lag_s + self.model.period_s / 2.0 + self.command_delay_s)).min(12.0);
+        Pid { kp: 0.017 * bandwidth_rad_s.powi(2), ki: 0.0, kd: 0.21 * bandwidth_rad_s }
+    }
+
+    /// An LQR on velocity alone, firmer than any position loop so that it can always stop sooner.
+    pub fn brake(&self) -> Option<[f64; 3]> {
+        let on_velocity = (5.0 + 6.0 * self.model.lag_s)
+            .min(0.35 / (self.model.period_s + self.command_delay_s) + 6.0 * self.model.lag_s);
+        let (a, b) = self.axis();
+        let gain = optimal_gain(
+            &a.remove_row(0).remove_column(0),
+            &b.remove_row(0),
+            &[on_velocity.powi(2), 0.0, 0.0],
+            &[1.0],
+        )?;
+        Some([gain[0], gain[1], gain[2] / self.lag_rad_s()])
+    }
+
+    /// The largest error at which a move of any length, saturation included, stays below cruising
+    /// speed and overshoots by less than targets keep from the rails.
+    pub fn max_error_m(&self, feedback: AxisFeedback) -> f64 {
+        let span_m = 2.0 * self.model.reach_m.norm();
+        let (_, linear_overshoot) = self.long_move(feedback, 1e-4, span_m);
+        if linear_overshoot.is_nan() || linear_overshoot > 1.0 {
+            // Unstable gains have no safe size, and are refused or allowed elsewhere.
+            return span_m;
+        }
+        // Chosen gains may overshoot by nature, which no bound on the error would cure.
+        let own_share = if linear_overshoot > MAX_OVERSHOOT { 1.2 * linear_overshoot } else { 0.0 };
+        let is_safe = |max_error_m: &f64| {
+            [0.6, 1.0, 1.5, 3.0].map(|factor| span_m.min(factor * max_error_m)).into_iter().all(
+                |distance_m| {
+                    let (speed_m_s, overshoot) = self.long_move(feedback, distance_m, *max_error_m);
+                    speed_m_s < CRUISE_SHARE * self.max_speed_m_s
+                        && (overshoot - own_share) * distance_m < MAX_OVERSHOOT_M
+                },
+            )
+        };
+        let mut candidates_m = (0..20).map(|tries| span_m * 0.8_f64.powi(tries));
+        candidates_m.find(is_safe).unwrap_or(span_m * 0.8_f64.powi(20))
+    }
+
+    /// The peak speed, and the overshoot as a share of the distance.
+    fn long_move(
+        &self,
+        [on_position, on_velocity, on_acceleration, on_jerk]: AxisFeedback,
+        distance_m: f64,
+        max_error_m: f64,
+    ) -> (f64, f64) {
+        let model = &self.model;
+        let step_s = (model.lag_s / 20.0).max(0.02);
+        let (lag_step, max_change_m_s2) =
+            (LagStep::new(model.lag_s, step_s), GRAVITY_M_S2 * model.max_rate_rad_s * step_s);
+        let (mut table, mut command_m_s2, mut error_m, mut velocity_m_s) =
+            (Lag::default(), 0.0, -distance_m, 0.0);
+        let (mut peak_m_s, mut overshoot_m) = (0.0_f64, 0.0_f64);
+        for _ in 0..600 {
+            let wanted_m_s2 = -(on_position * error_m.clamp(-max_error_m, max_error_m)
+                + on_velocity * velocity_m_s
+                + on_acceleration * table.value.x
+                + on_jerk * table.rate.x);
+            let change_m_s2 = wanted_m_s2.clamp(-model.max_accel_m_s2, model.max_accel_m_s2) - command_m_s2;
+            command_m_s2 += change_m_s2.clamp(-max_change_m_s2, max_change_m_s2);
+            table.advance(Vec2::x() * command_m_s2, &lag_step);
+            velocity_m_s += table.value.x * step_s;
+            error_m += velocity_m_s * step_s;
+            (peak_m_s, overshoot_m) = (peak_m_s.max(velocity_m_s.abs()), overshoot_m.max(error_m));
+        }
+        (peak_m_s, overshoot_m / distance_m)
+    }
+
+    /// Of the sampled loop. The estimator predicts across the delays, so they add no poles.
+    pub fn poles(&self, feedback: &Feedback, ki: f64) -> Vec<Pole> {
+        let (a, b) = self.both_axes();
+        let states = if ki == 0.0 { 8 } else { 10 };
+        let mut held = DMatrix::zeros(states + 2, states + 2);
+        held.view_mut((0, 0), (8, 8)).copy_from(&a);
+        held.view_mut((0, states), (8, 2)).copy_from(&b);
+        held.view_mut((8, 0), (states - 8, states - 8)).fill_with_identity();
+        let gain = DMatrix::from_fn(2, states, |row, column| match feedback[row].get(column) {
+            Some(gain) => gain * self.unit_of(column),
+            None => ki * f64::from(column == 8 + row),
+        });
+        let period_s = self.model.period_s;
+        let step = (held * period_s).exp();
+        let closed = step.view((0, 0), (states, states)) - step.view((0, states), (states, 2)) * gain;
+        poles_of(closed, |z| z.ln() / period_s)
+    }
+
+    /// For one axis, broken where the table meets the floater. The estimator takes the command
+    /// as known, so only a difference between bench and model travels through the camera.
+    pub fn margins(
+        &self,
+        [on_position, on_velocity, on_acceleration, on_jerk]: AxisFeedback,
+        ki: f64,
+    ) -> Margins {
+        let Some([l1, l2, l3]) = self.estimator_gains() else { return Margins::default() };
+        let age_s = self.camera_age_s;
+        let open_loop = |s: Complex<f64>| {
+            let table = (-s * (self.model.period_s / 2.0)).exp() / (s / self.lag_rad_s() + 1.0).powi(2);
+            let on_position = ki / s + on_position;
+            let modelled = table * (on_position / (s * s) + on_velocity / s + on_acceleration + s * on_jerk);
+            let disturbance = s * s * l3;
+            let velocity = s * s * l2 + s * l3 + disturbance * age_s;
+            let position = s * s * l1 + s * l2 + l3 + (velocity - disturbance * (age_s / 2.0)) * age_s;
+            let corrections =
+                on_position * position + velocity * on_velocity + disturbance * (1.0 + on_acceleration);
+            let seen = table / (s * s) * (-s * age_s).exp() * corrections / (((s + l1) * s + l2) * s + l3);
+            seen / (modelled + 1.0 - seen)
+        };
+        Margins::of(open_loop, PI / self.model.period_s)
+    }
+
+    /// The Kalman filter's steady gains, which are the LQR's of the transposed system.
+    fn estimator_gains(&self) -> Option<[f64; 3]> {
+        let transposed = dmatrix![0.0, 0.0, 0.0; 1.0, 0.0, 0.0; 0.0, 1.0, 0.0];
+        let ProcessNoise { accel_m2_s3, disturbance_m2_s5 } = ProcessNoise::FOR_FEEDBACK;
+        let noises = [0.0, accel_m2_s3, disturbance_m2_s5];
+        let gain = optimal_gain(&transposed, &dmatrix![1.0; 0.0; 0.0], &noises, &[self.camera_noise_m2_s])?;
+        Some([gain[0], gain[1], gain[2]])
+    }
+}

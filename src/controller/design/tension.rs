@@ -1,0 +1,160 @@
+//! The tension loop's model, and a PID for it.
+//!
+//! Lag, filter and delay turn the phase by about 120° at the ring, so the usual positive gains pump
+//! it. The search therefore allows any sign, and makes the slowest mode as fast as it can be over
+//! a range of benches around the described one.
+
+use std::f64::consts::{PI, TAU};
+
+use nalgebra::{Complex, Vector3};
+
+use super::polynomial::Polynomial;
+use super::simplex::minimise;
+use super::{Margins, Pole};
+use crate::controller::estimation::Model;
+use crate::settings::Bench;
+use crate::signals::Pid;
+
+/// Stiffness and mass, as factors: the softest, heaviest bench and the stiffest, lightest one.
+const BUILD_ERRORS: [(f64, f64); 2] = [(0.8, 1.1), (1.25, 0.9)];
+const DELAY_ERROR_S: f64 = 0.01;
+
+/// From the commanded acceleration along the tether to the filtered tension.
+#[derive(Debug, Clone, Copy)]
+pub struct TensionPlant {
+    mass_kg: f64,
+    stiffness_n_m: f64,
+    /// Damping over stiffness, which is the material's and does not change with length.
+    relaxation_s: f64,
+    lag_s: f64,
+    filter_s: f64,
+    delay_s: f64,
+    command_delay_s: f64,
+    nyquist_rad_s: f64,
+    /// The largest gain at the ring that does not saturate the tilt on the bounce of a first contact.
+    max_ring_gain: f64,
+}
+
+impl TensionPlant {
+    pub fn new(bench: &Bench, model: &Model, command_delay_s: f64, length_m: f64) -> Self {
+        let cell = &bench.load_cell.model;
+        let ring_rad_s = model.ring_rad_s(length_m);
+        let bounce_n = model.creep_speed_m_s * model.mass_kg * ring_rad_s + 5.0 * cell.noise_n;
+        let usable_m_s2 =
+            model.max_accel_m_s2.min(crate::signals::GRAVITY_M_S2 * model.max_rate_rad_s / ring_rad_s);
+        Self {
+            mass_kg: model.mass_kg,
+            stiffness_n_m: model.stiffness_n_m(length_m),
+            relaxation_s: 2.0 * bench.tether.damping_ratio / model.ring_rad_s(bench.tether.length_m),
+            lag_s: model.lag_s,
+            filter_s: 1.0 / (TAU * bench.control.tension_filter_hz),
+            // Holding a sample costs half its interval, of which the discrete filter wins some back.
+            delay_s: cell.delay_s + 0.4 / cell.rate_hz + model.period_s / 2.0 + command_delay_s,
+            command_delay_s,
+            nyquist_rad_s: PI / model.period_s,
+            max_ring_gain: 0.7 * usable_m_s2 / bounce_n,
+        }
+    }
+
+    fn ring_rad_s(&self) -> f64 {
+        (self.stiffness_n_m / self.mass_kg).sqrt()
+    }
+
+    /// Everything but the ring itself.
+    fn path(&self, s: Complex<f64>) -> Complex<f64> {
+        (-s * self.delay_s).exp() / ((s * (self.lag_s / 2.0) + 1.0).powi(2) * (s * self.filter_s + 1.0))
+    }
+
+    /// Numerator and denominator.
+    fn transfer(&self) -> (Polynomial, Polynomial) {
+        let ring = Polynomial::new(&[1.0, self.relaxation_s, self.mass_kg / self.stiffness_n_m]);
+        let lag = Polynomial::new(&[1.0, self.lag_s, self.lag_s.powi(2) / 4.0]);
+        let numerator = Polynomial::new(&[self.mass_kg, self.mass_kg * self.relaxation_s])
+            * &Polynomial::pade(-self.delay_s);
+        (numerator, ring * &lag * &Polynomial::new(&[1.0, self.filter_s]) * &Polynomial::pade(self.delay_s))
+    }
+
+    pub fn poles(&self, pid: Pid) -> Vec<Pole> {
+        characteristic(&self.transfer(), pid).roots()
+    }
+
+    pub fn margins(&self, pid: Pid) -> Margins {
+        let open_loop = |s: Complex<f64>| {
+            let spring = s * self.relaxation_s + 1.0;
+            response(pid, s) * self.path(s) * spring * self.mass_kg
+                / (spring + (s / self.ring_rad_s()).powi(2))
+        };
+        Margins::of(open_loop, self.nyquist_rad_s.max(2.0 * self.ring_rad_s()))
+    }
+
+    /// `neighbour` is the design for a nearby length. Starting there keeps the table smooth.
+    pub fn design(&self, neighbour: Option<Pid>) -> Pid {
+        let benches = self.possible_benches().map(|plant| plant.transfer());
+        let ring = Complex::new(0.0, self.ring_rad_s());
+        let cost = |gains: &Vector3<f64>| {
+            let pid = Pid { kp: gains.x, ki: gains.y, kd: gains.z };
+            let excess = (response(pid, ring).norm() / self.max_ring_gain - 1.0).max(0.0);
+            let slowest = benches
+                .iter()
+                .fold(self.ring_rad_s(), |so_far, bench| decay_per_s(&characteristic(bench, pid), so_far));
+            10.0 * excess - slowest
+        };
+        let guess = self.first_guess();
+        let size =
+            Vector3::new(1.0, 0.0, 1.0 / ring.im) * response(guess, ring).norm() + Vector3::y() * guess.ki;
+        let start = neighbour.unwrap_or(guess);
+        let mut best = Vector3::new(start.kp, start.ki, start.kd);
+        // The simplex flattens against the kinks; a fresh one gets it moving again.
+        for share in [0.5, -0.2, 0.05].into_iter().skip(usize::from(neighbour.is_some())) {
+            best = minimise(cost, best, size * share, 60).0;
+        }
+        Pid { kp: best.x, ki: best.y, kd: best.z }
+    }
+
+    fn possible_benches(&self) -> [Self; 4] {
+        let delay_error_s = DELAY_ERROR_S.min(self.delay_s / 2.0) + 0.25 * self.command_delay_s;
+        std::array::from_fn(|index| {
+            let (stiffer, heavier) = BUILD_ERRORS[index / 2];
+            Self {
+                stiffness_n_m: self.stiffness_n_m * stiffer,
+                mass_kg: self.mass_kg * heavier,
+                delay_s: self.delay_s + if index % 2 == 0 { -delay_error_s } else { delay_error_s },
+                ..*self
+            }
+        })
+    }
+
+    /// A gentle integrator, and the phase at the ring that acts as pure damping.
+    fn first_guess(&self) -> Pid {
+        let ring = Complex::new(0.0, self.ring_rad_s());
+        let ki = 0.1 / (self.mass_kg * (self.lag_s + self.filter_s + self.delay_s + 1.0 / ring.im));
+        let damping = Complex::new(0.0, 0.1 / self.mass_kg) / self.path(ring);
+        let gentle = damping
+            * (self.max_ring_gain / damping.norm()).min(0.5 / (self.mass_kg * damping.re.abs())).min(1.0);
+        Pid { kp: gentle.re, ki, kd: (gentle.im + ki / ring.im) / ring.im }
+    }
+}
+
+fn response(pid: Pid, s: Complex<f64>) -> Complex<f64> {
+    s * pid.kd + pid.kp + pid.ki / s
+}
+
+fn characteristic((numerator, denominator): &(Polynomial, Polynomial), pid: Pid) -> Polynomial {
+    if pid.ki == 0.0 {
+        return Polynomial::new(&[pid.kp, pid.kd]) * numerator + denominator;
+    }
+    Polynomial::new(&[pid.ki, pid.kp, pid.kd]) * numerator + &(Polynomial::new(&[0.0, 1.0]) * denominator)
+}
+
+/// The decay rate of the slowest root, or `at_most` if that is less.
+fn decay_per_s(characteristic: &Polynomial, at_most: f64) -> f64 {
+    if characteristic.decays_faster_than(at_most) {
+        return at_most;
+    }
+    let (mut low, mut high) = (at_most.min(0.0) - 20.0, at_most);
+    for _ in 0..18 {
+        let middle = (low + high) / 2.0;
+        *if characteristic.decays_faster_than(middle) { &mut low } else { &mut high } = middle;
+    }
+    low
+}

@@ -1,0 +1,150 @@
+//! Bringing the floater to rest, and predicting where that would happen.
+
+use crate::controller::estimation::{Estimate, Model};
+use crate::controller::estimation::{Lag, LagStep};
+use crate::signals::{GRAVITY_M_S2, Gains, Vec2};
+
+/// The most disturbance that a stop cancels: a level error of 0.35°. Near the tether's end a large
+/// one is more likely a pull that the load cell missed, and cancelling that would keep the tether taut.
+const MAX_TRIM_M_S2: f64 = 0.06;
+const MAX_TRIM_NEAR_END_M_S2: f64 = 0.02;
+const MAX_PREDICTION_STEPS: usize = 150;
+
+/// State feedback on velocity and the table's lag. It lets a taut tether go slack.
+pub struct Brake<'a> {
+    pub model: &'a Model,
+    pub gains: &'a Gains,
+}
+
+/// One step of a predicted stop.
+#[derive(Debug, Clone, Copy)]
+pub struct PathPoint {
+    pub position_m: Vec2,
+    pub velocity_m_s: Vec2,
+    /// The peak tension of reaching the tether's end during this step, or zero.
+    pub snap_n: f64,
+}
+
+impl Brake<'_> {
+    pub fn command_m_s2(&self, estimate: &Estimate) -> Vec2 {
+        self.law(estimate.velocity_m_s, &table_of(estimate), trim_m_s2(estimate))
+    }
+
+    fn law(&self, velocity_m_s: Vec2, table: &Lag, trim_m_s2: Vec2) -> Vec2 {
+        let [on_velocity, on_acceleration, on_jerk] = self.gains.brake;
+        let braking_m_s2 =
+            velocity_m_s * on_velocity + (table.value + trim_m_s2) * on_acceleration + table.rate * on_jerk;
+        // No more tilt than the legs can take back by the time that the floater is at rest.
+        let leftover_m_s = self.leftover_m_s(velocity_m_s, table, trim_m_s2);
+        -braking_m_s2.cap_magnitude((GRAVITY_M_S2 * self.model.max_rate_rad_s * leftover_m_s).sqrt())
+            - trim_m_s2
+    }
+
+    /// The larger of the floater's speed now, and its speed once the table has come level.
+    pub fn leftover_speed_m_s(&self, estimate: &Estimate) -> f64 {
+        self.leftover_m_s(estimate.velocity_m_s, &table_of(estimate), trim_m_s2(estimate))
+    }
+
+    fn leftover_m_s(&self, velocity_m_s: Vec2, table: &Lag, trim_m_s2: Vec2) -> f64 {
+        let lag_s = self.model.lag_s;
+        let still_to_come_m_s = (table.value + trim_m_s2) * lag_s + table.rate * (lag_s * lag_s / 4.0);
+        velocity_m_s.norm_squared().max((velocity_m_s + still_to_come_m_s).norm_squared()).sqrt()
+    }
+
+    /// The floater's path if the brake took over from `commanded_m_s2` now, with the table's lag
+    /// and limits. A formula in speed alone cannot tell a table that is already braking from one
+    /// that still pushes.
+    pub fn stopping_path(&self, estimate: &Estimate, commanded_m_s2: Vec2) -> StoppingPath<'_> {
+        let step_s = (self.model.lag_s / 25.0).clamp(0.025, 0.1).max(self.model.period_s);
+        StoppingPath {
+            brake: self,
+            step_s,
+            lag_step: LagStep::new(self.model.lag_s, step_s),
+            steps_left: MAX_PREDICTION_STEPS,
+            end_m: self.model.tethered.then(|| estimate.tether.end_m()),
+            trim_m_s2: trim_m_s2(estimate),
+            commanded_m_s2,
+            table: table_of(estimate),
+            held_m_s2: if estimate.tether.taut {
+                estimate.tether.tension_n / self.model.mass_kg
+            } else {
+                0.0
+            },
+            position_m: estimate.position_m,
+            velocity_m_s: estimate.velocity_m_s,
+        }
+    }
+}
+
+fn table_of(estimate: &Estimate) -> Lag {
+    Lag { value: estimate.table_m_s2, rate: estimate.table_m_s3 }
+}
+
+fn trim_m_s2(estimate: &Estimate) -> Vec2 {
+    estimate.disturbance_m_s2.cap_magnitude(if estimate.tether.near_end {
+        MAX_TRIM_NEAR_END_M_S2
+    } else {
+        MAX_TRIM_M_S2
+    })
+}
+
+pub struct StoppingPath<'a> {
+    brake: &'a Brake<'a>,
+    step_s: f64,
+    lag_step: LagStep,
+    steps_left: usize,
+    /// The distance at which the tether takes up.
+    end_m: Option<f64>,
+    trim_m_s2: Vec2,
+    commanded_m_s2: Vec2,
+    table: Lag,
+    /// What the tether already pulls with.
+    held_m_s2: f64,
+    position_m: Vec2,
+    velocity_m_s: Vec2,
+}
+
+impl StoppingPath<'_> {
+    /// The tether takes up all outward speed; its energy gives the peak tension.
+    fn snap_n(&mut self, acceleration_m_s2: Vec2) -> f64 {
+        let model = self.brake.model;
+        let Some(end_m) =
+            self.end_m.filter(|end_m| (self.position_m - model.anchor_m).norm_squared() > end_m * end_m)
+        else {
+            self.held_m_s2 = 0.0;
+            return 0.0;
+        };
+        let (_, along) = model.chord(self.position_m);
+        let outward_m_s = self.velocity_m_s.dot(&along).max(0.0);
+        self.velocity_m_s -= along * outward_m_s;
+        let steady_m_s2 = acceleration_m_s2.dot(&along);
+        let held_m_s2 = std::mem::replace(&mut self.held_m_s2, steady_m_s2.max(0.0));
+        let impact_m_s = (outward_m_s - held_m_s2 * self.step_s).max(0.0);
+        model.mass_kg * (steady_m_s2 + (steady_m_s2 - held_m_s2).hypot(impact_m_s * model.ring_rad_s(end_m)))
+    }
+}
+
+impl Iterator for StoppingPath<'_> {
+    type Item = PathPoint;
+
+    fn next(&mut self) -> Option<PathPoint> {
+        self.steps_left = self.steps_left.checked_sub(1)?;
+        let model = self.brake.model;
+        let before_m_s2 = self.table.value;
+        self.table.advance(self.commanded_m_s2, &self.lag_step);
+        let acceleration_m_s2 = (before_m_s2 + self.table.value) / 2.0 + self.trim_m_s2;
+        self.position_m += (self.velocity_m_s + acceleration_m_s2 * (self.step_s / 2.0)) * self.step_s;
+        self.velocity_m_s += acceleration_m_s2 * self.step_s;
+        let snap_n = self.snap_n(acceleration_m_s2);
+
+        let wanted_m_s2 = self.brake.law(self.velocity_m_s, &self.table, self.trim_m_s2);
+        let change_m_s2 = wanted_m_s2.cap_magnitude(model.max_accel_m_s2) - self.commanded_m_s2;
+        self.commanded_m_s2 += change_m_s2.cap_magnitude(GRAVITY_M_S2 * model.max_rate_rad_s * self.step_s);
+        let at_rest =
+            self.velocity_m_s.amax() < 0.002 && acceleration_m_s2.amax() * model.lag_s.max(0.2) < 0.002;
+        if at_rest && wanted_m_s2.amax() < 0.05 {
+            self.steps_left = 0;
+        }
+        Some(PathPoint { position_m: self.position_m, velocity_m_s: self.velocity_m_s, snap_n })
+    }
+}

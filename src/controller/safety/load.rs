@@ -1,0 +1,168 @@
+//! The load cell: stale, overloaded, not finite, restarted, or past the tension limit.
+
+use super::Findings;
+use super::pulse::Pulse;
+use crate::controller::estimation::{Estimate, Estimator};
+use crate::settings::Bench;
+use crate::signals::{Device, Fault, Load, LoadSample, Stamped};
+
+const BAD_IN_A_ROW: u32 = 3;
+const FROZEN_AFTER_S: f64 = 0.5;
+const FROZEN_PULL_N: f64 = 0.015;
+/// Past anything that a load cell could mean, and still safe to compute with.
+const ABSURD_N: f64 = 1e9;
+
+#[derive(Debug)]
+pub struct LoadWatch {
+    /// Readings that were numbers.
+    pub pulse: Pulse,
+    limit_n: f64,
+    /// A step larger than this, beyond the trend, waits for the next reading to confirm it.
+    spike_n: f64,
+    zero_n: f64,
+    needs_tare: bool,
+    /// The value at which it was found frozen.
+    frozen_n: Option<f64>,
+    latest_n: Option<f64>,
+    last_step_n: f64,
+    unconfirmed: Option<Stamped<f64>>,
+    /// The smallest change so far: a coarse cell repeats itself by nature.
+    resolution_n: f64,
+    /// When the reading last changed, and what the table pulled with then.
+    last_change: Option<Stamped<f64>>,
+    /// What is wrong with the newest readings, and how many in a row.
+    trouble: Option<(Fault, u32)>,
+}
+
+impl LoadWatch {
+    pub fn new(bench: &Bench) -> Self {
+        Self {
+            pulse: Pulse::new(bench.limits.tension_age_s),
+            limit_n: bench.limits.tension_n,
+            spike_n: 0.01 * bench.limits.tension_n + 10.0 * bench.load_cell.model.noise_n,
+            zero_n: 0.0,
+            needs_tare: false,
+            frozen_n: None,
+            latest_n: None,
+            last_step_n: 0.0,
+            unconfirmed: None,
+            resolution_n: f64::INFINITY,
+            last_change: None,
+            trouble: None,
+        }
+    }
+
+    pub fn latest_n(&self) -> Option<f64> {
+        self.latest_n
+    }
+
+    pub fn demand_tare(&mut self) {
+        self.needs_tare = true;
+    }
+
+    /// `zero_n` is a reading as the plant gives it, before any earlier tare.
+    pub fn tare(&mut self, zero_n: f64, estimator: &mut Estimator) {
+        self.latest_n = self.latest_n.map(|latest_n| latest_n + self.zero_n - zero_n);
+        (self.zero_n, self.needs_tare, self.unconfirmed) = (zero_n, false, None);
+        estimator.lose_tension();
+    }
+
+    /// Passes the readings that can be believed to `accept`.
+    pub fn screen(
+        &mut self,
+        samples: &[LoadSample],
+        live: bool,
+        findings: &mut Findings,
+        mut accept: impl FnMut(Stamped<f64>),
+    ) {
+        let mut peak_n = f64::NEG_INFINITY;
+        for sample in samples {
+            let fault = match sample.value {
+                Load::TensionN(reading_n) if reading_n.abs() < ABSURD_N => {
+                    self.trouble = None;
+                    self.pulse.beat(sample.at_s);
+                    for confirmed in
+                        self.confirm(Stamped { at_s: sample.at_s, value: reading_n - self.zero_n }, findings)
+                    {
+                        self.last_step_n = self
+                            .latest_n
+                            .replace(confirmed.value)
+                            .map_or(0.0, |last_n| confirmed.value - last_n);
+                        if self.last_step_n != 0.0 {
+                            (self.resolution_n, self.last_change) =
+                                (self.resolution_n.min(self.last_step_n.abs()), None);
+                        }
+                        peak_n = peak_n.max(confirmed.value);
+                        accept(confirmed);
+                    }
+                    continue;
+                }
+                // Opening the port resets some boards, so a banner before arming is no restart.
+                Load::Restarted => {
+                    self.needs_tare |= live;
+                    continue;
+                }
+                Load::TensionN(reading_n) if reading_n.is_finite() => Fault::LoadCellOverload,
+                Load::Overload => Fault::LoadCellOverload,
+                Load::TensionN(_) | Load::NotFinite => Fault::LoadCellNotFinite,
+            };
+            self.trouble = Some((fault, self.trouble.map_or(1, |(_, count)| count.saturating_add(1))));
+            findings.rejected += 1;
+        }
+        findings.add_if_above(
+            Fault::OverTension,
+            None,
+            self.latest_n.unwrap_or(0.0).max(peak_n),
+            self.limit_n,
+        );
+    }
+
+    /// Nothing, this reading, or the one that was held back and this one.
+    fn confirm(
+        &mut self,
+        reading: Stamped<f64>,
+        findings: &mut Findings,
+    ) -> impl Iterator<Item = Stamped<f64>> + use<> {
+        let expected =
+            |latest_n: f64| (reading.value - latest_n).abs() <= self.spike_n + 2.0 * self.last_step_n.abs();
+        let confirmed = match (self.unconfirmed.take(), self.latest_n.is_none_or(expected)) {
+            (spike, true) => {
+                findings.rejected += u32::from(spike.is_some());
+                [None, Some(reading)]
+            }
+            (Some(earlier), false) => [Some(earlier), Some(reading)],
+            (None, false) => {
+                self.unconfirmed = Some(reading);
+                [None, None]
+            }
+        };
+        confirmed.into_iter().flatten()
+    }
+
+    /// Notices a reading that ignores the table. The tension loop would wind up against it.
+    pub fn follow_pull(&mut self, clock_s: f64, estimate: &Estimate, mass_kg: f64, findings: &mut Findings) {
+        let pull_n = mass_kg * estimate.table_m_s2.dot(&estimate.tether.direction);
+        let since = *self.last_change.get_or_insert(Stamped { at_s: clock_s, value: pull_n });
+        let ignored_n = (pull_n - since.value).abs();
+        let frozen = estimate.tether.taut && clock_s - since.at_s > FROZEN_AFTER_S;
+        if frozen && ignored_n > FROZEN_PULL_N.max(2.0 * self.resolution_n) {
+            self.frozen_n = self.latest_n;
+            findings.add(Fault::LoadCellFrozen, Some(Device::LoadCell), ignored_n);
+        }
+    }
+
+    /// Returns whether the cell can be believed.
+    pub fn judge(&self, clock_s: f64, findings: &mut Findings) -> bool {
+        let cell = Some(Device::LoadCell);
+        match (self.trouble, self.pulse.overdue_s(clock_s)) {
+            _ if self.needs_tare => findings.add(Fault::LoadCellRestarted, cell, 0.0),
+            (Some((fault, count)), _) if count >= BAD_IN_A_ROW => findings.add(fault, cell, count.into()),
+            (_, Some(age_s)) => findings.add(Fault::LoadCellStale, cell, age_s),
+            _ if self.frozen_n.is_some() && self.frozen_n == self.latest_n => {
+                findings.add(Fault::LoadCellFrozen, cell, 0.0)
+            }
+            _ => return true,
+        }
+        false
+    }
+}

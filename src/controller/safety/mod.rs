@@ -1,0 +1,30 @@
+//! States, limits, and the table of faults and responses. Pure.
+//!
+//! The watches look at the bench and report [`Findings`] every cycle, whatever the state. The
+//! [`Latch`] decides what is kept, and the cycle's state machine what is done about it.
+
+mod brake;
+mod drives;
+mod findings;
+mod latch;
+mod limiter;
+mod load;
+mod motion;
+mod pose;
+mod pulse;
+mod spool;
+mod table;
+mod timing;
+
+pub use brake::Brake;
+pub use drives::DriveWatch;
+pub use findings::Findings;
+pub use latch::Latch;
+pub use limiter::TiltLimiter;
+pub use load::LoadWatch;
+pub use motion::{MotionWatch, RAIL_MARGIN_M, misfit, off_table};
+pub use pose::PoseWatch;
+pub use pulse::Pulse;
+pub use spool::SpoolRamp;
+pub use table::{Response, advice, rule};
+pub use timing::TimingWatch;

@@ -1,0 +1,141 @@
+//! The floater: too fast, heading for a rail or a snap, off its tether, or deaf to the tilt.
+
+use super::{Brake, Findings};
+use crate::controller::estimation::{Estimate, Model};
+use crate::settings::{Bench, Limits};
+use crate::signals::{Blocker, Fault, Vec2};
+
+/// Targets, and stops, keep this far from the rails.
+pub const RAIL_MARGIN_M: f64 = 0.005;
+/// A floater may rest on a rail, or drift against one this slowly.
+const HARMLESS_SPEED_M_S: f64 = 0.012;
+/// The prediction trips below the limit, so that the brake still keeps the snap under it.
+const SNAP_SHARE: f64 = 0.8;
+const BROKEN_PAST_M: f64 = 0.008;
+/// A floater held by a snag looks like a disturbance as large as the push.
+const DEAF_SHARE: f64 = 0.5;
+
+#[derive(Debug)]
+pub struct MotionWatch {
+    model: Model,
+    limits: Limits,
+    deaf_s: f64,
+    loose_s: f64,
+    pulled_s: f64,
+}
+
+impl MotionWatch {
+    pub fn new(bench: &Bench) -> Self {
+        Self {
+            model: Model::of(bench),
+            limits: bench.limits.clone(),
+            deaf_s: 0.0,
+            loose_s: 0.0,
+            pulled_s: 0.0,
+        }
+    }
+
+    pub fn forget(&mut self) {
+        (self.deaf_s, self.loose_s, self.pulled_s) = (0.0, 0.0, 0.0);
+    }
+
+    pub fn watch_speed(&self, estimate: &Estimate, findings: &mut Findings) {
+        findings.add_if_above(Fault::OverSpeed, None, estimate.velocity_m_s.norm(), self.limits.speed_m_s);
+    }
+
+    /// `feels_tether` is false without a load cell that can be believed.
+    pub fn watch_forces(
+        &mut self,
+        estimate: &Estimate,
+        feels_tether: bool,
+        elapsed_s: f64,
+        findings: &mut Findings,
+    ) {
+        let (model, tether) = (&self.model, &estimate.tether);
+        let lasted_s = |so_far_s: f64, present: bool| if present { so_far_s + elapsed_s } else { 0.0 };
+
+        // What a tether pulls with is unknown without a load cell, so only the rest can be judged.
+        let may_be_taut = tether.near_end && !feels_tether;
+        let judged = |vector: Vec2| {
+            if may_be_taut { vector - tether.direction * vector.dot(&tether.direction) } else { vector }
+        };
+        let unexplained_m_s2 = judged(estimate.disturbance_m_s2).norm();
+        let deaf = unexplained_m_s2
+            > self.limits.disturbance_m_s2.max(DEAF_SHARE * judged(estimate.table_m_s2).norm());
+        self.deaf_s = lasted_s(self.deaf_s, deaf);
+        if self.deaf_s > 0.4 + model.lag_s / 4.0 {
+            findings.add(Fault::NotFollowingTilt, None, unexplained_m_s2);
+        }
+
+        let pulled =
+            model.tethered && !tether.near_end && tether.tension_n.abs() > 2.0 * self.limits.slack_tension_n;
+        self.pulled_s = lasted_s(self.pulled_s, pulled);
+        if self.pulled_s > 0.5 {
+            findings.add(Fault::UnexpectedTension, None, tether.tension_n);
+        }
+
+        let past_m =
+            tether.distance_m - tether.found_end_m.unwrap_or(tether.length_m + model.tether_search_m);
+        self.loose_s =
+            lasted_s(self.loose_s, model.tethered && feels_tether && !tether.taut && past_m > BROKEN_PAST_M);
+        if self.loose_s > 0.1 {
+            findings.add(Fault::TetherBroken, None, past_m);
+        }
+    }
+
+    /// Trips at the last moment from which the brake still succeeds.
+    pub fn look_ahead(
+        &self,
+        brake: &Brake,
+        estimate: &Estimate,
+        commanded_m_s2: Vec2,
+        findings: &mut Findings,
+    ) {
+        let clear_m = self.model.reach_m.add_scalar(-RAIL_MARGIN_M);
+        let mut peak_m_s = Vec2::zeros();
+        for point in brake.stopping_path(estimate, commanded_m_s2) {
+            if point.snap_n > SNAP_SHARE * self.limits.tension_n {
+                return findings.add(Fault::SnapAhead, None, point.snap_n);
+            }
+            let outward_m_s = point.velocity_m_s.component_mul(&point.position_m.map(f64::signum));
+            peak_m_s = peak_m_s.sup(&outward_m_s);
+            let hits = |axis: &usize| {
+                let side = point.position_m[*axis].signum();
+                let resting = estimate.position_m[*axis] * side > clear_m[*axis]
+                    && estimate.velocity_m_s[*axis] * side < HARMLESS_SPEED_M_S;
+                let arriving = outward_m_s[*axis] > 0.0 && peak_m_s[*axis] > HARMLESS_SPEED_M_S;
+                point.position_m[*axis].abs() > clear_m[*axis] && arriving && !resting
+            };
+            if let Some(axis) = (0..2).find(hits) {
+                return findings.add(Fault::RailAhead, None, estimate.velocity_m_s[axis].abs());
+            }
+        }
+    }
+}
+
+/// Whether a camera puts the floater where it cannot be.
+pub fn off_table(position_m: Vec2, reach_m: Vec2) -> Option<Blocker> {
+    const OFF_TABLE_M: f64 = 0.02;
+    ((position_m.abs() - reach_m).max() > OFF_TABLE_M)
+        .then_some(Blocker::OffTable { x_m: position_m.x, y_m: position_m.y })
+}
+
+/// Where the bench contradicts its description in a way that would make a run dangerous.
+pub fn misfit(
+    model: &Model,
+    limits: &Limits,
+    estimate: &Estimate,
+    tension_n: Option<f64>,
+) -> Option<Blocker> {
+    if let Some(blocker) = off_table(estimate.position_m, model.reach_m) {
+        return Some(blocker);
+    }
+    let tether = &estimate.tether;
+    let measured_n = tension_n.filter(|_| model.tethered)?;
+    let pull_n = |extra_m: f64| {
+        model.stiffness_n_m(tether.length_m) * (tether.distance_m - tether.length_m + extra_m).max(0.0)
+    };
+    let possible_n = pull_n(-model.tether_search_m) - limits.slack_tension_n
+        ..=pull_n(model.tether_search_m) + limits.slack_tension_n;
+    (!possible_n.contains(&measured_n)).then(|| Blocker::LoadCellZero { measured_n, expected_n: pull_n(0.0) })
+}

@@ -1,0 +1,171 @@
+//! The one table of faults: how each is detected, what the bench does, and how it is cleared.
+
+use strum::Display;
+
+use crate::signals::{Device, Fault};
+
+/// From mild to severe. The worst among the latched faults wins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Response {
+    /// Halt the spool, bring the floater to rest, then level.
+    Brake,
+    /// Halt the spool and level at once, because braking needs a pose and legs that can be trusted.
+    Level,
+    /// Halt every drive where it is.
+    Halt,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
+pub enum Clearing {
+    /// The cause can only be seen while the bench runs.
+    #[strum(to_string = "reset")]
+    Reset,
+    /// A reset leaves it latched while the cause is still there.
+    #[strum(to_string = "cause gone, then reset")]
+    CauseGone,
+    #[strum(to_string = "tare, then reset")]
+    Tare,
+    #[strum(to_string = "home, then reset")]
+    Home,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Rule {
+    pub detection: &'static str,
+    response: Response,
+    pub clearing: Clearing,
+    pub advice: &'static str,
+}
+
+impl Rule {
+    /// The legs can still brake when it is only the spool's drive that failed.
+    pub fn response(&self, device: Option<Device>) -> Response {
+        if device == Some(Device::Spool) { self.response.min(Response::Brake) } else { self.response }
+    }
+}
+
+/// What happened and what to do about it, for an operator.
+pub fn advice(fault: Fault) -> &'static str {
+    rule(fault).advice
+}
+
+#[rustfmt::skip]
+pub fn rule(fault: Fault) -> Rule {
+    use Clearing::{CauseGone, Home, Reset, Tare};
+    use Response::{Brake, Halt, Level};
+    let (response, clearing, detection, advice) = match fault {
+        Fault::PoseStale => (Level, CauseGone,
+            "No new frame for `limits.pose_age_s`; a repeated frame is not new",
+            "The camera stopped sending new frames. Check the tracking software and its network link."),
+        Fault::PoseFrozen => (Level, CauseGone,
+            "A pose that always jittered is exactly the same for `limits.pose_age_s`",
+            "The camera keeps sending one pose. Restart the tracking software."),
+        Fault::PoseLost => (Level, CauseGone,
+            "Frames arrive without the floater for `limits.pose_age_s`",
+            "The camera does not see the floater. Uncover its marker and check the light."),
+        Fault::PoseJump => (Level, Reset,
+            "Three poses in a row are over `limits.pose_jump_m` from the prediction",
+            "The pose jumped farther than the floater can move. Look for reflections or a second marker."),
+        Fault::LoadCellStale => (Brake, CauseGone,
+            "No reading for `limits.tension_age_s`",
+            "The load cell went silent. Check its cable, then run `tiptilt probe`."),
+        Fault::LoadCellOverload => (Brake, CauseGone,
+            "Three overload reports in a row",
+            "The load cell reports an overload or an error. Free the tether and check the cell's wiring."),
+        Fault::LoadCellNotFinite => (Brake, CauseGone,
+            "Three `nan` or `inf` readings in a row",
+            "The load cell sends values that are not numbers. Check its wiring and its firmware's scale factor."),
+        Fault::LoadCellRestarted => (Brake, Tare,
+            "Its start-up banner, while armed",
+            "The load cell restarted and may have tared under load. Slacken the tether and tare it again."),
+        Fault::OverTension => (Brake, CauseGone,
+            "Tension above `limits.tension_n`",
+            "The tension passed its limit. Inspect the tether, and check the gains with `tiptilt tune`."),
+        Fault::TetherBroken => (Brake, Reset,
+            "The floater is well past the tether's end, without tension",
+            "The floater is beyond the tether's length with no tension. Replace the thread, or correct `tether.length_m`."),
+        Fault::TetherNotFound => (Brake, Reset,
+            "Tension mode crept `control.tether_search_m` past the expected end",
+            "No tether was felt where it should end. Attach it, or run `tiptilt calibrate tether`."),
+        Fault::OverSpeed => (Brake, CauseGone,
+            "Estimated speed above `limits.speed_m_s`",
+            "The floater passed its speed limit. Use gentler targets or gains."),
+        Fault::RailAhead => (Brake, Reset,
+            "A simulated stop, begun now, comes within 5 mm of a rail",
+            "The floater was about to reach a rail. Keep targets farther from the edge, or tilt for less time."),
+        Fault::SnapAhead => (Brake, Reset,
+            "A simulated stop, begun now, hits the tether's end at over 80% of `limits.tension_n`",
+            "The floater was about to hit the end of its tether too fast. Take up slack in tension mode."),
+        Fault::NotFollowingTilt => (Level, Reset,
+            "An acceleration over `limits.disturbance_m_s2` stays unexplained",
+            "The floater does not move as the tilt says. Check the air and look for a snag; then run `tiptilt calibrate legs`."),
+        Fault::DriveAlarm => (Level, CauseGone,
+            "A drive's alarm bit",
+            "A drive raised an alarm. Look up its code in the drive's manual and remove the cause."),
+        Fault::DriveSilent => (Level, CauseGone,
+            "No answer from a drive for `limits.drive_age_s`",
+            "A drive stopped answering, and its leg may not be level. Check its power and the bus, then run `tiptilt level`."),
+        Fault::DriveRestarted => (Level, Home,
+            "A drive has lost its zero",
+            "A drive restarted and lost its zero. Level the table with `tiptilt jog`, then run `tiptilt home`."),
+        Fault::FollowingError => (Level, Reset,
+            "A leg is `limits.following_error_deg` from its recent commands, or the spool `limits.spool_error_m` from its ramp",
+            "A drive does not follow its commands. Check that it is enabled and free to move."),
+        Fault::SpoolAtEnd => (Brake, Reset,
+            "The spool turns within 1 mm of empty or full",
+            "The spool reached the end of its thread. Ask for a length between `spool.min_length_m` and `spool.capacity_m`."),
+        Fault::MissedCycles => (Level, Reset,
+            "More than `limits.missed_share` of the cycles are missed, over about 2 s",
+            "The loop keeps missing its deadlines. Lower `loop.rate_hz`, or give it real-time priority."),
+        Fault::RecorderFailed => (Brake, CauseGone,
+            "The recording cannot be written",
+            "The recording could not be written. Free some disk space."),
+        Fault::EmergencyStop => (Halt, CauseGone,
+            "The emergency-stop input, or an operator's request; latched in every state",
+            "The emergency stop halted every drive, so the table may be tilted. Release it, reset, then run `tiptilt level`."),
+        Fault::AirPressureLow => (Level, CauseGone,
+            "The air-pressure input",
+            "The air pressure is low. Restore the supply."),
+        Fault::InputsSilent => (Brake, CauseGone,
+            "No answer from the interlock inputs for `limits.drive_age_s`",
+            "The emergency-stop and air inputs cannot be read. Check their module and the bus."),
+        Fault::CommandNotFinite => (Level, Reset,
+            "A control law gave a value that is not finite; it is never sent",
+            "A control law gave a value that is not a number. Report this, with the recording."),
+        Fault::TwinDiverged => (Level, CauseGone,
+            "The twin's state is not finite",
+            "The twin's state stopped being finite. Use a smaller `twin.step_s`."),
+        Fault::LoopHung => (Level, Reset,
+            "The watchdog saw no cycle complete",
+            "The loop stopped running, and the watchdog levelled the table. Check the computer's load."),
+        Fault::InternalError => (Brake, Reset,
+            "A thread panicked",
+            "tiptilt hit an internal error. Report this, with the log and the recording."),
+        Fault::LoadCellFrozen => (Brake, CauseGone,
+            "A taut tether's reading stays exactly the same while the table's pull changes",
+            "The load cell keeps sending one value. Restart it, and check its amplifier."),
+        Fault::UnexpectedTension => (Brake, Reset,
+            "Over twice `limits.slack_tension_n` for 0.5 s, where the tether should be slack",
+            "The load cell shows tension where the tether should be slack. Look for a snagged thread; then tare the cell, or run `tiptilt calibrate tether`."),
+    };
+    Rule { detection, response, clearing, advice }
+}
+
+#[cfg(test)]
+mod tests {
+    use strum::IntoEnumIterator;
+
+    use super::*;
+
+    #[test]
+    fn the_manual_has_this_table() {
+        let manual = include_str!("../../../docs/safety.md");
+        let rows = Fault::iter().map(|fault| {
+            let Rule { detection, response, clearing, .. } = rule(fault);
+            format!("| `{fault}` | {detection} | {response} | {clearing} |\n")
+        });
+        let table: String = rows.collect();
+        assert!(manual.contains(&table), "docs/safety.md should hold:\n{table}");
+    }
+}

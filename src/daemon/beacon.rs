@@ -1,0 +1,42 @@
+//! A file beside the bench file that tells other commands which daemon holds the bench.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::plants::hardware::write_atomically;
+
+/// The file lasts as long as this does.
+pub struct Beacon(PathBuf);
+
+impl Beacon {
+    pub fn light(bench_path: &Path, url: &str) -> Self {
+        let path = path_for(bench_path);
+        if let Err(error) = write_atomically(&path, url) {
+            tracing::warn!(
+                "cannot write {}, so `run` and `level` will find the bench busy: {error}",
+                path.display()
+            );
+        }
+        Self(path)
+    }
+}
+
+impl Drop for Beacon {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.0);
+    }
+}
+
+/// The URL of the daemon that held the bench last. One that was killed leaves it behind.
+pub fn read(bench_path: &Path) -> Option<String> {
+    Some(fs::read_to_string(path_for(bench_path)).ok()?.trim().to_owned())
+}
+
+/// The name by which the daemon and its clients tell that they mean the same bench.
+pub fn identity(bench_path: &Path) -> String {
+    bench_path.canonicalize().unwrap_or_else(|_| bench_path.to_owned()).display().to_string()
+}
+
+fn path_for(bench_path: &Path) -> PathBuf {
+    Path::new(&identity(bench_path)).with_extension("daemon")
+}

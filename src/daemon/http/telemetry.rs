@@ -1,0 +1,97 @@
+//! One client's WebSocket.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::rejection::QueryRejection;
+use axum::extract::ws::rejection::WebSocketUpgradeRejection;
+use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
+use axum::extract::{Query, State};
+use axum::response::Response;
+use serde::Deserialize;
+use tokio::sync::broadcast::error::RecvError;
+
+use super::extract::Caller;
+use crate::daemon::api::{ApiError, ErrorCode, Frame};
+use crate::daemon::hub::{Broadcast, Hub};
+
+const MAX_SOCKETS: usize = 256;
+const DEFAULT_RATE_HZ: f64 = 30.0;
+const PING_INTERVAL: Duration = Duration::from_secs(1);
+/// A client that takes nothing for this long is dropped.
+const SEND_PATIENCE: Duration = Duration::from_secs(60);
+/// Clients have nothing to say but pongs.
+const MAX_INCOMING_BYTES: usize = 1024;
+/// Times are sums of periods, so a sample that is due may seem a little early.
+const ROUNDING_S: f64 = 1e-6;
+
+#[derive(Deserialize)]
+pub struct Wish {
+    client: Option<String>,
+    rate_hz: Option<f64>,
+}
+
+pub async fn upgrade(
+    State(hub): State<Arc<Hub>>,
+    wish: Result<Query<Wish>, QueryRejection>,
+    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+) -> Result<Response, ApiError> {
+    let Query(wish) = wish.map_err(|error| ErrorCode::Malformed.because(error))?;
+    let (Caller(client), rate_hz) =
+        (Caller::named(wish.client.as_deref())?, wish.rate_hz.unwrap_or(DEFAULT_RATE_HZ));
+    if !(1.0..=1000.0).contains(&rate_hz) {
+        return Err(ErrorCode::Malformed.because(format_args!("rate_hz is {rate_hz}; use 1 to 1000")));
+    }
+    let upgrade = upgrade
+        .map_err(|error| ErrorCode::Malformed.because(format_args!("this is a WebSocket: {error}")))?;
+    if hub.lease().socket_count() >= MAX_SOCKETS {
+        return Err(
+            ErrorCode::Unavailable.because(format_args!("{MAX_SOCKETS} clients are connected already"))
+        );
+    }
+    let upgrade = upgrade
+        .read_buffer_size(MAX_INCOMING_BYTES)
+        .max_message_size(MAX_INCOMING_BYTES)
+        .max_frame_size(MAX_INCOMING_BYTES);
+    Ok(upgrade.on_upgrade(async move |socket| {
+        let id = hub.lease().connect(&client, hub.clock.now_s());
+        hub.supervise_control();
+        stream(socket, &hub, id, 1.0 / rate_hz).await;
+        hub.lease().disconnect(id);
+        hub.supervise_control();
+    }))
+}
+
+async fn stream(mut socket: WebSocket, hub: &Hub, id: u64, interval_s: f64) {
+    let mut frames = hub.frames.subscribe();
+    let mut pings = tokio::time::interval(PING_INTERVAL);
+    pings.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+    let mut due_s = 0.0;
+    let mut next = Some(Message::Text(Broadcast::from(&Frame::Status { status: &hub.status() }).text));
+    loop {
+        if let Some(message) = next.take()
+            && !matches!(tokio::time::timeout(SEND_PATIENCE, socket.send(message)).await, Ok(Ok(())))
+        {
+            return;
+        }
+        tokio::select! {
+            _ = pings.tick() => next = Some(Message::Ping(Default::default())),
+            heard = socket.recv() => match heard {
+                Some(Ok(_)) => hub.lease().hear(id, hub.clock.now_s()),
+                _ => return,
+            },
+            frame = frames.recv() => match frame {
+                Ok(Broadcast { sample_s: Some(clock_s), .. }) if clock_s + ROUNDING_S < due_s => {}
+                Ok(Broadcast { sample_s, text }) => {
+                    if let Some(clock_s) = sample_s {
+                        due_s = if clock_s < due_s + interval_s { due_s } else { clock_s } + interval_s;
+                    }
+                    next = Some(Message::Text(text));
+                }
+                // What it has missed is stale by now.
+                Err(RecvError::Lagged(_)) => frames = frames.resubscribe(),
+                Err(RecvError::Closed) => return,
+            },
+        }
+    }
+}

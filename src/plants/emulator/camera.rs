@@ -1,0 +1,118 @@
+//! The camera, in each of its protocols.
+
+use std::io;
+use std::net::UdpSocket;
+
+use firmware_protocol::pose::natnet::{self, Packet, ServerInfo, Version};
+use firmware_protocol::pose::{PlanarPose, json, vicon};
+use firmware_protocol::{Error, board};
+use nalgebra::{UnitQuaternion, Vector3};
+
+use super::wires::SensorWire;
+use crate::plants::hardware::plan::{CameraPlan, PoseFormat, Sighting};
+use crate::plants::twin::Injections;
+use crate::settings::UpAxis;
+use crate::signals::{Device, InjectionKind, PoseSample};
+
+const NEWEST_NATNET: Version = Version { major: 4, minor: 4 };
+/// A NatNet client that stays quiet for longer is dropped.
+const CLIENT_TIMEOUT_S: f64 = 3.0;
+
+pub struct Camera {
+    plan: CameraPlan,
+    wire: SensorWire,
+    number: u32,
+    message: Vec<u8>,
+    client_heard_s: f64,
+}
+
+impl Camera {
+    pub fn open(plan: &CameraPlan, socket: UdpSocket) -> io::Result<Self> {
+        let wire = SensorWire::open(&plan.source, socket)?;
+        Ok(Self { plan: plan.clone(), wire, number: 0, message: Vec::new(), client_heard_s: f64::MIN })
+    }
+
+    pub fn step(&mut self, now_s: f64, sample: Option<PoseSample>, injections: &Injections) {
+        self.wire.set_plugged(!injections.has(InjectionKind::Unplug, Device::Camera));
+        let Some(sample) = sample else { return };
+        self.serve_natnet(now_s, injections);
+        if !injections.has(InjectionKind::Repeat, Device::Camera) {
+            self.number = self.number.wrapping_add(1);
+            let sighting = sample.value.map(|pose| self.plan.frame.to_camera(pose));
+            self.message = self.encode(now_s, sighting, &mut [0; 512]).unwrap_or_default().to_vec();
+        }
+        self.wire.send(Device::Camera, &self.message, injections);
+    }
+
+    /// A unicast server streams only to a client that has connected, and keeps in touch.
+    fn serve_natnet(&mut self, now_s: f64, injections: &Injections) {
+        let (PoseFormat::Natnet { server: Some(_), version, .. }, SensorWire::Udp { socket, to }) =
+            (&self.plan.format, &mut self.wire)
+        else {
+            return;
+        };
+        let mut buffer = [0; 512];
+        while let Ok((length, client)) = socket.recv_from(&mut buffer) {
+            match natnet::decode(&buffer[..length]) {
+                _ if injections.cuts_off(Device::Camera) => {}
+                Ok(Packet::Connect) => {
+                    let version = version.unwrap_or(NEWEST_NATNET);
+                    let info = ServerInfo { version, data_port: client.port(), multicast_group: None };
+                    let _ = socket
+                        .send_to(natnet::encode_server_info(&info, &mut buffer).unwrap_or_default(), client);
+                    (*to, self.client_heard_s) = (Some(client), now_s);
+                }
+                Ok(Packet::KeepAlive) => self.client_heard_s = now_s,
+                _ => {}
+            }
+        }
+        to.take_if(|_| now_s - self.client_heard_s > CLIENT_TIMEOUT_S);
+    }
+
+    fn encode<'a>(
+        &self,
+        now_s: f64,
+        sighting: Option<Sighting>,
+        buffer: &'a mut [u8],
+    ) -> Result<&'a [u8], Error> {
+        let planar = sighting.map(|Sighting { position, heading }| PlanarPose {
+            x_m: position.x,
+            y_m: position.y,
+            yaw_rad: heading.y.atan2(heading.x),
+        });
+        let turn_rad = |Sighting { heading, .. }| match self.plan.frame.up {
+            UpAxis::Y => Vector3::y() * (-heading.z).atan2(heading.x),
+            UpAxis::Z => Vector3::z() * heading.y.atan2(heading.x),
+        };
+        match &self.plan.format {
+            PoseFormat::Json => json::encode(
+                &json::Frame { number: self.number.into(), time_s: Some(now_s), pose: planar },
+                buffer,
+            ),
+            PoseFormat::Framed => {
+                let (sequence, time_us) = (self.number as u16, (now_s * 1e6) as u64 as u32);
+                board::encode(
+                    &board::Frame { sequence, time_us, message: board::Message::Pose(planar) },
+                    buffer,
+                )
+            }
+            PoseFormat::Natnet { body, version, .. } => {
+                let pose = sighting.map(|sighting| natnet::Pose {
+                    position_m: sighting.position.cast().into(),
+                    quaternion_xyzw: UnitQuaternion::new(turn_rad(sighting)).coords.cast().into(),
+                });
+                let bodies = [natnet::Body { id: *body, pose }];
+                natnet::encode_frame(version.unwrap_or(NEWEST_NATNET), self.number, &bodies, buffer)
+            }
+            PoseFormat::Vicon { body } => {
+                // A body stands above the table, or one at the origin would be all zeros, and so lost.
+                let height = if self.plan.frame.up == UpAxis::Y { Vector3::y() } else { Vector3::z() };
+                let pose = sighting.map(|sighting| vicon::Pose {
+                    position_mm: (sighting.position + height).into(),
+                    euler_xyz_rad: turn_rad(sighting).into(),
+                });
+                vicon::encode(self.number, &[vicon::Object { name: body.as_bytes(), pose }], buffer)
+            }
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! A drive that answers to whatever registers its profile describes.
+
+use std::collections::HashMap;
+
+use super::registers::Exception;
+use crate::plants::hardware::modbus::{join, split};
+use crate::plants::hardware::plan::DrivePlan;
+use crate::plants::hardware::profile::{Value, Write};
+use crate::plants::twin::Injections;
+use crate::signals::InjectionKind;
+
+const ALARM_CODE: u32 = 1;
+
+pub struct Drive {
+    pub plan: DrivePlan,
+    /// From where it would stand on a new bench.
+    pub position_m: f64,
+    pub target_m: f64,
+    pub speed_m_s: f64,
+    /// The position that it counts as 0.
+    origin_m: f64,
+    enabled: bool,
+    /// The target and speed that a move's writes have brought so far.
+    operands: (i32, u32),
+    /// For each action, how many of its writes have come in a row.
+    progress: [usize; 5],
+    written: HashMap<u16, u16>,
+}
+
+impl Drive {
+    pub fn new(plan: DrivePlan, position_m: f64) -> Self {
+        let writes = plan.profile.actions().into_iter().flat_map(|(_, writes)| writes);
+        let addresses = writes.flat_map(|write| (write.address..=u16::MAX).take(write.register_count()));
+        Self {
+            written: addresses.map(|address| (address, 0)).collect(),
+            enabled: plan.profile.enable.is_empty(),
+            plan,
+            position_m,
+            target_m: position_m,
+            speed_m_s: 0.0,
+            origin_m: 0.0,
+            operands: (0, u32::MAX),
+            progress: [0; 5],
+        }
+    }
+
+    /// As after a power cut.
+    pub fn restart(&mut self) {
+        *self = Self { origin_m: self.position_m, ..Self::new(self.plan.clone(), self.position_m) };
+    }
+
+    pub fn step(&mut self, step_s: f64, injections: &Injections) {
+        if self.has_alarm(injections) {
+            self.target_m = self.position_m;
+        } else if !injections.has(InjectionKind::Stall, self.plan.device) {
+            let most_m = self.speed_m_s * step_s;
+            self.position_m = self.target_m.clamp(self.position_m - most_m, self.position_m + most_m);
+        }
+    }
+
+    fn has_alarm(&self, injections: &Injections) -> bool {
+        injections.has(InjectionKind::Alarm, self.plan.device)
+    }
+
+    pub fn read(&self, address: u16, injections: &Injections) -> Option<u16> {
+        let profile = &self.plan.profile;
+        let half = |first: u16, bits: u32| {
+            split(bits, profile.read_order).get(usize::from(address.checked_sub(first)?)).copied()
+        };
+        let has_alarm = self.has_alarm(injections);
+        let mask = |mask: u16, is_set: bool| if is_set { mask } else { 0 };
+        let status = mask(profile.status.alarm_mask, has_alarm)
+            | mask(profile.status.enabled_mask, self.enabled)
+            | mask(profile.status.moving_mask, self.position_m != self.target_m);
+        let code = if has_alarm { ALARM_CODE } else { 0 };
+        let alarm = profile.alarm.as_ref().and_then(|alarm| match alarm.wide {
+            true => half(alarm.address, code),
+            false => (address == alarm.address).then_some(code as u16),
+        });
+        let counts = ((self.position_m - self.origin_m) * self.plan.counts_per_m).round() as i32;
+        (half(profile.position, counts.cast_unsigned()))
+            .or((address == profile.status.address).then_some(status))
+            .or(alarm)
+            .or(self.written.get(&address).copied())
+    }
+
+    pub fn write(
+        &mut self,
+        address: u16,
+        words: &[u16],
+        injections: &mut Injections,
+    ) -> Result<(), Exception> {
+        let addresses = (address..=u16::MAX).take(words.len());
+        if !addresses.clone().all(|address| self.written.contains_key(&address)) {
+            return Err(Exception::IllegalAddress);
+        }
+        self.written.extend(addresses.zip(words.iter().copied()));
+
+        let profile = self.plan.profile.clone();
+        for (index, (action, writes)) in profile.actions().into_iter().enumerate() {
+            let mut step = None;
+            for candidate in [self.progress[index], 0] {
+                if step.is_none()
+                    && writes.get(candidate).map_or(Ok(false), |write| self.take(write, address, words))?
+                {
+                    step = Some(candidate + 1);
+                }
+            }
+            self.progress[index] = step.unwrap_or(0);
+            if step == Some(writes.len()) {
+                self.progress[index] = 0;
+                self.act(action, injections);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `words` are this write of the profile. If so, it keeps their target and speed.
+    fn take(&mut self, write: &Write, address: u16, mut words: &[u16]) -> Result<bool, Exception> {
+        if address != write.address || words.len() != write.register_count() {
+            return Ok(false);
+        }
+        let target_at = write.values.iter().position(|&value| value == Value::Target);
+        for (index, &value) in write.values.iter().enumerate() {
+            let field = words.split_off(..write.registers_for(value)).unwrap_or_default();
+            let bits = join(field, self.plan.profile.write_order);
+            match (value, target_at) {
+                (Value::Target, _) => self.operands.0 = bits.cast_signed(),
+                (Value::Speed, _) => self.operands.1 = bits,
+                (Value::Counter, _) => {}
+                // Before a target comes the mode, and no other than the profile's is emulated.
+                (Value::Number(mode), Some(at)) if index < at && bits & !(mode as u32) != 0 => {
+                    return Err(Exception::IllegalValue);
+                }
+                // After it come ramps, which are not emulated, and last the trigger.
+                (Value::Number(_), Some(at)) if index < at || index + 1 < write.values.len() => {}
+                (Value::Number(number), _) if field.len() == 1 && bits as u16 == number as u16 => {}
+                (Value::Number(number), _) if bits == number as u32 => {}
+                (Value::Number(_), _) => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+
+    fn act(&mut self, action: &str, injections: &mut Injections) {
+        match action {
+            "move" if self.enabled && !self.has_alarm(injections) => {
+                let (counts, speed) = self.operands;
+                self.target_m = self.origin_m + f64::from(counts) / self.plan.counts_per_m;
+                self.speed_m_s = f64::from(speed) / self.plan.speed_per_m_s;
+            }
+            "stop" => self.target_m = self.position_m,
+            "enable" => self.enabled = true,
+            "clear_alarm" => drop(injections.take(InjectionKind::Alarm, self.plan.device)),
+            _ => {}
+        }
+    }
+}

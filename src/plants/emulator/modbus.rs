@@ -1,0 +1,149 @@
+//! Modbus TCP and RTU servers. They frame by hand, because they must be able to do it wrongly.
+
+use std::io;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use crc::{CRC_16_MODBUS, Crc};
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::runtime::Handle;
+use tokio::time::{Instant, sleep};
+
+use super::garbled;
+use super::pty::Pty;
+use super::rig::Rig;
+use super::wires::Wires;
+use crate::plants::hardware::locked;
+use crate::plants::hardware::plan::{BusPlan, Endpoint, SerialPort};
+use crate::signals::InjectionKind;
+
+const CRC: Crc<u16> = Crc::<u16>::new(&CRC_16_MODBUS);
+/// After this long, the start of a frame is given up on.
+const FRAME_TIMEOUT: Duration = Duration::from_millis(20);
+const MAX_FRAME_BYTES: usize = 256;
+
+#[derive(Clone)]
+struct Server {
+    bus: Arc<BusPlan>,
+    rig: Arc<Mutex<Rig>>,
+}
+
+enum Response {
+    Reply { bytes: Vec<u8>, late_by: Duration },
+    Silence,
+    HangUp,
+}
+
+pub fn serve(runtime: &Handle, bus: BusPlan, wires: &mut Wires, rig: Arc<Mutex<Rig>>) -> io::Result<()> {
+    let _context = runtime.enter();
+    let server = Server { bus: Arc::new(bus), rig };
+    match server.bus.endpoint.clone() {
+        Endpoint::Tcp(address) => {
+            runtime.spawn(server.accept(TcpListener::from_std(wires.take_listener(&address)?)?))
+        }
+        Endpoint::Rtu(port) => runtime.spawn(server.serve_rtu(Arc::new(Pty::open(&port)?), port)),
+    };
+    Ok(())
+}
+
+impl Server {
+    fn respond(&self, unit: u8, request: &[u8], frame: impl FnOnce(Vec<u8>) -> Vec<u8>) -> Response {
+        let Some((device, _)) = self.bus.units().find(|own| own.1 == unit) else { return Response::Silence };
+        let mut rig = locked(&self.rig);
+        if rig.injections.has(InjectionKind::Unplug, device) {
+            return Response::HangUp;
+        }
+        if rig.is_deaf(device) {
+            return Response::Silence;
+        }
+        let bytes = frame(rig.answer(&self.bus, unit, request));
+        let late_s = rig.injections.take(InjectionKind::LateReply, device).unwrap_or(0.0);
+        rig.deafen(device, late_s);
+        Response::Reply {
+            bytes: if rig.injections.has(InjectionKind::Corrupt, device) { garbled(&bytes) } else { bytes },
+            late_by: Duration::try_from_secs_f64(late_s).unwrap_or_default(),
+        }
+    }
+
+    async fn accept(self, listener: TcpListener) -> io::Result<()> {
+        loop {
+            match listener.accept().await {
+                Ok((stream, _)) => drop(tokio::spawn(self.clone().serve_tcp(stream))),
+                Err(_) => sleep(FRAME_TIMEOUT).await,
+            }
+        }
+    }
+
+    async fn serve_tcp(self, mut stream: TcpStream) -> io::Result<()> {
+        stream.set_nodelay(true)?;
+        loop {
+            let mut header = [0; 7];
+            stream.read_exact(&mut header).await?;
+            let [id_high, id_low, 0, 0, 0, length @ 2..=254, unit] = header else { return Ok(()) };
+            let mut request = vec![0; usize::from(length) - 1];
+            stream.read_exact(&mut request).await?;
+            let frame = |reply: Vec<u8>| {
+                [&[id_high, id_low, 0, 0, 0, reply.len() as u8 + 1, unit], &reply[..]].concat()
+            };
+            match self.respond(unit, &request, frame) {
+                Response::Reply { bytes, late_by } => {
+                    if !late_by.is_zero() {
+                        sleep(late_by).await;
+                    }
+                    stream.write_all(&bytes).await?;
+                }
+                Response::Silence => {}
+                Response::HangUp => return Ok(()),
+            }
+        }
+    }
+
+    async fn serve_rtu(self, pty: Arc<Pty>, port: SerialPort) -> io::Result<()> {
+        let (mut frame, mut heard_at, mut replied_at) = (Vec::new(), Instant::now(), None::<Instant>);
+        let (mut requests, mut buffer) = (pty.reader()?, [0; MAX_FRAME_BYTES]);
+        loop {
+            let length = requests.read(&mut buffer).await?;
+            let bytes = &buffer[..length];
+            if self.bus.echo {
+                pty.send(bytes);
+            }
+            if heard_at.elapsed() > FRAME_TIMEOUT || frame.len() > MAX_FRAME_BYTES {
+                frame.clear();
+            }
+            heard_at = Instant::now();
+            frame.extend(bytes);
+            // A frame that ends in its own CRC has a CRC of 0.
+            let ([unit, request @ .., _, _], 0) = (&frame[..], CRC.checksum(&frame)) else { continue };
+            let is_too_soon = replied_at.is_some_and(|at| at.elapsed().as_secs_f64() < self.bus.gap_s);
+            if !is_too_soon
+                && pty.is_at_right_baud()
+                && let Response::Reply { bytes, late_by } =
+                    self.respond(*unit, request, |reply| rtu_frame(*unit, &reply))
+            {
+                // A pty has no baud rate, so the wire's time is added here.
+                let wire_s = port.wire_time_s(frame.len() + bytes.len()) + port.frame_gap_s();
+                let (pty, delay) = (pty.clone(), Duration::from_secs_f64(wire_s) + late_by);
+                if late_by.is_zero() {
+                    // The timer rounds up to its next millisecond.
+                    sleep(delay.saturating_sub(Duration::from_millis(1))).await;
+                    replied_at = Some(Instant::now());
+                    pty.send(&bytes);
+                } else {
+                    tokio::spawn(async move {
+                        sleep(delay).await;
+                        pty.send(&bytes);
+                    });
+                }
+            }
+            frame.clear();
+        }
+    }
+}
+
+fn rtu_frame(unit: u8, reply: &[u8]) -> Vec<u8> {
+    let mut frame = [&[unit], reply].concat();
+    frame.extend(CRC.checksum(&frame).to_le_bytes());
+    frame
+}

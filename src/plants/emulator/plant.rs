@@ -1,0 +1,72 @@
+//! The real drivers over the emulator, as one plant.
+
+use std::sync::Arc;
+
+use super::Emulator;
+use crate::plants::Clock;
+use crate::plants::hardware::{Hardware, OpenError};
+use crate::settings::{Bench, Start};
+use crate::signals::{Command, Device, Equipment, Failsafe, Injection, Plant, Readings, Truth};
+
+pub struct EmulatedBench {
+    // In this order: the drivers level the table while it is still there.
+    hardware: Hardware,
+    emulator: Emulator,
+}
+
+impl EmulatedBench {
+    pub fn open(bench: &Bench, start: &Start, seed: u64, clock: Clock) -> Result<Self, OpenError> {
+        let mut bench = bench.clone();
+        // It lasts for one run, so nobody could have homed it.
+        bench.drives.get_or_insert_default().zero_is_level = Some(true);
+        let emulator = Emulator::start(&bench, start, seed)?;
+        Ok(Self { hardware: Hardware::open(emulator.bench(), None, clock)?, emulator })
+    }
+
+    pub fn hardware(&self) -> &Hardware {
+        &self.hardware
+    }
+}
+
+impl Plant for EmulatedBench {
+    fn sense(&mut self, clock_s: f64, readings: &mut Readings) {
+        self.hardware.sense(clock_s, readings);
+        readings.twin_diverged = self.emulator.snapshot().diverged;
+    }
+
+    fn actuate(&mut self, command: &Command) {
+        self.hardware.actuate(command);
+    }
+
+    fn equipment(&self) -> Equipment {
+        self.hardware.equipment()
+    }
+
+    fn truth(&mut self) -> Option<Truth> {
+        self.emulator.snapshot().truth
+    }
+
+    fn release(&mut self) {
+        self.emulator.release();
+    }
+
+    fn inject(&mut self, injection: &Injection) {
+        self.emulator.inject(injection);
+    }
+
+    fn diagnose(&self, device: Device) -> Option<String> {
+        self.hardware.diagnose(device)
+    }
+
+    fn failsafe(&self) -> Option<Arc<dyn Failsafe>> {
+        self.hardware.failsafe()
+    }
+
+    fn clear_alarms(&mut self) {
+        self.hardware.clear_alarms();
+    }
+
+    fn settle(&mut self) -> Result<(), String> {
+        self.hardware.settle()
+    }
+}

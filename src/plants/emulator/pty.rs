@@ -1,0 +1,71 @@
+//! A pseudo-terminal that stands for a serial adapter.
+
+use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use rustix::fs::{Mode, OFlags};
+use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
+use tokio::net::unix::pipe::Receiver;
+
+use crate::plants::hardware::plan::SerialPort;
+
+pub struct Pty {
+    near: OwnedFd,
+    /// Kept open, so that a client can close the port and open it again.
+    far: OwnedFd,
+    /// A new pty has a new number, so clients use a link, as they would for a USB adapter.
+    link: PathBuf,
+    baud: u32,
+}
+
+impl Pty {
+    pub fn open(port: &SerialPort) -> io::Result<Self> {
+        let near = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC)?;
+        grantpt(&near)?;
+        unlockpt(&near)?;
+        rustix::fs::fcntl_setfl(&near, OFlags::NONBLOCK)?;
+        let name = ptsname(&near, Vec::new())?;
+        let far = rustix::fs::open(&name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())?;
+        let mut settings = tcgetattr(&far)?;
+        settings.make_raw();
+        settings.set_speed(port.baud)?;
+        tcsetattr(&far, OptionalActions::Now, &settings)?;
+
+        let link = Path::new(&port.path);
+        if link.is_symlink() {
+            fs::remove_file(link)?;
+        }
+        rustix::fs::symlink(&name, link)?;
+        Ok(Self { near, far, link: link.to_owned(), baud: port.baud })
+    }
+
+    /// A pty carries bytes at any speed, but it does remember the one that its client chose.
+    pub fn is_at_right_baud(&self) -> bool {
+        tcgetattr(&self.far).is_ok_and(|settings| settings.output_speed() == self.baud)
+    }
+
+    /// With nobody reading, the bytes are lost, as on a wire.
+    pub fn send(&self, bytes: &[u8]) {
+        let garbled = (!self.is_at_right_baud()).then(|| super::garbled(bytes));
+        let _ = rustix::io::write(&self.near, garbled.as_deref().unwrap_or(bytes));
+    }
+
+    /// For waiting on what the client sends.
+    pub fn reader(&self) -> io::Result<Receiver> {
+        Receiver::from_owned_fd_unchecked(self.near.try_clone()?)
+    }
+
+    pub fn receive(&self) -> io::Result<Vec<u8>> {
+        let mut buffer = [0; 512];
+        let length = rustix::io::read(&self.near, &mut buffer)?;
+        Ok(buffer[..length].to_vec())
+    }
+}
+
+impl Drop for Pty {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.link);
+    }
+}

@@ -1,0 +1,81 @@
+//! How often a bus can command its drives.
+
+use std::path::Path;
+
+use super::{BusPlan, Endpoint, SerialPort};
+use crate::plants::hardware::Profile;
+use crate::settings::Bench;
+use crate::signals::Device;
+
+/// Each round of a bus sends every new move, makes one read, and then any that is older than this.
+pub const MAX_POLL_AGE_S: f64 = 0.12;
+/// A drive gains nothing from moves that are closer than this.
+pub const MIN_MOVE_SPACING_S: f64 = 0.004;
+/// Assumed, for a device on the same switch.
+const TCP_TRANSACTION_S: f64 = 0.001;
+
+/// The time between two commands to the same leg, from the settings alone. 0 with no drives.
+///
+/// A profile that cannot be read, as of an old recording, counts as the slowest built-in one.
+pub fn bus_period_s(bench: &Bench) -> f64 {
+    let find = |name: &str| {
+        Profile::find(name, Path::new("")).or_else(|why| Profile::built_in("oriental-az").ok_or(why))
+    };
+    let buses = BusPlan::all(bench, &find).unwrap_or_default();
+    buses.iter().filter(|bus| bus.has_a_leg()).map(|bus| bus.period_s(0.0)).fold(0.0, f64::max)
+}
+
+impl BusPlan {
+    pub fn has_a_leg(&self) -> bool {
+        self.drives.iter().any(|drive| drive.device != Device::Spool)
+    }
+
+    /// One round with every drive moving, if each transaction takes `overhead_s` more than planned.
+    pub fn period_s(&self, overhead_s: f64) -> f64 {
+        let read_s = |registers: usize| self.transaction_s(read_bytes(registers)) + overhead_s;
+        let write_s = |registers: usize| self.transaction_s(write_bytes(registers)) + overhead_s;
+        let moves = self.drives.iter().flat_map(|drive| &drive.profile.move_to);
+        let mut every_round_s: f64 = moves.map(|write| write_s(write.register_count())).sum();
+        every_round_s += self.transmitter.as_ref().map_or(0.0, |cell| read_s(cell.layout.count().into()));
+
+        let contacts = self.inputs.iter().flat_map(|inputs| inputs.contacts()).count();
+        let all_polls_s = self.drives.len() as f64 * (read_s(2) + read_s(1)) + contacts as f64 * read_s(1);
+        let share_of_polls = (all_polls_s / MAX_POLL_AGE_S).min(1.0);
+        let with_one_poll_s = every_round_s + read_s(2).min(all_polls_s);
+        let keeping_polls_fresh_s = (every_round_s / (1.0 - share_of_polls)).min(every_round_s + all_polls_s);
+        with_one_poll_s.max(keeping_polls_fresh_s).max(MIN_MOVE_SPACING_S)
+    }
+
+    /// A request and its reply, of `bytes` together, with the silence before each.
+    pub fn transaction_s(&self, bytes: usize) -> f64 {
+        match &self.endpoint {
+            Endpoint::Rtu(port) => port.wire_time_s(bytes) + port.frame_gap_s() + self.silence_s(),
+            Endpoint::Tcp(_) => TCP_TRANSACTION_S + self.gap_s,
+        }
+    }
+
+    /// What is left between a reply and the next request.
+    pub fn silence_s(&self) -> f64 {
+        match &self.endpoint {
+            Endpoint::Rtu(port) => self.gap_s.max(port.frame_gap_s()),
+            Endpoint::Tcp(_) => self.gap_s,
+        }
+    }
+}
+
+impl SerialPort {
+    /// Modbus ends a frame with 3.5 characters of silence, and never less than 1.75 ms.
+    pub fn frame_gap_s(&self) -> f64 {
+        (3.5 * self.wire_time_s(1)).max(0.001_75)
+    }
+}
+
+/// The bytes of an RTU read and its reply.
+pub fn read_bytes(registers: usize) -> usize {
+    8 + 5 + 2 * registers
+}
+
+/// The bytes of an RTU write and its reply.
+pub fn write_bytes(registers: usize) -> usize {
+    if registers == 1 { 8 + 8 } else { 9 + 2 * registers + 8 }
+}

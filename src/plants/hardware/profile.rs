@@ -1,0 +1,302 @@
+//! Drives as data. `configs/drives/generic.toml` explains the keys.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use serde::Deserialize;
+
+use super::modbus;
+use super::modbus::Registers;
+use crate::settings;
+use crate::settings::{BuiltIn, Framing, WordOrder};
+
+const MAX_REGISTERS_PER_WRITE: usize = 123;
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Profile {
+    pub counts_per_turn: Option<u32>,
+    pub baud: Option<u32>,
+    pub framing: Option<Framing>,
+    #[serde(default)]
+    pub gap_s: f64,
+    #[serde(default)]
+    pub read_order: WordOrder,
+    #[serde(default)]
+    pub write_order: WordOrder,
+    pub speed_unit: SpeedUnit,
+    pub speed_scale: Option<f64>,
+    pub position: u16,
+    pub status: Status,
+    pub alarm: Option<Alarm>,
+    #[serde(rename = "move")]
+    pub move_to: Vec<Write>,
+    pub stop: Vec<Write>,
+    #[serde(default)]
+    pub enable: Vec<Write>,
+    #[serde(default)]
+    pub clear_alarm: Vec<Write>,
+    pub heartbeat: Option<Heartbeat>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SpeedUnit {
+    Rpm,
+    CountsPerS,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Status {
+    pub address: u16,
+    pub alarm_mask: u16,
+    #[serde(default)]
+    pub enabled_mask: u16,
+    #[serde(default)]
+    pub moving_mask: u16,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Alarm {
+    pub address: u16,
+    #[serde(default)]
+    pub wide: bool,
+    /// By code, in decimal or hexadecimal.
+    #[serde(default)]
+    names: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Heartbeat {
+    pub period_s: f64,
+    pub writes: Vec<Write>,
+}
+
+/// Values for consecutive registers.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Write {
+    pub address: u16,
+    pub values: Vec<Value>,
+    #[serde(default)]
+    pub wide: bool,
+    #[serde(default)]
+    multiple: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(
+    rename_all = "snake_case",
+    expecting = "a value is a whole number, \"target\", \"speed\" or \"counter\""
+)]
+pub enum Value {
+    Target,
+    Speed,
+    Counter,
+    #[serde(untagged)]
+    Number(i64),
+}
+
+/// What the named values of a write stand for.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Operands {
+    pub target: i32,
+    pub speed: u32,
+    pub counter: u16,
+}
+
+impl Profile {
+    pub fn built_in(name: &str) -> Option<Arc<Self>> {
+        static PARSED: LazyLock<BTreeMap<&str, Arc<Profile>>> = LazyLock::new(|| {
+            let parse = |(name, text)| Some((name, Arc::new(Profile::parse(text).ok()?)));
+            BuiltIn::DRIVES.all().filter_map(parse).collect()
+        });
+        PARSED.get(name).cloned()
+    }
+
+    /// A built-in profile, or else the file at `name` from `folder`.
+    pub fn find(name: &str, folder: &Path) -> Result<Arc<Self>, String> {
+        if let Some(profile) = Self::built_in(name) {
+            return Ok(profile);
+        }
+        let path = folder.join(name);
+        if !path.exists() {
+            let known = Vec::from_iter(BuiltIn::DRIVES.all().map(|(known, _)| known)).join(", ");
+            return Err(format!("{name:?} is not built in ({known}), and {} does not exist", path.display()));
+        }
+        let text = settings::read_text(&path).map_err(|error| error.to_string())?;
+        Self::parse(&text).map(Arc::new).map_err(|error| format!("{}: {error}", path.display()))
+    }
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let profile: Self = toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
+        profile.validate().map(|()| profile)
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        let heartbeat = self.heartbeat.as_ref();
+        let ranges = [
+            ("counts_per_turn", self.counts_per_turn.map(f64::from), 1.0..=1e8),
+            ("baud", self.baud.map(f64::from), 300.0..=4e6),
+            ("gap_s", Some(self.gap_s), 0.0..=0.1),
+            ("speed_scale", self.speed_scale, 1e-6..=1e6),
+            ("heartbeat.period_s", heartbeat.map(|heartbeat| heartbeat.period_s), 0.02..=60.0),
+        ];
+        for (key, value, range) in ranges {
+            if let Some(value) = value.filter(|value| !range.contains(value)) {
+                return Err(format!("{key} is {value}, not from {} to {}", range.start(), range.end()));
+            }
+        }
+        let names_target =
+            |writes: &[Write]| writes.iter().any(|write| write.values.contains(&Value::Target));
+        if !names_target(&self.move_to) {
+            return Err("move has no \"target\" among its values".to_owned());
+        }
+        if self.stop.is_empty() {
+            return Err("stop has no write, so the drive could not be halted".to_owned());
+        }
+        for (key, writes) in self.actions() {
+            if key != "move" && names_target(writes) {
+                return Err(format!("{key} has a \"target\", which only move may have"));
+            }
+            for (index, write) in writes.iter().enumerate() {
+                write.validate().map_err(|error| format!("{key}[{index}]: {error}"))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn actions(&self) -> [(&'static str, &[Write]); 5] {
+        [
+            ("move", &self.move_to),
+            ("stop", &self.stop),
+            ("enable", &self.enable),
+            ("clear_alarm", &self.clear_alarm),
+            ("heartbeat.writes", self.heartbeat.as_ref().map_or(&[], |heartbeat| &heartbeat.writes)),
+        ]
+    }
+
+    /// The largest speed that its register holds.
+    pub fn max_speed(&self) -> u32 {
+        let narrow = self.move_to.iter().any(|write| !write.wide && write.values.contains(&Value::Speed));
+        if narrow { u16::MAX.into() } else { i32::MAX.cast_unsigned() }
+    }
+
+    pub fn alarm_name(&self, code: u32) -> Option<&str> {
+        let number = |key: &str| match key.strip_prefix("0x") {
+            Some(digits) => u32::from_str_radix(digits, 16),
+            None => key.parse(),
+        };
+        let mut names = self.alarm.as_ref()?.names.iter();
+        names.find(|(key, _)| number(key) == Ok(code)).map(|(_, name)| name.as_str())
+    }
+}
+
+impl Write {
+    pub fn registers_for(&self, value: Value) -> usize {
+        if self.wide || value == Value::Target { 2 } else { 1 }
+    }
+
+    pub fn register_count(&self) -> usize {
+        self.values.iter().map(|&value| self.registers_for(value)).sum()
+    }
+
+    pub fn render(&self, operands: Operands, order: WordOrder) -> Registers {
+        let mut words = Vec::with_capacity(self.register_count());
+        for &value in &self.values {
+            let bits = match value {
+                Value::Target => operands.target.cast_unsigned(),
+                Value::Speed => operands.speed,
+                Value::Counter => operands.counter.into(),
+                Value::Number(number) => number as u32,
+            };
+            match self.registers_for(value) {
+                1 => words.push(bits as u16),
+                _ => words.extend(modbus::split(bits, order)),
+            }
+        }
+        Registers { address: self.address, words, multiple: self.multiple }
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        let count = self.register_count();
+        if !(1..=MAX_REGISTERS_PER_WRITE).contains(&count) || usize::from(self.address) + count > 0x1_0000 {
+            return Err(format!("{count} registers at {:#06X} do not fit one write", self.address));
+        }
+        let bits = if self.wide { 32 } else { 16 };
+        for value in &self.values {
+            if let Value::Number(number) = value
+                && !(-(1 << (bits - 1))..1 << bits).contains(number)
+            {
+                return Err(format!("{number} does not fit {bits} bits"));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn text(profile: &str) -> &'static str {
+        BuiltIn::DRIVES.text(profile).unwrap()
+    }
+
+    fn words(profile: &str, operands: Operands) -> Vec<u16> {
+        let profile = Profile::built_in(profile).unwrap();
+        profile.move_to[0].render(operands, profile.write_order).words
+    }
+
+    #[test]
+    fn moves_follow_each_drives_layout() {
+        let operands = Operands { target: -979, speed: 471, counter: 0 };
+        assert_eq!(words("leadshine-rs", operands), [0x11, 0xFFFF, 0xFC2D, 471, 50, 50, 0, 0x10]);
+        assert_eq!(words("generic", operands), [0xFC2D, 0xFFFF, 471, 0]);
+        let az = [0, 0, 0, 1, 0xFFFF, 0xFC2D, 0, 471, 15, 16960, 15, 16960, 0, 1000, 0, 1];
+        assert_eq!(words("oriental-az", operands), az);
+    }
+
+    #[test]
+    fn alarms_have_names() {
+        assert_eq!(Profile::built_in("leadshine-rs").unwrap().alarm_name(0x80), Some("stall"));
+        assert_eq!(Profile::built_in("generic").unwrap().alarm_name(2), Some("following error"));
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        for (right, wrong, complaint) in [
+            ("\"target\"", "7", "no \"target\""),
+            ("\"speed\"", "\"sped\"", "a value is a whole number"),
+            ("0x0011", "70000", "move[0]: 70000 does not fit 16 bits"),
+            ("position =", "positon =", "unknown field `positon`"),
+            ("[0x0040]", "[]", "stop[0]: 0 registers"),
+            ("[0x0040]", "[\"target\"]", "only move"),
+            ("baud = 115200", "gap_s = nan", "gap_s is NaN"),
+        ] {
+            let error = Profile::parse(&text("leadshine-rs").replace(right, wrong)).unwrap_err();
+            assert!(error.contains(complaint), "{error}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(256))]
+
+        #[test]
+        fn a_damaged_profile_is_refused_or_usable(at in 0..text("generic").len(), junk in "[ -~]{0,6}") {
+            let (before, after) = text("generic").split_at(at);
+            if let Ok(profile) = Profile::parse(&format!("{before}{junk}{after}")) {
+                for write in profile.actions().into_iter().flat_map(|(_, writes)| writes) {
+                    let count = write.render(Operands::default(), profile.write_order).words.len();
+                    prop_assert!((1..=MAX_REGISTERS_PER_WRITE).contains(&count));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! The load cell's driver.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use firmware_protocol::board;
+use firmware_protocol::lines::LineSplitter;
+use firmware_protocol::load::Reading;
+use rtrb::Producer;
+use tokio::time::MissedTickBehavior;
+
+use super::feed::{Feed, MAX_DATAGRAM_BYTES};
+use super::order::FrameOrder;
+use crate::plants::hardware::desk::Shared;
+use crate::plants::hardware::health::quote;
+use crate::plants::hardware::plan::{Calibration, LoadFormat, LoadStream};
+use crate::plants::hardware::worker::Driver;
+use crate::signals::{Device, Load, LoadSample, Stamped};
+
+/// An instrument that streams on request is asked again after this long without a value.
+const RESTART_STREAM_S: f64 = 0.5;
+
+pub struct LoadCell {
+    plan: LoadStream,
+    outlet: LoadOutlet,
+    lines: LineSplitter,
+    board: board::Decoder,
+    order: FrameOrder,
+}
+
+impl LoadCell {
+    pub fn new(plan: LoadStream, outlet: LoadOutlet) -> Self {
+        Self {
+            plan,
+            outlet,
+            lines: LineSplitter::new(),
+            board: board::Decoder::new(),
+            order: FrameOrder::default(),
+        }
+    }
+
+    async fn listen(&mut self) -> Result<Infallible, String> {
+        let mut feed = Feed::open(&self.plan.source).await?;
+        self.outlet.shared.set_connection(Device::LoadCell, None);
+        if !feed.is_datagrams() {
+            self.lines.skip_line();
+        }
+        let mut buffer = vec![0; MAX_DATAGRAM_BYTES];
+        let every = |period_s: f64| {
+            let mut ticks = tokio::time::interval(Duration::from_secs_f64(period_s));
+            ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+            ticks
+        };
+        let (mut starts, mut polls) =
+            (every(RESTART_STREAM_S.max(3.0 * self.plan.period_s)), every(self.plan.period_s));
+        let mut is_streaming = false;
+        loop {
+            tokio::select! {
+                bytes = feed.receive(&mut buffer) => {
+                    let readings = self.decode(bytes?, feed.is_datagrams());
+                    is_streaming |= readings.iter().any(|reading| matches!(reading, Reading::Value(_)));
+                    self.outlet.deliver(&readings);
+                }
+                _ = starts.tick(), if self.plan.start.is_some() => {
+                    if !std::mem::take(&mut is_streaming) {
+                        feed.request(self.plan.start.as_deref().unwrap_or_default(), None).await;
+                    }
+                }
+                _ = polls.tick(), if self.plan.poll.is_some() => {
+                    feed.request(self.plan.poll.as_deref().unwrap_or_default(), None).await;
+                }
+            }
+        }
+    }
+
+    fn decode(&mut self, bytes: &[u8], is_datagram: bool) -> Vec<Reading> {
+        let mut readings = Vec::new();
+        let ends_line = is_datagram && !matches!(self.plan.format, LoadFormat::Framed);
+        for byte in bytes.iter().copied().chain(ends_line.then_some(b'\n')) {
+            match self.push(byte) {
+                Some(Ok(reading)) => readings.push(reading),
+                Some(Err(why)) => self.outlet.shared.reject(Device::LoadCell, why),
+                None => {}
+            }
+        }
+        readings
+    }
+
+    fn push(&mut self, byte: u8) -> Option<Result<Reading, String>> {
+        let garbled = |error| format!("{error}; check load_cell.baud and load_cell.protocol");
+        let decode: &dyn Fn(&[u8]) -> Reading = match &self.plan.format {
+            LoadFormat::Text(text) => &|line| text.format().decode(line),
+            LoadFormat::Preset(preset) => &|line| preset.decode(line),
+            LoadFormat::Framed => {
+                let frame = match self.board.push(byte)? {
+                    Ok(frame) => frame,
+                    Err(error) => return Some(Err(garbled(error))),
+                };
+                let reading = frame.message.load()?;
+                if reading == Reading::Banner {
+                    self.order = FrameOrder::default();
+                }
+                let is_new = self.order.accepts(frame.sequence.into(), 16, self.outlet.shared.clock.now_s());
+                let stale = || format!("frame {} is repeated or out of order", frame.sequence);
+                return Some(is_new.then_some(reading).ok_or_else(stale));
+            }
+        };
+        Some(self.lines.push(byte)?.map_err(garbled).and_then(|line| match decode(line) {
+            Reading::Unreadable
+                if line.iter().all(|byte| byte.is_ascii_graphic() || b" \t".contains(byte)) =>
+            {
+                Err(format!("{} is not a reading; check load_cell.protocol and its prefix", quote(line)))
+            }
+            Reading::Unreadable => {
+                Err(format!("{} is garbled; check load_cell.baud and its framing", quote(line)))
+            }
+            reading => Ok(reading),
+        }))
+    }
+}
+
+impl Driver for LoadCell {
+    async fn run(&mut self) -> String {
+        let Err(trouble) = self.listen().await;
+        trouble
+    }
+
+    fn ended(&mut self, trouble: String) {
+        self.outlet.shared.set_connection(Device::LoadCell, Some(&trouble));
+    }
+}
+
+/// Calibrates and stamps readings, and queues them for the cycle.
+pub struct LoadOutlet {
+    pub shared: Arc<Shared>,
+    pub calibration: Calibration,
+    /// Whether counts without a scale may pass, for diagnosis and calibration.
+    pub allows_raw: bool,
+    pub period_s: f64,
+    pub samples: Producer<LoadSample>,
+}
+
+impl LoadOutlet {
+    /// `readings` arrived together. An adapter holds lines back, so they are spread over the time before.
+    pub fn deliver(&mut self, readings: &[Reading]) {
+        let now_s = self.shared.clock.now_s();
+        let last_s = self.shared.desk().health(Device::LoadCell).last_s.unwrap_or(f64::MIN);
+        let spacing_s = self.period_s.min((now_s - last_s) / readings.len() as f64);
+        for (later, &reading) in (0..readings.len()).rev().zip(readings) {
+            let Some((value, trouble)) = self.interpret(reading) else { continue };
+            // A full queue means that nobody is reading.
+            let _ = self.samples.push(Stamped { at_s: now_s - later as f64 * spacing_s, value });
+            let mut desk = self.shared.desk();
+            let health = desk.health(Device::LoadCell);
+            health.heard(now_s);
+            health.trouble = trouble.map(str::to_owned);
+        }
+    }
+
+    fn interpret(&self, reading: Reading) -> Option<(Load, Option<&'static str>)> {
+        let shared = &self.shared;
+        // Opening the port resets many boards, so a banner before arming is no restart.
+        if reading == Reading::Banner && shared.armed.load(Relaxed) {
+            shared.tare_spoilt.store(true, Relaxed);
+            shared.worth_saving.notify_one();
+        }
+        if shared.tare_spoilt.load(Relaxed) {
+            return Some((
+                Load::Restarted,
+                Some("it restarted, perhaps under load; run `tiptilt calibrate load-cell`"),
+            ));
+        }
+        match reading {
+            Reading::Value(sample) => {
+                let is_raw = !self.calibration.gives_newtons_for(sample.unit);
+                if is_raw && !self.allows_raw {
+                    let why = "it sends raw counts, and has no scale; run `tiptilt calibrate load-cell`";
+                    shared.reject(Device::LoadCell, why.to_owned());
+                    return None;
+                }
+                let mut desk = shared.desk();
+                let health = desk.health(Device::LoadCell);
+                (health.is_raw, health.resolution) = (is_raw, Some(self.calibration.resolution_n(sample)));
+                let tension_n = self.calibration.tension_n(sample);
+                Some((if tension_n.is_finite() { Load::TensionN(tension_n) } else { Load::NotFinite }, None))
+            }
+            Reading::Overload => Some((Load::Overload, Some("it reports an overload; unload it"))),
+            Reading::InstrumentError => {
+                Some((Load::Overload, Some("it reports an error; check the cell's wiring")))
+            }
+            Reading::NotFinite => {
+                Some((Load::NotFinite, Some("it prints no number; check its own calibration")))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! The bare physics of a bench: table, floater, tether and spool, in the table's frame.
+
+use super::floater::{Bearing, Body, Floater, Wrench};
+use super::space::Vec3;
+use super::spool::Spool;
+use super::table::Table;
+use super::tether::{Cylinder, Fibre, Obstacles, Surroundings, Tether};
+use crate::settings::{Bench, Start};
+use crate::signals::{Pose, Tilt, Vec2};
+
+/// Everything but the thread's shape, which starts at rest between its ends.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct State {
+    pub pose: Pose,
+    pub velocity_m_s: Vec2,
+    pub yaw_rate_rad_s: f64,
+    /// Of the table top from true level: behind the lag, and with the level offset in it.
+    pub tilt: Tilt,
+    /// (roll, pitch).
+    pub tilt_rate_rad_s: Vec2,
+    /// Free and unstretched.
+    pub length_m: f64,
+}
+
+impl State {
+    /// With the table truly at the start's tilt.
+    pub fn at_start(built: &Bench, start: &Start) -> Self {
+        let [x_m, y_m] = start.position_m;
+        Self {
+            pose: Pose { x_m, y_m, yaw_rad: start.yaw_deg.to_radians() },
+            velocity_m_s: start.velocity_m_s.into(),
+            tilt: Tilt::from_degrees([start.roll_deg, start.pitch_deg]),
+            length_m: built.tether.length_m,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Mechanics {
+    step_s: f64,
+    layout: Layout,
+    table: Table,
+    spool: Spool,
+    pub(super) floater: Floater,
+    pub(super) thread: Option<Tether>,
+    tied: bool,
+    pull: Wrench,
+    tension_n: f64,
+}
+
+/// The fixed dimensions of what surrounds the thread.
+#[derive(Debug, Clone, Copy)]
+struct Layout {
+    table_half_size_m: Vec2,
+    pivot_depth_m: Option<f64>,
+    tie_height_m: f64,
+    floater_height_m: f64,
+    pole_radius_m: f64,
+    friction: f64,
+}
+
+impl Mechanics {
+    /// `built` is a bench that [`Bench::as_built`] returned and [`super::check_solver`] accepts.
+    pub fn new(built: &Bench, state: &State) -> Self {
+        let effects = &built.twin;
+        let mut mechanics = Self {
+            step_s: effects.step_s,
+            layout: Layout {
+                table_half_size_m: Vec2::from(built.table.size_m) / 2.0,
+                pivot_depth_m: effects.table.pivot_depth_m,
+                tie_height_m: built.tether.height_m,
+                floater_height_m: effects.floater.height_m,
+                pole_radius_m: effects.tether.pole_radius_m,
+                friction: effects.tether.friction,
+            },
+            table: Table::new(built, state.tilt, state.tilt_rate_rad_s),
+            spool: Spool::new(built, state.length_m),
+            floater: Floater {
+                body: Body::of(built),
+                bearing: Bearing::Floating,
+                pose: state.pose,
+                velocity_m_s: state.velocity_m_s,
+                yaw_rate_rad_s: state.yaw_rate_rad_s,
+            },
+            thread: None,
+            tied: built.tether.attached,
+            pull: Wrench::default(),
+            tension_n: 0.0,
+        };
+        let arm_m = mechanics.floater.arm_m();
+        let around = mechanics.surroundings(arm_m);
+        mechanics.thread = around.tip_m.map(|tip_m| {
+            let mut thread =
+                Tether::straight(fibre(built), state.length_m, effects.segments, around.anchor_m, tip_m);
+            thread.settle(&around);
+            thread
+        });
+        mechanics.read_thread(arm_m);
+        mechanics.spool.preload(mechanics.tension_n);
+        mechanics
+    }
+
+    /// Advances by [`Self::step_s`]. `legs` are the motors' angles from their zero, without any
+    /// level offset, and `length_m` is the true free length.
+    ///
+    /// The floater takes a leapfrog step, which keeps its energy. The thread then follows it implicitly.
+    pub fn step(&mut self, legs: Tilt, length_m: f64) {
+        self.floater.kick(self.step_s / 2.0, self.table.gravity_m_s2(), self.pull);
+        self.floater.drift(self.step_s);
+        self.table.step(legs);
+        self.spool.turn_to(length_m);
+        if self.thread.is_some() {
+            self.step_thread();
+        }
+        self.floater.kick(self.step_s / 2.0, self.table.gravity_m_s2(), self.pull);
+    }
+
+    pub fn step_s(&self) -> f64 {
+        self.step_s
+    }
+
+    pub fn state(&self) -> State {
+        State {
+            pose: self.floater.pose,
+            velocity_m_s: self.floater.velocity_m_s,
+            yaw_rate_rad_s: self.floater.yaw_rate_rad_s,
+            tilt: self.table.tilt(),
+            tilt_rate_rad_s: self.table.rate_rad_s(),
+            length_m: self.spool.length_m(),
+        }
+    }
+
+    /// In the free tether, at the anchor.
+    pub fn tension_n(&self) -> f64 {
+        self.tension_n
+    }
+
+    /// What the load cell feels: the tension, behind the spool's friction.
+    pub fn load_n(&self) -> f64 {
+        self.spool.load_n()
+    }
+
+    pub fn is_finite(&self) -> bool {
+        let Floater { pose, velocity_m_s, .. } = &self.floater;
+        (pose.x_m + pose.y_m + pose.yaw_rad + velocity_m_s.x + velocity_m_s.y + self.tension_n).is_finite()
+    }
+
+    /// Cuts the tether at the floater. The rest falls, and hangs from the anchor.
+    pub(super) fn cut_tether(&mut self) {
+        self.tied = false;
+    }
+
+    fn step_thread(&mut self) {
+        let arm_m = self.floater.arm_m();
+        let around = self.surroundings(arm_m);
+        if let Some(thread) = &mut self.thread {
+            thread.wind_to(self.spool.length_m(), self.step_s);
+            thread.step(self.step_s, &around);
+        }
+        self.read_thread(arm_m);
+        self.spool.bear(self.tension_n);
+    }
+
+    fn read_thread(&mut self, arm_m: Vec2) {
+        let Some(thread) = &self.thread else { return };
+        let gravity_m_s2 = self.table.gravity_m_s2();
+        let tip_n = if self.tied { thread.tip_force_n(gravity_m_s2) } else { Vec3::ZERO };
+        self.pull = Wrench {
+            force_n: thread.forces_on_floater_n().fold(tip_n, |sum_n, force_n| sum_n + force_n),
+            torque_n_m: arm_m.x * tip_n.y - arm_m.y * tip_n.x,
+        };
+        self.tension_n = thread.anchor_force_n(gravity_m_s2).norm();
+    }
+
+    fn surroundings(&self, arm_m: Vec2) -> Surroundings {
+        let layout = &self.layout;
+        let centre_m = self.floater.pose.position_m();
+        let in_lab_m = self.spool.anchor_m();
+        let anchor_m = layout.pivot_depth_m.map_or(in_lab_m, |depth_m| self.table.sees(in_lab_m, depth_m));
+        let floater = (layout.floater_height_m > 0.0).then_some(Cylinder {
+            centre_m,
+            radius_m: self.floater.body.radius_m,
+            top_m: layout.floater_height_m,
+        });
+        let pole = (layout.pole_radius_m > 0.0).then(|| {
+            let outward = Vec3 { z: 0.0, ..anchor_m }.unit();
+            let centre_m = (anchor_m + outward * layout.pole_radius_m).in_plane();
+            Cylinder { centre_m, radius_m: layout.pole_radius_m, top_m: f64::INFINITY }
+        });
+        Surroundings {
+            anchor_m,
+            tip_m: self.tied.then(|| Vec3::above(centre_m, layout.tie_height_m) + Vec3::above(arm_m, 0.0)),
+            gravity_m_s2: self.table.gravity_m_s2(),
+            obstacles: Obstacles {
+                table_half_size_m: layout.table_half_size_m,
+                floater,
+                pole,
+                friction: layout.friction,
+            },
+        }
+    }
+}
+
+/// The damping ratio is that of the floater's ring at the bench file's length: ζ = τω / 2.
+pub(super) fn fibre(built: &Bench) -> Fibre {
+    let tether = &built.tether;
+    let ring_rad_s = (tether.axial_rigidity_n() / (tether.length_m * built.floater.mass_kg)).sqrt();
+    Fibre {
+        axial_rigidity_n: tether.axial_rigidity_n(),
+        line_density_kg_m: tether.line_density_kg_m(),
+        retardation_s: 2.0 * tether.damping_ratio / ring_rad_s,
+    }
+}

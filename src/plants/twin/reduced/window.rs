@@ -1,0 +1,230 @@
+//! A short stretch of a run, and the starting state from which the reduced twin best explains it.
+
+use levenberg_marquardt::{LeastSquaresProblem, LevenbergMarquardt};
+use nalgebra::{DMatrix, DVector, Dyn, Owned};
+
+use super::{History, Input, Physics, Reduced, Rollout};
+use crate::controller::estimation::contact_n;
+use crate::settings::Bench;
+use crate::signals::{Stamped, Vec2};
+
+/// The floater at a window's start: `[x_m, y_m, vx_m_s, vy_m_s]`.
+pub type Launch = [f64; 4];
+
+/// A launch is first fitted to this much, which is too short to be a whole ring out of step.
+const OPENING_S: f64 = 0.35;
+const FEWEST_POSES: usize = 3;
+/// Beyond this many standard deviations a residual counts by its size instead of its square, so
+/// that a spike or a late sample cannot carry a fit away.
+const OUTLYING: f64 = 3.0;
+
+/// The standard deviations that weigh one sensor against the other.
+#[derive(Debug, Clone, Copy)]
+pub struct Noise {
+    pub position_m: f64,
+    pub tension_n: f64,
+}
+
+impl Noise {
+    pub const LEAST: Self = Self { position_m: 1e-5, tension_n: 1e-4 };
+
+    pub fn of(bench: &Bench) -> Self {
+        Self {
+            position_m: bench.camera.model.noise_m.max(Self::LEAST.position_m),
+            tension_n: bench.load_cell.model.noise_n.max(Self::LEAST.tension_n),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Window<'a> {
+    history: &'a History,
+    /// Of the arrivals that it holds.
+    span_s: [f64; 2],
+    /// Earlier than the span, by the sensors' delay.
+    launch_s: f64,
+    step_s: f64,
+    /// What brought the table to where it is at the launch.
+    before: Vec<Input>,
+    inputs: Vec<Input>,
+}
+
+impl<'a> Window<'a> {
+    /// It serves any physics near `physics`. `None` if the camera hardly saw the floater.
+    pub fn new(history: &'a History, span_s: [f64; 2], physics: &Physics) -> Option<Self> {
+        if history.poses(span_s).len() < FEWEST_POSES {
+            return None;
+        }
+        let launch_s = span_s[0] - physics.lead_s();
+        let step_s = physics.step_s(history.input(launch_s, 0.0).paid_out_m);
+        let steps = |duration_s: f64| (duration_s / step_s).ceil() as i32;
+        let input = |step: i32| history.input(launch_s + f64::from(step) * step_s, step_s);
+        let before = (-steps(physics.memory_s())..0).map(input).collect();
+        let inputs = (0..steps(span_s[1] - launch_s)).map(input).collect();
+        Some(Self { history, span_s, launch_s, step_s, before, inputs })
+    }
+
+    pub fn touches_a_rail(&self, physics: &Physics) -> bool {
+        self.history.poses(self.span_s).iter().any(|pose| physics.is_near_a_rail(pose.value))
+    }
+
+    /// The reduced twin at the launch, in the state that explains this window best.
+    pub fn anchored(&self, physics: &Physics, noise: Noise) -> Rollout<Reduced> {
+        let reduced = self.table(physics).launched(self.find_launch(physics, noise));
+        Rollout::new(reduced, physics, self.launch_s)
+    }
+
+    pub fn find_launch(&self, physics: &Physics, noise: Noise) -> Launch {
+        let mut launch = self.guess_launch(physics);
+        let mut length_s = OPENING_S;
+        while self.span_s[0] + 1.2 * length_s < self.span_s[1] {
+            launch = self.fit_launch(physics, noise, launch, self.span_s[0] + length_s);
+            length_s *= 2.5;
+        }
+        self.refine_launch(physics, noise, launch)
+    }
+
+    pub fn refine_launch(&self, physics: &Physics, noise: Noise, near: Launch) -> Launch {
+        self.fit_launch(physics, noise, near, self.span_s[1])
+    }
+
+    /// Measured less modelled, in standard deviations: x and y of each pose, then each load.
+    pub fn residuals(&self, physics: &Physics, noise: Noise, launch: Launch) -> Vec<f64> {
+        self.trial(physics, noise, launch, self.span_s[1]).residuals_at(&[0.0; 4])
+    }
+
+    /// How many of the residuals are the camera's.
+    pub fn pose_residuals(&self) -> usize {
+        2 * self.history.poses(self.span_s).len()
+    }
+
+    /// How the residuals change with each figure of the launch.
+    pub fn launch_jacobian(&self, physics: &Physics, noise: Noise, launch: Launch) -> DMatrix<f64> {
+        self.trial(physics, noise, launch, self.span_s[1]).slopes()
+    }
+
+    /// From the first frames; but a taut tether tells the floater's distance better than they do.
+    fn guess_launch(&self, physics: &Physics) -> Launch {
+        let poses = self.history.poses(self.span_s);
+        let first = poses[0];
+        let later =
+            poses.iter().find(|pose| pose.at_s > first.at_s + 0.15).unwrap_or(&poses[poses.len() - 1]);
+        let velocity_m_s = (later.value - first.value) / (later.at_s - first.at_s).max(0.01);
+        let mut position_m =
+            first.value - velocity_m_s * (first.at_s - physics.camera_delay_s - self.launch_s);
+        let believed = &self.history.believed;
+        let tension_n = self.history.loads(self.span_s).first().map(|load| load.value - physics.load_zero_n);
+        if let Some(tension_n) =
+            tension_n.filter(|n| believed.tether.attached && *n > 2.0 * contact_n(believed))
+        {
+            let paid_out_m = self.history.input(self.launch_s, 0.0).paid_out_m;
+            let (stretch_m, outward) = physics.stretch_m(position_m.into(), paid_out_m);
+            let short_m = tension_n * (physics.length_m + paid_out_m) / physics.axial_rigidity_n - stretch_m;
+            if short_m.abs() < believed.control.tether_search_m {
+                position_m += Vec2::from(outward) * short_m;
+            }
+        }
+        [position_m.x, position_m.y, velocity_m_s.x, velocity_m_s.y]
+    }
+
+    fn fit_launch(&self, physics: &Physics, noise: Noise, near: Launch, until_s: f64) -> Launch {
+        let trial = self.trial(physics, noise, near, until_s);
+        if trial.poses.len() < FEWEST_POSES {
+            return near;
+        }
+        let solver = LevenbergMarquardt::new().with_ftol(1e-4).with_patience(5).with_scale_diag(false);
+        let (trial, _) = solver.minimize(trial);
+        Some(trial.launch(&trial.shift))
+            .filter(|launch| launch.iter().sum::<f64>().is_finite())
+            .unwrap_or(near)
+    }
+
+    fn table(&self, physics: &Physics) -> Reduced {
+        Reduced::after(physics, self.history.believed.tether.attached, self.step_s, &self.before)
+    }
+
+    fn trial(&self, physics: &Physics, noise: Noise, near: Launch, until_s: f64) -> Trial<'_> {
+        let steps = ((until_s - self.launch_s) / self.step_s).ceil() as usize;
+        Trial {
+            table: self.table(physics),
+            physics: *physics,
+            noise,
+            launch_s: self.launch_s,
+            inputs: &self.inputs[..steps.min(self.inputs.len())],
+            poses: self.history.poses([self.span_s[0], until_s]),
+            loads: self.history.loads([self.span_s[0], until_s]),
+            near,
+            shift: [0.0; 4],
+        }
+    }
+}
+
+/// The search for a launch.
+struct Trial<'a> {
+    table: Reduced,
+    physics: Physics,
+    noise: Noise,
+    launch_s: f64,
+    inputs: &'a [Input],
+    poses: &'a [Stamped<Vec2>],
+    loads: &'a [Stamped<f64>],
+    near: Launch,
+    /// From `near`, in millimetres and millimetres a second.
+    shift: [f64; 4],
+}
+
+impl Trial<'_> {
+    fn launch(&self, shift: &[f64; 4]) -> Launch {
+        std::array::from_fn(|index| self.near[index] + 1e-3 * shift[index])
+    }
+
+    fn residuals_at(&self, shift: &[f64; 4]) -> Vec<f64> {
+        let mut rollout = Rollout::new(self.table.launched(self.launch(shift)), &self.physics, self.launch_s);
+        self.inputs.iter().for_each(|input| rollout.step(input));
+        let poses = self.poses.iter().flat_map(|pose| {
+            let error_m: [f64; 2] = (pose.value - rollout.position_m(pose.at_s)).into();
+            error_m.map(|error_m| error_m / self.noise.position_m)
+        });
+        let loads =
+            self.loads.iter().map(|load| (load.value - rollout.tension_n(load.at_s)) / self.noise.tension_n);
+        poses.chain(loads).map(softened).collect()
+    }
+
+    fn slopes(&self) -> DMatrix<f64> {
+        const NUDGE: f64 = 1e-4;
+        let here = self.residuals_at(&self.shift);
+        let slopes = (0..4).flat_map(|index| {
+            let mut shift = self.shift;
+            shift[index] += NUDGE;
+            self.residuals_at(&shift).into_iter().zip(&here).map(|(there, here)| (there - here) / NUDGE)
+        });
+        DMatrix::from_vec(here.len(), 4, slopes.collect())
+    }
+}
+
+/// The residual whose square is the pseudo-Huber loss.
+fn softened(residual: f64) -> f64 {
+    residual * (2.0 / (1.0 + (1.0 + (residual / OUTLYING).powi(2)).sqrt())).sqrt()
+}
+
+impl LeastSquaresProblem<f64, Dyn, Dyn> for Trial<'_> {
+    type ResidualStorage = Owned<f64, Dyn>;
+    type JacobianStorage = Owned<f64, Dyn, Dyn>;
+    type ParameterStorage = Owned<f64, Dyn>;
+
+    fn set_params(&mut self, shift: &DVector<f64>) {
+        self.shift.copy_from_slice(shift.as_slice());
+    }
+
+    fn params(&self) -> DVector<f64> {
+        DVector::from_row_slice(&self.shift)
+    }
+
+    fn residuals(&self) -> Option<DVector<f64>> {
+        Some(self.residuals_at(&self.shift).into())
+    }
+
+    fn jacobian(&self) -> Option<DMatrix<f64>> {
+        Some(self.slopes()).filter(|slopes| slopes.sum().is_finite())
+    }
+}

@@ -1,0 +1,79 @@
+//! A run as CSV.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::recording::mcap::row_message::write_number;
+use crate::recording::{Condition, Reader, Record, RecordingError, Timeline};
+use crate::signals::{Entry, Signal, Tick};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Span {
+    /// A run that never reached time zero has all its rows exported.
+    FromTimeZero,
+    All,
+}
+
+/// The outer error is the recording's and the inner one the output's.
+pub fn export_csv(
+    run: &Path,
+    span: Span,
+    out: impl Write,
+    progress: &dyn Fn(f64),
+) -> Result<io::Result<Condition>, RecordingError> {
+    let start = find_time_zero(run)?;
+    let mut timeline = Timeline::default();
+    let mut reader = Reader::open(run)?.rows_only();
+    let mut lines = Lines { out: io::BufWriter::with_capacity(1 << 16, out), line: Vec::new() };
+    let mut written = lines.header();
+    while let Some(record) = reader.next_with(progress) {
+        let Record::Entry(Entry::Tick(tick)) = record? else { continue };
+        let early = span == Span::All || !start.has_started();
+        if let Some(t_s) = timeline.observe(&tick).or(early.then(|| start.time_s(tick.clock_s))) {
+            written = written.and_then(|()| lines.row(t_s, &tick));
+        }
+        if written.is_err() {
+            break;
+        }
+    }
+    Ok(written.and_then(|()| lines.out.flush()).map(|()| reader.condition().clone()))
+}
+
+fn find_time_zero(run: &Path) -> Result<Timeline, RecordingError> {
+    let mut timeline = Timeline::default();
+    for record in Reader::open(run)?.rows_only() {
+        if matches!(record?, Record::Entry(Entry::Tick(tick)) if timeline.observe(&tick).is_some()) {
+            break;
+        }
+    }
+    Ok(timeline)
+}
+
+/// Cells are numbers and fixed words, so none needs quoting.
+struct Lines<W> {
+    out: W,
+    line: Vec<u8>,
+}
+
+impl<W: Write> Lines<W> {
+    fn header(&mut self) -> io::Result<()> {
+        writeln!(self.out, "{}", Signal::ALL.iter().map(|signal| signal.name()).collect::<Vec<_>>().join(","))
+    }
+
+    fn row(&mut self, t_s: f64, tick: &Tick) -> io::Result<()> {
+        self.line.clear();
+        for &signal in Signal::ALL {
+            match (signal, tick.row.get(signal)) {
+                (Signal::Time, _) => write!(self.line, "{t_s:?}")?,
+                (Signal::State, _) => write!(self.line, "{}", tick.status.state)?,
+                (Signal::Mode, _) => write!(self.line, "{}", tick.status.mode)?,
+                (_, Some(value)) => write_number(value, &mut self.line)?,
+                (_, None) => {}
+            }
+            self.line.push(b',');
+        }
+        self.line.pop();
+        self.line.push(b'\n');
+        self.out.write_all(&self.line)
+    }
+}

@@ -1,0 +1,18 @@
+//! Recordings as MCAP files, written and read.
+
+mod container;
+mod cycle_message;
+mod header;
+mod messages;
+mod part;
+mod reader;
+mod recorder;
+pub(super) mod row_message;
+#[cfg(test)]
+mod tests;
+
+pub use container::is_mcap;
+pub use header::Header;
+pub use messages::{Note, RawRequest};
+pub use reader::{Condition, Reader, Record};
+pub use recorder::Recorder;

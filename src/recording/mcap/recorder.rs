@@ -1,0 +1,184 @@
+//! Writes a run to its folder, on whichever thread calls it.
+
+use std::fs::{self, File};
+use std::mem;
+use std::path::{Path, PathBuf};
+
+use mcap::records::MessageHeader;
+use serde::Serialize;
+use serde_json::{Map, json};
+
+use super::cycle_message::CycleMessage;
+use super::messages::{CONTINUED, SUMMARY, Topic};
+use super::part::{Part, part_name};
+use super::row_message;
+use crate::recording::{Header, Note, REPORT_FILE, RecordingError, SUMMARY_FILE};
+use crate::signals::{Entry, Tick};
+
+/// After an error, every later call fails too, and the file reads as cut at its last whole message.
+pub struct Recorder {
+    dir: PathBuf,
+    header: Header,
+    part: Part,
+    part_limit_bytes: u64,
+    /// The clock of the first message, which `header.started_at` stands for.
+    origin_s: Option<f64>,
+    /// Of the cycle that was written last.
+    index: u64,
+    /// Whether the caller cares what a power cut leaves. A lockstep run does not wait for the disk.
+    durable: bool,
+    failure: Option<String>,
+    message: Vec<u8>,
+}
+
+impl Recorder {
+    /// Makes the folder if need be, and refuses one that holds a run.
+    pub fn create(dir: &Path, header: &Header) -> Result<Self, RecordingError> {
+        if [SUMMARY_FILE, REPORT_FILE].iter().any(|file| dir.join(file).exists()) {
+            return Err(RecordingError::Exists(dir.to_owned()));
+        }
+        fs::create_dir_all(dir).map_err(|error| RecordingError::write(dir, error))?;
+        Ok(Self {
+            part: Part::create(dir, header, 1)?,
+            dir: dir.to_owned(),
+            header: header.clone(),
+            part_limit_bytes: u64::MAX,
+            origin_s: None,
+            index: 0,
+            durable: false,
+            failure: None,
+            message: Vec::new(),
+        })
+    }
+
+    /// Begins a new file, between two cycles, whenever the present one has reached this size.
+    pub fn split_at_bytes(self, part_limit_bytes: u64) -> Self {
+        Self { part_limit_bytes, ..self }
+    }
+
+    pub fn write(&mut self, entry: &Entry) -> Result<(), RecordingError> {
+        self.attempt(|this| match entry {
+            Entry::Tick(tick) => this.write_tick(tick),
+            Entry::Request { index, clock_s, request } => this.put(
+                Topic::Requests,
+                *clock_s,
+                &json!({"index": index, "clock_s": clock_s, "request": request}),
+            ),
+            Entry::Injection { index, clock_s, injection } => this.put(
+                Topic::Injections,
+                *clock_s,
+                &json!({"index": index, "clock_s": clock_s, "injection": injection}),
+            ),
+            Entry::Event { index, clock_s, event } => this.put(
+                Topic::Events,
+                *clock_s,
+                &json!({"index": index, "clock_s": clock_s, "detail": event}),
+            ),
+            Entry::Dropped { clock_s, count } => {
+                this.put(Topic::Dropped, *clock_s, &json!({"clock_s": clock_s, "count": count}))
+            }
+        })
+    }
+
+    pub fn note(&mut self, note: &Note) -> Result<(), RecordingError> {
+        self.attempt(|this| this.put(Topic::Notes, note.clock_s, note))
+    }
+
+    /// A flat message on the further topic `/{name}`. Give the same keys each time; values that are
+    /// not finite are left out.
+    pub fn write_values(
+        &mut self,
+        name: &str,
+        clock_s: f64,
+        values: &[(&str, f64)],
+    ) -> Result<(), RecordingError> {
+        let fields = || [("clock_s", clock_s)].into_iter().chain(values.iter().copied());
+        let schema = || {
+            let properties: Map<_, _> =
+                fields().map(|(key, _)| (key.into(), json!({"type": "number"}))).collect();
+            json!({"type": "object", "properties": properties})
+        };
+        let message: Map<_, _> = fields()
+            .filter(|(_, value)| value.is_finite())
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect();
+        self.attempt(|this| {
+            let channel = this.part.further_channel(name, schema)?;
+            this.send(channel, clock_s, |out| serde_json::to_writer(out, &message))
+        })
+    }
+
+    /// Once this returns, what was written survives `kill -9` and a power cut.
+    pub fn sync(&mut self) -> Result<(), RecordingError> {
+        if !mem::replace(&mut self.durable, true) {
+            self.sync_folder();
+        }
+        self.attempt(|this| this.part.sync())
+    }
+
+    /// A recording that ends without this reads as cut.
+    pub fn finish(mut self, summary: &impl Serialize) -> Result<(), RecordingError> {
+        let text =
+            serde_json::to_string(summary).map_err(|error| RecordingError::write(&self.part.path, error))?;
+        self.attempt(|this| this.close_part(SUMMARY, "json", text))
+    }
+
+    fn attempt(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<(), RecordingError>,
+    ) -> Result<(), RecordingError> {
+        if let Some(cause) = &self.failure {
+            return Err(RecordingError::write(&self.part.path, cause));
+        }
+        work(self).inspect_err(|error| {
+            self.failure = Some(match error {
+                RecordingError::Write { cause, .. } => cause.clone(),
+                other => other.to_string(),
+            });
+        })
+    }
+
+    fn write_tick(&mut self, tick: &Tick) -> Result<(), RecordingError> {
+        if self.part.bytes >= self.part_limit_bytes {
+            let number = self.part.number + 1;
+            self.close_part(CONTINUED, "next", part_name(number))?;
+            self.part = Part::create(&self.dir, &self.header, number)?;
+            self.sync_folder();
+        }
+        self.index = tick.index;
+        self.put(Topic::Cycle, tick.clock_s, &CycleMessage::from(tick))?;
+        self.send(self.part.channel(Topic::Signals), tick.clock_s, |out| {
+            row_message::encode(tick.clock_s, &tick.row, out)
+        })
+    }
+
+    fn close_part(&mut self, record: &str, key: &str, value: String) -> Result<(), RecordingError> {
+        self.part.close(record, key, value)?;
+        if self.durable { self.part.sync_file() } else { Ok(()) }
+    }
+
+    /// Makes the file's name durable. Not every file system can, which is no reason to stop a run.
+    fn sync_folder(&self) {
+        let _ = File::open(&self.dir).and_then(|folder| folder.sync_all());
+    }
+
+    fn put(&mut self, topic: Topic, clock_s: f64, message: &impl Serialize) -> Result<(), RecordingError> {
+        self.send(self.part.channel(topic), clock_s, |out| serde_json::to_writer(out, message))
+    }
+
+    fn send(
+        &mut self,
+        channel_id: u16,
+        clock_s: f64,
+        encode: impl FnOnce(&mut Vec<u8>) -> serde_json::Result<()>,
+    ) -> Result<(), RecordingError> {
+        self.message.clear();
+        encode(&mut self.message).map_err(|error| RecordingError::write(&self.part.path, error))?;
+        let elapsed_ns = ((clock_s - *self.origin_s.get_or_insert(clock_s)) * 1e9).round() as u64;
+        let log_time =
+            u64::try_from(self.header.started_at.as_nanosecond()).unwrap_or(0).saturating_add(elapsed_ns);
+        let header =
+            MessageHeader { channel_id, sequence: self.index as u32, log_time, publish_time: log_time };
+        self.part.write(&header, &self.message)
+    }
+}

@@ -1,0 +1,205 @@
+//! Turns steps into requests, one after another, refusing those that the bench cannot do.
+
+use super::reach::Reach;
+use super::{Conditions, LoopInUse};
+use crate::controller::design::{Design, Designer, Loop};
+use crate::controller::scenario::StepReader;
+use crate::settings::{Bench, ChosenGains, Problem, Step};
+use crate::signals::{Device, Gains, Goal, Mode, PlantKind, PositionLaw, Request, Vec2};
+
+/// What a design depends on, besides the bench.
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Brief {
+    chosen: ChosenGains,
+    mean_motion_rad_s: f64,
+    /// `None` until tension mode is used.
+    lengths_m: Option<[f64; 2]>,
+}
+
+/// Remembers what the steps so far have asked for. After an error it is no longer of use, so try
+/// a doubtful step on a clone.
+#[derive(Debug, Clone)]
+pub struct Planner {
+    bench: Bench,
+    conditions: Conditions,
+    brief: Brief,
+    design: Design,
+    goal: Goal,
+    position_m: Vec2,
+    length_m: f64,
+    /// The shortest and longest that the tether may be by now.
+    lengths_m: [f64; 2],
+    warnings: Vec<String>,
+    loops: Vec<LoopInUse>,
+}
+
+impl Planner {
+    pub fn new(bench: &Bench, conditions: Conditions) -> Result<Self, Problem> {
+        if conditions.allow_unstable && conditions.plant != PlantKind::Twin {
+            return Err(Problem::new(
+                "--allow-unstable",
+                format!("it is not allowed on the {}", conditions.plant),
+                "try such gains on the twin",
+            ));
+        }
+        let brief = Brief { chosen: bench.control.gains, mean_motion_rad_s: 0.0, lengths_m: None };
+        let design = Designer { bench, bus_period_s: conditions.bus_period_s, mean_motion_rad_s: 0.0 }
+            .design(&brief.chosen, None)?;
+        Ok(Self {
+            bench: bench.clone(),
+            conditions,
+            brief,
+            design,
+            goal: Goal::Level,
+            position_m: Vec2::zeros(),
+            length_m: bench.tether.length_m,
+            lengths_m: [bench.tether.length_m; 2],
+            warnings: Vec::new(),
+            loops: Vec::new(),
+        })
+    }
+
+    /// Where the floater and the spool are, as far as is known.
+    pub fn assume(&mut self, position_m: Vec2, length_m: f64) {
+        self.position_m = position_m;
+        self.reach_length(length_m);
+    }
+
+    pub fn gains(&self) -> &Gains {
+        &self.design.gains
+    }
+
+    /// Of the orbit that the gains are designed for.
+    pub fn mean_motion_rad_s(&self) -> f64 {
+        self.brief.mean_motion_rad_s
+    }
+
+    /// The warnings, and the loops that steps have closed, since the last call.
+    pub fn take_findings(&mut self) -> (Vec<String>, Vec<LoopInUse>) {
+        (std::mem::take(&mut self.warnings), std::mem::take(&mut self.loops))
+    }
+
+    /// Replaces every earlier choice of gains, and keeps the goal. Returns the gains if they are new.
+    pub fn choose(&mut self, gains: ChosenGains) -> Result<Option<Gains>, Problem> {
+        let (step, bench) = (Step { gains, ..Step::default() }, self.bench.clone());
+        self.redesign(&StepReader { step: &step, bench: &bench, prefix: "" }, gains)
+    }
+
+    /// `prefix` places the step in messages, as in `step[2].`. `lasts_s` is how long its goal
+    /// stays in force, if that is known.
+    pub fn plan(&mut self, step: &Step, prefix: &str, lasts_s: Option<f64>) -> Result<Vec<Request>, Problem> {
+        let bench = self.bench.clone();
+        let reader = StepReader { step, bench: &bench, prefix };
+        let (mut goal, spool_move) = (reader.goal()?, reader.spool_move()?);
+        self.require_devices(&reader, spool_move.is_some())?;
+
+        let length_before_m = self.length_m;
+        let mut reach = Reach::new(&reader, self.position_m, [length_before_m; 2], lasts_s);
+        if let Some(spool_move) = spool_move {
+            self.warnings.extend(reach.spool(spool_move)?);
+            self.reach_length(spool_move.length_m);
+        }
+        if let Some(goal) = &mut goal {
+            reach.fit(goal)?;
+            self.goal = goal.clone();
+        } else if spool_move.is_some() {
+            reach.fit(&mut self.goal.clone())?;
+        }
+        if let Goal::Position { profile, .. } = &self.goal {
+            self.position_m = profile.waypoints.last().map_or(self.position_m, |last| last.value.into());
+        }
+
+        let gains = self.redesign(&reader, step.gains.over(self.brief.chosen))?;
+        Ok([gains.map(Request::Gains), goal.map(Request::Goal), spool_move.map(Request::Spool)]
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    fn reach_length(&mut self, length_m: f64) {
+        self.length_m = length_m;
+        self.lengths_m = [self.lengths_m[0].min(length_m), self.lengths_m[1].max(length_m)];
+    }
+
+    fn require_devices(&self, reader: &StepReader, moves_spool: bool) -> Result<(), Problem> {
+        let mode = reader.step.mode.unwrap_or_default();
+        let needs = [
+            (Device::Camera, !matches!(mode, Mode::Level | Mode::Tilt), "mode", "camera.protocol"),
+            (Device::LoadCell, mode == Mode::Tension, "mode", "load_cell.protocol"),
+            (Device::Spool, moves_spool, "length_m", "drives.spool"),
+        ];
+        match needs
+            .into_iter()
+            .find(|(device, needed, ..)| *needed && !self.conditions.equipment.has(*device))
+        {
+            Some((device, _, key, section)) => Err(reader.problem(
+                key,
+                format!("this needs the {device}, and the bench has none"),
+                format!("set {section} in the bench file"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Checks the loops that the goal closes. Returns the gains if they are new.
+    fn redesign(&mut self, reader: &StepReader, chosen: ChosenGains) -> Result<Option<Gains>, Problem> {
+        let holds_tension = self.goal.mode() == Mode::Tension;
+        let brief = Brief {
+            chosen,
+            mean_motion_rad_s: self.goal.orbit().map_or(0.0, |orbit| orbit.mean_motion_rad_s),
+            lengths_m: if holds_tension { Some(self.lengths_m) } else { self.brief.lengths_m },
+        };
+        let changed = brief != self.brief;
+        if changed {
+            let designer = Designer {
+                bench: &self.bench,
+                bus_period_s: self.conditions.bus_period_s,
+                mean_motion_rad_s: brief.mean_motion_rad_s,
+            };
+            (self.design, self.brief) = (designer.design(&brief.chosen, brief.lengths_m)?, brief);
+        }
+
+        for which in self.closed_loops() {
+            let in_use = LoopInUse {
+                which,
+                mean_motion_rad_s: brief.mean_motion_rad_s,
+                chosen: brief.chosen,
+                design: self.design.clone(),
+            };
+            if self.loops.contains(&in_use) {
+                continue;
+            }
+            match in_use.check(&self.bench, &self.conditions) {
+                Ok(warning) => {
+                    self.warnings.extend(warning.filter(|warning| !self.warnings.contains(warning)))
+                }
+                Err(problem) if in_use.is_chosen_in(&reader.step.gains) => {
+                    return Err(reader.problem(
+                        problem.key.trim_start_matches("control."),
+                        problem.what,
+                        problem.remedy,
+                    ));
+                }
+                Err(problem) => return Err(problem),
+            }
+            self.loops.push(in_use);
+        }
+        Ok(changed.then(|| self.design.gains.clone()))
+    }
+
+    fn closed_loops(&self) -> Vec<Loop> {
+        match &self.goal {
+            Goal::Level | Goal::Tilt(_) | Goal::Orbit { release: None, .. } => Vec::new(),
+            Goal::Position { law: PositionLaw::Pid, .. } => vec![Loop::PositionPid],
+            Goal::Position { .. } | Goal::Orbit { .. } => vec![Loop::Lqr],
+            Goal::Tension { .. } => {
+                let lengths_m: Vec<f64> =
+                    self.design.gains.tension.iter().map(|point| point.length_m).collect();
+                let between_m = lengths_m.windows(2).map(|pair| (pair[0] + pair[1]) / 2.0);
+                let tension =
+                    lengths_m.iter().copied().chain(between_m).map(|length_m| Loop::Tension { length_m });
+                tension.chain([Loop::Lqr]).collect()
+            }
+        }
+    }
+}

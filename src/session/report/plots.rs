@@ -1,0 +1,168 @@
+//! A run's signals against time, with their references, checks and faults.
+
+use super::Trace;
+use super::trace::Happening;
+use crate::report::number::quantity;
+use crate::report::{Chart, Html, Ink, element, pass_or_fail};
+use crate::session::verdict::{CheckResult, Summary};
+use crate::settings::{Aim, Check, Settings, Stat};
+use crate::signals::{Event, Signal, State};
+
+/// Beyond this many, plots would only bury the table above them.
+const MAX_CHECK_PLOTS: usize = 16;
+const MAX_FAULT_MARKS: usize = 8;
+
+/// Signals that share a plot, from the lowest layer up.
+const FAMILIES: &[(&str, &[(Signal, Ink)])] = &[
+    (
+        "Position",
+        &[
+            (Signal::TargetX, Ink::FirstDashed),
+            (Signal::TargetY, Ink::SecondDashed),
+            (Signal::X, Ink::First),
+            (Signal::Y, Ink::Second),
+        ],
+    ),
+    ("Position error", &[(Signal::PositionError, Ink::First)]),
+    (
+        "Tension",
+        &[
+            (Signal::Tension, Ink::Faint),
+            (Signal::TrueTension, Ink::Third),
+            (Signal::TensionFiltered, Ink::First),
+            (Signal::TargetTension, Ink::SecondDashed),
+        ],
+    ),
+    (
+        "Tilt",
+        &[
+            (Signal::PitchCommand, Ink::FirstDashed),
+            (Signal::RollCommand, Ink::SecondDashed),
+            (Signal::Pitch, Ink::First),
+            (Signal::Roll, Ink::Second),
+        ],
+    ),
+    ("Velocity", &[(Signal::VelocityX, Ink::First), (Signal::VelocityY, Ink::Second)]),
+    ("Tether length", &[(Signal::Length, Ink::First)]),
+];
+
+pub struct Plots<'a> {
+    pub settings: &'a Settings,
+    pub summary: &'a Summary,
+    pub trace: &'a Trace,
+}
+
+impl Plots<'_> {
+    pub fn of_signals(&self) -> Html {
+        let span_s = self.trace.span_s();
+        let plot = |(title, members): &(&str, &[(Signal, Ink)])| {
+            let mut chart = self.chart((*title).into(), members[0].0, span_s);
+            for (signal, ink) in *members {
+                chart.line(signal.name(), *ink, self.trace.curve(*signal, span_s));
+            }
+            for (check, result) in self
+                .checks()
+                .filter(|(check, _)| members.iter().any(|(signal, _)| check.signal == Some(*signal)))
+            {
+                self.draw_check(&mut chart, check, result, !result.passed);
+            }
+            chart.render()
+        };
+        FAMILIES.iter().filter(|(_, members)| self.is_of_interest(members[0].0)).map(plot).collect()
+    }
+
+    /// Each check's window by itself, since a 5 mm bound is lost on the plot of a 200 mm move.
+    pub fn of_checks(&self) -> Html {
+        let mut checks: Vec<_> = self.checks().filter(|(_, result)| result.t_s.is_some()).collect();
+        checks.sort_by_key(|(_, result)| result.passed);
+        let plot = |(check, result): (&Check, &CheckResult)| {
+            let signal = check.signal?;
+            let span_s = self.window_s(result);
+            let title = pass_or_fail(result.passed) + result.name.as_str().into();
+            let mut chart = self.chart(title, signal, span_s).half_width();
+            chart.line("", Ink::First, self.trace.curve(signal, span_s));
+            self.draw_check(&mut chart, check, result, true);
+            Some(chart.render())
+        };
+        let plots: Html = checks.into_iter().filter_map(plot).take(MAX_CHECK_PLOTS).collect();
+        if plots.is_empty() { plots } else { element("div.pair", plots) }
+    }
+
+    fn checks(&self) -> impl Iterator<Item = (&Check, &CheckResult)> {
+        self.settings.scenario.checks.iter().zip(&self.summary.checks)
+    }
+
+    fn window_s(&self, result: &CheckResult) -> [f64; 2] {
+        [result.from_s, result.to_s.unwrap_or(f64::INFINITY).min(self.trace.span_s()[1])]
+    }
+
+    /// A length that never changes, and the tension of a tether that is not there, say nothing.
+    fn is_of_interest(&self, signal: Signal) -> bool {
+        match signal {
+            Signal::Tension => self.settings.bench.tether.attached,
+            Signal::Length => {
+                let curve = self.trace.curve(signal, self.trace.span_s());
+                curve.ys().any(|length_m| Some(length_m) != curve.ys().next())
+            }
+            _ => true,
+        }
+    }
+
+    fn chart(&self, title: Html, signal: Signal, span_s: [f64; 2]) -> Chart {
+        let mut chart =
+            Chart::new(title, ["s", signal.unit()], span_s).in_orbit(self.settings.bench.scale.factors());
+        let mut stopping_s = None;
+        for (clock_s, happening) in &self.trace.happenings {
+            if let Happening::Event(Event::StateChanged { to, .. }) = happening {
+                let t_s = self.trace.timeline.time_s(*clock_s);
+                if let Some(from_s) =
+                    std::mem::replace(&mut stopping_s, (*to == State::Stopping).then_some(t_s))
+                {
+                    chart.shade([from_s, t_s], "safe stop");
+                }
+            }
+        }
+        for fault in self.summary.faults.iter().take(MAX_FAULT_MARKS) {
+            if let Some(t_s) = fault.t_s {
+                chart.mark(t_s, None, if fault.expected { Ink::Third } else { Ink::Bad }, fault.name.into());
+            }
+        }
+        chart
+    }
+
+    fn draw_check(&self, chart: &mut Chart, check: &Check, result: &CheckResult, with_mark: bool) {
+        let window_s = self.window_s(result);
+        let responds = check.stat.is_some_and(Stat::is_of_a_response);
+        // Only then are the bounds and the value in the terms of the plotted signal.
+        let direct = !responds && check.baseline.is_none();
+        if direct {
+            let label = check.stat.map_or("limit".to_owned(), |stat| format!("limit ({stat})"));
+            let [from_s, to_s] = window_s;
+            let from_s = if check.stat == Some(Stat::Final) { to_s - (to_s - from_s) / 20.0 } else { from_s };
+            check.min.iter().chain(&check.max).for_each(|bound| chart.limit(&label, [from_s, to_s], *bound));
+        } else if let Some(target) = self.final_target(check, window_s).filter(|_| responds) {
+            match check.band {
+                Some(band) => {
+                    [-band, band].into_iter().for_each(|side| chart.limit("band", window_s, target + side))
+                }
+                None => chart.limit("target", window_s, target),
+            }
+        }
+        if let Some(t_s) = result.t_s.filter(|_| with_mark) {
+            let label = result.value.map_or("failed".to_owned(), |value| quantity(value, &result.unit));
+            chart.mark(
+                t_s,
+                result.value.filter(|_| direct),
+                if result.passed { Ink::Good } else { Ink::Bad },
+                &label,
+            );
+        }
+    }
+
+    fn final_target(&self, check: &Check, window_s: [f64; 2]) -> Option<f64> {
+        match check.aim()? {
+            Aim::Value(value) => Some(value),
+            Aim::Reference(signal) => self.trace.curve(signal, window_s).ys().last(),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Goes through a stored run again, to rebuild its verdict and its report.
+
+use std::path::Path;
+
+use super::Trace;
+use crate::recording::{Condition, Header, Reader, Record, RecordingError};
+use crate::session::verdict::{Ending, Judge, Summary};
+use crate::signals::{Entry, Timing};
+
+pub struct Review {
+    pub header: Header,
+    /// The one that the run ended with. A cut run has none, so it is judged on what is there.
+    pub summary: Summary,
+    pub condition: Condition,
+    trace: Trace,
+}
+
+impl Review {
+    /// `progress` is told how much has been read, from 0 to 1.
+    pub fn of(run: &Path, progress: &dyn Fn(f64)) -> Result<Self, RecordingError> {
+        let mut reader = Reader::open(run)?;
+        let header = reader.header().clone();
+        let (mut judge, mut trace, mut timing) =
+            (Judge::lenient(&header.settings), Trace::default(), Timing::default());
+        reader.visit(progress, |record| match record {
+            Record::Entry(entry) => {
+                judge.observe(&entry);
+                trace.observe(&entry);
+                if let Entry::Tick(tick) = entry
+                    && trace.timeline.has_started()
+                {
+                    timing.cycles += 1;
+                    timing.missed += u64::from(tick.readings.missed_cycles);
+                }
+            }
+            Record::Note(note) => trace.note(&note),
+            Record::Request(_) => {}
+        })?;
+        let condition = reader.condition().clone();
+        let summary = match reader.summary() {
+            Some(json) => serde_json::from_str(json).map_err(|error| {
+                let what =
+                    format!("its summary cannot be read ({error}); open it with tiptilt {}", header.version);
+                RecordingError::content(run, what)
+            })?,
+            None => judge.conclude(
+                &header,
+                Ending::Cut(condition.warnings().into_iter().take(1).collect()),
+                timing,
+            ),
+        };
+        Ok(Self { header, summary, condition, trace })
+    }
+
+    pub fn report(&self) -> String {
+        super::report(&self.header, &self.summary, &self.trace, &self.condition)
+    }
+}

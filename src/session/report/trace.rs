@@ -1,0 +1,167 @@
+//! What a report shows of a run, in bounded memory however long the run is.
+
+use crate::recording::{Note, Timeline};
+use crate::report::{Curve, Trail};
+use crate::signals::{Entry, Event, Injection, Mode, Row, Signal, Tick};
+
+/// When there are this many, neighbours merge.
+const MAX_BUCKETS: usize = 4096;
+const MAX_HAPPENINGS: usize = 1000;
+const MAX_NOTES: usize = 1000;
+
+/// The range of each signal over some cycles in a row.
+#[derive(Debug, Clone, Copy)]
+struct Bucket {
+    from_clock_s: f64,
+    to_clock_s: f64,
+    cycles: u64,
+    low: Row,
+    high: Row,
+    /// Whether cycles are missing just before it or inside it.
+    broken: bool,
+}
+
+impl Bucket {
+    fn absorb(&mut self, later: &Self) {
+        for &signal in Signal::ALL {
+            self.low[signal] = self.low[signal].min(later.low[signal]);
+            self.high[signal] = self.high[signal].max(later.high[signal]);
+        }
+        self.to_clock_s = later.to_clock_s;
+        self.cycles += later.cycles;
+        self.broken |= later.broken;
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Happening {
+    Event(Event),
+    Injection(Injection),
+    Mode(Mode),
+    Dropped(u64),
+}
+
+/// Plots start at time zero. Only a run that never got there shows what came before.
+#[derive(Debug, Clone, Default)]
+pub struct Trace {
+    pub(super) timeline: Timeline,
+    buckets: Vec<Bucket>,
+    /// How often the buckets have merged.
+    halvings: u32,
+    after_a_drop: bool,
+    mode: Mode,
+    pub(super) path: Trail,
+    pub(super) target: Trail,
+    /// Each with its clock.
+    pub(super) happenings: Vec<(f64, Happening)>,
+    pub(super) notes: Vec<Note>,
+    /// Happenings and notes for which there was no room.
+    pub(super) unlisted: u64,
+}
+
+impl Trace {
+    pub fn observe(&mut self, entry: &Entry) {
+        match *entry {
+            Entry::Tick(ref tick) => self.observe_tick(tick),
+            Entry::Event { clock_s, event, .. } => self.list(clock_s, Happening::Event(event)),
+            Entry::Injection { clock_s, injection, .. } => {
+                self.list(clock_s, Happening::Injection(injection))
+            }
+            Entry::Dropped { clock_s, count } => {
+                self.after_a_drop = true;
+                self.list(clock_s, Happening::Dropped(count));
+            }
+            Entry::Request { .. } => {}
+        }
+    }
+
+    pub fn note(&mut self, note: &Note) {
+        if self.notes.len() < MAX_NOTES {
+            self.notes.push(note.clone());
+        } else {
+            self.unlisted += 1;
+        }
+    }
+
+    fn list(&mut self, clock_s: f64, happening: Happening) {
+        if self.happenings.len() < MAX_HAPPENINGS {
+            self.happenings.push((clock_s, happening));
+        } else {
+            self.unlisted += 1;
+        }
+    }
+
+    fn observe_tick(&mut self, tick: &Tick) {
+        let Tick { clock_s, row, status, .. } = tick;
+        if !self.timeline.has_started() && self.timeline.observe(tick).is_some() {
+            (self.buckets, self.halvings, self.path, self.target) = Default::default();
+        }
+        self.path.push([row[Signal::X], row[Signal::Y]]);
+        self.target.push([row[Signal::TargetX], row[Signal::TargetY]]);
+        if std::mem::replace(&mut self.mode, status.mode) != status.mode {
+            self.list(*clock_s, Happening::Mode(status.mode));
+        }
+        let broken = std::mem::take(&mut self.after_a_drop);
+        let bucket =
+            Bucket { from_clock_s: *clock_s, to_clock_s: *clock_s, cycles: 1, low: *row, high: *row, broken };
+        match self.buckets.last_mut() {
+            Some(last) if last.cycles < 1 << self.halvings => last.absorb(&bucket),
+            _ => self.buckets.push(bucket),
+        }
+        if self.buckets.len() == MAX_BUCKETS {
+            self.halve();
+        }
+    }
+
+    fn halve(&mut self) {
+        for index in 0..MAX_BUCKETS / 2 {
+            let (mut merged, later) = (self.buckets[2 * index], &self.buckets[2 * index + 1]);
+            merged.absorb(later);
+            self.buckets[index] = merged;
+        }
+        self.buckets.truncate(MAX_BUCKETS / 2);
+        self.halvings += 1;
+    }
+
+    /// From the first cycle shown to the last.
+    pub(super) fn span_s(&self) -> [f64; 2] {
+        [0.0, self.buckets.last().map_or(0.0, |last| self.timeline.time_s(last.to_clock_s))]
+    }
+
+    pub(super) fn curve(&self, signal: Signal, span_s: [f64; 2]) -> Curve {
+        let mut points = Vec::with_capacity(2 * self.buckets.len());
+        let mut previous = f64::NAN;
+        for bucket in &self.buckets {
+            let (low, high) = (bucket.low[signal], bucket.high[signal]);
+            let [first, second] = if previous > (low + high) / 2.0 { [high, low] } else { [low, high] };
+            let from_s = self.timeline.time_s(bucket.from_clock_s);
+            points.extend(bucket.broken.then_some([from_s, f64::NAN]));
+            points.push([from_s, first]);
+            if bucket.cycles > 1 {
+                points.push([self.timeline.time_s(bucket.to_clock_s), second]);
+            }
+            previous = second;
+        }
+        Curve::new(span_s, points)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_hour_fits_in_the_same_memory_and_keeps_its_one_spike() {
+        let mut trace = Trace::default();
+        for index in 0..360_000 {
+            let tension_n = if index == 200_001 { 1.5 } else { 0.08 };
+            trace.observe(&Entry::Tick(Tick::made_up(
+                f64::from(index) / 100.0,
+                &[(Signal::Tension, tension_n)],
+            )));
+        }
+        assert!(trace.buckets.capacity() <= MAX_BUCKETS);
+        assert_eq!(trace.span_s(), [0.0, 3599.99]);
+        assert_eq!(trace.curve(Signal::Tension, trace.span_s()).ys().filter(|y| *y == 1.5).count(), 1);
+    }
+}

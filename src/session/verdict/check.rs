@@ -1,0 +1,239 @@
+//! One check on a signal, judged sample by sample in constant memory.
+
+use super::CheckResult;
+use crate::recording::{Series, difference};
+use crate::report::number::{quantity, quantity_beside, with_unit};
+use crate::settings::{Aim, Check, Stat};
+use crate::signals::{Row, Signal};
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Sample {
+    t_s: f64,
+    value: f64,
+}
+
+/// The samples of a window that is not empty.
+#[derive(Debug, Clone, Copy)]
+struct Seen {
+    first: Sample,
+    last: Sample,
+    lowest: Sample,
+    highest: Sample,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Mean {
+    sum: f64,
+    count: u64,
+}
+
+impl Mean {
+    fn add(&mut self, value: f64) {
+        self.sum += value;
+        self.count += 1;
+    }
+
+    fn get(self) -> Option<f64> {
+        (self.count > 0).then(|| self.sum / self.count as f64)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct SignalCheck {
+    check: Check,
+    signal: Signal,
+    aim: Option<Aim>,
+    baseline: Option<Series>,
+    pub from_s: f64,
+    pub to_s: f64,
+    seen: Option<Seen>,
+    mean: Mean,
+    mean_square: Mean,
+    mean_error: Mean,
+    /// The latest value of the reference.
+    target: Option<f64>,
+    last_error: Sample,
+    /// Since when the signal has been within the band.
+    settled_s: Option<f64>,
+    first_outside_s: Option<f64>,
+    /// Samples for which the baseline has no value.
+    unmatched: u64,
+}
+
+impl SignalCheck {
+    pub fn new(check: &Check, signal: Signal, duration_s: f64, baseline: Option<Series>) -> Self {
+        let to_s = check.to_s.unwrap_or(duration_s);
+        let steady = check.stat == Some(Stat::SteadyStateError);
+        Self {
+            check: check.clone(),
+            signal,
+            aim: check.aim(),
+            baseline,
+            from_s: check.from_s.unwrap_or(if steady { 0.9 * to_s } else { 0.0 }),
+            to_s,
+            seen: None,
+            mean: Mean::default(),
+            mean_square: Mean::default(),
+            mean_error: Mean::default(),
+            target: None,
+            last_error: Sample::default(),
+            settled_s: None,
+            first_outside_s: None,
+            unmatched: 0,
+        }
+    }
+
+    /// Takes a row from inside the window.
+    pub fn observe(&mut self, t_s: f64, row: &Row) {
+        let Some(mut value) = row.get(self.signal) else { return };
+        if self.check.baseline.is_some() {
+            let Some(expected) = self.baseline.as_ref().and_then(|baseline| baseline.at(t_s)) else {
+                self.unmatched += 1;
+                return;
+            };
+            value = difference(self.signal, value, expected).abs();
+        }
+        let sample = Sample { t_s, value };
+        let seen =
+            self.seen.get_or_insert(Seen { first: sample, last: sample, lowest: sample, highest: sample });
+        seen.last = sample;
+        if value < seen.lowest.value {
+            seen.lowest = sample;
+        } else if value > seen.highest.value {
+            seen.highest = sample;
+        }
+        self.mean.add(value);
+        self.mean_square.add(value * value);
+        if self.margin(value) < 0.0 {
+            self.first_outside_s.get_or_insert(t_s);
+        }
+        self.follow_target(sample, row);
+    }
+
+    fn follow_target(&mut self, sample: Sample, row: &Row) {
+        let target = self.aim.and_then(|aim| match aim {
+            Aim::Value(value) => Some(value),
+            Aim::Reference(signal) => row.get(signal),
+        });
+        // Without a reference, as during a safe stop, there is no error to speak of.
+        let Some(target) = target else { return };
+        self.target = Some(target);
+        self.last_error = Sample { value: sample.value - target, ..sample };
+        self.mean_error.add(self.last_error.value);
+        let within = self.check.band.is_some_and(|band| self.last_error.value.abs() <= band);
+        self.settled_s = within.then(|| self.settled_s.unwrap_or(sample.t_s));
+    }
+
+    /// How far inside the bounds a value is; negative outside them.
+    fn margin(&self, value: f64) -> f64 {
+        let above = self.check.min.map_or(f64::INFINITY, |min| value - min);
+        above.min(self.check.max.map_or(f64::INFINITY, |max| max - value))
+    }
+
+    pub fn conclude(&self) -> CheckResult {
+        let Check { stat, min, max, .. } = self.check;
+        let unit = match stat {
+            Some(Stat::SettlingTime) => "s",
+            Some(Stat::Overshoot) => "%",
+            _ => self.signal.unit(),
+        };
+        let measured = self.measure();
+        let sample = measured.as_ref().ok();
+        CheckResult {
+            signal: Some(self.signal),
+            passed: sample.is_some_and(|sample| self.margin(sample.value) >= 0.0),
+            value: sample.map(|sample| sample.value),
+            unit: unit.to_owned(),
+            name: self.check.name.clone().unwrap_or_else(|| self.subject()),
+            stat,
+            min,
+            max,
+            from_s: self.from_s,
+            to_s: Some(self.to_s).filter(|to_s| to_s.is_finite()),
+            t_s: sample.or(self.seen.as_ref().map(|seen| &seen.last)).map(|sample| sample.t_s),
+            message: measured.map_or_else(|why| why, |sample| self.describe(sample, unit)),
+        }
+    }
+
+    fn subject(&self) -> String {
+        let stat = match self.check.stat {
+            None => String::new(),
+            Some(stat) if stat.is_of_a_response() => format!("{} of ", stat.to_string().replace('_', " ")),
+            Some(stat) => format!("{stat} "),
+        };
+        let baseline = if self.check.baseline.is_some() { " from the baseline" } else { "" };
+        format!("{stat}{}{baseline}", self.signal)
+    }
+
+    /// The value that the bounds apply to, or why there is none.
+    fn measure(&self) -> Result<Sample, String> {
+        let window = || format!("from {} to {}", quantity(self.from_s, "s"), quantity(self.to_s, "s"));
+        // A few samples may fall just off the baseline's ends or in its gaps; most of them may not.
+        if self.unmatched * 9 > self.mean.count {
+            let total = self.unmatched + self.mean.count;
+            return Err(format!(
+                "the baseline has no value for {} of the {total} samples {}",
+                self.unmatched,
+                window()
+            ));
+        }
+        let seen = self.seen.ok_or_else(|| format!("no samples {}", window()))?;
+        let at_end = |value: Option<f64>| Sample { value: value.unwrap_or(f64::NAN), ..seen.last };
+        let target =
+            || self.target.ok_or_else(|| format!("no reference {}; give the check a `target`", window()));
+        match self.check.stat {
+            None if self.margin(seen.lowest.value) < self.margin(seen.highest.value) => Ok(seen.lowest),
+            None | Some(Stat::Max) => Ok(seen.highest),
+            Some(Stat::Min) => Ok(seen.lowest),
+            Some(Stat::Final) => Ok(seen.last),
+            Some(Stat::Mean) => Ok(at_end(self.mean.get())),
+            Some(Stat::Rms) => Ok(at_end(self.mean_square.get().map(f64::sqrt))),
+            Some(Stat::SteadyStateError) => target().map(|_| at_end(self.mean_error.get().map(f64::abs))),
+            Some(Stat::SettlingTime) => target().and_then(|_| self.settling_time()),
+            Some(Stat::Overshoot) => overshoot(seen, target()?),
+        }
+    }
+
+    fn settling_time(&self) -> Result<Sample, String> {
+        let t_s = self.settled_s.ok_or_else(|| {
+            let [error, band] = [self.last_error.value.abs(), self.check.band.unwrap_or(0.0)]
+                .map(|value| quantity(value, self.signal.unit()));
+            format!(
+                "never settled: {error} from its target at {:.2} s, outside the band of {band}",
+                self.last_error.t_s
+            )
+        })?;
+        // Rounded, so that 5.3 s less 1.3 s meets a limit of 4 s.
+        Ok(Sample { t_s, value: ((t_s - self.from_s).max(0.0) * 1e9).round() / 1e9 })
+    }
+
+    fn describe(&self, Sample { t_s, value }: Sample, unit: &str) -> String {
+        let limit = |limit: f64| with_unit(limit.to_string(), unit);
+        let (nearest, verdict) = match (self.check.min, self.check.max) {
+            (Some(min), _) if value < min => (min, format!("below the limit of {}", limit(min))),
+            (_, Some(max)) if value > max => (max, format!("above the limit of {}", limit(max))),
+            (Some(min), Some(max)) => (value, format!("within {min} to {}", limit(max))),
+            (Some(min), None) => (value, format!("at least {}", limit(min))),
+            (None, max) => (value, format!("at most {}", limit(max.unwrap_or(f64::INFINITY)))),
+        };
+        let when = match self.check.stat {
+            Some(Stat::Mean | Stat::Rms | Stat::SteadyStateError) => {
+                format!("from {:.2} to {t_s:.2} s", self.from_s)
+            }
+            _ => format!("at {t_s:.2} s"),
+        };
+        let since = self.first_outside_s.filter(|first_s| self.check.stat.is_none() && *first_s < t_s);
+        let since = since.map(|first_s| format!(", first crossed at {first_s:.2} s")).unwrap_or_default();
+        format!("{} {when}, {verdict}{since}", quantity_beside(value, nearest, unit))
+    }
+}
+
+fn overshoot(seen: Seen, target: f64) -> Result<Sample, String> {
+    let step = target - seen.first.value;
+    let peak = if step > 0.0 { seen.highest } else { seen.lowest };
+    let percent = 100.0 * (peak.value - target) / step;
+    if !percent.is_finite() {
+        return Err(format!("no step to overshoot: the signal is on its target at {:.2} s", seen.first.t_s));
+    }
+    Ok(Sample { value: percent.max(0.0), ..peak })
+}

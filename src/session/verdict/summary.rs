@@ -1,0 +1,122 @@
+//! How a run went: the content of `summary.json`.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use crate::settings::Stat;
+use crate::signals::{Device, Fault, Outcome, PlantKind, Signal, Timing};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Summary {
+    pub outcome: Outcome,
+    /// Null for a pass.
+    pub reason: Option<Reason>,
+    /// The reason in words.
+    pub message: Option<String>,
+    pub plant: PlantKind,
+    pub scenario: String,
+    pub seed: u64,
+    pub version: String,
+    pub settings_hash: String,
+    /// UTC, as in RFC 3339.
+    pub started_at: String,
+    /// From time zero to the last cycle, the safe stop included. Null if time zero never came.
+    pub elapsed_s: Option<f64>,
+    pub faults: Vec<RaisedFault>,
+    /// The scenario's checks in their order, then one for each fault that a `[[fault]]` expects.
+    pub checks: Vec<CheckResult>,
+    pub timing: Timing,
+    /// Records that a slow disk kept from the recording and the checks.
+    pub dropped_records: u64,
+    /// What the operator should look at, whatever the outcome.
+    #[serde(default)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Reason {
+    CheckFailed,
+    TimedOut,
+    SafetyFault,
+    DeviceUnreachable,
+    BenchBusy,
+    Interrupted,
+    RecordingCut,
+}
+
+impl Reason {
+    pub fn outcome(self) -> Outcome {
+        match self {
+            Self::CheckFailed | Self::TimedOut => Outcome::Fail,
+            Self::SafetyFault | Self::DeviceUnreachable | Self::BenchBusy => Outcome::Fault,
+            Self::Interrupted | Self::RecordingCut => Outcome::Aborted,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RaisedFault {
+    pub name: Fault,
+    /// Null before time zero.
+    pub t_s: Option<f64>,
+    pub device: Option<Device>,
+    /// What tripped it, in the unit of its limit, or a drive's alarm code.
+    pub value: Option<f64>,
+    /// Whether the scenario asked for it.
+    pub expected: bool,
+}
+
+impl fmt::Display for RaisedFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.name)?;
+        if let Some(device) = self.device {
+            write!(f, " on {device}")?;
+        }
+        match self.t_s {
+            Some(t_s) => write!(f, " at {t_s:.2} s"),
+            None => write!(f, " before time zero"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CheckResult {
+    /// Null for an expected fault.
+    pub signal: Option<Signal>,
+    pub passed: bool,
+    /// The statistic, the sample nearest to or farthest past a bound, or the fault's time.
+    /// Null if there is none.
+    pub value: Option<f64>,
+    pub unit: String,
+    /// The check's own name, or what it bounds.
+    pub name: String,
+    pub stat: Option<Stat>,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    pub from_s: f64,
+    /// Null for a window without an end.
+    pub to_s: Option<f64>,
+    /// When the value occurred. For a mean or an RMS, the last sample's time.
+    pub t_s: Option<f64>,
+    /// The value, limit and time in words.
+    pub message: String,
+}
+
+impl fmt::Display for CheckResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name, self.message)
+    }
+}
+
+/// The verdict in one line, which always names the plant.
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} on the {}", self.outcome.to_string().to_uppercase(), self.scenario, self.plant)?;
+        self.message.iter().try_for_each(|message| write!(f, ": {message}"))
+    }
+}

@@ -1,0 +1,42 @@
+//! Saves a calibration in the bench file, in place.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Change;
+use crate::plants::hardware::write_atomically;
+use crate::settings::{Draft, read_text, saved_like};
+
+pub struct BenchFile {
+    /// The real file, if it was named by a link.
+    path: PathBuf,
+}
+
+impl BenchFile {
+    /// Fails now if it could not be saved later, before anybody has spent time on a measurement.
+    pub fn writable(path: &Path) -> Result<Self, String> {
+        let check = || {
+            let file = File::options().append(true).open(path)?;
+            if file.metadata()?.permissions().readonly() {
+                return Err(io::ErrorKind::PermissionDenied.into());
+            }
+            Ok(Self { path: path.canonicalize()? })
+        };
+        check().map_err(|error: io::Error| {
+            format!("cannot write {}: {error}; make it writable, or pass --dry-run", path.display())
+        })
+    }
+
+    /// Reads the file afresh, since its owner may have edited it meanwhile.
+    pub fn save(&self, changes: &[Change]) -> Result<(), String> {
+        self.rewrite(changes).map_err(|error| format!("cannot save {}: {error}", self.path.display()))
+    }
+
+    fn rewrite(&self, changes: &[Change]) -> Result<(), Box<dyn std::error::Error>> {
+        let (original, text) = (fs::read(&self.path)?, read_text(&self.path)?);
+        let mut draft = Draft::parse(&text)?;
+        changes.iter().try_for_each(|change| draft.set(&change.key, &change.new))?;
+        Ok(write_atomically(&self.path, saved_like(&original, &draft.to_string()))?)
+    }
+}

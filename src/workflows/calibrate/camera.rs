@@ -1,0 +1,118 @@
+//! The camera's transform, from where it sees the floater at known points.
+
+use nalgebra::{Matrix2, Rotation2};
+
+use super::CalibrationError::Implausible;
+use super::{CalibrationError, Finding, rms};
+use crate::report::number::{rounded, significant};
+use crate::settings::{Bench, Camera};
+use crate::signals::Vec2;
+
+/// Points nearer to one line than this cannot tell a camera from its mirror image.
+const MIN_BREADTH_M: f64 = 0.015;
+/// A hand places the floater no better, so a scale that changes less than this is kept.
+const PLACING_ERROR_M: f64 = 0.001;
+const TETHER_MARGIN_M: f64 = 0.05;
+
+/// The corners, where two rails fix the floater. For one that the tether does not reach, the middle of its rail.
+pub fn usual_points_m(bench: &Bench) -> Vec<Vec2> {
+    let (reach_m, tether) = (bench.reach_m(), &bench.tether);
+    let is_reached = |point_m: &Vec2| {
+        !tether.attached || (point_m - Vec2::from(tether.anchor_m)).norm() < tether.length_m - TETHER_MARGIN_M
+    };
+    let corners = [[-1.0, -1.0], [-1.0, 1.0], [1.0, 1.0], [1.0, -1.0]].map(Vec2::from);
+    (corners.iter().map(|corner| corner.component_mul(&reach_m).map(|m| rounded(m, 4))))
+        .filter_map(|corner_m| [corner_m, Vec2::new(0.0, corner_m.y)].into_iter().find(is_reached))
+        .collect()
+}
+
+/// Says what is wrong with points that cannot fix a transform.
+pub fn check_points(bench: &Bench, points_m: &[Vec2]) -> Result<(), String> {
+    let half_m = Vec2::from(bench.table.size_m) / 2.0;
+    if let Some(point_m) = points_m.iter().find(|point_m| (point_m.abs() - half_m).max() > 0.0) {
+        return Err(format!(
+            "({}, {}) is off the table; give metres from its centre, within ±{} and ±{}",
+            point_m.x, point_m.y, half_m.x, half_m.y
+        ));
+    }
+    let scatter_m2: Matrix2<f64> = centred(points_m).1.iter().map(|arm_m| arm_m * arm_m.transpose()).sum();
+    if points_m.len() < 3
+        || scatter_m2.symmetric_eigenvalues().min() < points_m.len() as f64 * MIN_BREADTH_M.powi(2)
+    {
+        return Err(
+            "the points are in a line; give at least three with --point, spread over the table".to_owned()
+        );
+    }
+    match points_m.windows(2).find(|pair| (pair[1] - pair[0]).norm() < MIN_BREADTH_M) {
+        Some(pair) => {
+            Err(format!("({}, {}) repeats the point before it; leave it out", pair[1].x, pair[1].y))
+        }
+        None => Ok(()),
+    }
+}
+
+struct Transform {
+    mirror: bool,
+    scale: f64,
+    rotation_rad: f64,
+    offset_m: Vec2,
+    residuals_m: Vec<f64>,
+}
+
+impl Transform {
+    /// Least squares, in closed form.
+    fn fit(mirror: bool, old_scale: f64, seen: &[Vec2], points_m: &[Vec2]) -> Self {
+        let seen: Vec<_> =
+            seen.iter().map(|seen| Vec2::new(seen.x, if mirror { -seen.y } else { seen.y })).collect();
+        let ((seen_centre, seen_arms), (centre_m, arms_m)) = (centred(&seen), centred(points_m));
+        let pairs = || seen_arms.iter().zip(&arms_m);
+        let turn: Vec2 = pairs().map(|(seen, arm_m)| Vec2::new(seen.dot(arm_m), seen.perp(arm_m))).sum();
+        let fitted = turn.norm() / seen_arms.iter().map(Vec2::norm_squared).sum::<f64>();
+        let matters = seen_arms.iter().any(|arm| arm.norm() * (fitted - old_scale).abs() > PLACING_ERROR_M);
+        let (scale, rotation_rad) = (if matters { fitted } else { old_scale }, turn.y.atan2(turn.x));
+        let placed_m = |seen: &Vec2| Rotation2::new(rotation_rad) * seen * scale;
+        let residuals_m = pairs().map(|(seen, arm_m)| (placed_m(seen) - arm_m).norm()).collect();
+        Self { mirror, scale, rotation_rad, offset_m: centre_m - placed_m(&seen_centre), residuals_m }
+    }
+
+    fn rms_m(&self) -> f64 {
+        rms(self.residuals_m.iter().copied())
+    }
+}
+
+/// `seen` is in the camera's own frame, and `points_m` have passed [`check_points`].
+pub fn fit(
+    camera: &Camera,
+    seen: &[Vec2],
+    points_m: &[Vec2],
+    tolerance_m: f64,
+) -> Result<Finding, CalibrationError> {
+    let [plain, mirrored] =
+        [false, true].map(|mirror| Transform::fit(mirror, camera.scale.unwrap_or(1.0), seen, points_m));
+    let best = if mirrored.rms_m() < plain.rms_m() { mirrored } else { plain };
+    let misses: Vec<_> =
+        best.residuals_m.iter().map(|residual_m| format!("{:.1}", residual_m * 1e3)).collect();
+    let misses = misses.join(", ");
+    if !best.residuals_m.iter().all(|residual_m| *residual_m <= tolerance_m) {
+        return Err(Implausible(format!(
+            "the best transform misses the points by {misses} mm, and {} mm is allowed; check where the floater \
+             stood for each, and camera.up",
+            tolerance_m * 1e3
+        )));
+    }
+
+    let mut finding = Finding::default();
+    finding.change("camera.mirror", camera.mirror, best.mirror);
+    finding.change("camera.scale", camera.scale, significant(best.scale, 6));
+    finding.change("camera.rotation_deg", camera.rotation_deg, rounded(best.rotation_rad.to_degrees(), 3));
+    finding.change("camera.offset_m", camera.offset_m, [0, 1].map(|axis| rounded(best.offset_m[axis], 5)));
+    finding.figure("residual_m", best.rms_m());
+    finding.figure("residuals_m", &best.residuals_m);
+    finding.notes.push(format!("The residual is {:.2} mm rms; by point, {misses} mm.", best.rms_m() * 1e3));
+    Ok(finding)
+}
+
+fn centred(points: &[Vec2]) -> (Vec2, Vec<Vec2>) {
+    let centre = points.iter().sum::<Vec2>() / points.len() as f64;
+    (centre, points.iter().map(|point| point - centre).collect())
+}

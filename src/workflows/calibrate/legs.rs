@@ -1,0 +1,173 @@
+//! Each leg's direction, from how the floater answers small pulses of that leg alone.
+//!
+//! No loop is closed, and the stop does not brake: on a reversed leg either would push the wrong way.
+
+use super::CalibrationError::Implausible;
+use super::disguise::Disguise;
+use super::trace::{Sample, between};
+use super::{CalibrationError, Finding, Procedure, median};
+use crate::controller::estimation::{Model, contact_n};
+use crate::plants::hardware::plan::Legs;
+use crate::settings::{Bench, Scenario, Step};
+use crate::signals::{Device, Mode, Tilt, Vec2};
+
+/// Each sign and when it begins, in beats. They leave a free floater where it was, at the speed it
+/// had, and one sign or the other lifts it off a rail.
+const PULSES: [(f64, f64); 6] = [(0.0, 1.0), (1.0, -1.0), (3.0, 1.0), (5.0, -1.0), (7.0, 1.0), (8.0, 0.0)];
+const BEATS_PER_LEG: f64 = 9.5;
+const BEAT_S: f64 = 0.4;
+/// A table with more lag than this gets longer beats.
+const BRISK_LAG_S: f64 = 0.2;
+const RAIL_DOUBT_M: f64 = 0.02;
+/// A bounce may fall between two poses, this far from the rail.
+const RAIL_GAP_M: f64 = 0.002;
+const MIN_PAIRS: usize = 50;
+/// Of the response that the file predicts.
+const PLAUSIBLE_GAINS: std::ops::Range<f64> = 0.5..2.0;
+const GOOD_GAINS: std::ops::Range<f64> = 0.8..1.25;
+const MAX_SKEW_DEG: f64 = 25.0;
+
+pub struct LegTest {
+    bench: Bench,
+    tilt_deg: f64,
+    beat_s: f64,
+    /// For each leg, the roll and pitch that move it alone.
+    pulses_deg: [Vec2; 2],
+}
+
+impl LegTest {
+    pub fn new(bench: &Bench, legs: &Legs, tilt_deg: f64) -> Self {
+        let tilt_rad = |extensions_m| legs.tilt(extensions_m).as_vector_rad();
+        let pulse_deg = |extensions_m| (tilt_rad(extensions_m) - tilt_rad([0.0; 2])).normalize() * tilt_deg;
+        Self {
+            bench: bench.clone(),
+            tilt_deg,
+            beat_s: BEAT_S * (bench.table.lag_s / BRISK_LAG_S).max(1.0).sqrt(),
+            pulses_deg: [[1e-4, 0.0], [0.0, 1e-4]].map(pulse_deg),
+        }
+    }
+
+    fn start_s(&self, leg: usize) -> f64 {
+        leg as f64 * BEATS_PER_LEG * self.beat_s
+    }
+
+    /// The floater's acceleration, along and across the one expected of this leg, as a share of that.
+    fn response(&self, leg: usize, all: &[Sample]) -> Vec2 {
+        let expected_m_s2 = Tilt::from_degrees(self.pulses_deg[leg].into()).acceleration_m_s2();
+        let along = expected_m_s2.normalize();
+        let samples = between(all, self.start_s(leg), self.start_s(leg + 1));
+        let half = (samples.len() as f64 / BEATS_PER_LEG / 2.0).max(1.0) as usize;
+        let response = Vec2::from_fn(|axis, _| {
+            let clear_m = -self.clear_m(axis, -1.0, all)..self.clear_m(axis, 1.0, all);
+            let is_free =
+                |sample: &Sample| clear_m.contains(&sample.position_m[axis]) && !self.is_pulled(axis, sample);
+            let points: Vec<_> = (samples.windows(2 * half + 1).step_by(half / 8 + 1))
+                .filter(|window| window.iter().all(is_free))
+                .map(|window| {
+                    let ends = [window[0], window[half], window[2 * half]];
+                    let pushed_m_s2 = curvature(ends, |sample| sample.pushed_m.dot(&along));
+                    Vec2::new(pushed_m_s2, curvature(ends, |sample| sample.position_m[axis]))
+                })
+                .collect();
+            // If it never came free along this axis, this leg does not move it that way.
+            robust_slope(&points, 0.3 * expected_m_s2.norm()).unwrap_or(0.0)
+        });
+        Vec2::new(along.dot(&response), along.perp(&response))
+    }
+
+    /// How far toward one side the floater surely touched no rail. The file places a rail less well than the floater does.
+    fn clear_m(&self, axis: usize, side: f64, all: &[Sample]) -> f64 {
+        let farthest_m = all.iter().map(|sample| side * sample.position_m[axis]).fold(f64::MIN, f64::max);
+        let may_have_touched = farthest_m > self.bench.reach_m()[axis] - RAIL_DOUBT_M;
+        if may_have_touched {
+            farthest_m - RAIL_GAP_M - 3.0 * self.bench.camera.model.noise_m
+        } else {
+            f64::MAX
+        }
+    }
+
+    /// Along a taut tether the floater accelerates against the push, as if the leg were reversed.
+    fn is_pulled(&self, axis: usize, sample: &Sample) -> bool {
+        let model = Model::of(&self.bench);
+        let (distance_m, direction) = model.chord(sample.position_m);
+        // Without a load cell, any tether near its end is taken to pull a little.
+        let may_be_taut = distance_m > self.bench.tether.length_m - model.tether_search_m;
+        let tension_n =
+            sample.tension_n.unwrap_or(f64::from(may_be_taut) * self.bench.limits.slack_tension_n);
+        model.tethered && tension_n * direction[axis].abs() > contact_n(&self.bench)
+    }
+}
+
+impl Procedure for LegTest {
+    fn announcement(&self) -> String {
+        format!("Each leg will rock the table by {}°, for {:.0} s in all.", self.tilt_deg, self.start_s(2))
+    }
+
+    fn scenario(&self) -> Scenario {
+        let step = |leg: usize, (beats, sign): (f64, f64)| Step {
+            at_s: Some(self.start_s(leg) + beats * self.beat_s),
+            mode: Some(Mode::Tilt),
+            roll_deg: Some(sign * self.pulses_deg[leg].x),
+            pitch_deg: Some(sign * self.pulses_deg[leg].y),
+            ..Step::default()
+        };
+        Scenario {
+            name: Some("calibrate-legs".to_owned()),
+            duration_s: Some(self.start_s(2)),
+            steps: (0..2).flat_map(|leg| PULSES.map(|pulse| step(leg, pulse))).collect(),
+            ..Scenario::default()
+        }
+    }
+
+    fn prepare(&self, _: &mut Bench) -> Disguise {
+        Disguise { hides_camera: true, ..Disguise::default() }
+    }
+
+    fn conclude(&self, samples: &[Sample]) -> Result<Finding, CalibrationError> {
+        let mut finding = Finding::default();
+        for (leg, name) in [Device::Roll, Device::Pitch].into_iter().enumerate() {
+            let response = self.response(leg, samples);
+            let (gain, skew_deg) = (response.norm(), response.y.abs().atan2(response.x.abs()).to_degrees());
+            let share = format!("{:.0}% as much as expected", 100.0 * gain);
+            if !PLAUSIBLE_GAINS.contains(&gain) {
+                return Err(Implausible(format!(
+                    "the {name} leg moved the floater {share}; check the air, that the floater is free, and the \
+                     leg's counts_per_m. If the floater stayed on a rail, level the table better or raise --tilt-deg"
+                )));
+            }
+            if skew_deg > MAX_SKEW_DEG {
+                return Err(Implausible(format!(
+                    "the {name} leg moved the floater {skew_deg:.0}° off its line; run `tiptilt calibrate camera` \
+                     first, and check that the legs' units are not swapped"
+                )));
+            }
+            let is_reversed = response.x < 0.0;
+            finding.figure(format!("{name}_gain"), response.x);
+            let verdict = if is_reversed { "was reversed" } else { "goes the right way" };
+            let advice = if GOOD_GAINS.contains(&gain) { "" } else { " Check its counts_per_m and its arm." };
+            finding.notes.push(format!("The {name} leg {verdict}, and moved the floater {share}.{advice}"));
+            let counts_per_m = self.bench.drives.as_ref().and_then(|drives| drives.motor(name)?.counts_per_m);
+            if let Some(counts_per_m) = counts_per_m.filter(|_| is_reversed) {
+                finding.change(format!("drives.{name}.counts_per_m"), counts_per_m, -counts_per_m);
+                finding
+                    .notes
+                    .push(format!("If drives.{name} has a travel_m, check which way it now points."));
+            }
+        }
+        Ok(finding)
+    }
+}
+
+/// The second derivative of the parabola through three samples.
+fn curvature([first, middle, last]: [Sample; 3], value: impl Fn(&Sample) -> f64) -> f64 {
+    let slope = |from: Sample, to: Sample| (value(&to) - value(&from)) / (to.t_s - from.t_s);
+    2.0 * (slope(middle, last) - slope(first, middle)) / (last.t_s - first.t_s)
+}
+
+/// Theil and Sen's: the median over all pairs that are `min_run` apart. A drift is only an
+/// intercept to it, and an unnoticed bump only an outlier.
+fn robust_slope(points: &[Vec2], min_run: f64) -> Option<f64> {
+    let steps = points.iter().flat_map(|from| points.iter().map(move |to| to - from));
+    let slopes: Vec<_> = steps.filter(|step| step.x > min_run).map(|step| step.y / step.x).collect();
+    (slopes.len() >= MIN_PAIRS).then(|| median(slopes))?
+}

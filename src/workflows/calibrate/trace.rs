@@ -1,0 +1,81 @@
+//! What the floater did in a procedure, beside what the tilt should have made it do.
+
+use crate::session::runtime::{Consumer, Lap};
+use crate::signals::{Entry, Motion, Signal, Stamped, Tick, Vec2};
+
+/// One pose.
+#[derive(Debug, Clone, Copy)]
+pub struct Sample {
+    /// Of the exposure, from time zero.
+    pub t_s: f64,
+    pub position_m: Vec2,
+    /// Where the commanded tilt alone would have taken a free floater. Only its curvature has meaning.
+    pub pushed_m: Vec2,
+    pub tension_n: Option<f64>,
+}
+
+pub struct Tracer {
+    lag_s: f64,
+    camera_delay_s: f64,
+    command_delay_s: f64,
+    /// The command, and what each half of the table's lag makes of it.
+    stages_m_s2: [Vec2; 3],
+    velocity_m_s: Vec2,
+    path_m: Vec<Stamped<Vec2>>,
+    pub samples: Vec<Sample>,
+}
+
+impl Tracer {
+    pub fn new(lag_s: f64, camera_delay_s: f64, command_delay_s: f64) -> Self {
+        let (stages_m_s2, velocity_m_s) = Default::default();
+        let (path_m, samples) = Default::default();
+        Self { lag_s, camera_delay_s, command_delay_s, stages_m_s2, velocity_m_s, path_m, samples }
+    }
+
+    fn follow(&mut self, tick: &Tick) {
+        const SUBSTEPS: u32 = 8;
+        let last =
+            self.path_m.last().copied().unwrap_or(Stamped { at_s: tick.clock_s, value: Vec2::zeros() });
+        let (step_s, mut pushed_m) = ((tick.clock_s - last.at_s) / f64::from(SUBSTEPS), last.value);
+        let share = 1.0 - (-2.0 * step_s / self.lag_s.max(1e-9)).exp();
+        let [commanded, halfway, table] = &mut self.stages_m_s2;
+        for _ in 0..SUBSTEPS {
+            *halfway += (*commanded - *halfway) * share;
+            *table += (*halfway - *table) * share;
+            self.velocity_m_s += *table * step_s;
+            pushed_m += self.velocity_m_s * step_s;
+        }
+        if let Motion::MoveTo(tilt) = tick.command.legs {
+            *commanded = tilt.acceleration_m_s2();
+        }
+        self.path_m.push(Stamped { at_s: tick.clock_s, value: pushed_m });
+    }
+
+    fn sample(&self, tick: &Tick) -> Option<Sample> {
+        let pose = tick.readings.pose?;
+        let exposed_s = pose.at_s - self.camera_delay_s;
+        let caused_s = exposed_s - self.command_delay_s;
+        let after = self.path_m.partition_point(|point| point.at_s < caused_s).min(self.path_m.len() - 1);
+        let (from, to) = (self.path_m[after.checked_sub(1)?], self.path_m[after]);
+        Some(Sample {
+            t_s: tick.status.t_s? + exposed_s - tick.clock_s,
+            position_m: pose.value?.position_m(),
+            pushed_m: from.value.lerp(&to.value, (caused_s - from.at_s) / (to.at_s - from.at_s)),
+            tension_n: tick.row.get(Signal::Tension),
+        })
+    }
+}
+
+impl Consumer for Tracer {
+    fn consume(&mut self, entry: &Entry, _: Option<Lap>) {
+        if let Entry::Tick(tick) = entry {
+            self.follow(tick);
+            self.samples.extend(self.sample(tick));
+        }
+    }
+}
+
+pub fn between(samples: &[Sample], from_s: f64, to_s: f64) -> &[Sample] {
+    let index = |t_s: f64| samples.partition_point(|sample| sample.t_s < t_s);
+    samples.get(index(from_s)..index(to_s)).unwrap_or_default()
+}

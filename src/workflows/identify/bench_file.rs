@@ -1,0 +1,53 @@
+//! The bench file that a fit goes into.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::Identification;
+use crate::report::number::significant;
+use crate::settings::{Bench, BuiltIn, Draft, Problem, SettingsError, read_text};
+
+/// More than any fit has.
+const DIGITS: usize = 6;
+
+/// The file or built-in bench at `source`, to be saved as `destination`.
+pub fn draft_from(source: &Path, destination: &Path) -> Result<Draft, SettingsError> {
+    let built_in = BuiltIn::BENCHES.named_by(source);
+    let text = built_in.map_or_else(|| read_text(source), |text| Ok(text.to_owned()))?;
+    let mut draft = Draft::parse(&text).map_err(|problem| problem.at(source.display()))?;
+    let folder = |path| Some(std::path::absolute(path).ok()?.parent()?.to_owned());
+    if let Some(home) = folder(source).filter(|home| Some(home) != folder(destination).as_ref()) {
+        draft.move_from(&home);
+    }
+    Ok(draft)
+}
+
+/// Every setting of a bench, for when its file is not at hand.
+pub fn draft_of(bench: &Bench) -> Result<Draft, Problem> {
+    let text =
+        toml::to_string(bench).map_err(|error| Problem::new("", error.to_string(), "give --bench FILE"))?;
+    Draft::parse(&format!("# The bench of a recording, with whatever its scenario changed.\n\n{text}"))
+}
+
+impl Identification {
+    /// Sets every parameter that was determined.
+    pub fn write_into(&self, draft: &mut Draft) -> Result<(), Problem> {
+        let fitted = json!(self.bench);
+        for key in self.parameters.iter().filter_map(|estimate| estimate.value.and(estimate.key)) {
+            let whole = key.split_once('[').map_or(key, |(list, _)| list);
+            let value = whole.split('.').fold(&fitted, |table, name| &table[name]);
+            draft.set(whole, &rounded(value))?;
+            // The twin would go on with its own value.
+            draft.remove(&format!("twin.{whole}"));
+        }
+        Ok(())
+    }
+}
+
+fn rounded(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(rounded).collect(),
+        single => significant(single.as_f64().unwrap_or_default(), DIGITS).into(),
+    }
+}

@@ -1,0 +1,13 @@
+//! Jobs that are made of runs or of their recordings.
+
+mod batch;
+pub mod calibrate;
+pub mod compare;
+pub mod identify;
+pub mod prediction;
+pub mod replay;
+pub mod rerun;
+pub mod suite;
+pub mod sweep;
+
+pub use batch::Batch;

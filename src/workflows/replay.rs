@@ -1,0 +1,126 @@
+//! Feeds a recording's readings and requests through the cycle again.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::controller::cycle::Cycle;
+use crate::recording::{Reader, RecordingError, Timeline};
+use crate::signals::{Command, Entry, FaultSet, Motion, PlantKind, Requests, State, Tick};
+
+#[derive(Debug, Serialize)]
+pub struct Replay {
+    /// Whether every recorded command came back.
+    pub exact: bool,
+    pub plant: PlantKind,
+    /// How many came back before the first that did not.
+    pub cycles: u64,
+    pub recorded_by: String,
+    pub replayed_by: &'static str,
+    pub difference: Option<Difference>,
+    pub warnings: Vec<String>,
+}
+
+/// The first cycle that did not come back.
+#[derive(Debug, Serialize)]
+pub struct Difference {
+    /// Counts from 0, as the recording's `index` does.
+    pub cycle: u64,
+    /// Negative before time zero.
+    pub t_s: f64,
+    pub recorded: Decision,
+    /// Null if the recording lacks what this cycle followed from.
+    pub replayed: Option<Decision>,
+}
+
+/// What a cycle decided.
+#[derive(Debug, Serialize)]
+pub struct Decision {
+    pub command: Command,
+    pub state: State,
+    pub faults: FaultSet,
+}
+
+impl Decision {
+    /// Stricter than `==`, for which 0 and −0 are the same.
+    fn is_bit_for_bit(&self, other: &Self) -> bool {
+        let bits = |Command { legs, spool }: Command| {
+            let legs =
+                if let Motion::MoveTo(tilt) = legs { [tilt.roll_rad, tilt.pitch_rad] } else { [0.0; 2] };
+            let spool = if let Motion::MoveTo(to) = spool { [to.length_m, to.speed_m_s] } else { [0.0; 2] };
+            [legs, spool].map(|numbers| numbers.map(f64::to_bits))
+        };
+        (self.command, self.state, self.faults) == (other.command, other.state, other.faults)
+            && bits(self.command) == bits(other.command)
+    }
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, {}", self.state, serde_json::json!(self.command))?;
+        self.faults.iter().try_for_each(|fault| write!(f, ", fault {fault}"))
+    }
+}
+
+/// `progress` is told how much has been read, from 0 to 1.
+pub fn replay(mut reader: Reader, progress: &dyn Fn(f64)) -> Result<Replay, RecordingError> {
+    let header = reader.header().clone();
+    let mut cycle = Cycle::new(&header.settings.bench, header.equipment);
+    let (mut requests, mut timeline) = (Requests::new(), Timeline::default());
+    let (mut cycles, mut difference, mut is_whole) = (0, None, true);
+    while difference.is_none()
+        && let Some(entry) = reader.next_entry(progress)
+    {
+        match entry? {
+            Entry::Request { request, .. } => is_whole &= requests.try_push(request).is_ok(),
+            Entry::Dropped { .. } => is_whole = false,
+            Entry::Tick(tick) => {
+                if cycles == 0 && tick.index > 0 && is_whole {
+                    let what = format!(
+                        "begins at cycle {}, and what the controller knew by then is not in it; give the recording's first part",
+                        tick.index
+                    );
+                    return Err(reader.refusal(what));
+                }
+                timeline.observe(&tick);
+                let Tick { index, clock_s, readings, command, status, .. } = tick;
+                let recorded = Decision { command, state: status.state, faults: status.faults };
+                let replayed = (is_whole && index == cycles).then(|| {
+                    let output = cycle.tick(clock_s, &readings, &std::mem::take(&mut requests));
+                    Decision {
+                        command: output.command,
+                        state: output.status.state,
+                        faults: output.status.faults,
+                    }
+                });
+                if replayed.as_ref().is_some_and(|replayed| replayed.is_bit_for_bit(&recorded)) {
+                    cycles += 1;
+                } else {
+                    difference =
+                        Some(Difference { cycle: index, t_s: timeline.time_s(clock_s), recorded, replayed });
+                }
+            }
+            Entry::Injection { .. } | Entry::Event { .. } => {}
+        }
+    }
+    if cycles == 0 && difference.is_none() {
+        return Err(reader.refusal("has no cycle to replay; `tiptilt report` says why"));
+    }
+    let replayed_by = env!("CARGO_PKG_VERSION");
+    let mut warnings = reader.condition().warnings();
+    warnings.extend((header.version != replayed_by).then(|| {
+        format!(
+            "it was recorded by tiptilt {}, and this is {replayed_by}; only the same version is bound to decide the same",
+            header.version
+        )
+    }));
+    Ok(Replay {
+        exact: difference.is_none(),
+        plant: header.plant,
+        cycles,
+        recorded_by: header.version,
+        replayed_by,
+        difference,
+        warnings,
+    })
+}

@@ -1,0 +1,170 @@
+//! Scenarios in turn on a real bench, which each one leaves as the next one finds it.
+
+use super::{Case, CaseResult, Status, Turn};
+use crate::plants::hardware::BenchState;
+use crate::session::verdict::Summary;
+use crate::session::{Folder, Options, Plan, RunError, Station, expected_conditions};
+use crate::settings::{Bench, Check, Loaded, Prepare, Scenario, Start, Stat, Step};
+use crate::signals::{Fault, GRAVITY_M_S2, Mode, Outcome, Signal, Vec2};
+
+const LENGTH_TOLERANCE_M: f64 = 0.001;
+/// Rewinding begins this far short of the tether's end.
+const SLACK_M: f64 = 0.02;
+/// To take up that slack, and to come to rest afterwards.
+const ALLOWANCE_S: f64 = 12.0;
+/// The rewinding tension is what this tilt makes of the floater's weight.
+const PULL_DEG: f64 = 0.3;
+
+/// Has the floater settle where the twin would start, unless the scenario prepares itself.
+pub fn return_to_start(loaded: &mut Loaded, options: Options) {
+    let has_camera = expected_conditions(loaded, options).is_ok_and(|expected| expected.equipment.camera);
+    let scenario = &mut loaded.settings.scenario;
+    if has_camera && scenario.prepare.is_none() {
+        scenario.prepare = Some(Prepare::at(scenario.start.position_m));
+    }
+}
+
+pub struct RealBench {
+    options: Options,
+    /// Kept open, so that no other process gets the bench between two runs and no sensor restarts.
+    station: Option<Station>,
+    opened_as: Option<Bench>,
+    /// Why nothing more may run.
+    ended: Option<String>,
+}
+
+impl RealBench {
+    pub fn new(options: Options) -> Self {
+        Self { options, station: None, opened_as: None, ended: None }
+    }
+
+    pub fn take(&mut self, case: &Case, turn: &Turn) -> CaseResult {
+        if let Some(why) = self.ended.clone() {
+            return turn.without_a_run(case, Status::Skipped, why);
+        }
+        let result = turn.take(case, |loaded, first| {
+            let length_m = first.settings().bench.tether.length_m;
+            self.play(case, turn, loaded, length_m)
+                .unwrap_or_else(|error| turn.without_a_run(case, Status::Fault, error.to_string()))
+        });
+        if result.status == Status::Fault {
+            self.ended = Some(format!("a fault in {} ended the suite", result.name));
+        }
+        result
+    }
+
+    /// `length_m` is the tether's length when the suite began.
+    fn play(
+        &mut self,
+        case: &Case,
+        turn: &Turn,
+        loaded: &Loaded,
+        length_m: f64,
+    ) -> Result<CaseResult, RunError> {
+        // Planned afresh, with the length that the spool was really left at.
+        let plan = Plan::new(loaded.clone(), self.options)?;
+        self.open_as(&plan.settings().bench);
+        let result = turn.play(case, &plan, &mut self.station);
+        let Some(summary) = result.summary.as_ref().filter(|_| result.status != Status::Fault) else {
+            return Ok(result);
+        };
+        let restored = unlatch_expected(loaded, summary)
+            .map_err(|error| error.to_string())
+            .and_then(|()| self.rewind(case, turn, loaded, length_m));
+        Ok(match restored {
+            Ok(()) => result,
+            Err(why) => result.then_fault(&format!("the bench could not be put back: {why}")),
+        })
+    }
+
+    /// The drivers keep the rate and the limits that they were opened with.
+    fn open_as(&mut self, bench: &Bench) {
+        let fits = |open: &Bench| {
+            (&open.timing, &open.limits, &open.table) == (&bench.timing, &bench.limits, &bench.table)
+        };
+        if !self.opened_as.as_ref().is_some_and(fits) {
+            (self.station, self.opened_as) = (None, Some(bench.clone()));
+        }
+    }
+
+    /// Brings the tether back to `length_m`, in a recorded run of its own.
+    fn rewind(&mut self, case: &Case, turn: &Turn, loaded: &Loaded, length_m: f64) -> Result<(), String> {
+        let mut now = loaded.settings.bench.clone();
+        if let Some(path) = &loaded.bench_path {
+            BenchState::load(path).map_err(|error| error.to_string())?.apply(&mut now);
+        }
+        if (now.tether.length_m - length_m).abs() <= LENGTH_TOLERANCE_M {
+            return Ok(());
+        } else if turn.interrupts.stop_requested() {
+            tracing::warn!("the tether is left at {:.3} m, and was {length_m:.3} m", now.tether.length_m);
+            return Ok(());
+        }
+        tracing::info!("returning the tether from {:.3} m to {length_m:.3} m", now.tether.length_m);
+        let plan_in = |mode| {
+            let mut loaded = loaded.clone();
+            loaded.settings.scenario = rewinding(&now, length_m, mode);
+            Plan::new(loaded, self.options)
+        };
+        // Under tension where the bench can, since a slack thread winds badly.
+        let folder = Folder::Exactly(turn.dir.join(format!("{}-rewind", case.folder)));
+        let run =
+            (plan_in(Mode::Tension).or_else(|_| plan_in(Mode::Position)).or_else(|_| plan_in(Mode::Level)))
+                .and_then(|plan| plan.run(&mut self.station, &folder, turn.interrupts, &mut []))
+                .map_err(|error| error.to_string())?;
+        match run.summary.outcome {
+            Outcome::Pass | Outcome::Aborted => run.saved.map_err(|error| error.to_string()),
+            Outcome::Fail | Outcome::Fault => Err(run.summary.to_string()),
+        }
+    }
+}
+
+/// A fault that the scenario asked for must not stop the next one. An emergency stop is for a person to clear.
+fn unlatch_expected(loaded: &Loaded, summary: &Summary) -> Result<(), RunError> {
+    let is_excused = |fault: Fault| {
+        fault != Fault::EmergencyStop
+            && summary.faults.iter().any(|raised| raised.expected && raised.name == fault)
+    };
+    if let Some(path) = loaded.bench_path.as_deref().filter(|_| !summary.faults.is_empty()) {
+        BenchState::update(path, |state| {
+            state.faults = state.faults.iter().filter(|fault| !is_excused(*fault)).collect();
+        })?;
+    }
+    Ok(())
+}
+
+fn rewinding(bench: &Bench, length_m: f64, mode: Mode) -> Scenario {
+    let (anchor_m, from_m) = (Vec2::from(bench.tether.anchor_m), bench.tether.length_m);
+    let outward = (-anchor_m).try_normalize(1e-9).unwrap_or(Vec2::x());
+    let distance_m = match mode {
+        Mode::Tension => from_m - SLACK_M,
+        _ => (from_m.min(length_m) - SLACK_M).min(anchor_m.norm()),
+    };
+    let position_m: [f64; 2] = (anchor_m + outward * distance_m).into();
+    let speed_m_s = bench.spool.max_speed_m_s.min(0.015);
+    let winding_s = (length_m - from_m).abs() / speed_m_s + speed_m_s / bench.spool.max_accel_m_s2;
+    let tension_n = bench.floater.mass_kg * GRAVITY_M_S2 * PULL_DEG.to_radians();
+    let step = Step {
+        mode: Some(mode),
+        tension_n: (mode == Mode::Tension).then_some(tension_n),
+        target_m: (mode == Mode::Position).then_some(position_m),
+        length_m: Some(length_m),
+        spool_speed_m_s: Some(speed_m_s),
+        ..Step::default()
+    };
+    let arrived = Check {
+        signal: Some(Signal::Length),
+        stat: Some(Stat::Final),
+        min: Some(length_m - LENGTH_TOLERANCE_M),
+        max: Some(length_m + LENGTH_TOLERANCE_M),
+        ..Check::default()
+    };
+    Scenario {
+        name: Some("rewind".to_owned()),
+        duration_s: Some((1.2 * winding_s + ALLOWANCE_S).ceil()),
+        start: Start { position_m, ..Default::default() },
+        prepare: (mode != Mode::Level).then(|| Prepare::at(position_m)),
+        steps: vec![step],
+        checks: vec![arrived],
+        ..Scenario::default()
+    }
+}

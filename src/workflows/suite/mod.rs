@@ -1,0 +1,145 @@
+//! Folders of scenarios, run as one acceptance test.
+//!
+//! Every file is read and every scenario is through preflight before the first one runs.
+
+mod bench;
+mod discovery;
+mod filter;
+mod junit;
+mod page;
+mod results;
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use jiff::Timestamp;
+
+pub use discovery::{Found, discover};
+pub use filter::Filter;
+pub use results::{CaseResult, INDEX_FILE, Results, Status};
+
+use super::Batch;
+use crate::recording::RecordingError;
+use crate::session::file_name_for;
+use crate::session::runtime::Interrupts;
+use crate::session::{Folder, Options, Plan, RunError, Station};
+use crate::settings::{Layers, Loaded};
+use crate::signals::PlantKind;
+use bench::RealBench;
+use discovery::Entry;
+
+pub struct Suite {
+    cases: Vec<Case>,
+    options: Options,
+}
+
+struct Case {
+    entry: Entry,
+    /// Within the suite's folder.
+    folder: String,
+    /// The settings as written, and their plan. `None` if the scenario is not for this plant.
+    ready: Option<(Loaded, Plan)>,
+}
+
+/// Follows a suite as it runs, from any thread.
+pub trait Progress: Sync {
+    fn started(&self, name: &str);
+    fn finished(&self, result: &CaseResult);
+}
+
+impl Suite {
+    /// The error has an item for each scenario that cannot run.
+    pub fn plan(entries: Vec<Entry>, bench: &Layers, options: Options) -> Result<Self, Vec<String>> {
+        let width = entries.len().to_string().len();
+        let (mut cases, mut errors) = (Vec::new(), Vec::new());
+        for (index, entry) in entries.into_iter().enumerate() {
+            let folder = format!("{:0width$}-{}", index + 1, file_name_for(&entry.name));
+            let ready = entry.runs_on(options.plant).then(|| plan_case(&entry.path, bench, options));
+            match ready.transpose() {
+                Ok(ready) => cases.push(Case { entry, folder, ready }),
+                Err(error) => errors.push(entry.blame(error)),
+            }
+        }
+        if errors.is_empty() { Ok(Self { cases, options }) } else { Err(errors) }
+    }
+
+    /// The name and plan of each scenario that is going to run.
+    pub fn plans(&self) -> impl Iterator<Item = (&str, &Plan)> {
+        self.cases.iter().filter_map(|case| Some((case.entry.name.as_str(), &case.ready.as_ref()?.1)))
+    }
+
+    /// Makes the suite's folder, unless that would overwrite any results.
+    pub fn claim(&self, folder: &Folder) -> Result<PathBuf, RecordingError> {
+        folder.check_free()?;
+        let own = self.cases.iter().map(|case| case.folder.as_str());
+        folder.claim_for("suite", self.options.plant, &own.chain(results::FILES).collect::<Vec<_>>())
+    }
+
+    /// Side by side on the twin, and in turn on the plants that keep real time.
+    pub fn run(
+        &self,
+        dir: &Path,
+        batch: &Batch,
+        interrupts: &Interrupts,
+        progress: &dyn Progress,
+    ) -> Results {
+        let (started_at, started) = (Timestamp::now(), Instant::now());
+        let turn = Turn { dir, interrupts, progress, plant: self.options.plant };
+        let simulated = |case: &Case| turn.take(case, |_, plan| turn.play(case, plan, &mut None));
+        let cases = match self.options.plant {
+            PlantKind::Twin => batch.map(&self.cases, simulated),
+            // Each scenario gets an emulator of its own, at its own start and with its own bench.
+            PlantKind::Emulator => self.cases.iter().map(simulated).collect(),
+            PlantKind::Hardware => {
+                let mut bench = RealBench::new(self.options);
+                self.cases.iter().map(|case| bench.take(case, &turn)).collect()
+            }
+        };
+        Results::new(cases, self.options, started_at, started.elapsed(), interrupts.stop_requested())
+    }
+}
+
+fn plan_case(path: &Path, bench: &Layers, options: Options) -> Result<(Loaded, Plan), RunError> {
+    let mut loaded = bench.with_scenario(path)?.merge(options.plant)?;
+    if options.plant == PlantKind::Hardware {
+        bench::return_to_start(&mut loaded, options);
+    }
+    let plan = Plan::new(loaded.clone(), options)?;
+    plan.judge()?;
+    Ok((loaded, plan))
+}
+
+/// What every case's turn needs.
+struct Turn<'a> {
+    dir: &'a Path,
+    plant: PlantKind,
+    interrupts: &'a Interrupts,
+    progress: &'a dyn Progress,
+}
+
+impl Turn<'_> {
+    fn take(&self, case: &Case, play: impl FnOnce(&Loaded, &Plan) -> CaseResult) -> CaseResult {
+        let Some((loaded, plan)) = &case.ready else {
+            return self.without_a_run(case, Status::Skipped, "its `plants` do not list this one".to_owned());
+        };
+        if self.interrupts.stop_requested() {
+            return self.without_a_run(case, Status::Skipped, "the suite was interrupted".to_owned());
+        }
+        self.progress.started(&case.entry.name);
+        let started = Instant::now();
+        let result = play(loaded, plan).lasting(started.elapsed());
+        self.progress.finished(&result);
+        result
+    }
+
+    fn play(&self, case: &Case, plan: &Plan, station: &mut Option<Station>) -> CaseResult {
+        match plan.run(station, &Folder::Exactly(self.dir.join(&case.folder)), self.interrupts, &mut []) {
+            Ok(run) => CaseResult::of(&case.entry, &case.folder, run),
+            Err(error) => self.without_a_run(case, Status::Fault, error.to_string()),
+        }
+    }
+
+    fn without_a_run(&self, case: &Case, status: Status, why: String) -> CaseResult {
+        CaseResult::new(&case.entry, self.plant, status, Some(why))
+    }
+}

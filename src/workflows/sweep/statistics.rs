@@ -1,0 +1,65 @@
+//! Margins and pass rates.
+
+use serde::Serialize;
+
+use crate::session::verdict::CheckResult;
+
+/// The 97.5% point of the standard normal distribution.
+const Z: f64 = 1.959_963_984_540_054;
+
+/// How far a check's value is inside its bounds, as a share of the limit, or of half the distance
+/// between two. Negative outside them. `None` where that says nothing, as for no missed cycle out
+/// of none allowed.
+pub fn margin(check: &CheckResult) -> Option<f64> {
+    let value = check.value.filter(|_| check.signal.is_some())?;
+    let (inside, scale) = match (check.min, check.max) {
+        (Some(min), Some(max)) => ((value - min).min(max - value), (max - min) / 2.0),
+        (Some(min), None) => (value - min, min.abs()),
+        (None, max) => (max? - value, max?.abs()),
+    };
+    Some(inside / scale).filter(|margin| margin.is_finite())
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Rate {
+    pub value: f64,
+    /// Wilson's 95% interval, which stays honest when every run passes.
+    pub interval: [f64; 2],
+}
+
+impl Rate {
+    pub fn new(passes: u64, runs: u64) -> Option<Self> {
+        let (count, value) = (runs as f64, passes as f64 / runs as f64);
+        let pull = Z * Z / count;
+        let reach = Z * ((value * (1.0 - value) + pull / 4.0) / count).sqrt();
+        let [low, high] = [-reach, reach].map(|reach| (value + pull / 2.0 + reach) / (1.0 + pull));
+        let interval = [if passes == 0 { 0.0 } else { low }, if passes == runs { 1.0 } else { high }];
+        (runs > 0).then_some(Self { value, interval })
+    }
+}
+
+/// A running mean and sum of squared deviations.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Moments {
+    pub count: u64,
+    pub mean: f64,
+    pub squares: f64,
+}
+
+impl Moments {
+    pub fn add(&mut self, value: f64) {
+        self.count += 1;
+        let step = value - self.mean;
+        self.mean += step / self.count as f64;
+        self.squares += step * (value - self.mean);
+    }
+}
+
+/// The share of the variance of `all` that lies between its groups, less what chance alone would
+/// put there: Kelley's ε². `None` if nothing varies, or no group has two members to tell by.
+pub fn explained(all: Moments, groups: impl Iterator<Item = Moments>) -> Option<f64> {
+    let (within, freedom) = groups
+        .fold((0.0, 0), |(squares, freedom), group| (squares + group.squares, freedom + group.count - 1));
+    (all.squares > 0.0 && freedom > 0)
+        .then(|| (1.0 - (within / freedom as f64) / (all.squares / (all.count - 1) as f64)).max(0.0))
+}
