@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::plants::hardware::write_atomically;
+use crate::settings::write_atomically;
 
 /// The file lasts as long as this does.
 pub struct Beacon(PathBuf);

@@ -3,6 +3,7 @@
 //! The types are the specification: their doc comments and ranges become the JSON Schema that
 //! editors use and that every layer is checked against.
 
+mod atomic;
 mod authority;
 mod bench;
 mod built_in;
@@ -29,6 +30,7 @@ mod text;
 mod twin;
 mod twin_effects;
 
+pub use atomic::*;
 pub use authority::check_changes;
 pub use bench::*;
 pub use built_in::BuiltIn;

@@ -9,8 +9,9 @@ use std::time::Duration;
 use crate::cli::options::SettingsOptions;
 use crate::cli::{Exit, Failure, devices, numbers, output};
 use crate::plants::emulator::{Emulator, Snapshot};
-use crate::plants::hardware::{BenchState, write_atomically};
+use crate::plants::hardware::BenchState;
 use crate::settings::Bench;
+use crate::settings::write_atomically;
 use crate::signals::PlantKind;
 
 const HEADER: &str = "# Written by `tiptilt emulate`. Its ports last as long as that runs.\n";

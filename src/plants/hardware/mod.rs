@@ -26,6 +26,6 @@ pub use open::{Access, OpenError};
 pub use plan::{DevicePlan, bus_period_s};
 pub use plant::Hardware;
 pub use profile::Profile;
-pub use state::{BenchState, StateError, write_atomically};
+pub use state::{BenchState, StateError};
 pub use survey::{Finding, serial_ports, survey};
 pub use worker::{Worker, locked};

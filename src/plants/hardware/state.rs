@@ -1,13 +1,13 @@
 //! What is remembered of a bench between runs, in a file beside its bench file.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::settings;
-use crate::settings::Bench;
+use crate::settings::{Bench, folder_of, write_atomically};
 use crate::signals::FaultSet;
 
 const FORMAT: u32 = 1;
@@ -133,24 +133,6 @@ impl BenchState {
     }
 }
 
-/// A reader, or a power cut, finds either the old contents or the new.
-pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
-    let draft = path.with_added_extension("tmp");
-    let mut file = File::create(&draft)?;
-    if let Ok(old) = fs::metadata(path) {
-        // Some file systems have no modes, and the contents are worth more than those.
-        let _ = file.set_permissions(old.permissions());
-    }
-    file.write_all(contents.as_ref())?;
-    file.sync_all()?;
-    fs::rename(&draft, path)?;
-    File::open(folder_of(path))?.sync_all()
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -187,7 +169,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let bench = folder.path().join("bench.toml");
         for text in ["", "format = 1\nfaults = [\"pose_st", "format = 2\nfaults = []"] {
-            fs::write(BenchState::path(&bench), text).unwrap();
+            std::fs::write(BenchState::path(&bench), text).unwrap();
             assert!(BenchState::load(&bench).unwrap_err().to_string().contains("bench.state.toml"));
             assert!(BenchState::update(&bench, |_| ()).is_err());
         }

@@ -5,7 +5,6 @@ mod plots;
 mod review;
 mod trace;
 
-use std::fs;
 use std::path::Path;
 
 use serde::Serialize;
@@ -42,11 +41,8 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), RecordingEr
 
 /// Whole or not at all, so that a script never reads half a verdict and a full disk keeps the old one.
 pub fn write_file(path: &Path, content: &str) -> Result<(), RecordingError> {
-    let draft = path.with_added_extension("partial");
-    fs::write(&draft, content).and_then(|()| fs::rename(&draft, path)).map_err(|error| {
-        let _ = fs::remove_file(&draft);
-        RecordingError::write(path, error)
-    })
+    crate::settings::write_atomically_unsynced(path, content)
+        .map_err(|error| RecordingError::write(path, error))
 }
 
 pub fn report(header: &Header, summary: &Summary, trace: &Trace, condition: &Condition) -> String {

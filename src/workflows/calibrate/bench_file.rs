@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Change;
-use crate::plants::hardware::write_atomically;
+use crate::settings::write_atomically;
 use crate::settings::{Draft, read_text, saved_like};
 
 pub struct BenchFile {
