@@ -1,12 +1,13 @@
 //! From values to pixels, and round numbers to label them with.
 
+/// A linear map from a range of values to a range of pixels.
 #[derive(Debug, Clone, Copy)]
-pub struct Scale {
+pub struct Axis {
     pub values: [f64; 2],
     pub pixels: [f64; 2],
 }
 
-impl Scale {
+impl Axis {
     pub fn pixel(self, value: f64) -> f64 {
         let Self { values: [low, high], pixels: [start, end] } = self;
         start + (value - low) / (high - low) * (end - start)
@@ -43,7 +44,7 @@ pub fn extent(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
     finite.map(|value| [value; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
 }
 
-/// With a margin on each side, and some width even around a single value.
+/// The range with a margin on each side, and some width even around a single value.
 pub fn padded([low, high]: [f64; 2], fraction: f64) -> [f64; 2] {
     let size = low.abs().max(high.abs());
     let margin =
@@ -58,7 +59,7 @@ mod tests {
     #[test]
     fn ticks_are_round_and_inside_the_axis() {
         let labels = |values| {
-            let ticks = Scale { values, pixels: [200.0, 0.0] }.ticks(40.0);
+            let ticks = Axis { values, pixels: [200.0, 0.0] }.ticks(40.0);
             ticks.into_iter().map(|(_, label)| label).collect::<Vec<_>>()
         };
         assert_eq!(labels([-0.23, 0.12]), ["−0.2", "−0.1", "0.0", "0.1"]);

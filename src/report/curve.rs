@@ -1,9 +1,5 @@
 //! Long signals, thinned to what a screen can show.
 
-use std::io::Write;
-
-use super::axis::Scale;
-
 /// Points in the order of x. One whose y is not finite breaks the line.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Curve(pub(super) Vec<[f64; 2]>);
@@ -15,11 +11,11 @@ impl Curve {
     pub fn new([from, to]: [f64; 2], points: impl IntoIterator<Item = [f64; 2]>) -> Self {
         let columns_per_unit = Self::COLUMNS / (to - from);
         let mut curve = Self::default();
-        let mut column = Column::default();
+        let mut column = PixelColumn::default();
         for [x, y] in points.into_iter().filter(|[x, _]| (from..=to).contains(x)) {
             let index = ((x - from) * columns_per_unit) as u32;
             if index != column.index {
-                curve.append(std::mem::replace(&mut column, Column { index, ..Column::default() }));
+                curve.append(std::mem::replace(&mut column, PixelColumn { index, ..PixelColumn::default() }));
             }
             column.add([x, y]);
         }
@@ -27,7 +23,7 @@ impl Curve {
         curve
     }
 
-    fn append(&mut self, column: Column) {
+    fn append(&mut self, column: PixelColumn) {
         let start = self.0.len();
         if let Some([low, high]) = column.extremes {
             self.0.push(low);
@@ -50,14 +46,15 @@ impl Curve {
     }
 }
 
+/// The points kept from one column of pixels.
 #[derive(Default)]
-struct Column {
+struct PixelColumn {
     index: u32,
     extremes: Option<[[f64; 2]; 2]>,
     break_x: Option<f64>,
 }
 
-impl Column {
+impl PixelColumn {
     fn add(&mut self, point: [f64; 2]) {
         if !point[1].is_finite() {
             self.break_x = Some(point[0]);
@@ -110,31 +107,6 @@ impl FromIterator<[f64; 2]> for Trail {
 
 fn is_near(a: &[f64; 2], b: &[f64; 2], distance: f64) -> bool {
     (a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2) < distance * distance
-}
-
-/// An SVG path, in relative steps of a tenth of a pixel, which are short and quick to write.
-pub(super) fn path(class: &str, points: impl IntoIterator<Item = [f64; 2]>, x: Scale, y: Scale) -> String {
-    let mut data = Vec::new();
-    let mut pen: Option<[i32; 2]> = None;
-    for point in points {
-        let at = [x.pixel(point[0]), y.pixel(point[1])];
-        let at = at
-            .iter()
-            .all(|pixel| pixel.is_finite())
-            .then(|| at.map(|pixel| (pixel * 10.0).clamp(-1e6, 1e6) as i32));
-        match (pen, at) {
-            (None, Some([x, y])) => _ = write!(data, "M{x} {y}l0 0"),
-            (Some(from), Some(to)) if from != to => {
-                for step in [to[0] - from[0], to[1] - from[1]] {
-                    data.push(b' ');
-                    _ = serde_json::to_writer(&mut data, &step);
-                }
-            }
-            _ => {}
-        }
-        pen = at;
-    }
-    format!("<path class=\"{class}\" transform=\"scale(.1)\" d=\"{}\"/>", String::from_utf8_lossy(&data))
 }
 
 #[cfg(test)]

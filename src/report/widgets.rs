@@ -1,17 +1,50 @@
-//! Small parts for pages that sum up many runs.
+//! Pieces of markup that several reports share.
 
-use super::Html;
+use std::fmt::Display;
 
-/// `path` is relative to the page.
-pub fn link(path: &str, content: Html) -> Html {
-    Html(format!("<a href=\"./{}\">{content}</a>", Html::from(path)))
+use maud::{Markup, html};
+
+use crate::signals::Outcome;
+
+/// A titled section, or nothing if it has no content.
+pub fn section(title: &str, content: Markup) -> Markup {
+    html! { @if !content.0.is_empty() { section { h2 { (title) } (content) } } }
+}
+
+/// A table of `th` headings and `tr` rows, or nothing if it has no rows.
+pub fn table(headings: Markup, rows: Markup) -> Markup {
+    html! { @if !rows.0.is_empty() { div.scroll { table { thead { tr { (headings) } } tbody { (rows) } } } } }
+}
+
+/// Content that is hidden until its label is clicked, or nothing if there is none.
+pub fn folded(label: &str, content: Markup) -> Markup {
+    html! { @if !content.0.is_empty() { details { summary { (label) } (content) } } }
+}
+
+/// A figure with a narrower column beside it, or that column alone.
+pub fn aside(figure: Markup, column: Markup) -> Markup {
+    if figure.0.is_empty() {
+        column
+    } else {
+        html! { div.aside { (figure) div { (column) } } }
+    }
+}
+
+/// A strip of labelled values.
+pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> Markup {
+    html! { dl.facts { @for (label, value) in facts { div { dt { (label) } dd { (value) } } } } }
+}
+
+/// An outcome as a small coloured word.
+pub fn badge(outcome: impl Display) -> Markup {
+    html! { span.badge.(outcome) { (outcome) } }
+}
+
+pub fn pass_or_fail(passed: bool) -> Markup {
+    badge(if passed { Outcome::Pass } else { Outcome::Fail })
 }
 
 /// A bar that fills `share` of its cell.
-pub fn bar(share: f64) -> Html {
-    let percent = 100.0 * share.clamp(0.0, 1.0);
-    Html(format!(
-        "<div style=\"min-width:160px;background:var(--panel)\">\
-         <div style=\"width:{percent:.1}%;height:10px;background:var(--first)\"></div></div>"
-    ))
+pub fn bar(share: f64) -> Markup {
+    html! { div.bar { div style=(format!("width:{:.1}%", 100.0 * share.clamp(0.0, 1.0))) {} } }
 }

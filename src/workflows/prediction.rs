@@ -1,6 +1,7 @@
 //! How well the twin foretells a run from its commands alone. A closed loop hides a wrong model,
 //! since it steers both to the same place; a forecast does not.
 
+use maud::{Markup, html};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -9,7 +10,7 @@ use crate::plants::twin::reduced::{
 };
 use crate::plants::twin::{Mechanics, State};
 use crate::report::number::quantity;
-use crate::report::{Chart, Curve, Html, Ink, element, table};
+use crate::report::{Chart, Curve, LineStyle, table};
 use crate::settings::{Bench, SensorFidelity};
 use crate::signals::{Pose, Tilt, Vec2};
 
@@ -155,7 +156,7 @@ impl Errors {
 }
 
 impl Prediction {
-    pub const HEADINGS: [&str; 3] = ["Up to", "#Position RMSE", "#Tension RMSE"];
+    pub const HEADINGS: [&str; 3] = ["Up to", "Position RMSE", "Tension RMSE"];
 
     /// One forecast after another, over all the time that the floater was free. `None` if there is
     /// room for none.
@@ -197,7 +198,7 @@ impl Prediction {
         self
     }
 
-    pub fn section(&self, span_s: [f64; 2]) -> Html {
+    pub fn section(&self, span_s: [f64; 2]) -> Markup {
         let Forecast { position_m, tension_n } = &self.misses;
         let chart = |title: &str, unit, misses: &[Miss]| {
             let mut chart = Chart::new(title, ["s", unit], span_s).half_width();
@@ -206,17 +207,25 @@ impl Prediction {
                 let is_new = std::mem::replace(&mut ahead_s, miss.ahead_s) > miss.ahead_s;
                 is_new.then_some([miss.at_s - 1e-6, f64::NAN]).into_iter().chain([[miss.at_s, miss.size]])
             });
-            chart.line("", Ink::Third, Curve::new(span_s, points));
-            chart.render()
+            chart.line("", LineStyle::Third, Curve::new(span_s, points));
+            chart
         };
-        let method = format!(
-            "{} forecasts. Each starts from the state that fits the second before it, and follows A's commands without feedback. The errors include the sensors' noise.",
-            self.forecasts
-        );
-        let charts = chart("Distance from the forecast", "m", position_m)
-            + chart("Tension less the forecast", "N", tension_n);
-        element("p.soft", method)
-            + table(&Self::HEADINGS, self.rows().map(|cells| cells.into_iter().map(Html::from).collect()))
-            + element("div.pair", charts)
+        let [ahead, position, tension] = Self::HEADINGS;
+        let rows = html! {
+            @for cells in self.rows() {
+                tr { @for (column, cell) in cells.iter().enumerate() { td.number[column > 0] { (cell) } } }
+            }
+        };
+        html! {
+            p.soft {
+                (self.forecasts) " forecasts. Each starts from the state that fits the second before it, and "
+                "follows A's commands without feedback. The errors include the sensors' noise."
+            }
+            (table(html! { th { (ahead) } th.number { (position) } th.number { (tension) } }, rows))
+            div.pair {
+                (chart("Distance from the forecast", "m", position_m))
+                (chart("Measured − forecast tension", "N", tension_n))
+            }
+        }
     }
 }

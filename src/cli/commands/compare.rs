@@ -139,8 +139,7 @@ fn save(comparison: &Comparison, folder: &Path) -> Result<PathBuf, RecordingErro
 }
 
 fn print(comparison: &Comparison, page: Option<&Path>) {
-    let headings =
-        comparison.headings().iter().map(|heading| heading.trim_start_matches('#').to_owned()).collect();
+    let headings = comparison.headings().iter().map(|heading| heading.to_string()).collect();
     let mut rows: Vec<(&str, Vec<String>)> = vec![("", headings)];
     rows.extend(comparison.signals.iter().map(|signal| {
         (signal.passed.map_or("", |passed| if passed { "pass" } else { "FAIL" }), comparison.cells(signal))
@@ -163,7 +162,7 @@ fn print(comparison: &Comparison, page: Option<&Path>) {
             "\nOpen-loop prediction error, over {} forecasts:",
             prediction.forecasts
         ));
-        let headings = Prediction::HEADINGS.map(|heading| heading.trim_start_matches('#').to_owned());
+        let headings = Prediction::HEADINGS.map(|heading| heading.to_string());
         output::table([headings.to_vec()].into_iter().chain(prediction.rows()));
     }
     output::result(format_args!("\n{comparison}"));

@@ -1,34 +1,40 @@
 //! What happened in a run, in words.
 
-use super::Trace;
-use super::trace::Happening;
-use crate::report::{Html, element, table};
+use maud::{Markup, html};
+
+use super::trace::{Happening, Trace};
+use crate::report::table;
 use crate::signals::Event;
 
-pub fn list(trace: &Trace) -> Html {
+pub fn list(trace: &Trace) -> Markup {
     let happenings = trace.happenings.iter().map(|(clock_s, happening)| (*clock_s, describe(happening)));
-    let notes = trace.notes.iter().map(|note| (note.clock_s, element("em", format!("note: {}", note.text))));
+    let notes = trace.notes.iter().map(|note| (note.clock_s, html! { em { "note: " (note.text) } }));
     let mut lines: Vec<_> = happenings.chain(notes).collect();
     lines.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let row = |(clock_s, words)| {
-        vec![format!("{:.2} s", trace.timeline.time_s(clock_s)).replace('-', "−").into(), words]
+    let rows = html! {
+        @for (clock_s, words) in lines {
+            tr {
+                td.number { (format!("{:.2} s", trace.timeline.time_s(clock_s)).replace('-', "−")) }
+                td { (words) }
+            }
+        }
+        @if trace.unlisted > 0 { tr { td {} td { "and " (trace.unlisted) " more, in the recording" } } }
     };
-    let more = (trace.unlisted > 0)
-        .then(|| vec![Html::default(), format!("and {} more, in the recording", trace.unlisted).into()]);
-    table(&["#Time", "Event"], lines.into_iter().map(row).chain(more))
+    table(html! { th.number { "Time" } th { "Event" } }, rows)
 }
 
-fn describe(happening: &Happening) -> Html {
-    match happening {
-        Happening::Event(
-            event @ (Event::FaultRaised { .. } | Event::ArmRefused { .. } | Event::Stopped { level: false }),
-        ) => element("strong.fault", event.to_string()),
-        Happening::Event(event) => event.to_string().into(),
-        Happening::Injection(injection) => {
-            let place = injection.device.map(|device| format!(" on {device}")).unwrap_or_default();
-            format!("injected {}{place}", injection.kind).into()
+fn describe(happening: &Happening) -> Markup {
+    html! {
+        @match happening {
+            Happening::Event(
+                event @ (Event::FaultRaised { .. } | Event::ArmRefused { .. } | Event::Stopped { level: false }),
+            ) => { strong.fault { (event) } }
+            Happening::Event(event) => { (event) }
+            Happening::Injection(injection) => {
+                "injected " (injection.kind) @if let Some(device) = injection.device { " on " (device) }
+            }
+            Happening::Mode(mode) => { "mode: " (mode) }
+            Happening::Dropped(count) => { span.aborted { (count) " records dropped" } }
         }
-        Happening::Mode(mode) => format!("mode: {mode}").into(),
-        Happening::Dropped(count) => element("span.aborted", format!("{count} records dropped")),
     }
 }

@@ -1,9 +1,10 @@
 //! A run's signals against time, with their references, checks and faults.
 
-use super::Trace;
-use super::trace::Happening;
+use maud::{Markup, Render, html};
+
+use super::trace::{Happening, Trace};
 use crate::report::number::quantity;
-use crate::report::{Chart, Html, Ink, element, pass_or_fail};
+use crate::report::{Chart, LineStyle, pass_or_fail};
 use crate::session::verdict::{CheckResult, Summary};
 use crate::settings::{Aim, Check, Settings, Stat};
 use crate::signals::{Event, Signal, State};
@@ -13,37 +14,37 @@ const MAX_CHECK_PLOTS: usize = 16;
 const MAX_FAULT_MARKS: usize = 8;
 
 /// Signals that share a plot, from the lowest layer up.
-const FAMILIES: &[(&str, &[(Signal, Ink)])] = &[
+const FAMILIES: &[(&str, &[(Signal, LineStyle)])] = &[
     (
         "Position",
         &[
-            (Signal::TargetX, Ink::FirstDashed),
-            (Signal::TargetY, Ink::SecondDashed),
-            (Signal::X, Ink::First),
-            (Signal::Y, Ink::Second),
+            (Signal::TargetX, LineStyle::FirstDashed),
+            (Signal::TargetY, LineStyle::SecondDashed),
+            (Signal::X, LineStyle::First),
+            (Signal::Y, LineStyle::Second),
         ],
     ),
-    ("Position error", &[(Signal::PositionError, Ink::First)]),
+    ("Position error", &[(Signal::PositionError, LineStyle::First)]),
     (
         "Tension",
         &[
-            (Signal::Tension, Ink::Faint),
-            (Signal::TrueTension, Ink::Third),
-            (Signal::TensionFiltered, Ink::First),
-            (Signal::TargetTension, Ink::SecondDashed),
+            (Signal::Tension, LineStyle::Faint),
+            (Signal::TrueTension, LineStyle::Third),
+            (Signal::TensionFiltered, LineStyle::First),
+            (Signal::TargetTension, LineStyle::SecondDashed),
         ],
     ),
     (
         "Tilt",
         &[
-            (Signal::PitchCommand, Ink::FirstDashed),
-            (Signal::RollCommand, Ink::SecondDashed),
-            (Signal::Pitch, Ink::First),
-            (Signal::Roll, Ink::Second),
+            (Signal::PitchCommand, LineStyle::FirstDashed),
+            (Signal::RollCommand, LineStyle::SecondDashed),
+            (Signal::Pitch, LineStyle::First),
+            (Signal::Roll, LineStyle::Second),
         ],
     ),
-    ("Velocity", &[(Signal::VelocityX, Ink::First), (Signal::VelocityY, Ink::Second)]),
-    ("Tether length", &[(Signal::Length, Ink::First)]),
+    ("Velocity", &[(Signal::VelocityX, LineStyle::First), (Signal::VelocityY, LineStyle::Second)]),
+    ("Tether length", &[(Signal::Length, LineStyle::First)]),
 ];
 
 pub struct Plots<'a> {
@@ -53,12 +54,12 @@ pub struct Plots<'a> {
 }
 
 impl Plots<'_> {
-    pub fn of_signals(&self) -> Html {
+    pub fn of_signals(&self) -> Markup {
         let span_s = self.trace.span_s();
-        let plot = |(title, members): &(&str, &[(Signal, Ink)])| {
-            let mut chart = self.chart((*title).into(), members[0].0, span_s);
-            for (signal, ink) in *members {
-                chart.line(signal.name(), *ink, self.trace.curve(*signal, span_s));
+        let plot = |(title, members): &(&str, &[(Signal, LineStyle)])| {
+            let mut chart = self.chart(title, members[0].0, span_s);
+            for (signal, style) in *members {
+                chart.line(signal.name(), *style, self.trace.curve(*signal, span_s));
             }
             for (check, result) in self
                 .checks()
@@ -66,26 +67,26 @@ impl Plots<'_> {
             {
                 self.draw_check(&mut chart, check, result, !result.passed);
             }
-            chart.render()
+            chart
         };
-        FAMILIES.iter().filter(|(_, members)| self.is_of_interest(members[0].0)).map(plot).collect()
+        html! { @for family in FAMILIES { @if self.is_of_interest(family.1[0].0) { (plot(family)) } } }
     }
 
     /// Each check's window by itself, since a 5 mm bound is lost on the plot of a 200 mm move.
-    pub fn of_checks(&self) -> Html {
+    pub fn of_checks(&self) -> Markup {
         let mut checks: Vec<_> = self.checks().filter(|(_, result)| result.t_s.is_some()).collect();
         checks.sort_by_key(|(_, result)| result.passed);
         let plot = |(check, result): (&Check, &CheckResult)| {
             let signal = check.signal?;
             let span_s = self.window_s(result);
-            let title = pass_or_fail(result.passed) + result.name.as_str().into();
+            let title = html! { (pass_or_fail(result.passed)) (result.name) };
             let mut chart = self.chart(title, signal, span_s).half_width();
-            chart.line("", Ink::First, self.trace.curve(signal, span_s));
+            chart.line("", LineStyle::First, self.trace.curve(signal, span_s));
             self.draw_check(&mut chart, check, result, true);
-            Some(chart.render())
+            Some(chart)
         };
-        let plots: Html = checks.into_iter().filter_map(plot).take(MAX_CHECK_PLOTS).collect();
-        if plots.is_empty() { plots } else { element("div.pair", plots) }
+        let plots: Vec<_> = checks.into_iter().filter_map(plot).take(MAX_CHECK_PLOTS).collect();
+        html! { @if !plots.is_empty() { div.pair { @for plot in plots { (plot) } } } }
     }
 
     fn checks(&self) -> impl Iterator<Item = (&Check, &CheckResult)> {
@@ -108,7 +109,7 @@ impl Plots<'_> {
         }
     }
 
-    fn chart(&self, title: Html, signal: Signal, span_s: [f64; 2]) -> Chart {
+    fn chart(&self, title: impl Render, signal: Signal, span_s: [f64; 2]) -> Chart {
         let mut chart =
             Chart::new(title, ["s", signal.unit()], span_s).in_orbit(self.settings.bench.scale.factors());
         let mut stopping_s = None;
@@ -124,7 +125,12 @@ impl Plots<'_> {
         }
         for fault in self.summary.faults.iter().take(MAX_FAULT_MARKS) {
             if let Some(t_s) = fault.t_s {
-                chart.mark(t_s, None, if fault.expected { Ink::Third } else { Ink::Bad }, fault.name.into());
+                chart.mark(
+                    t_s,
+                    None,
+                    if fault.expected { LineStyle::Third } else { LineStyle::Bad },
+                    fault.name.into(),
+                );
             }
         }
         chart
@@ -153,7 +159,7 @@ impl Plots<'_> {
             chart.mark(
                 t_s,
                 result.value.filter(|_| direct),
-                if result.passed { Ink::Good } else { Ink::Bad },
+                if result.passed { LineStyle::Good } else { LineStyle::Bad },
                 &label,
             );
         }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::Trace;
+use super::page;
+use super::trace::Trace;
 use crate::recording::{Condition, Header, Reader, Record, RecordingError};
 use crate::session::verdict::{Ending, Judge, Summary};
 use crate::signals::{Entry, Timing};
@@ -53,6 +54,6 @@ impl Review {
     }
 
     pub fn report(&self) -> String {
-        super::report(&self.header, &self.summary, &self.trace, &self.condition)
+        page::report(&self.header, &self.summary, &self.trace, &self.condition)
     }
 }

@@ -6,7 +6,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::fourier::{Fourier, Spectrum};
+use super::correlation::{Correlator, Spectrum};
 use super::pair::Pair;
 use crate::recording::Series;
 
@@ -139,15 +139,15 @@ impl Rough {
             pairs.iter().map(|pair| pair.a.step_s().max(pair.b.step_s())).fold(f64::INFINITY, f64::min);
         let bin_s = Some(step_s.max(longest_s / (MAX_BINS - 2) as f64)).filter(|bin_s| *bin_s > 0.0)?;
         let bins = (longest_s / bin_s) as isize + 2;
-        let fourier = Fourier::new(bins as usize);
+        let correlator = Correlator::new(bins as usize);
 
         let mut sums = vec![([0.0; 2], 0.0_f64); 2 * bins as usize + 1];
         for pair in pairs {
-            let bin = |series, start_s| Binned::new(series, start_s, bin_s, grain(pair), &fourier);
+            let bin = |series, start_s| Binned::new(series, start_s, bin_s, grain(pair), &correlator);
             let (a, b) = (bin(&pair.a, a_s[0]), bin(&pair.b, b_s[0]));
             let [count, sum_a, sum_b, squares_a, squares_b, products] =
                 [(0, 0), (1, 0), (0, 1), (2, 0), (0, 2), (1, 1)]
-                    .map(|(i, j)| fourier.correlation(&a.powers[i], &b.powers[j]));
+                    .map(|(i, j)| correlator.correlation(&a.powers[i], &b.powers[j]));
             for (shift, (variances, overlap)) in (-bins..).zip(&mut sums) {
                 let squares = squares_a(shift) + squares_b(shift);
                 let moments = Moments {
@@ -206,7 +206,7 @@ struct Binned {
 }
 
 impl Binned {
-    fn new(series: &Series, start_s: f64, bin_s: f64, grain: f64, fourier: &Fourier) -> Self {
+    fn new(series: &Series, start_s: f64, bin_s: f64, grain: f64, correlator: &Correlator) -> Self {
         let bin_of = |t_s: f64| ((t_s - start_s) / bin_s).round() as usize;
         let mut bins = vec![(0.0, 0.0); bin_of(series.span_s()[1]) + 1];
         let origin = series.samples()[0][1];
@@ -220,6 +220,9 @@ impl Binned {
                 move |(sum, count): &(f64, f64)| if *count > 0.0 { (sum / count).powi(power) } else { 0.0 },
             )
         };
-        Self { filled: power(0).sum(), powers: [0, 1, 2].map(|exponent| fourier.spectrum(power(exponent))) }
+        Self {
+            filled: power(0).sum(),
+            powers: [0, 1, 2].map(|exponent| correlator.spectrum(power(exponent))),
+        }
     }
 }

@@ -1,8 +1,8 @@
 //! How far apart two runs are: align them, resample, measure and judge.
 
 mod align;
+mod correlation;
 mod difference;
-mod fourier;
 mod pair;
 mod report;
 mod scatter;

@@ -1,19 +1,20 @@
 //! A comparison, as a page and as rows of text.
 
+use maud::{Markup, Render, html};
 use serde_json::Value;
 
 use super::{Comparison, Difference, OffsetSource, POSITION};
 use crate::report::number::{quantity, with_unit};
-use crate::report::{Chart, Html, Ink, Page, TableView, aside, element, facts, folded, pass_or_fail, table};
+use crate::report::{Chart, LineStyle, Page, TableView, aside, facts, folded, pass_or_fail, section, table};
 
 impl Comparison {
-    /// Those that start with `#` head numbers.
+    /// The headings of the table of signals.
     pub fn headings(&self) -> Vec<&'static str> {
-        let scatter = (!self.repeats.is_empty()).then_some("#Scatter");
-        ["Signal", "#RMSE"]
+        let scatter = (!self.repeats.is_empty()).then_some("Scatter");
+        ["Signal", "RMSE"]
             .into_iter()
             .chain(scatter)
-            .chain(["#Bias", "#Max", "#At", "#Lag", "#Tolerance"])
+            .chain(["Bias", "Max", "At", "Lag", "Tolerance"])
             .collect()
     }
 
@@ -59,104 +60,114 @@ impl Comparison {
     }
 
     pub fn report(&self) -> String {
-        let title = format!("{} against {}", self.b.name, self.a.name);
-        let subject = format!("{} against {}", self.b.kind(), self.a.kind());
-        let message =
-            self.failures.first().map_or("Every signal that has a tolerance is within it.", String::as_str);
-        let mut page = Page::new("comparison", &title, self.outcome, &subject, message);
-        let sides = [("A", &self.a), ("B", &self.b)]
-            .into_iter()
-            .chain(self.repeats.iter().map(|side| ("Repeat of A", side)));
+        let repeats = self.repeats.iter().map(|side| ("Repeat of A", side));
+        let sides: Vec<_> = [("A", &self.a), ("B", &self.b)].into_iter().chain(repeats).collect();
+        let names = sides.iter().map(|(label, side)| (*label, format!("{} ({})", side.name, side.kind())));
         let times = [("Offset", self.offset()), ("Overlap", quantity(self.overlap_s, "s"))];
-        page.add(facts(
-            sides
-                .clone()
-                .map(|(label, side)| (label, format!("{} ({})", side.name, side.kind())))
-                .chain(times),
-        ));
-        for (_, side) in sides {
-            side.warnings.iter().for_each(|warning| page.warn(&format!("{}: {warning}", side.name)));
-        }
-        page.section("B less A", self.metrics());
-        if let Some(prediction) = &self.prediction {
-            page.section("Open-loop prediction error", prediction.section(self.span_s));
-        }
-        let settings = element("h3", "Settings that differ") + self.changed_settings();
-        page.section("Paths and settings", aside(self.paths(), settings));
-        let plots = |judged| {
-            self.signals
-                .iter()
-                .filter(move |signal| signal.passed.is_some() == judged)
-                .map(|signal| self.plots(signal))
+        let plots = |judged: bool| {
+            html! {
+                @for signal in &self.signals { @if signal.passed.is_some() == judged { (self.plots(signal)) } }
+            }
         };
-        page.section(
-            "Overlays and residuals",
-            plots(true).collect::<Html>() + folded("Signals without a tolerance", plots(false).collect()),
-        );
-        page.finish()
+        let page = Page {
+            kind: "comparison",
+            title: &format!("{} against {}", self.b.name, self.a.name),
+            outcome: self.outcome,
+            subject: &format!("{} against {}", self.b.kind(), self.a.kind()),
+            message: self
+                .failures
+                .first()
+                .map_or("Every signal that has a tolerance is within it.", String::as_str),
+        };
+        page.render(html! {
+            (facts(names.chain(times)))
+            @for (_, side) in &sides {
+                @for warning in &side.warnings { p.warning { (side.name) ": " (warning) } }
+            }
+            (section("The difference B − A", self.metrics()))
+            @if let Some(prediction) = &self.prediction {
+                (section("Open-loop prediction error", prediction.section(self.span_s)))
+            }
+            (section("Paths and settings", aside(self.paths(), self.changed_settings())))
+            (section("Overlays and residuals", html! {
+                (plots(true))
+                (folded("Signals without a tolerance", plots(false)))
+            }))
+        })
     }
 
     pub fn offset(&self) -> String {
         format!("{} s, {}", self.offset_s, self.offset_source)
     }
 
-    fn metrics(&self) -> Html {
-        let row = |signal: &Difference| {
-            let cells = self.cells(signal).into_iter().map(Html::from);
-            [signal.passed.map(pass_or_fail).unwrap_or_default()].into_iter().chain(cells).collect()
+    fn metrics(&self) -> Markup {
+        let headings = html! {
+            th {}
+            @for (column, heading) in self.headings().iter().enumerate() { th.number[column > 0] { (heading) } }
         };
-        let failures = self.failures.iter().skip(1).map(|failure| element("p.fail", failure.as_str()));
-        let remarks = self.remarks().into_iter().map(|remark| element("p.soft", remark));
-        table(&[&[""], &*self.headings()].concat(), self.signals.iter().map(row))
-            + failures.chain(remarks).collect()
+        let rows = html! {
+            @for signal in &self.signals {
+                tr {
+                    td { @if let Some(passed) = signal.passed { (pass_or_fail(passed)) } }
+                    @for (column, cell) in self.cells(signal).iter().enumerate() { td.number[column > 0] { (cell) } }
+                }
+            }
+        };
+        html! {
+            (table(headings, rows))
+            @for failure in self.failures.iter().skip(1) { p.fail { (failure) } }
+            @for remark in self.remarks() { p.soft { (remark) } }
+        }
     }
 
-    fn paths(&self) -> Html {
-        let mut paths = vec![("A", Ink::First, &self.a.path)];
-        paths.extend(self.repeats.iter().map(|repeat| ("repeats of A", Ink::Faint, &repeat.path)));
-        paths.push(("B", Ink::Second, &self.b.path));
+    fn paths(&self) -> Markup {
+        let mut paths = vec![("A", LineStyle::First, &self.a.path)];
+        paths.extend(self.repeats.iter().map(|repeat| ("repeats of A", LineStyle::Faint, &repeat.path)));
+        paths.push(("B", LineStyle::Second, &self.b.path));
         TableView { bench: self.bench.as_ref(), paths, target: None }.render()
     }
 
-    fn plots(&self, Difference { name, unit, passed, worst, curves, .. }: &Difference) -> Html {
+    fn plots(&self, Difference { name, unit, passed, worst, curves, .. }: &Difference) -> Markup {
         let orbit = self.bench.as_ref().and_then(|bench| bench.scale.factors());
-        let chart = |title: Html| Chart::new(title, ["s", unit], self.span_s).in_orbit(orbit);
+        let chart = |title: Markup| Chart::new(title, ["s", unit], self.span_s).in_orbit(orbit);
         let badge = passed.map(pass_or_fail).unwrap_or_default();
         let is_total = *name == POSITION;
         let mut residual = match is_total {
-            true => chart(badge + "Distance between the floaters".into()),
-            false => chart(badge + format!("{name}, B less A").into()).half_width(),
+            true => chart(html! { (badge) "Distance between the floaters" }),
+            false => chart(html! { (badge) (name) ", B − A" }).half_width(),
         };
         let floor = curves.tolerance.times(if is_total { 0.0 } else { -1.0 });
         residual.band("tolerance", floor, curves.tolerance.clone());
-        residual.line("", Ink::Third, curves.residual.clone());
+        residual.line("", LineStyle::Third, curves.residual.clone());
         if *passed == Some(false) {
-            residual.mark(worst.t_s, Some(worst.value), Ink::Bad, &quantity(worst.value, unit));
+            residual.mark(worst.t_s, Some(worst.value), LineStyle::Bad, &quantity(worst.value, unit));
         }
         if is_total {
             return residual.render();
         }
-        let mut overlay = chart((*name).into()).half_width();
+        let mut overlay = chart(name.render()).half_width();
         let [low, high] = curves.repeats.clone();
         overlay.band("repeats of A", low, high);
-        overlay.line("A", Ink::First, curves.a.clone());
-        overlay.line("B", Ink::Second, curves.b.clone());
-        element("div.pair", overlay.render() + residual.render())
+        overlay.line("A", LineStyle::First, curves.a.clone());
+        overlay.line("B", LineStyle::Second, curves.b.clone());
+        html! { div.pair { (overlay) (residual) } }
     }
 
-    fn changed_settings(&self) -> Html {
-        let shown = |value: &Value| {
-            if value.is_null() { element("span.soft", "not set") } else { element("code", value.to_string()) }
-        };
-        match self.settings.as_deref() {
-            None => element("p.soft", "A CSV log holds no settings."),
-            Some([]) => element("p.soft", "None."),
-            Some(changed) => table(
-                &["Key", "A", "B"],
-                changed.iter().map(|change| {
-                    vec![element("code", change.key.as_str()), shown(&change.a), shown(&change.b)]
-                }),
-            ),
+    fn changed_settings(&self) -> Markup {
+        let shown = |value: &Value| html! { @if value.is_null() { span.soft { "not set" } } @else { code { (value) } } };
+        html! {
+            h3 { "Settings that differ" }
+            @match self.settings.as_deref() {
+                None => { p.soft { "A CSV log holds no settings." } }
+                Some([]) => { p.soft { "None." } }
+                Some(changed) => {
+                    (table(html! { th { "Key" } th { "A" } th { "B" } }, html! {
+                        @for change in changed {
+                            tr { td { code { (change.key) } } td { (shown(&change.a)) } td { (shown(&change.b)) } }
+                        }
+                    }))
+                }
+            }
         }
     }
 }

@@ -17,7 +17,8 @@ impl Definition {
         words.extend(self.allow_unstable.then(|| "--allow-unstable".to_owned()));
         let assignments = self.set.iter().cloned().chain(self.assignments(trial));
         words.extend(assignments.flat_map(|assignment| ["--set".to_owned(), assignment]));
-        words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
+        // Only a NUL cannot be quoted, and no argument or variable can hold one.
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
     }
 }
 
@@ -25,11 +26,4 @@ impl Definition {
 fn argument(path: &Path) -> String {
     let text = path.display().to_string();
     if text.starts_with('-') { format!("./{text}") } else { text }
-}
-
-/// For a POSIX shell.
-fn quoted(word: String) -> String {
-    let is_plain = word.starts_with(|c| c != '=')
-        && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-+./=:,@".contains(c));
-    if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

@@ -1,79 +1,104 @@
 //! A sweep's `report.html`.
 
-use super::results::{Case, Cause, percent};
+use maud::{Markup, html};
+
+use super::results::{Case, Cause, Results, percent};
+use super::rows::CSV_FILE;
 use super::sensitivity::{Group, Sensitivity};
 use super::statistics::Rate;
-use super::{CSV_FILE, Results};
-use crate::report::{Chart, Curve, Html, Ink, Page, bar, element, facts, link, table};
+use crate::report::{Chart, Curve, LineStyle, Page, badge, bar, facts, section, table};
 
 /// Values that span more than this factor, and crowd its lower end, get a logarithmic axis.
 const WIDE_RATIO: f64 = 10.0;
 
 pub fn report(results: &Results) -> String {
     let sweep = &results.manifest.sweep;
-    let definition = &sweep.definition;
-    let subject = format!("on the {}", results.plant);
-    let mut page = Page::new("sweep report", &results.title(), results.outcome, &subject, &results.message());
-    page.add(facts([
-        ("Plant", results.plant.to_string()),
-        ("Runs in the sweep", definition.total_runs().to_string()),
-        ("Pass rate required", percent(definition.min_pass_rate)),
-        ("Seed", definition.seed.to_string()),
-        ("Settings", sweep.settings_hash.clone()),
-        ("Version", sweep.version.clone()),
-    ]));
-
-    let influence = |one: &Sensitivity| {
-        let parameter = definition.vary.iter().find(|parameter| parameter.key == one.key);
-        vec![
-            element("strong", one.key.as_str()),
-            element("code", parameter.map_or("", |parameter| &parameter.values)),
-            bar(one.influence.unwrap_or(0.0)),
-            one.influence.map_or("unknown".to_owned(), percent).into(),
-        ]
+    let page = Page {
+        kind: "sweep report",
+        title: &results.title(),
+        outcome: results.outcome,
+        subject: &format!("on the {}", results.plant),
+        message: &results.message(),
     };
-    let headings = ["Setting", "Values", "Share of the margin's variance that it explains", "#"];
-    page.section("What matters", table(&headings, results.sensitivity.iter().map(influence)));
-    let cause = |Cause { runs, first }: &Cause| {
-        vec![badge(first), runs.to_string().into(), element("strong", first.cause.as_str()), account(first)]
+    page.render(html! {
+        (facts([
+            ("Plant", results.plant.to_string()),
+            ("Runs in the sweep", sweep.definition.total_runs().to_string()),
+            ("Pass rate required", percent(sweep.definition.min_pass_rate)),
+            ("Seed", sweep.definition.seed.to_string()),
+            ("Settings", sweep.settings_hash.clone()),
+            ("Version", sweep.version.clone()),
+        ]))
+        (section("Sensitivity", influence_table(results)))
+        (section("Why runs did not pass", cause_table(&results.causes)))
+        (section("Worst cases", worst_table(&results.worst)))
+        (section("Each setting", html! { @for setting in &results.sensitivity { (plots(setting)) } }))
+        p.soft {
+            "A run's margin is how far its tightest check is inside its bounds, as a share of the limit or of "
+            "half the band. In the plots, a fault and anything worse count as −100%. Every run is in "
+            a href={ "./" (CSV_FILE) } { (CSV_FILE) } "."
+        }
+    })
+}
+
+fn influence_table(results: &Results) -> Markup {
+    let varied = &results.manifest.sweep.definition.vary;
+    let headings = html! {
+        th { "Setting" } th { "Values" } th { "Share of the margin's variance that it explains" } th.number {}
     };
-    page.section(
-        "Why runs did not pass",
-        table(&["", "#Runs", "Cause", "The first"], results.causes.iter().map(cause)),
-    );
-    page.section(
-        "Worst cases",
-        table(&["", "#Run", "#Margin", "Result, and how to repeat it"], results.worst.iter().map(worst)),
-    );
-    page.section("Each setting", results.sensitivity.iter().map(plots).collect());
-    let note = "A run's margin is how far its tightest check is inside its bounds, as a share of the limit or of \
-        half the band. In the plots, a fault and anything worse count as −100%. Every run is in ";
-    page.add(element("p.soft", Html::from(note) + link(CSV_FILE, CSV_FILE.into()) + ".".into()));
-    page.finish()
+    let rows = html! {
+        @for Sensitivity { key, influence, .. } in &results.sensitivity {
+            tr {
+                td { strong { (key) } }
+                td { code { @if let Some(one) = varied.iter().find(|one| one.key == *key) { (one.values) } } }
+                td { (bar(influence.unwrap_or(0.0))) }
+                td.number { (influence.map_or("unknown".to_owned(), percent)) }
+            }
+        }
+    };
+    table(headings, rows)
 }
 
-fn badge(case: &Case) -> Html {
-    element(&format!("span.badge.{}", case.outcome), case.outcome.to_string())
+fn cause_table(causes: &[Cause]) -> Markup {
+    let rows = html! {
+        @for Cause { runs, first } in causes {
+            tr {
+                td { (badge(first.outcome)) }
+                td.number { (runs) }
+                td { strong { (first.cause) } }
+                td { (message_and_command(first)) }
+            }
+        }
+    };
+    table(html! { th {} th.number { "Runs" } th { "Cause" } th { "The first" } }, rows)
 }
 
-fn account(case: &Case) -> Html {
-    element("div", case.message.as_str()) + element("code.soft", case.command.as_str())
+fn worst_table(cases: &[Case]) -> Markup {
+    let rows = html! {
+        @for case in cases {
+            tr {
+                td { (badge(case.outcome)) }
+                td.number { (case.run) }
+                td.number { @if let Some(margin) = case.margin { (percent(margin)) } }
+                td { (message_and_command(case)) }
+            }
+        }
+    };
+    table(
+        html! { th {} th.number { "Run" } th.number { "Margin" } th { "Result, and how to repeat it" } },
+        rows,
+    )
 }
 
-fn worst(case: &Case) -> Vec<Html> {
-    vec![
-        badge(case),
-        case.run.to_string().into(),
-        case.margin.map(percent).unwrap_or_default().into(),
-        account(case),
-    ]
+fn message_and_command(case: &Case) -> Markup {
+    html! { div { (case.message) } code.soft { (case.command) } }
 }
 
 /// Two charts for numbers, and a table for anything else.
-fn plots(Sensitivity { key, groups, .. }: &Sensitivity) -> Html {
+fn plots(Sensitivity { key, groups, .. }: &Sensitivity) -> Markup {
     let placed: Option<Vec<_>> = groups.iter().map(|group| Some((group.mean_value?, group))).collect();
     let Some(mut placed) = placed.filter(|placed| placed.len() > 1) else {
-        return element("h3", key.as_str()) + group_table(groups);
+        return html! { h3 { (key) } (group_table(groups)) };
     };
     placed.sort_by(|a, b| a.0.total_cmp(&b.0));
     let axis = rescale(key, &mut placed);
@@ -91,12 +116,12 @@ fn plots(Sensitivity { key, groups, .. }: &Sensitivity) -> Html {
         curve(&|group| group.margin_range[1]),
     );
     margin.limit("limit", span, 0.0);
-    margin.line("mean", Ink::First, curve(&|group| group.mean_margin));
+    margin.line("mean", LineStyle::First, curve(&|group| group.mean_margin));
     let mut passes = Chart::new("Pass rate", ["", "%"], span).half_width();
     passes.band("95% interval", rate(|rate| rate.interval[0]), rate(|rate| rate.interval[1]));
     passes.limit("all", span, 100.0);
-    passes.line("passed", Ink::Good, rate(|rate| rate.value));
-    element("h3", axis) + element("div.pair", margin.render() + passes.render())
+    passes.line("passed", LineStyle::Good, rate(|rate| rate.value));
+    html! { h3 { (axis) } div.pair { (margin) (passes) } }
 }
 
 /// Turns sorted values into numbers that suit an axis, and says what those are.
@@ -114,16 +139,22 @@ fn rescale(key: &str, placed: &mut [(f64, &Group)]) -> String {
     }
 }
 
-fn group_table(groups: &[Group]) -> Html {
-    let row = |group: &Group| {
-        vec![
-            element("code", group.label.as_str()),
-            bar(group.pass_rate.map_or(0.0, |rate| rate.value)),
-            group.pass_rate.map(|rate| rate.to_string()).unwrap_or_default().into(),
-            group.runs.to_string().into(),
-            percent(group.mean_margin).into(),
-            percent(group.margin_range[0]).into(),
-        ]
+fn group_table(groups: &[Group]) -> Markup {
+    let headings = html! {
+        th { "Value" } th { "Pass rate" }
+        @for heading in ["", "Runs", "Mean margin", "Least margin"] { th.number { (heading) } }
     };
-    table(&["Value", "Pass rate", "#", "#Runs", "#Mean margin", "#Least margin"], groups.iter().map(row))
+    let rows = html! {
+        @for group in groups {
+            tr {
+                td { code { (group.label) } }
+                td { (bar(group.pass_rate.map_or(0.0, |rate| rate.value))) }
+                td.number { @if let Some(rate) = group.pass_rate { (rate) } }
+                td.number { (group.runs) }
+                td.number { (percent(group.mean_margin)) }
+                td.number { (percent(group.margin_range[0])) }
+            }
+        }
+    };
+    table(headings, rows)
 }
