@@ -1,5 +1,6 @@
-//! How well the twin foretells a run from its commands alone. A closed loop hides a wrong model,
-//! since it steers both to the same place; a forecast does not.
+//! The twin's open-loop prediction error: how far it is from a run when it has only the run's commands.
+//!
+//! A closed loop hides a wrong model, since it steers both to the same place. A forecast does not.
 
 use maud::{Markup, html};
 use rayon::prelude::*;
@@ -14,56 +15,58 @@ use crate::report::{Chart, Curve, LineStyle, table};
 use crate::settings::{Bench, SensorFidelity};
 use crate::signals::{Pose, Tilt, Vec2};
 
-/// The horizon is told apart in this many parts.
-const PARTS: usize = 4;
+/// The number of horizons for which errors are given.
+const HORIZONS: usize = 4;
 
-/// Measured less foretold, for one sample.
+/// The error of one sample: measured minus predicted.
 #[derive(Debug, Clone, Copy)]
-struct Miss {
+struct SampleError {
     at_s: f64,
     ahead_s: f64,
     size: f64,
 }
 
-/// The misses of one forecast.
+/// The errors of one forecast.
 #[derive(Debug, Default)]
 pub struct Forecast {
-    position_m: Vec<Miss>,
-    tension_n: Vec<Miss>,
+    position_m: Vec<SampleError>,
+    tension_n: Vec<SampleError>,
 }
 
+/// The size of one sensor's errors.
 #[derive(Debug, Clone, Copy, Serialize)]
-pub struct Error {
+pub struct ErrorSize {
     pub rmse: f64,
     pub max: f64,
 }
 
-/// Null for a sensor that gave no sample.
+/// The errors up to one horizon. A sensor that gave no sample has null.
 #[derive(Debug, Clone, Copy, Serialize)]
-pub struct Errors {
-    /// Over the samples up to this far ahead.
+pub struct PredictionErrors {
+    /// How far ahead the samples that count may lie.
     pub horizon_s: f64,
-    pub position_m: Option<Error>,
-    pub tension_n: Option<Error>,
+    pub position_m: Option<ErrorSize>,
+    pub tension_n: Option<ErrorSize>,
 }
 
+/// The errors of all a run's forecasts.
 #[derive(Debug, Serialize)]
 pub struct Prediction {
     pub forecasts: usize,
     #[serde(flatten)]
-    pub errors: Errors,
-    pub by_horizon: Vec<Errors>,
+    pub errors: PredictionErrors,
+    pub by_horizon: Vec<PredictionErrors>,
     #[serde(skip)]
-    misses: Forecast,
+    samples: Forecast,
 }
 
-/// The whole twin.
-struct Whole {
+/// The full twin's mechanics, driven as the reduced model is.
+struct FullTwin {
     mechanics: Mechanics,
     length_m: f64,
 }
 
-impl Mechanism for Whole {
+impl Mechanism for FullTwin {
     fn step_s(&self) -> f64 {
         self.mechanics.step_s()
     }
@@ -110,37 +113,42 @@ impl Forecast {
             length_m: Some(reduced.free_length_m())
                 .filter(|length_m| (length_m + x_m).is_finite() && *length_m > 0.0)?,
         };
-        let twin = Whole { mechanics: Mechanics::new(built, &state), length_m: built.tether.length_m };
+        let twin = FullTwin { mechanics: Mechanics::new(built, &state), length_m: built.tether.length_m };
         let mut rollout = Rollout::new(twin, &physics, anchor.now_s());
         let span_s = [from_s, from_s + HORIZON_S];
         rollout.advance(history, span_s[1]);
 
-        let miss =
-            |at_s: f64, size: f64| size.is_finite().then_some(Miss { at_s, ahead_s: at_s - from_s, size });
+        let sample = |at_s: f64, size: f64| {
+            size.is_finite().then_some(SampleError { at_s, ahead_s: at_s - from_s, size })
+        };
         let (poses, loads) = (history.poses(span_s).iter(), history.loads(span_s).iter());
         Some(Self {
             position_m: poses
-                .filter_map(|pose| miss(pose.at_s, (pose.value - rollout.position_m(pose.at_s)).norm()))
+                .filter_map(|pose| sample(pose.at_s, (pose.value - rollout.position_m(pose.at_s)).norm()))
                 .collect(),
             tension_n: loads
-                .filter_map(|load| miss(load.at_s, load.value - rollout.tension_n(load.at_s)))
+                .filter_map(|load| sample(load.at_s, load.value - rollout.tension_n(load.at_s)))
                 .collect(),
         })
     }
 
-    fn errors(&self, horizon_s: f64) -> Errors {
-        let error = |misses: &[Miss]| {
-            let sizes =
-                || misses.iter().filter(|miss| miss.ahead_s <= horizon_s + 1e-9).map(|miss| miss.size.abs());
+    fn errors(&self, horizon_s: f64) -> PredictionErrors {
+        let error = |samples: &[SampleError]| {
+            let sizes = || {
+                samples
+                    .iter()
+                    .filter(|sample| sample.ahead_s <= horizon_s + 1e-9)
+                    .map(|sample| sample.size.abs())
+            };
             let rmse = (sizes().map(|size| size * size).sum::<f64>() / sizes().count() as f64).sqrt();
-            sizes().reduce(f64::max).map(|max| Error { rmse, max })
+            sizes().reduce(f64::max).map(|max| ErrorSize { rmse, max })
         };
-        Errors { horizon_s, position_m: error(&self.position_m), tension_n: error(&self.tension_n) }
+        PredictionErrors { horizon_s, position_m: error(&self.position_m), tension_n: error(&self.tension_n) }
     }
 }
 
-impl Errors {
-    /// In either sensor, by more than chance, and by enough to matter.
+impl PredictionErrors {
+    /// Whether it is worse in either sensor, by more than chance, and by enough to matter.
     pub fn is_worse_than(&self, other: &Self) -> bool {
         let pairs =
             [(self.position_m.zip(other.position_m), 1e-4), (self.tension_n.zip(other.tension_n), 5e-4)];
@@ -158,7 +166,7 @@ impl Errors {
 impl Prediction {
     pub const HEADINGS: [&str; 3] = ["Up to", "Position RMSE", "Tension RMSE"];
 
-    /// One forecast after another, over all the time that the floater was free. `None` if there is
+    /// Makes one forecast after another, over all the time that the floater was free. `None` if there is
     /// room for none.
     pub fn of_run(history: &History, built: &Bench) -> Option<Self> {
         let first_s = physics_of_twin(built).lead_s() + ANCHOR_S;
@@ -169,43 +177,47 @@ impl Prediction {
     }
 
     pub fn of(forecasts: Vec<Forecast>) -> Option<Self> {
-        let (count, mut misses) = (forecasts.len(), Forecast::default());
+        let (count, mut samples) = (forecasts.len(), Forecast::default());
         for forecast in forecasts {
-            misses.position_m.extend(forecast.position_m);
-            misses.tension_n.extend(forecast.tension_n);
+            samples.position_m.extend(forecast.position_m);
+            samples.tension_n.extend(forecast.tension_n);
         }
         (count > 0).then(|| Self {
             forecasts: count,
-            errors: misses.errors(HORIZON_S),
-            by_horizon: (1..=PARTS)
-                .map(|part| misses.errors(HORIZON_S * part as f64 / PARTS as f64))
+            errors: samples.errors(HORIZON_S),
+            by_horizon: (1..=HORIZONS)
+                .map(|part| samples.errors(HORIZON_S * part as f64 / HORIZONS as f64))
                 .collect(),
-            misses,
+            samples,
         })
     }
 
     /// The cells under [`Self::HEADINGS`].
     pub fn rows(&self) -> impl Iterator<Item = Vec<String>> {
-        let row =
-            |errors: &Errors| [quantity(errors.horizon_s, "s")].into_iter().chain(errors.cells()).collect();
+        let row = |errors: &PredictionErrors| {
+            [quantity(errors.horizon_s, "s")].into_iter().chain(errors.cells()).collect()
+        };
         self.by_horizon.iter().map(row)
     }
 
-    /// With its times on the run's own axis. `zero_s` is the clock at time zero.
+    /// Moves its times to the run's own axis. `zero_s` is the clock at time zero.
     pub fn counted_from(mut self, zero_s: f64) -> Self {
-        let Forecast { position_m, tension_n } = &mut self.misses;
-        position_m.iter_mut().chain(tension_n).for_each(|miss| miss.at_s -= zero_s);
+        let Forecast { position_m, tension_n } = &mut self.samples;
+        position_m.iter_mut().chain(tension_n).for_each(|sample| sample.at_s -= zero_s);
         self
     }
 
     pub fn section(&self, span_s: [f64; 2]) -> Markup {
-        let Forecast { position_m, tension_n } = &self.misses;
-        let chart = |title: &str, unit, misses: &[Miss]| {
+        let Forecast { position_m, tension_n } = &self.samples;
+        let chart = |title: &str, unit, samples: &[SampleError]| {
             let mut chart = Chart::new(title, ["s", unit], span_s).half_width();
             let mut ahead_s = 0.0;
-            let points = misses.iter().flat_map(|miss| {
-                let is_new = std::mem::replace(&mut ahead_s, miss.ahead_s) > miss.ahead_s;
-                is_new.then_some([miss.at_s - 1e-6, f64::NAN]).into_iter().chain([[miss.at_s, miss.size]])
+            let points = samples.iter().flat_map(|sample| {
+                let is_new = std::mem::replace(&mut ahead_s, sample.ahead_s) > sample.ahead_s;
+                is_new
+                    .then_some([sample.at_s - 1e-6, f64::NAN])
+                    .into_iter()
+                    .chain([[sample.at_s, sample.size]])
             });
             chart.line("", LineStyle::Third, Curve::new(span_s, points));
             chart

@@ -10,7 +10,7 @@ use crate::recording::{Log, Mapping, RECORDING_FILE, REPORT_FILE, RecordingError
 use crate::report::number::quantity;
 use crate::session::report::{write_file, write_json};
 use crate::signals::{Outcome, Signal};
-use crate::workflows::compare::{Comparison, Runs, Tolerances};
+use crate::workflows::compare::{Comparison, ComparisonInputs, Tolerances};
 use crate::workflows::prediction::Prediction;
 use crate::workflows::rerun::Recorded;
 
@@ -24,7 +24,7 @@ const COMPARISON_FILE: &str = "comparison.json";
 pub struct Arguments {
     /// The reference: a run's folder, its .mcap, or a CSV log
     a: PathBuf,
-    /// What to hold against it; the default is the twin, given A's settings, start and requests
+    /// The run to compare with it; the default is the twin, given A's settings, start and requests
     b: Option<PathBuf>,
     /// Without B: a bench file whose physical parameters the twin takes
     #[arg(long, value_name = "FILE", conflicts_with = "b")]
@@ -32,7 +32,7 @@ pub struct Arguments {
     /// Without B: one physical parameter for the twin, such as floater.mass_kg=1.1; may be repeated
     #[arg(long = "set", value_name = "KEY=VALUE", conflicts_with = "b")]
     overrides: Vec<String>,
-    /// B's time less A's for the same moment; the default is to find it
+    /// B's time minus A's at the same instant; the default is to find it
     #[arg(long, value_name = "S", allow_negative_numbers = true, value_parser = finite)]
     offset_s: Option<f64>,
     /// TOML file of tolerances, in place of the built-in ones
@@ -74,8 +74,8 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     // The twin runs on A's own clock.
     let offset_s = arguments.offset_s.or(arguments.b.is_none().then_some(0.0));
     let repeats = arguments.repeats.iter().map(open).collect::<Result<Vec<_>, _>>()?;
-    let runs = Runs { a: &a, b: &b, repeats: &repeats, offset_s, tolerances: &tolerances };
-    let mut comparison = progress::busy("comparing", || runs.compare()).map_err(Failure::bad_input)?;
+    let inputs = ComparisonInputs { a: &a, b: &b, repeats: &repeats, offset_s, tolerances: &tolerances };
+    let mut comparison = progress::busy("comparing", || inputs.compare()).map_err(Failure::bad_input)?;
     comparison.prediction = prediction;
 
     let page = arguments.out.map(|folder| save(&comparison, &folder)).transpose()?;
@@ -95,7 +95,9 @@ fn check_free(folder: &Path) -> Result<(), Failure> {
     let page = folder.join(REPORT_FILE);
     if page.exists() && !folder.join(COMPARISON_FILE).exists() {
         let page = page.display();
-        return Err(Failure::bad_input(format_args!("{page} is no comparison's; give --out another folder")));
+        return Err(Failure::bad_input(format_args!(
+            "{page} is not from a comparison; give --out another folder"
+        )));
     }
     Ok(())
 }

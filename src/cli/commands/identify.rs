@@ -12,8 +12,10 @@ use crate::session::report::write_file;
 use crate::settings;
 use crate::settings::{Bench, Sources};
 use crate::signals::PlantKind;
-use crate::workflows::identify::{Estimate, Identification, Parameter, draft_from, draft_of, identify};
-use crate::workflows::prediction::Errors;
+use crate::workflows::identify::{
+    FittedParameter, Identification, Parameter, draft_from, draft_of, identify,
+};
+use crate::workflows::prediction::PredictionErrors;
 use crate::workflows::rerun::Recorded;
 
 /// A spool that ends this far from where it began has moved.
@@ -154,33 +156,34 @@ fn print(identification: &Identification) {
     let headings = ["Parameter", "Before", "Fitted", "95% interval"].map(String::from).to_vec();
     output::table([headings].into_iter().chain(parameters.iter().map(cells)));
     for estimate in parameters.iter().filter(|estimate| estimate.value.is_none() && estimate.key.is_some()) {
-        let facts = estimate.parameter.facts();
-        output::result(format_args!("{} is left as it was: it needs {}.", facts.name, facts.needs));
+        let spec = estimate.parameter.spec();
+        output::result(format_args!("{} is left as it was: it needs {}.", spec.name, spec.needs));
     }
     output::result(format_args!(
         "\nFitted to {fitted_s} s. Open-loop prediction error on the {left_out_s} s left out:"
     ));
     let row = |(label, errors): (&str, &Option<_>)| {
-        let cells = errors.as_ref().map_or(["-", "-"].map(String::from), Errors::cells);
+        let cells = errors.as_ref().map_or(["-", "-"].map(String::from), PredictionErrors::cells);
         [label.to_owned()].into_iter().chain(cells).collect()
     };
     let headings = ["", "Position RMSE", "Tension RMSE"].map(String::from).to_vec();
     output::table([headings].into_iter().chain([("before", before), ("after", after)].map(row)));
 }
 
-fn cells(Estimate { parameter, before, value, interval, .. }: &Estimate) -> Vec<String> {
-    let facts = parameter.facts();
+fn cells(FittedParameter { parameter, before, value, interval, .. }: &FittedParameter) -> Vec<String> {
+    let spec = parameter.spec();
     let (fitted, within) = match value.zip(*interval) {
         Some((value, [low, high])) => {
             // Down to the second digit of the interval.
-            let decimals = (1.0 - ((high - low) / 2.0).max(facts.finest).log10().floor()).max(0.0) as usize;
+            let decimals =
+                (1.0 - ((high - low) / 2.0).max(spec.model_error).log10().floor()).max(0.0) as usize;
             let [value, low, high] =
                 [value, low, high].map(|exact| format!("{:.decimals$}", rounded(exact, decimals as i32)));
             (value, format!("{low} to {high}"))
         }
         None => ("undetermined".to_owned(), "-".to_owned()),
     };
-    vec![facts.name.to_owned(), figure(*before), fitted, within]
+    vec![spec.name.to_owned(), figure(*before), fitted, within]
 }
 
 fn warn(Identification { parameters, before, after, bench, .. }: &Identification, arguments: &Arguments) {

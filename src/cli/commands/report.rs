@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cli::{Exit, Failure, output, progress, reading};
 use crate::recording::{RECORDING_FILE, REPORT_FILE, SUMMARY_FILE};
-use crate::session::report::{Review, write_file, write_json};
+use crate::session::report::{StoredRun, write_file, write_json};
 
 /// Rebuild a run's report
 ///
@@ -25,23 +25,23 @@ pub struct Arguments {
 
 pub fn run(Arguments { run, html, json }: Arguments) -> Result<Exit, Failure> {
     html.as_deref().map_or(Ok(()), |path| output::refuse_precious(path, "--html"))?;
-    let review = Review::of(&run, &progress::of_work(format!("reading {}", run.display())))?;
-    reading::warn(run.display(), &review.condition.warnings());
+    let stored = StoredRun::of(&run, &progress::of_work(format!("reading {}", run.display())))?;
+    reading::warn(run.display(), &stored.condition.warnings());
     let page = match (html, folder_of(&run)) {
         (Some(page), _) => page,
         (None, Some(folder)) => {
             if !folder.join(SUMMARY_FILE).exists() {
-                write_json(&folder.join(SUMMARY_FILE), &review.summary)?;
+                write_json(&folder.join(SUMMARY_FILE), &stored.summary)?;
             }
             folder.join(REPORT_FILE)
         }
         (None, None) => run.with_added_extension("html"),
     };
-    write_file(&page, &review.report())?;
+    write_file(&page, &stored.report())?;
     if json {
-        output::json(&review.summary);
+        output::json(&stored.summary);
     } else {
-        output::result(format_args!("{}\nReport: {}", review.summary, page.display()));
+        output::result(format_args!("{}\nReport: {}", stored.summary, page.display()));
     }
     Ok(Exit::Passed)
 }

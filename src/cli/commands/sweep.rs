@@ -12,7 +12,7 @@ use crate::session::{Folder, Options};
 use crate::settings::variables;
 use crate::signals::Outcome;
 use crate::workflows::sweep::{
-    CSV_FILE, Definition, MAX_RUNS, Parameter, Results, Shard, Shards, Sweep, percent,
+    CSV_FILE, MAX_RUNS, Shard, Shards, Sweep, SweepDefinition, SweepResults, VariedSetting, percent,
 };
 
 const RANDOM_RUNS: u64 = 100;
@@ -34,7 +34,7 @@ pub struct Arguments {
     scenario: Option<PathBuf>,
     /// A setting and the values that it takes; may be repeated
     #[arg(long, value_name = "KEY=VALUES")]
-    vary: Vec<Parameter>,
+    vary: Vec<VariedSetting>,
     /// Runs at each point of the grid, each with its own noise and draws [default: 1 for grids alone, else 100]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_RUNS))]
     runs: Option<u64>,
@@ -91,10 +91,14 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     Ok(results.outcome.into())
 }
 
-fn sweep(arguments: &Arguments, scenario: &Path, folder: &Folder) -> Result<(Results, PathBuf), Failure> {
+fn sweep(
+    arguments: &Arguments,
+    scenario: &Path,
+    folder: &Folder,
+) -> Result<(SweepResults, PathBuf), Failure> {
     let Arguments { ref vary, ref settings, seed, allow_unstable, min_pass_rate, .. } = *arguments;
-    let is_random = vary.is_empty() || vary.iter().any(Parameter::is_random);
-    let definition = Definition {
+    let is_random = vary.is_empty() || vary.iter().any(VariedSetting::is_random);
+    let definition = SweepDefinition {
         scenario: scenario.to_owned(),
         bench: settings.bench.clone(),
         variables: variables(),
@@ -117,7 +121,7 @@ fn sweep(arguments: &Arguments, scenario: &Path, folder: &Folder) -> Result<(Res
     Ok((results.map_err(Failure::fault)?, dir))
 }
 
-fn describe(results: &Results, dir: &Path) -> String {
+fn describe(results: &SweepResults, dir: &Path) -> String {
     let outcome = results.outcome.to_string().to_uppercase();
     let mut lines =
         vec![format!("{outcome} {} on the {}: {}", results.title(), results.plant, results.message())];

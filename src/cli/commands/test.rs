@@ -14,7 +14,9 @@ use crate::recording::RecordingError;
 use crate::session::{Folder, Options};
 use crate::settings::Layers;
 use crate::signals::PlantKind;
-use crate::workflows::suite::{CaseResult, Filter, Found, INDEX_FILE, Progress, Results, Suite, discover};
+use crate::workflows::suite::{
+    CaseResult, Discovery, INDEX_FILE, ScenarioFilter, Suite, SuiteProgress, SuiteResults, discover,
+};
 
 const MAX_NOTICES: usize = 20;
 
@@ -33,7 +35,7 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value_t)]
     plant: PlantKind,
     #[command(flatten)]
-    filter: Filter,
+    filter: ScenarioFilter,
     /// Check the scenarios and name those that would run, without running them
     #[arg(long, conflicts_with_all = ["out", "junit"])]
     list: bool,
@@ -72,18 +74,18 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     let junit = arguments.junit.as_deref().map(create).transpose()?;
     let batch = arguments.batch.start()?;
 
-    let commentary = Commentary {
+    let display = ProgressDisplay {
         bar: progress::of_runs(suite.plans().count() as u64),
         logs: arguments.plant != PlantKind::Twin,
     };
     let guard = devices::guard()?;
-    let results = suite.run(&dir, &batch, &guard.interrupts, &commentary);
+    let results = suite.run(&dir, &batch, &guard.interrupts, &display);
     let mut saved = results.save(&dir);
     if let Some((mut file, path)) = junit.zip(arguments.junit) {
         let written = file.write_all(results.junit(&dir).as_bytes());
         saved = saved.and(written.map_err(|error| RecordingError::write(&path, error)));
     }
-    drop((commentary, guard));
+    drop((display, guard));
 
     if arguments.json {
         output::json(&results)
@@ -97,7 +99,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
 fn plan(arguments: &Arguments) -> Result<Suite, Failure> {
     let Arguments { plant, seed, .. } = *arguments;
     let bench = Layers::read(&arguments.settings.sources(None))?;
-    let Found { scenarios, passed_over, mut errors, .. } = discover(&arguments.paths, &bench);
+    let Discovery { scenarios, passed_over, mut errors, .. } = discover(&arguments.paths, &bench);
     for (path, why) in passed_over.iter().take(MAX_NOTICES) {
         output::notice(format_args!(
             "note: passing over {}, which is not a scenario ({why})",
@@ -141,13 +143,13 @@ fn plan(arguments: &Arguments) -> Result<Suite, Failure> {
     Ok(suite)
 }
 
-/// Before anything moves, so that a bad path shows early and no old verdict outlives a killed suite.
+/// Creates the JUnit file before anything moves, so that a bad path shows early and no old verdict outlives a killed suite.
 fn create(path: &Path) -> Result<File, Failure> {
     (path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path)))
         .map_err(|error| Failure::bad_input(RecordingError::write(path, error)))
 }
 
-fn describe(results: &Results, dir: &Path) -> String {
+fn describe(results: &SuiteResults, dir: &Path) -> String {
     let mut lines = Vec::new();
     for case in &results.cases {
         lines.push(case.to_string());
@@ -163,13 +165,13 @@ fn describe(results: &Results, dir: &Path) -> String {
     lines.join("\n")
 }
 
-struct Commentary {
+struct ProgressDisplay {
     bar: ProgressBar,
-    /// A suite on the twin is over before anyone could read about it.
+    /// Whether to log each scenario. A suite on the twin is over before anyone could read that.
     logs: bool,
 }
 
-impl Progress for Commentary {
+impl SuiteProgress for ProgressDisplay {
     fn started(&self, name: &str) {
         self.bar.set_message(name.to_owned());
         if self.logs {

@@ -2,14 +2,14 @@
 
 use maud::{Markup, html};
 
-use super::trace::{Happening, Trace};
+use super::trace::{ListedEvent, Trace};
 use crate::report::table;
 use crate::signals::Event;
 
 pub fn list(trace: &Trace) -> Markup {
-    let happenings = trace.happenings.iter().map(|(clock_s, happening)| (*clock_s, describe(happening)));
+    let events = trace.events.iter().map(|(clock_s, event)| (*clock_s, describe(event)));
     let notes = trace.notes.iter().map(|note| (note.clock_s, html! { em { "note: " (note.text) } }));
-    let mut lines: Vec<_> = happenings.chain(notes).collect();
+    let mut lines: Vec<_> = events.chain(notes).collect();
     lines.sort_by(|a, b| a.0.total_cmp(&b.0));
     let rows = html! {
         @for (clock_s, words) in lines {
@@ -23,18 +23,18 @@ pub fn list(trace: &Trace) -> Markup {
     table(html! { th.number { "Time" } th { "Event" } }, rows)
 }
 
-fn describe(happening: &Happening) -> Markup {
+fn describe(event: &ListedEvent) -> Markup {
     html! {
-        @match happening {
-            Happening::Event(
+        @match event {
+            ListedEvent::Event(
                 event @ (Event::FaultRaised { .. } | Event::ArmRefused { .. } | Event::Stopped { level: false }),
             ) => { strong.fault { (event) } }
-            Happening::Event(event) => { (event) }
-            Happening::Injection(injection) => {
+            ListedEvent::Event(event) => { (event) }
+            ListedEvent::Injection(injection) => {
                 "injected " (injection.kind) @if let Some(device) = injection.device { " on " (device) }
             }
-            Happening::Mode(mode) => { "mode: " (mode) }
-            Happening::Dropped(count) => { span.aborted { (count) " records dropped" } }
+            ListedEvent::Mode(mode) => { "mode: " (mode) }
+            ListedEvent::Dropped(count) => { span.aborted { (count) " records dropped" } }
         }
     }
 }

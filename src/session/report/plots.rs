@@ -2,7 +2,7 @@
 
 use maud::{Markup, Render, html};
 
-use super::trace::{Happening, Trace};
+use super::trace::{ListedEvent, Trace};
 use crate::report::number::quantity;
 use crate::report::{Chart, LineStyle, pass_or_fail};
 use crate::session::verdict::{CheckResult, Summary};
@@ -47,6 +47,7 @@ const FAMILIES: &[(&str, &[(Signal, LineStyle)])] = &[
     ("Tether length", &[(Signal::Length, LineStyle::First)]),
 ];
 
+/// Draws the charts of a run's report.
 pub struct Plots<'a> {
     pub settings: &'a Settings,
     pub summary: &'a Summary,
@@ -113,8 +114,8 @@ impl Plots<'_> {
         let mut chart =
             Chart::new(title, ["s", signal.unit()], span_s).in_orbit(self.settings.bench.scale.factors());
         let mut stopping_s = None;
-        for (clock_s, happening) in &self.trace.happenings {
-            if let Happening::Event(Event::StateChanged { to, .. }) = happening {
+        for (clock_s, event) in &self.trace.events {
+            if let ListedEvent::Event(Event::StateChanged { to, .. }) = event {
                 let t_s = self.trace.timeline.time_s(*clock_s);
                 if let Some(from_s) =
                     std::mem::replace(&mut stopping_s, (*to == State::Stopping).then_some(t_s))

@@ -4,9 +4,9 @@ use crate::recording::{Note, Timeline};
 use crate::report::{Curve, Trail};
 use crate::signals::{Entry, Event, Injection, Mode, Row, Signal, Tick};
 
-/// When there are this many, neighbours merge.
+/// The number of buckets at which neighbours merge.
 const MAX_BUCKETS: usize = 4096;
-const MAX_HAPPENINGS: usize = 1000;
+const MAX_EVENTS: usize = 1000;
 const MAX_NOTES: usize = 1000;
 
 /// The range of each signal over some cycles in a row.
@@ -33,14 +33,17 @@ impl Bucket {
     }
 }
 
+/// A line in the report's list of events.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Happening {
+pub(super) enum ListedEvent {
     Event(Event),
     Injection(Injection),
     Mode(Mode),
     Dropped(u64),
 }
 
+/// The signals, paths and events that a report shows.
+///
 /// Plots start at time zero. Only a run that never got there shows what came before.
 #[derive(Debug, Clone, Default)]
 pub struct Trace {
@@ -52,10 +55,10 @@ pub struct Trace {
     mode: Mode,
     pub(super) path: Trail,
     pub(super) target: Trail,
-    /// Each with its clock.
-    pub(super) happenings: Vec<(f64, Happening)>,
+    /// The events to list, each with its clock time.
+    pub(super) events: Vec<(f64, ListedEvent)>,
     pub(super) notes: Vec<Note>,
-    /// Happenings and notes for which there was no room.
+    /// The count of events and notes for which there was no room.
     pub(super) unlisted: u64,
 }
 
@@ -63,13 +66,13 @@ impl Trace {
     pub fn observe(&mut self, entry: &Entry) {
         match *entry {
             Entry::Tick(ref tick) => self.observe_tick(tick),
-            Entry::Event { clock_s, event, .. } => self.list(clock_s, Happening::Event(event)),
+            Entry::Event { clock_s, event, .. } => self.list(clock_s, ListedEvent::Event(event)),
             Entry::Injection { clock_s, injection, .. } => {
-                self.list(clock_s, Happening::Injection(injection))
+                self.list(clock_s, ListedEvent::Injection(injection))
             }
             Entry::Dropped { clock_s, count } => {
                 self.after_a_drop = true;
-                self.list(clock_s, Happening::Dropped(count));
+                self.list(clock_s, ListedEvent::Dropped(count));
             }
             Entry::Request { .. } => {}
         }
@@ -83,9 +86,9 @@ impl Trace {
         }
     }
 
-    fn list(&mut self, clock_s: f64, happening: Happening) {
-        if self.happenings.len() < MAX_HAPPENINGS {
-            self.happenings.push((clock_s, happening));
+    fn list(&mut self, clock_s: f64, event: ListedEvent) {
+        if self.events.len() < MAX_EVENTS {
+            self.events.push((clock_s, event));
         } else {
             self.unlisted += 1;
         }
@@ -99,7 +102,7 @@ impl Trace {
         self.path.push([row[Signal::X], row[Signal::Y]]);
         self.target.push([row[Signal::TargetX], row[Signal::TargetY]]);
         if std::mem::replace(&mut self.mode, status.mode) != status.mode {
-            self.list(*clock_s, Happening::Mode(status.mode));
+            self.list(*clock_s, ListedEvent::Mode(status.mode));
         }
         let broken = std::mem::take(&mut self.after_a_drop);
         let bucket =
@@ -123,7 +126,7 @@ impl Trace {
         self.halvings += 1;
     }
 
-    /// From the first cycle shown to the last.
+    /// The time from the first cycle shown to the last.
     pub(super) fn span_s(&self) -> [f64; 2] {
         [0.0, self.buckets.last().map_or(0.0, |last| self.timeline.time_s(last.to_clock_s))]
     }

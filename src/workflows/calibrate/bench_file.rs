@@ -4,10 +4,18 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Change;
-use crate::settings::write_atomically;
-use crate::settings::{Draft, read_text, saved_like};
+use super::calibration::Change;
+use crate::settings::{Draft, read_text, saved_like, write_atomically};
 
+#[derive(Debug, thiserror::Error)]
+pub enum BenchFileError {
+    #[error("cannot write {0}: {1}; make it writable, or pass --dry-run")]
+    NotWritable(PathBuf, io::Error),
+    #[error("cannot save {0}: {1}")]
+    NotSaved(PathBuf, Box<dyn std::error::Error>),
+}
+
+/// A bench file that is known to be writable.
 pub struct BenchFile {
     /// The real file, if it was named by a link.
     path: PathBuf,
@@ -15,7 +23,7 @@ pub struct BenchFile {
 
 impl BenchFile {
     /// Fails now if it could not be saved later, before anybody has spent time on a measurement.
-    pub fn writable(path: &Path) -> Result<Self, String> {
+    pub fn writable(path: &Path) -> Result<Self, BenchFileError> {
         let check = || {
             let file = File::options().append(true).open(path)?;
             if file.metadata()?.permissions().readonly() {
@@ -23,14 +31,12 @@ impl BenchFile {
             }
             Ok(Self { path: path.canonicalize()? })
         };
-        check().map_err(|error: io::Error| {
-            format!("cannot write {}: {error}; make it writable, or pass --dry-run", path.display())
-        })
+        check().map_err(|error| BenchFileError::NotWritable(path.to_owned(), error))
     }
 
     /// Reads the file afresh, since its owner may have edited it meanwhile.
-    pub fn save(&self, changes: &[Change]) -> Result<(), String> {
-        self.rewrite(changes).map_err(|error| format!("cannot save {}: {error}", self.path.display()))
+    pub fn save(&self, changes: &[Change]) -> Result<(), BenchFileError> {
+        self.rewrite(changes).map_err(|error| BenchFileError::NotSaved(self.path.clone(), error))
     }
 
     fn rewrite(&self, changes: &[Change]) -> Result<(), Box<dyn std::error::Error>> {

@@ -2,8 +2,9 @@
 
 use nalgebra::{Matrix2, Rotation2};
 
-use super::CalibrationError::Implausible;
-use super::{CalibrationError, Finding, rms};
+use super::calibration::Calibration;
+use super::error::{CalibrationError, Implausible};
+use super::statistics::rms;
 use crate::report::number::{rounded, significant};
 use crate::settings::{Bench, Camera};
 use crate::signals::Vec2;
@@ -14,7 +15,8 @@ const MIN_BREADTH_M: f64 = 0.015;
 const PLACING_ERROR_M: f64 = 0.001;
 const TETHER_MARGIN_M: f64 = 0.05;
 
-/// The corners, where two rails fix the floater. For one that the tether does not reach, the middle of its rail.
+/// The default points: the corners, where two rails fix the floater. A corner that the tether does not
+/// reach gives way to the middle of its rail.
 pub fn usual_points_m(bench: &Bench) -> Vec<Vec2> {
     let (reach_m, tether) = (bench.reach_m(), &bench.tether);
     let is_reached = |point_m: &Vec2| {
@@ -26,31 +28,38 @@ pub fn usual_points_m(bench: &Bench) -> Vec<Vec2> {
         .collect()
 }
 
-/// Says what is wrong with points that cannot fix a transform.
-pub fn check_points(bench: &Bench, points_m: &[Vec2]) -> Result<(), String> {
+/// Why some points cannot fix a transform.
+#[derive(Debug, thiserror::Error)]
+pub enum PointsError {
+    #[error(
+        "({}, {}) is off the table; give metres from its centre, within ±{} and ±{}",
+        point_m.x, point_m.y, half_m.x, half_m.y
+    )]
+    OffTable { point_m: Vec2, half_m: Vec2 },
+    #[error("the points are in a line; give at least three with --point, spread over the table")]
+    InALine,
+    #[error("({}, {}) repeats the point before it; leave it out", point_m.x, point_m.y)]
+    Repeated { point_m: Vec2 },
+}
+
+pub fn check_points(bench: &Bench, points_m: &[Vec2]) -> Result<(), PointsError> {
     let half_m = Vec2::from(bench.table.size_m) / 2.0;
     if let Some(point_m) = points_m.iter().find(|point_m| (point_m.abs() - half_m).max() > 0.0) {
-        return Err(format!(
-            "({}, {}) is off the table; give metres from its centre, within ±{} and ±{}",
-            point_m.x, point_m.y, half_m.x, half_m.y
-        ));
+        return Err(PointsError::OffTable { point_m: *point_m, half_m });
     }
     let scatter_m2: Matrix2<f64> = centred(points_m).1.iter().map(|arm_m| arm_m * arm_m.transpose()).sum();
     if points_m.len() < 3
         || scatter_m2.symmetric_eigenvalues().min() < points_m.len() as f64 * MIN_BREADTH_M.powi(2)
     {
-        return Err(
-            "the points are in a line; give at least three with --point, spread over the table".to_owned()
-        );
+        return Err(PointsError::InALine);
     }
     match points_m.windows(2).find(|pair| (pair[1] - pair[0]).norm() < MIN_BREADTH_M) {
-        Some(pair) => {
-            Err(format!("({}, {}) repeats the point before it; leave it out", pair[1].x, pair[1].y))
-        }
+        Some(pair) => Err(PointsError::Repeated { point_m: pair[1] }),
         None => Ok(()),
     }
 }
 
+/// A map from the camera's frame to the table's, and how far it misses each point.
 struct Transform {
     mirror: bool,
     scale: f64,
@@ -80,13 +89,13 @@ impl Transform {
     }
 }
 
-/// `seen` is in the camera's own frame, and `points_m` have passed [`check_points`].
+/// Fits the transform. `seen` is in the camera's own frame, and `points_m` have passed [`check_points`].
 pub fn fit(
     camera: &Camera,
     seen: &[Vec2],
     points_m: &[Vec2],
     tolerance_m: f64,
-) -> Result<Finding, CalibrationError> {
+) -> Result<Calibration, CalibrationError> {
     let [plain, mirrored] =
         [false, true].map(|mirror| Transform::fit(mirror, camera.scale.unwrap_or(1.0), seen, points_m));
     let best = if mirrored.rms_m() < plain.rms_m() { mirrored } else { plain };
@@ -94,22 +103,28 @@ pub fn fit(
         best.residuals_m.iter().map(|residual_m| format!("{:.1}", residual_m * 1e3)).collect();
     let misses = misses.join(", ");
     if !best.residuals_m.iter().all(|residual_m| *residual_m <= tolerance_m) {
-        return Err(Implausible(format!(
-            "the best transform misses the points by {misses} mm, and {} mm is allowed; check where the floater \
-             stood for each, and camera.up",
-            tolerance_m * 1e3
-        )));
+        return Err(Implausible::PointsMissed { misses_mm: misses, tolerance_mm: tolerance_m * 1e3 }.into());
     }
 
-    let mut finding = Finding::default();
-    finding.change("camera.mirror", camera.mirror, best.mirror);
-    finding.change("camera.scale", camera.scale, significant(best.scale, 6));
-    finding.change("camera.rotation_deg", camera.rotation_deg, rounded(best.rotation_rad.to_degrees(), 3));
-    finding.change("camera.offset_m", camera.offset_m, [0, 1].map(|axis| rounded(best.offset_m[axis], 5)));
-    finding.figure("residual_m", best.rms_m());
-    finding.figure("residuals_m", &best.residuals_m);
-    finding.notes.push(format!("The residual is {:.2} mm rms; by point, {misses} mm.", best.rms_m() * 1e3));
-    Ok(finding)
+    let mut calibration = Calibration::default();
+    calibration.change("camera.mirror", camera.mirror, best.mirror);
+    calibration.change("camera.scale", camera.scale, significant(best.scale, 6));
+    calibration.change(
+        "camera.rotation_deg",
+        camera.rotation_deg,
+        rounded(best.rotation_rad.to_degrees(), 3),
+    );
+    calibration.change(
+        "camera.offset_m",
+        camera.offset_m,
+        [0, 1].map(|axis| rounded(best.offset_m[axis], 5)),
+    );
+    calibration.figure("residual_m", best.rms_m());
+    calibration.figure("residuals_m", &best.residuals_m);
+    calibration
+        .notes
+        .push(format!("The residual is {:.2} mm rms; by point, {misses} mm.", best.rms_m() * 1e3));
+    Ok(calibration)
 }
 
 fn centred(points: &[Vec2]) -> (Vec2, Vec<Vec2>) {

@@ -2,16 +2,18 @@
 //!
 //! No loop is closed, and the stop does not brake: on a reversed leg either would push the wrong way.
 
-use super::CalibrationError::Implausible;
+use super::calibration::Calibration;
 use super::disguise::Disguise;
+use super::error::{CalibrationError, Implausible};
+use super::statistics::median;
 use super::trace::{Sample, between};
-use super::{CalibrationError, Finding, Procedure, median};
+use super::trial::Procedure;
 use crate::controller::estimation::{Model, contact_n};
 use crate::plants::hardware::plan::Legs;
 use crate::settings::{Bench, Scenario, Step};
 use crate::signals::{Device, Mode, Tilt, Vec2};
 
-/// Each sign and when it begins, in beats. They leave a free floater where it was, at the speed it
+/// Each pulse's start, in beats, and its sign. They leave a free floater where it was, at the speed it
 /// had, and one sign or the other lifts it off a rail.
 const PULSES: [(f64, f64); 6] = [(0.0, 1.0), (1.0, -1.0), (3.0, 1.0), (5.0, -1.0), (7.0, 1.0), (8.0, 0.0)];
 const BEATS_PER_LEG: f64 = 9.5;
@@ -22,11 +24,12 @@ const RAIL_DOUBT_M: f64 = 0.02;
 /// A bounce may fall between two poses, this far from the rail.
 const RAIL_GAP_M: f64 = 0.002;
 const MIN_PAIRS: usize = 50;
-/// Of the response that the file predicts.
+/// The gains that are believed, as shares of the response that the bench file predicts.
 const PLAUSIBLE_GAINS: std::ops::Range<f64> = 0.5..2.0;
 const GOOD_GAINS: std::ops::Range<f64> = 0.8..1.25;
 const MAX_SKEW_DEG: f64 = 25.0;
 
+/// The procedure that pulses each leg in turn.
 pub struct LegTest {
     bench: Bench,
     tilt_deg: f64,
@@ -123,38 +126,34 @@ impl Procedure for LegTest {
         Disguise { hides_camera: true, ..Disguise::default() }
     }
 
-    fn conclude(&self, samples: &[Sample]) -> Result<Finding, CalibrationError> {
-        let mut finding = Finding::default();
+    fn conclude(&self, samples: &[Sample]) -> Result<Calibration, CalibrationError> {
+        let mut calibration = Calibration::default();
         for (leg, name) in [Device::Roll, Device::Pitch].into_iter().enumerate() {
             let response = self.response(leg, samples);
             let (gain, skew_deg) = (response.norm(), response.y.abs().atan2(response.x.abs()).to_degrees());
             let share = format!("{:.0}% as much as expected", 100.0 * gain);
             if !PLAUSIBLE_GAINS.contains(&gain) {
-                return Err(Implausible(format!(
-                    "the {name} leg moved the floater {share}; check the air, that the floater is free, and the \
-                     leg's counts_per_m. If the floater stayed on a rail, level the table better or raise --tilt-deg"
-                )));
+                return Err(Implausible::LegGain { leg: name, gain }.into());
             }
             if skew_deg > MAX_SKEW_DEG {
-                return Err(Implausible(format!(
-                    "the {name} leg moved the floater {skew_deg:.0}° off its line; run `tiptilt calibrate camera` \
-                     first, and check that the legs' units are not swapped"
-                )));
+                return Err(Implausible::LegSkew { leg: name, skew_deg }.into());
             }
             let is_reversed = response.x < 0.0;
-            finding.figure(format!("{name}_gain"), response.x);
+            calibration.figure(format!("{name}_gain"), response.x);
             let verdict = if is_reversed { "was reversed" } else { "goes the right way" };
             let advice = if GOOD_GAINS.contains(&gain) { "" } else { " Check its counts_per_m and its arm." };
-            finding.notes.push(format!("The {name} leg {verdict}, and moved the floater {share}.{advice}"));
+            calibration
+                .notes
+                .push(format!("The {name} leg {verdict}, and moved the floater {share}.{advice}"));
             let counts_per_m = self.bench.drives.as_ref().and_then(|drives| drives.motor(name)?.counts_per_m);
             if let Some(counts_per_m) = counts_per_m.filter(|_| is_reversed) {
-                finding.change(format!("drives.{name}.counts_per_m"), counts_per_m, -counts_per_m);
-                finding
+                calibration.change(format!("drives.{name}.counts_per_m"), counts_per_m, -counts_per_m);
+                calibration
                     .notes
                     .push(format!("If drives.{name} has a travel_m, check which way it now points."));
             }
         }
-        Ok(finding)
+        Ok(calibration)
     }
 }
 

@@ -2,20 +2,22 @@
 
 use nalgebra::{Matrix3, Matrix3x2, Vector3};
 
-use super::CalibrationError::Implausible;
+use super::calibration::Calibration;
+use super::error::{CalibrationError, Implausible};
+use super::statistics::{median, rms};
 use super::trace::{Sample, between};
-use super::trial::slack_point_m;
-use super::{CalibrationError, Finding, Procedure, median, rms};
+use super::trial::{Procedure, slack_point_m};
 use crate::controller::estimation::contact_n;
 use crate::report::number::rounded;
 use crate::settings::{Bench, Prepare, Scenario};
 use crate::signals::{Tilt, Vec2};
 
-/// The hold is cut into this many, and their scatter gives the uncertainty.
+/// The number of parts that the hold is cut into. Their scatter gives the uncertainty.
 const BLOCKS: u32 = 4;
 const MAX_UNCERTAINTY_DEG: f64 = 0.02;
 const SETTLED_WITHIN_M: f64 = 0.005;
 
+/// The procedure that holds the floater still, to find level.
 pub struct LevelHold {
     bench: Bench,
     at_m: Vec2,
@@ -46,14 +48,11 @@ impl Procedure for LevelHold {
         }
     }
 
-    fn conclude(&self, samples: &[Sample]) -> Result<Finding, CalibrationError> {
+    fn conclude(&self, samples: &[Sample]) -> Result<Calibration, CalibrationError> {
         let held = between(samples, 0.0, self.hold_s);
         let pull_n = median(held.iter().filter_map(|sample| sample.tension_n)).unwrap_or(0.0);
         if self.bench.tether.attached && pull_n > contact_n(&self.bench) {
-            return Err(Implausible(format!(
-                "the tether pulled with {pull_n:.3} N, which would pass for a slope; tare the load cell, or hold \
-                 the floater nearer the anchor with --at"
-            )));
+            return Err(Implausible::TetherTaut { pull_n }.into());
         }
         let block_s = self.hold_s / f64::from(BLOCKS);
         let blocks = (0..BLOCKS)
@@ -61,30 +60,29 @@ impl Procedure for LevelHold {
         let (Some(error_deg), Some(blocks_deg)) =
             (slope_deg(held), blocks.map(slope_deg).collect::<Option<Vec<_>>>())
         else {
-            return Err(Implausible("the camera gave too few poses; raise --seconds".to_owned()));
+            return Err(Implausible::TooFewPoses.into());
         };
         let scatter_deg = rms(blocks_deg.iter().map(|block_deg| (block_deg - error_deg).norm()));
         // Friction holds the floater on any slope below its own angle.
         let friction_deg = self.bench.floater.friction.atan().to_degrees();
         let uncertainty_deg = (scatter_deg / f64::from(BLOCKS - 1).sqrt()).hypot(friction_deg);
         if uncertainty_deg > MAX_UNCERTAINTY_DEG {
-            return Err(Implausible(format!(
-                "level is known only to {uncertainty_deg:.3}°, and {MAX_UNCERTAINTY_DEG}° is needed; look for \
-                 draughts and a dragging bearing, or raise --seconds"
-            )));
+            return Err(
+                Implausible::LevelUncertain { uncertainty_deg, needed_deg: MAX_UNCERTAINTY_DEG }.into()
+            );
         }
 
-        let mut finding = Finding::default();
+        let mut calibration = Calibration::default();
         let old_deg = self.bench.table.level_offset_deg;
         let new_deg = [0, 1].map(|axis| rounded(old_deg[axis] + error_deg[axis], 4));
-        finding.change("table.level_offset_deg", old_deg, new_deg);
-        finding.figure("error_deg", [error_deg.x, error_deg.y]);
-        finding.figure("uncertainty_deg", uncertainty_deg);
-        finding.notes.push(format!(
+        calibration.change("table.level_offset_deg", old_deg, new_deg);
+        calibration.figure("error_deg", [error_deg.x, error_deg.y]);
+        calibration.figure("uncertainty_deg", uncertainty_deg);
+        calibration.notes.push(format!(
             "The table was off level by {:.4}° in roll and {:.4}° in pitch, ±{uncertainty_deg:.4}°.",
             error_deg.x, error_deg.y
         ));
-        Ok(finding)
+        Ok(calibration)
     }
 }
 

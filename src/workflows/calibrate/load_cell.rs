@@ -1,24 +1,25 @@
 //! The load cell's tare, and its span from known masses.
 
-use super::CalibrationError::Implausible;
-use super::{CalibrationError, Finding, Steady};
+use super::calibration::Calibration;
+use super::error::{CalibrationError, Implausible};
+use super::steady::SteadyReading;
 use crate::plants::hardware::plan::weight_n;
 use crate::report::number::{rounded, significant};
 use crate::settings::LoadCell;
 
-/// Of the heaviest mass: how far a reading may be off the line, or scatter.
+/// How far a reading may be off the line, or scatter, as a share of the heaviest mass.
 const TOLERATED_SHARE: f64 = 0.02;
 const TOLERATED_SIGMAS: f64 = 5.0;
-/// The tare is written to this.
+/// The resolution that the tare is written with.
 const LAST_DIGIT_N: f64 = 1e-5;
 
-/// `loaded` holds each mass in grams with its reading. Without any, the scale is kept.
+/// Fits the tare and the scale. `loaded` holds each mass in grams with its reading. Without any, the scale is kept.
 pub fn fit(
     cell: &LoadCell,
     reads_counts: bool,
-    zero: Steady,
-    loaded: &[(f64, Steady)],
-) -> Result<Finding, CalibrationError> {
+    zero: SteadyReading,
+    loaded: &[(f64, SteadyReading)],
+) -> Result<Calibration, CalibrationError> {
     let points: Vec<_> =
         loaded.iter().map(|(mass_g, steady)| (weight_n(*mass_g), steady.value.x - zero.value.x)).collect();
     // The line goes through the tare, since a slack tether must read zero.
@@ -27,9 +28,7 @@ pub fn fit(
         significant(sum(|(weight_n, _)| weight_n * weight_n) / sum(|(weight_n, rise)| weight_n * rise), 6)
     });
     let Some(scale) = fitted.or(cell.scale).or((!reads_counts).then_some(1.0)) else {
-        return Err(Implausible(
-            "the cell reads in counts and has no scale; give it a known mass".to_owned(),
-        ));
+        return Err(Implausible::NoScale.into());
     };
 
     let heaviest_n = points.iter().map(|(weight_n, _)| *weight_n).fold(0.0, f64::max);
@@ -37,37 +36,31 @@ pub fn fit(
     let residuals_n: Vec<_> = points.iter().map(|(weight_n, rise)| rise * scale - weight_n).collect();
     let worst_n = residuals_n.iter().fold(0.0, |worst_n, residual_n| residual_n.abs().max(worst_n));
     if !scale.is_normal() || worst_n > tolerance_n {
-        return Err(Implausible(format!(
-            "the readings are up to {worst_n:.4} N off a straight line, and {tolerance_n:.4} N is allowed; \
-             check each mass, and that it hangs freely"
-        )));
+        return Err(Implausible::NotLinear { worst_n, tolerance_n }.into());
     }
     let noise_n = loaded.iter().map(|(_, steady)| steady.spread).fold(zero.spread, f64::max) * scale.abs();
     if noise_n > tolerance_n {
-        return Err(Implausible(format!(
-            "the readings scatter by {noise_n:.4} N, and {tolerance_n:.4} N is allowed; stop whatever shakes, \
-             or set load_cell.noise_n if the cell is that noisy"
-        )));
+        return Err(Implausible::Noisy { noise_n, tolerance_n }.into());
     }
 
-    let mut finding = Finding::default();
+    let mut calibration = Calibration::default();
     let decimals = (scale.abs() / LAST_DIGIT_N).log10().ceil().clamp(0.0, 15.0) as i32;
-    finding.change("load_cell.tare", cell.tare, rounded(zero.value.x, decimals));
+    calibration.change("load_cell.tare", cell.tare, rounded(zero.value.x, decimals));
     if fitted.is_some() {
-        finding.change("load_cell.scale", cell.scale, scale);
+        calibration.change("load_cell.scale", cell.scale, scale);
     }
-    finding.figure("noise_n", noise_n);
-    finding.notes.push(format!("One reading scatters by {noise_n:.4} N."));
+    calibration.figure("noise_n", noise_n);
+    calibration.notes.push(format!("One reading scatters by {noise_n:.4} N."));
     match points.len() {
         0 => {}
-        1 => finding.notes.push("One mass cannot show whether the cell is linear.".to_owned()),
+        1 => calibration.notes.push("One mass cannot show whether the cell is linear.".to_owned()),
         _ => {
-            finding.figure("linearity_n", worst_n);
+            calibration.figure("linearity_n", worst_n);
             let percent = 100.0 * worst_n / heaviest_n;
-            finding
+            calibration
                 .notes
                 .push(format!("It is linear to {worst_n:.4} N, {percent:.2}% of the heaviest mass."));
         }
     }
-    Ok(finding)
+    Ok(calibration)
 }

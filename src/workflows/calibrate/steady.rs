@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::path::Path;
 use std::time::Duration;
 
-use super::CalibrationError::{Implausible, Silent};
-use super::{CalibrationError, median, rms};
+use super::error::{CalibrationError, Implausible};
+use super::statistics::{median, rms};
 use crate::plants::Clock;
 use crate::plants::hardware::{Access, Hardware, OpenError};
 use crate::settings::Bench;
@@ -13,26 +13,26 @@ use crate::signals::{Device, Load, Plant, Readings, Stamped, Vec2};
 
 const LOOK_EVERY: Duration = Duration::from_millis(5);
 const WINDOW_S: f64 = 1.0;
-/// With fewer, a steady drift could pass for noise.
+/// The fewest samples in a window. With fewer, a steady drift could pass for noise.
 const MIN_SAMPLES: usize = 24;
 /// Opening its port keeps an Arduino silent for up to 3 s.
 const SILENT_AFTER_S: f64 = 5.0;
 /// An instrument's own filter makes its noise wander farther than it steps.
 const SPREAD_IN_STEPS: f64 = 5.0;
 const CHANGE_IN_SPREADS: f64 = 8.0;
-/// What a hand, or a floater against a rail, holds still to.
+/// How still a hand, or a rail, holds the floater.
 const STILL_M: f64 = 3e-4;
 
 /// A reading at rest. A load cell's is in x.
 #[derive(Debug, Clone, Copy)]
-pub struct Steady {
+pub struct SteadyReading {
     pub value: Vec2,
     /// The standard deviation of one sample, and at least the sensor's last digit.
     pub spread: f64,
 }
 
-impl Steady {
-    /// `None` if the samples wander by more than `floor`, and than their noise explains.
+impl SteadyReading {
+    /// The samples' mean. `None` if they wander by more than `floor`, and than their noise explains.
     pub(super) fn of(samples: &[Vec2], floor: f64) -> Option<Self> {
         let value = samples.iter().sum::<Vec2>() / samples.len() as f64;
         let spread = rms(samples.iter().map(|sample| (sample - value).norm()));
@@ -46,13 +46,13 @@ impl Steady {
 }
 
 /// The camera or the load cell, without its calibration.
-pub struct Gauge {
+pub struct RawSensor {
     hardware: Hardware,
     clock: Clock,
     device: Device,
 }
 
-impl Gauge {
+impl RawSensor {
     /// Takes the bench's lock, and moves nothing.
     pub fn open(device: Device, bench: &Bench, bench_path: &Path) -> Result<Self, OpenError> {
         let mut raw = bench.clone();
@@ -74,7 +74,11 @@ impl Gauge {
     }
 
     /// The first steady reading from now on that differs from the one `before`.
-    pub fn read(&mut self, before: Option<&Steady>, wait_s: f64) -> Result<Steady, CalibrationError> {
+    pub fn read(
+        &mut self,
+        before: Option<&SteadyReading>,
+        wait_s: f64,
+    ) -> Result<SteadyReading, CalibrationError> {
         let device = self.device;
         self.take();
         let started_s = self.clock.now_s();
@@ -88,7 +92,7 @@ impl Gauge {
             let patience_s = if window.is_empty() && before.is_none() { SILENT_AFTER_S } else { wait_s };
             if now_s - heard_s > patience_s.max(SILENT_AFTER_S) {
                 let why = self.hardware.diagnose(device).unwrap_or_default();
-                return Err(Silent(format!("nothing usable comes from {device}: {why}")));
+                return Err(CalibrationError::Silent(device, why));
             }
             let mut is_full = false;
             while window.len() > MIN_SAMPLES && window[1].at_s < heard_s - WINDOW_S {
@@ -98,13 +102,13 @@ impl Gauge {
                 continue;
             }
             let samples: Vec<_> = window.iter().map(|sample| sample.value).collect();
-            let what = match Steady::of(&samples, self.floor()) {
+            let what = match SteadyReading::of(&samples, self.floor()) {
                 Some(steady) if before.is_none_or(|before| steady.differs_from(before)) => return Ok(steady),
-                Some(_) => "did not change; check that it senses what you moved",
-                None => "did not come to rest; stop whatever swings or drifts",
+                Some(_) => Implausible::Unchanged { device, wait_s },
+                None => Implausible::Unsteady { device, wait_s },
             };
             if now_s - started_s > wait_s {
-                return Err(Implausible(format!("in {wait_s} s, the reading of {device} {what}")));
+                return Err(what.into());
             }
         }
     }

@@ -2,6 +2,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use proptest::prelude::*;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::plants::hardware::plan::Legs;
@@ -40,7 +41,7 @@ fn perform(
     procedure: &dyn Procedure,
     loaded: &Loaded,
     reversed: &[Device],
-) -> (Result<Finding, String>, Peaks) {
+) -> (Result<Calibration, String>, Peaks) {
     let (folder, mut peaks) = (tempfile::tempdir().unwrap(), Peaks::default());
     let trial = Trial::new(procedure, loaded, Options::default()).unwrap();
     let mut station = in_words(trial.open()).unwrap();
@@ -48,33 +49,34 @@ fn perform(
         let kind = InjectionKind::Reverse;
         station.plant.inject(&Injection { kind, device: Some(leg), duration_s: None, amount: 0.0 });
     }
-    let finding =
+    let calibration =
         trial.perform(station, &Folder::Under(folder.path().into()), &Interrupts::default(), &mut peaks);
-    (in_words(finding), peaks)
+    (in_words(calibration), peaks)
 }
 
 fn in_words<T>(result: Result<T, CalibrationError>) -> Result<T, String> {
     result.map_err(|error| match error {
-        CalibrationError::Implausible(why) | CalibrationError::Silent(why) => why,
+        CalibrationError::Implausible(why) => why.to_string(),
+        CalibrationError::Silent(_, why) | CalibrationError::FloaterUnseen(why) => why,
         CalibrationError::Open(error) => error.to_string(),
         CalibrationError::Run(error) => error.to_string(),
         CalibrationError::Unfinished(run) => format!("{} {:?}", run.summary, run.summary.faults),
     })
 }
 
-fn new_value(finding: &Finding, key: &str) -> Value {
-    finding.changes.iter().find(|change| change.key == key).unwrap().new.clone()
+fn new_value(calibration: &Calibration, key: &str) -> Value {
+    calibration.changes.iter().find(|change| change.key == key).unwrap().new.clone()
 }
 
-fn number(finding: &Finding, key: &str) -> f64 {
-    new_value(finding, key).as_f64().unwrap()
+fn number(calibration: &Calibration, key: &str) -> f64 {
+    new_value(calibration, key).as_f64().unwrap()
 }
 
-fn pair(finding: &Finding, key: &str) -> Vec2 {
-    serde_json::from_value::<[f64; 2]>(new_value(finding, key)).unwrap().into()
+fn pair(calibration: &Calibration, key: &str) -> Vec2 {
+    serde_json::from_value::<[f64; 2]>(new_value(calibration, key)).unwrap().into()
 }
 
-fn test_legs(overrides: &[&str], reversed: &[Device]) -> (Result<Finding, String>, Peaks) {
+fn test_legs(overrides: &[&str], reversed: &[Device]) -> (Result<Calibration, String>, Peaks) {
     let loaded = twin(overrides);
     let bench = &loaded.settings.bench;
     perform(&LegTest::new(bench, &Legs::new(bench).unwrap().unwrap(), 0.4), &loaded, reversed)
@@ -94,13 +96,13 @@ fn reversed_legs_are_found_wherever_the_floater_has_drifted_to() {
         for reversed in
             [[&[][..], &[Device::Roll, Device::Pitch]], [&[Device::Roll], &[Device::Pitch]]][index % 2]
         {
-            let (finding, peaks) = test_legs(overrides, reversed);
-            let finding = finding.unwrap_or_else(|why| panic!("{overrides:?} {reversed:?}: {why}"));
+            let (calibration, peaks) = test_legs(overrides, reversed);
+            let calibration = calibration.unwrap_or_else(|why| panic!("{overrides:?} {reversed:?}: {why}"));
             let changes: Vec<_> =
-                finding.changes.iter().map(|change| (change.key.clone(), change.new.clone())).collect();
+                calibration.changes.iter().map(|change| (change.key.clone(), change.new.clone())).collect();
             let expected = reversed.iter().map(|leg| (format!("drives.{leg}.counts_per_m"), json!(-2e6)));
             assert_eq!(changes, expected.collect::<Vec<_>>(), "{overrides:?}");
-            for gain in ["roll_gain", "pitch_gain"].map(|name| finding.figures[name].as_f64().unwrap()) {
+            for gain in ["roll_gain", "pitch_gain"].map(|name| calibration.figures[name].as_f64().unwrap()) {
                 assert!((gain.abs() - 1.0).abs() < 0.15, "{overrides:?}: {gain}");
             }
             assert!(peaks.tilt_deg < 0.401, "something braked, with {}°", peaks.tilt_deg);
@@ -120,9 +122,9 @@ fn level_is_found_from_a_corner_and_on_top_of_an_old_offset() {
         "twin.table.level_offset_deg=[0.4, -0.05]",
         "start.position_m=[-0.2825, -0.1675]",
     ]);
-    let finding = perform(&LevelHold::new(&loaded.settings.bench, None, 8.0), &loaded, &[]).0.unwrap();
-    let error_deg = (pair(&finding, "table.level_offset_deg") - Vec2::new(0.4, -0.05)).norm();
-    assert!(error_deg < 0.002, "{finding:?}");
+    let calibration = perform(&LevelHold::new(&loaded.settings.bench, None, 8.0), &loaded, &[]).0.unwrap();
+    let error_deg = (pair(&calibration, "table.level_offset_deg") - Vec2::new(0.4, -0.05)).norm();
+    assert!(error_deg < 0.002, "{calibration:?}");
 }
 
 #[test]
@@ -132,21 +134,21 @@ fn the_tether_is_met_gently_though_the_file_is_centimetres_off() {
             &format!("twin.tether.length_m={length_m}"),
             &format!("twin.tether.anchor_m={anchor_m:?}"),
         ]);
-        let (finding, peaks) =
+        let (calibration, peaks) =
             perform(&TetherSweep::new(&loaded.settings.bench, 0.05).unwrap(), &loaded, &[]);
-        let finding = finding.unwrap();
+        let calibration = calibration.unwrap();
         assert!(peaks.tension_n < 0.2, "{} N", peaks.tension_n);
         let (found_m, found_anchor_m) =
-            (number(&finding, "tether.length_m"), pair(&finding, "tether.anchor_m"));
+            (number(&calibration, "tether.length_m"), pair(&calibration, "tether.anchor_m"));
         let end_x_m = |length_m: f64, [x_m, y_m]: [f64; 2]| x_m + (length_m.powi(2) - y_m.powi(2)).sqrt();
         assert!(
             (end_x_m(found_m, found_anchor_m.into()) - end_x_m(length_m, anchor_m)).abs() < 2e-4,
-            "{finding:?}"
+            "{calibration:?}"
         );
-        assert!((found_anchor_m.y - anchor_m[1]).abs() < 0.002, "{finding:?}");
+        assert!((found_anchor_m.y - anchor_m[1]).abs() < 0.002, "{calibration:?}");
         assert!(
             (found_anchor_m.x - anchor_m[0]).abs() < if anchor_m[0] == -1.0 { 1e-9 } else { 0.03 },
-            "{finding:?}"
+            "{calibration:?}"
         );
     }
 }
@@ -158,17 +160,17 @@ fn a_tether_that_is_not_there_ends_in_a_fault() {
     assert!(why.contains("tether_not_found"), "{why}");
 }
 
-fn fit_cell(counts: &[(f64, f64)]) -> Result<Finding, String> {
-    let steady = |counts: f64| Steady { value: Vec2::x() * counts, spread: 100.0 };
+fn fit_cell(counts: &[(f64, f64)]) -> Result<Calibration, String> {
+    let steady = |counts: f64| SteadyReading { value: Vec2::x() * counts, spread: 100.0 };
     let loaded: Vec<_> = counts.iter().map(|&(mass_g, counts)| (mass_g, steady(counts))).collect();
     in_words(load_cell::fit(&Bench::reference().load_cell, true, steady(81_234.0), &loaded))
 }
 
 #[test]
 fn the_span_follows_from_the_weight_of_a_gram() {
-    let finding = fit_cell(&[(20.0, 61_234.0), (50.0, 31_234.0)]).unwrap();
-    assert_eq!(number(&finding, "load_cell.tare"), 81_234.0);
-    assert_eq!(number(&finding, "load_cell.scale"), -9.806_65e-6);
+    let calibration = fit_cell(&[(20.0, 61_234.0), (50.0, 31_234.0)]).unwrap();
+    assert_eq!(number(&calibration, "load_cell.tare"), 81_234.0);
+    assert_eq!(number(&calibration, "load_cell.scale"), -9.806_65e-6);
     assert!(fit_cell(&[(20.0, 61_234.0), (50.0, 41_234.0)]).unwrap_err().contains("straight line"));
     assert!(fit_cell(&[(20.0, 81_234.0)]).is_err());
     assert!(fit_cell(&[(20.0, 82_234.0)]).unwrap_err().contains("scatter"));
@@ -181,7 +183,7 @@ fn noise_is_steady_but_a_swing_a_drift_and_a_step_are_not() {
         let noise = |index: u32| f64::from(index * 7919 % 13) / 13.0;
         let samples: Vec<_> =
             (0..80).map(|index| Vec2::x() * (signal(f64::from(index) / 80.0) + noise(index))).collect();
-        Steady::of(&samples, 0.0).is_some()
+        SteadyReading::of(&samples, 0.0).is_some()
     };
     assert!(is_steady(|_| 5e4));
     assert!(!is_steady(|t_s| 50.0 * (6.0 * t_s).sin()));
@@ -204,11 +206,11 @@ proptest! {
             Vec2::new(cos * x + sin * y, (cos * y - sin * x) * if mirror { -1.0 } else { 1.0 }) / scale
         };
         let mut seen: Vec<_> = points_m.iter().map(see).collect();
-        let finding = in_words(camera::fit(&bench.camera, &seen, &points_m, 0.003)).unwrap();
-        prop_assert_eq!(new_value(&finding, "camera.mirror"), json!(mirror));
-        prop_assert!((number(&finding, "camera.rotation_deg") - turn_deg).abs() < 1e-3);
-        prop_assert!((number(&finding, "camera.scale") / scale - 1.0).abs() < 1e-5);
-        prop_assert!((pair(&finding, "camera.offset_m") - Vec2::new(x_m, y_m)).norm() < 1e-5);
+        let calibration = in_words(camera::fit(&bench.camera, &seen, &points_m, 0.003)).unwrap();
+        prop_assert_eq!(new_value(&calibration, "camera.mirror"), json!(mirror));
+        prop_assert!((number(&calibration, "camera.rotation_deg") - turn_deg).abs() < 1e-3);
+        prop_assert!((number(&calibration, "camera.scale") / scale - 1.0).abs() < 1e-5);
+        prop_assert!((pair(&calibration, "camera.offset_m") - Vec2::new(x_m, y_m)).norm() < 1e-5);
 
         seen[2] = see(&(points_m[2] + Vec2::x() * 0.02));
         prop_assert!(camera::fit(&bench.camera, &seen, &points_m, 0.003).is_err());
@@ -226,11 +228,11 @@ fn a_bench_file_keeps_its_comments_layout_encoding_link_and_mode() {
     };
     let before = text("0.0", "2e6", "", "");
     let after = text("0.07", "-2000000.0", ", mirror = true", "\n[tether]\nanchor_m = [-1.0, 0.03]\n");
-    let mut finding = Finding::default();
-    finding.change("table.level_offset_deg", (), [0.0, 0.07]);
-    finding.change("drives.roll.counts_per_m", (), -2e6);
-    finding.change("camera.mirror", (), true);
-    finding.change("tether.anchor_m", (), [-1.0, 0.03]);
+    let mut calibration = Calibration::default();
+    calibration.change("table.level_offset_deg", (), [0.0, 0.07]);
+    calibration.change("drives.roll.counts_per_m", (), -2e6);
+    calibration.change("camera.mirror", (), true);
+    calibration.change("tether.anchor_m", (), [-1.0, 0.03]);
 
     let encodings: [fn(&str) -> Vec<u8>; 5] = [
         |text| text.into(),
@@ -251,7 +253,7 @@ fn a_bench_file_keeps_its_comments_layout_encoding_link_and_mode() {
         fs::write(&real, encode(&before)).unwrap();
         fs::set_permissions(&real, fs::Permissions::from_mode(0o660)).unwrap();
         symlink(&real, &link).unwrap();
-        BenchFile::writable(&link).unwrap().save(&finding.changes).unwrap();
+        BenchFile::writable(&link).unwrap().save(&calibration.changes).unwrap();
         assert_eq!(settings::read_text(&real).unwrap(), after);
         assert_eq!(fs::read(&real).unwrap(), encode(&after));
         assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o660);

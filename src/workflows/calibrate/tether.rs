@@ -2,23 +2,24 @@
 
 use nalgebra::{Matrix3, Rotation2, Vector3};
 
-use super::CalibrationError::Implausible;
+use super::calibration::Calibration;
 use super::disguise::Disguise;
+use super::error::{CalibrationError, Implausible};
+use super::statistics::rms;
 use super::trace::Sample;
-use super::trial::slack_point_m;
-use super::{CalibrationError, Finding, Procedure, rms};
+use super::trial::{Procedure, slack_point_m};
 use crate::controller::estimation::{Model, contact_n};
 use crate::report::number::rounded;
 use crate::settings::{Bench, Problem, Scenario, Step, Wait};
 use crate::signals::{Mode, Signal, Vec2};
 
-/// Of the widest bearing on that side. The floater stays taut from one to the next.
+/// The bearings to visit, as shares of the widest on that side. The floater stays taut from one to the next.
 const SWEEP: [f64; 6] = [0.5, 1.0, 0.5, 0.0, -0.5, -1.0];
 const RAIL_CLEARANCE_M: f64 = 0.03;
 const MAX_BEARING_RAD: f64 = 0.6;
-/// Of what full tilt can pull with.
+/// The tension, as a share of what full tilt can pull with.
 const PULL_SHARE: f64 = 0.25;
-/// Of `limits.tension_n`: the bump at the first contact.
+/// The bump at the first contact, as a share of `limits.tension_n`.
 const BUMP_SHARE: f64 = 0.04;
 const FASTEST_CREEP_M_S: f64 = 0.01;
 /// A camera's distortion does not average out, so the arc counts as this few points, each with at least this error.
@@ -29,6 +30,7 @@ const MAX_RESIDUAL_M: f64 = 0.002;
 /// The anchor is moved only by more than this many uncertainties.
 const SIGNIFICANT: f64 = 2.0;
 
+/// The procedure that swings the floater on a taut tether.
 pub struct TetherSweep {
     bench: Bench,
     model: Model,
@@ -40,7 +42,7 @@ pub struct TetherSweep {
 }
 
 /// The taut floater's circle.
-struct Arc {
+struct CircleFit {
     /// The anchor's shift along and across the axis, and the free length.
     values_m: Vector3<f64>,
     uncertainties_m: Vector3<f64>,
@@ -96,18 +98,18 @@ impl TetherSweep {
         share * bearings_rad.take_while(|rad| self.is_clear(rad.copysign(share))).last().unwrap_or(0.0)
     }
 
-    /// For one move of the floater.
+    /// The time for one move of the floater.
     fn move_s(&self) -> f64 {
         1.0 + 4.0 * self.model.lag_s
     }
 
-    /// From time zero until the floater has surely settled on the tether's end.
+    /// The time from zero until the floater has surely settled on the tether's end.
     fn contact_s(&self) -> f64 {
         4.0 * self.move_s() + 2.0 * self.search_m / self.creep_m_s
     }
 
     /// Gauss-Newton, from the file's values. Those of the anchor's two shifts that are not `free` stay zero.
-    fn fit(&self, taut: &[(Vec2, f64)], free: [bool; 2]) -> Option<Arc> {
+    fn fit(&self, taut: &[(Vec2, f64)], free: [bool; 2]) -> Option<CircleFit> {
         let mut values_m = Vector3::new(0.0, 0.0, self.bench.tether.length_m);
         let held = Vector3::new(!free[0], !free[1], false).map(f64::from);
         for _ in 0..30 {
@@ -131,7 +133,7 @@ impl TetherSweep {
                 let residual_m = rms(misses_m.into_iter());
                 let error_m =
                     residual_m.max(MIN_POINT_ERROR_M) * (taut.len() as f64 / INDEPENDENT_POINTS).sqrt();
-                return Some(Arc {
+                return Some(CircleFit {
                     values_m,
                     uncertainties_m: inverse.diagonal().map(f64::sqrt) * error_m,
                     residual_m,
@@ -194,7 +196,7 @@ impl Procedure for TetherSweep {
         Disguise { shortening_m: self.search_m, ..Disguise::default() }
     }
 
-    fn conclude(&self, samples: &[Sample]) -> Result<Finding, CalibrationError> {
+    fn conclude(&self, samples: &[Sample]) -> Result<Calibration, CalibrationError> {
         let near_n = 0.5 * self.tension_n..1.5 * self.tension_n;
         let taut: Vec<_> = (samples.iter())
             .filter_map(|sample| Some((sample.position_m, sample.tension_n.filter(|n| near_n.contains(n))?)))
@@ -204,41 +206,34 @@ impl Procedure for TetherSweep {
             whole.as_ref().is_some_and(|arc| arc.values_m[way].abs() > SIGNIFICANT * arc.uncertainties_m[way])
         });
         let (Some(whole), Some(arc)) = (whole, self.fit(&taut, moves)) else {
-            let why =
-                "the tether was not taut along enough of an arc; check the load cell with `tiptilt probe`";
-            return Err(Implausible(why.to_owned()));
+            return Err(Implausible::ArcTooShort.into());
         };
         let tolerance_m = MAX_RESIDUAL_M.max(2.0 * self.bench.camera.model.noise_m);
         if arc.residual_m > tolerance_m {
-            return Err(Implausible(format!(
-                "the taut floater kept to a circle only within {:.1} mm rms, and {:.1} mm is allowed; check that \
-                 the tether catches on nothing, and is tied at the floater's centre",
-                arc.residual_m * 1e3,
-                tolerance_m * 1e3
-            )));
+            return Err(Implausible::NotACircle { residual_m: arc.residual_m, tolerance_m }.into());
         }
 
-        let (mut finding, tether) = (Finding::default(), &self.bench.tether);
+        let (mut calibration, tether) = (Calibration::default(), &self.bench.tether);
         let anchor_m: [f64; 2] = self.anchor_m(arc.values_m).map(|m| rounded(m, 4)).into();
-        finding.change("tether.length_m", rounded(tether.length_m, 6), rounded(arc.values_m.z, 4));
-        finding.change("tether.anchor_m", tether.anchor_m, anchor_m);
-        finding.figure("residual_m", arc.residual_m);
-        finding
+        calibration.change("tether.length_m", rounded(tether.length_m, 6), rounded(arc.values_m.z, 4));
+        calibration.change("tether.anchor_m", tether.anchor_m, anchor_m);
+        calibration.figure("residual_m", arc.residual_m);
+        calibration
             .notes
             .push(format!("The tether's end is on a circle, within {:.2} mm rms.", arc.residual_m * 1e3));
         for (way, name) in ["along", "across"].into_iter().enumerate() {
-            finding.figure(format!("anchor_shift_{name}_m"), whole.values_m[way]);
-            finding.figure(format!("anchor_uncertainty_{name}_m"), whole.uncertainties_m[way]);
-            finding.notes.push(format!(
+            calibration.figure(format!("anchor_shift_{name}_m"), whole.values_m[way]);
+            calibration.figure(format!("anchor_uncertainty_{name}_m"), whole.uncertainties_m[way]);
+            calibration.notes.push(format!(
                 "The arc moves the anchor {:.1} ± {:.1} mm {name} the tether: {}.",
                 whole.values_m[way] * 1e3,
                 whole.uncertainties_m[way] * 1e3,
                 if moves[way] { "taken" } else { "too little to tell, so the file's value stays" }
             ));
         }
-        finding
+        calibration
             .notes
             .push("The length is from that anchor, and shares its error along the tether.".to_owned());
-        Ok(finding)
+        Ok(calibration)
     }
 }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::CalibrationError::{Implausible, Silent, Unfinished};
+use super::calibration::Calibration;
 use super::disguise::{Disguise, Disguised};
+use super::error::{CalibrationError, Implausible};
 use super::trace::{Sample, Tracer};
-use super::{CalibrationError, Finding};
 use crate::controller::safety::off_table;
 use crate::session::runtime::{Consumer, Interrupts};
 use crate::session::{Folder, Options, Plan, RunError, Station};
@@ -32,7 +32,7 @@ pub trait Procedure {
         Disguise::default()
     }
 
-    fn conclude(&self, samples: &[Sample]) -> Result<Finding, CalibrationError>;
+    fn conclude(&self, samples: &[Sample]) -> Result<Calibration, CalibrationError>;
 }
 
 /// The table's centre, or the nearest point to it at which the tether is surely slack.
@@ -75,7 +75,7 @@ impl<'a> Trial<'a> {
         folder: &Folder,
         interrupts: &Interrupts,
         watcher: &mut dyn Consumer,
-    ) -> Result<Finding, CalibrationError> {
+    ) -> Result<Calibration, CalibrationError> {
         let bench = &self.plan.settings().bench;
         if self.plan.options.is_real_time() {
             await_calm(&mut station, bench, interrupts)?;
@@ -86,14 +86,14 @@ impl<'a> Trial<'a> {
         let run = self.plan.run(&mut Some(station), folder, interrupts, &mut [&mut tracer, watcher]);
         let run = run.map_err(CalibrationError::Run)?;
         if run.summary.outcome != Outcome::Pass {
-            return Err(Unfinished(Box::new(run)));
+            return Err(CalibrationError::Unfinished(Box::new(run)));
         }
         if let Err(error) = &run.saved {
             tracing::warn!("{error}");
         }
-        let mut finding = self.procedure.conclude(&tracer.samples)?;
-        finding.figure("run", run.dir.display().to_string());
-        Ok(finding)
+        let mut calibration = self.procedure.conclude(&tracer.samples)?;
+        calibration.figure("run", run.dir.display().to_string());
+        Ok(calibration)
     }
 }
 
@@ -110,7 +110,7 @@ fn await_calm(station: &mut Station, bench: &Bench, interrupts: &Interrupts) -> 
         station.plant.sense(station.clock.now_s(), &mut readings);
         let Some(Stamped { at_s, value: Some(pose) }) = readings.pose else { continue };
         if let Some(blocker) = off_table(pose.position_m(), bench.reach_m()) {
-            return Err(Implausible(blocker.to_string()));
+            return Err(Implausible::OffTable(blocker).into());
         }
         match mark.filter(|mark| (pose.position_m() - mark.value).norm() < CALM_M_S * CALM_FOR_S) {
             Some(mark) if at_s - mark.at_s > CALM_FOR_S => return Ok(()),
@@ -120,6 +120,6 @@ fn await_calm(station: &mut Station, bench: &Bench, interrupts: &Interrupts) -> 
     }
     mark.map(drop).ok_or_else(|| {
         let why = station.plant.diagnose(Device::Camera).unwrap_or_default();
-        Silent(format!("the camera does not see the floater: {why}"))
+        CalibrationError::FloaterUnseen(why)
     })
 }

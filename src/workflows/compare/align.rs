@@ -7,7 +7,7 @@
 use std::ops::RangeInclusive;
 
 use super::correlation::{Correlator, Spectrum};
-use super::pair::Pair;
+use super::pair::SignalPair;
 use crate::recording::Series;
 
 const MAX_BINS: usize = 1 << 15;
@@ -21,21 +21,22 @@ const OVERLAP_PENALTY: f64 = 0.05;
 /// How much later things happen on B's clock, within `reach_s` of `expected_s`. Of shifts that fit
 /// about equally, as the periods of a ring do, it takes the one nearest to that. `None` if the
 /// signals do not tell.
-pub fn best_shift_s(pairs: &[&Pair], expected_s: f64, reach_s: f64) -> Option<f64> {
-    let rough = Rough::new(pairs)?;
-    let shifts = rough.shifts(expected_s - reach_s, expected_s + reach_s);
-    let best = shifts.clone().min_by(|a, b| rough.score(*a).total_cmp(&rough.score(*b)))?;
-    let near = rough.descend(rough.shift_of(expected_s).clamp(*shifts.start(), *shifts.end()), &shifts);
+pub fn best_shift_s(pairs: &[&SignalPair], expected_s: f64, reach_s: f64) -> Option<f64> {
+    let coarse = CoarseSearch::new(pairs)?;
+    let shifts = coarse.shifts(expected_s - reach_s, expected_s + reach_s);
+    let best = shifts.clone().min_by(|a, b| coarse.score(*a).total_cmp(&coarse.score(*b)))?;
+    let near = coarse.descend(coarse.shift_of(expected_s).clamp(*shifts.start(), *shifts.end()), &shifts);
     let refine = |shift| {
-        let shift_s = minimise(|shift_s| mismatch(pairs, shift_s), rough.shift_s(shift), 1.5 * rough.bin_s);
+        let shift_s = minimise(|shift_s| mismatch(pairs, shift_s), coarse.shift_s(shift), 1.5 * coarse.bin_s);
         (shift_s, mismatch(pairs, shift_s))
     };
-    let mut found = Some(best).filter(|best| rough.score(*best) < 1.0).map(refine)?;
-    if near != best && rough.score(near).is_finite() {
+    let mut found = Some(best).filter(|best| coarse.score(*best) < 1.0).map(refine)?;
+    if near != best && coarse.score(near).is_finite() {
         found = Some(refine(near)).filter(|near| near.1 <= 1.2 * found.1 + 1e-6).unwrap_or(found);
     }
     // A ramp fits as well at any shift, and the shift would only hide a bias.
-    if shifts.contains(&rough.shift_of(expected_s)) && rough.score(rough.shift_of(expected_s)).is_finite() {
+    if shifts.contains(&coarse.shift_of(expected_s)) && coarse.score(coarse.shift_of(expected_s)).is_finite()
+    {
         found = Some((expected_s, mismatch(pairs, expected_s)))
             .filter(|stay| stay.1 <= found.1 + 1e-12)
             .unwrap_or(found);
@@ -43,9 +44,9 @@ pub fn best_shift_s(pairs: &[&Pair], expected_s: f64, reach_s: f64) -> Option<f6
     (found.1 < MAX_MISMATCH).then_some(found.0)
 }
 
-/// About the smallest change that matters, so that signals of different units can be added up, and
+/// Roughly the smallest change that matters, so that signals of different units can be added up, and
 /// one that is only noise counts for little.
-fn grain(pair: &Pair) -> f64 {
+fn resolution(pair: &SignalPair) -> f64 {
     match pair.signal.unit() {
         "°" => 0.2,
         "N" => 0.01,
@@ -53,9 +54,9 @@ fn grain(pair: &Pair) -> f64 {
     }
 }
 
-/// Sums over the overlap, in grains.
+/// Sums over the overlap, in units of [`resolution`].
 #[derive(Debug, Clone, Copy, Default)]
-struct Moments {
+struct OverlapSums {
     count: f64,
     a: f64,
     b: f64,
@@ -63,7 +64,7 @@ struct Moments {
     products: f64,
 }
 
-impl Moments {
+impl OverlapSums {
     /// The variance of B − A, and the sum of A's and B's.
     fn variances(self) -> [f64; 2] {
         if self.count < 1.5 {
@@ -83,12 +84,12 @@ fn add(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
     [a[0] + b[0], a[1] + b[1]]
 }
 
-fn mismatch(pairs: &[&Pair], shift_s: f64) -> f64 {
-    let variances = |pair: &&Pair| {
-        let (origin, per_grain) = (pair.a.samples()[0][1], 1.0 / grain(pair));
-        let sums = pair.matched(shift_s).fold(Moments::default(), |sums, matched| {
-            let [a, b] = [matched.a, matched.a + matched.residual].map(|value| (value - origin) * per_grain);
-            Moments {
+fn mismatch(pairs: &[&SignalPair], shift_s: f64) -> f64 {
+    let variances = |pair: &&SignalPair| {
+        let (origin, per_step) = (pair.a.samples()[0][1], 1.0 / resolution(pair));
+        let sums = pair.matched(shift_s).fold(OverlapSums::default(), |sums, matched| {
+            let [a, b] = [matched.a, matched.a + matched.residual].map(|value| (value - origin) * per_step);
+            OverlapSums {
                 count: sums.count + 1.0,
                 a: sums.a + a,
                 b: sums.b + b,
@@ -120,7 +121,7 @@ fn minimise(cost: impl Fn(f64) -> f64, middle_s: f64, reach_s: f64) -> f64 {
 }
 
 /// The mismatch at each whole number of bins.
-struct Rough {
+struct CoarseSearch {
     bin_s: f64,
     /// The shift at which both runs start together.
     starts_s: f64,
@@ -129,8 +130,8 @@ struct Rough {
     scores: Vec<f64>,
 }
 
-impl Rough {
-    fn new(pairs: &[&Pair]) -> Option<Self> {
+impl CoarseSearch {
+    fn new(pairs: &[&SignalPair]) -> Option<Self> {
         let union = |a: [f64; 2], b: [f64; 2]| [a[0].min(b[0]), a[1].max(b[1])];
         let a_s = pairs.iter().map(|pair| pair.a.span_s()).reduce(union)?;
         let b_s = pairs.iter().map(|pair| pair.b.span_s()).reduce(union)?;
@@ -143,14 +144,15 @@ impl Rough {
 
         let mut sums = vec![([0.0; 2], 0.0_f64); 2 * bins as usize + 1];
         for pair in pairs {
-            let bin = |series, start_s| Binned::new(series, start_s, bin_s, grain(pair), &correlator);
+            let bin =
+                |series, start_s| BinnedSpectra::new(series, start_s, bin_s, resolution(pair), &correlator);
             let (a, b) = (bin(&pair.a, a_s[0]), bin(&pair.b, b_s[0]));
             let [count, sum_a, sum_b, squares_a, squares_b, products] =
                 [(0, 0), (1, 0), (0, 1), (2, 0), (0, 2), (1, 1)]
                     .map(|(i, j)| correlator.correlation(&a.powers[i], &b.powers[j]));
             for (shift, (variances, overlap)) in (-bins..).zip(&mut sums) {
                 let squares = squares_a(shift) + squares_b(shift);
-                let moments = Moments {
+                let moments = OverlapSums {
                     count: count(shift),
                     a: sum_a(shift),
                     b: sum_b(shift),
@@ -200,19 +202,19 @@ impl Rough {
 }
 
 /// The spectra of a signal's mean in each bin, to the powers 0, 1 and 2. Empty bins are zero in all.
-struct Binned {
+struct BinnedSpectra {
     powers: [Spectrum; 3],
     filled: f64,
 }
 
-impl Binned {
-    fn new(series: &Series, start_s: f64, bin_s: f64, grain: f64, correlator: &Correlator) -> Self {
+impl BinnedSpectra {
+    fn new(series: &Series, start_s: f64, bin_s: f64, resolution: f64, correlator: &Correlator) -> Self {
         let bin_of = |t_s: f64| ((t_s - start_s) / bin_s).round() as usize;
         let mut bins = vec![(0.0, 0.0); bin_of(series.span_s()[1]) + 1];
         let origin = series.samples()[0][1];
         for [t_s, value] in series.samples() {
             let (sum, count) = &mut bins[bin_of(*t_s)];
-            *sum += (value - origin) / grain;
+            *sum += (value - origin) / resolution;
             *count += 1.0;
         }
         let power = |power| {

@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::Tolerance;
+use super::tolerances::Tolerance;
 use crate::report::Curve;
 use crate::report::number::{quantity, quantity_beside};
 
-/// B less A at one time, and the value of A that a relative tolerance is taken from.
+/// B − A at one time, and the value of A that a relative tolerance is taken from.
 #[derive(Debug, Clone, Copy)]
 pub struct Residual {
     pub t_s: f64,
@@ -14,14 +14,15 @@ pub struct Residual {
     pub reference: f64,
 }
 
+/// The statistics of B − A for one signal, and the verdict on them.
 #[derive(Debug, Clone, Serialize)]
-pub struct Difference {
+pub struct SignalDifference {
     #[serde(skip)]
     pub name: &'static str,
     pub unit: &'static str,
     pub samples: usize,
     pub rmse: f64,
-    /// The mean of B less A.
+    /// The mean of B − A.
     pub bias: f64,
     /// The largest size of the residual, and its time on A's clock.
     pub max: f64,
@@ -33,7 +34,7 @@ pub struct Difference {
     pub tolerance: Option<Tolerance>,
     /// The fraction of the samples outside the tolerance.
     pub outside: Option<f64>,
-    /// Null without a tolerance.
+    /// Whether it is within its tolerance. Null without one.
     pub passed: Option<bool>,
     /// The time that the samples cover, without gaps.
     #[serde(skip)]
@@ -45,6 +46,7 @@ pub struct Difference {
     pub curves: Curves,
 }
 
+/// The lines in one signal's plots.
 #[derive(Debug, Clone, Default)]
 pub struct Curves {
     pub a: Curve,
@@ -55,8 +57,8 @@ pub struct Curves {
     pub repeats: [Curve; 2],
 }
 
-impl Difference {
-    /// `None` without residuals. `is_gap` says whether the line breaks between two times.
+impl SignalDifference {
+    /// Sums up the residuals, if there are any. `is_gap` says whether the line breaks between two times.
     pub fn measure(
         (name, unit): (&'static str, &'static str),
         residuals: &[Residual],
@@ -115,8 +117,8 @@ impl Difference {
         self.scatter.map(|scatter| self.rmse <= 2.0 * scatter)
     }
 
-    /// The value, limit and time, if it failed.
-    pub fn complaint(&self) -> Option<String> {
+    /// The failure in words, with its value, limit and time. `None` unless it failed.
+    pub fn failure(&self) -> Option<String> {
         let limit = self.tolerance.filter(|_| self.passed == Some(false))?.at(self.worst.reference);
         let by = quantity_beside(self.worst.value.abs(), limit, self.unit);
         Some(format!(

@@ -3,7 +3,9 @@
 use maud::{Markup, Render, html};
 use serde_json::Value;
 
-use super::{Comparison, Difference, OffsetSource, POSITION};
+use super::comparison::{Comparison, OffsetSource};
+use super::difference::SignalDifference;
+use super::tolerances::POSITION;
 use crate::report::number::{quantity, with_unit};
 use crate::report::{Chart, LineStyle, Page, TableView, aside, facts, folded, pass_or_fail, section, table};
 
@@ -19,8 +21,9 @@ impl Comparison {
     }
 
     /// The cells under [`Self::headings`].
-    pub fn cells(&self, difference: &Difference) -> Vec<String> {
-        let Difference { name, rmse, bias, max, max_t_s, lag_s, scatter, tolerance, unit, .. } = *difference;
+    pub fn cells(&self, difference: &SignalDifference) -> Vec<String> {
+        let SignalDifference { name, rmse, bias, max, max_t_s, lag_s, scatter, tolerance, unit, .. } =
+            *difference;
         let or_dash = |cell: Option<String>| cell.unwrap_or("-".to_owned());
         let size = |value: f64| small(value, unit);
         let scatter = (!self.repeats.is_empty()).then(|| or_dash(scatter.map(size)));
@@ -127,7 +130,7 @@ impl Comparison {
         TableView { bench: self.bench.as_ref(), paths, target: None }.render()
     }
 
-    fn plots(&self, Difference { name, unit, passed, worst, curves, .. }: &Difference) -> Markup {
+    fn plots(&self, SignalDifference { name, unit, passed, worst, curves, .. }: &SignalDifference) -> Markup {
         let orbit = self.bench.as_ref().and_then(|bench| bench.scale.factors());
         let chart = |title: Markup| Chart::new(title, ["s", unit], self.span_s).in_orbit(orbit);
         let badge = passed.map(pass_or_fail).unwrap_or_default();
@@ -172,7 +175,7 @@ impl Comparison {
     }
 }
 
-/// Differences are small, and line up best in thousandths of their unit.
+/// A difference in thousandths of its unit, in which small values line up best.
 fn small(value: f64, unit: &str) -> String {
     match unit {
         "m" | "N" | "m/s" | "m/s²" => format!("{:.3} m{unit}", (value * 1e6).round() / 1e3 + 0.0),

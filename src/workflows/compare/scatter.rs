@@ -1,18 +1,23 @@
 //! How much a bench differs from itself, from one run to the next.
 
-use super::pair::Pair;
+use super::pair::SignalPair;
 use crate::recording::{Log, Series, difference};
 use crate::report::Curve;
 
-pub struct Scatter {
+/// The scatter of one signal over A and its repeats.
+pub struct RepeatScatter {
     /// The RMSE to expect between two repeats: √2 times their pooled standard deviation.
     pub rmse: f64,
     /// The lowest and highest value at each time.
     pub range: [Curve; 2],
 }
 
-/// Each repeat comes with its offset from A. `None` if none overlaps it.
-pub fn scatter(Pair { signal, a, .. }: &Pair, repeats: &[(&Log, f64)], span_s: [f64; 2]) -> Option<Scatter> {
+/// Measures the scatter. Each repeat comes with its offset from A. `None` if none overlaps it.
+pub fn scatter(
+    SignalPair { signal, a, .. }: &SignalPair,
+    repeats: &[(&Log, f64)],
+    span_s: [f64; 2],
+) -> Option<RepeatScatter> {
     let series: Vec<(Series, f64)> =
         repeats.iter().filter_map(|(log, offset_s)| Some((log.series(*signal)?, *offset_s))).collect();
     if series.is_empty() {
@@ -32,5 +37,6 @@ pub fn scatter(Pair { signal, a, .. }: &Pair, repeats: &[(&Log, f64)], span_s: [
         ranges.push((t_s, [f64::min, f64::max].map(|pick| own + apart.iter().copied().fold(0.0, pick))));
     }
     let edge = |side: usize| Curve::new(span_s, ranges.iter().map(|(t_s, range)| [*t_s, range[side]]));
-    (freedom > 0.0).then(|| Scatter { rmse: (2.0 * squares / freedom).sqrt(), range: [edge(0), edge(1)] })
+    (freedom > 0.0)
+        .then(|| RepeatScatter { rmse: (2.0 * squares / freedom).sqrt(), range: [edge(0), edge(1)] })
 }

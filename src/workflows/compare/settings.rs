@@ -7,26 +7,31 @@ use serde_json::{Value, json};
 
 use crate::recording::Header;
 
+/// A setting whose value differs between A and B.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Changed {
-    /// As `--set` takes it.
+pub struct ChangedSetting {
+    /// The key, as `--set` takes it.
     pub key: String,
-    /// Null where the run does not set it.
+    /// The value in A. Null where the run does not set it.
     pub a: Value,
     pub b: Value,
 }
 
-pub fn changed(a: &Header, b: &Header) -> Vec<Changed> {
+pub fn changed(a: &Header, b: &Header) -> Vec<ChangedSetting> {
     let mut values = BTreeMap::<String, [Value; 2]>::new();
     for (side, header) in [a, b].into_iter().enumerate() {
         visit_leaves(String::new(), json!(header.settings), &mut |key, value| {
             values.entry(key).or_default()[side] = value
         });
     }
-    values.into_iter().filter(|(_, [a, b])| a != b).map(|(key, [a, b])| Changed { key, a, b }).collect()
+    values
+        .into_iter()
+        .filter(|(_, [a, b])| a != b)
+        .map(|(key, [a, b])| ChangedSetting { key, a, b })
+        .collect()
 }
 
-/// A list of numbers is one leaf.
+/// Calls `visit` with each key and its value. A list of numbers is one leaf.
 fn visit_leaves(key: String, value: Value, visit: &mut impl FnMut(String, Value)) {
     match value {
         Value::Object(table) => {

@@ -4,9 +4,11 @@ use std::f64::consts::{SQRT_2, TAU};
 
 use proptest::prelude::*;
 
+use super::comparison::OffsetSource;
+use super::tolerances::POSITION;
 use super::*;
-use crate::recording::Header;
-use crate::signals::Row;
+use crate::recording::{Header, Log};
+use crate::signals::{Outcome, Row, Signal};
 
 /// Samples `signals(t_s)` from `from_s` up to, not including, `to_s`.
 fn log<const N: usize>(
@@ -37,13 +39,19 @@ fn wander(t_s: f64) -> f64 {
 }
 
 fn compare(a: &Log, b: &Log, offset_s: Option<f64>) -> Comparison {
-    Runs { a, b, repeats: &[], offset_s, tolerances: &Tolerances::default() }.compare().unwrap()
+    ComparisonInputs { a, b, repeats: &[], offset_s, tolerances: &Tolerances::default() }.compare().unwrap()
 }
 
 fn judge(a: &Log, b: &Log, tolerances: &str) -> Comparison {
-    Runs { a, b, repeats: &[], offset_s: Some(0.0), tolerances: &toml::from_str(tolerances).unwrap() }
-        .compare()
-        .unwrap()
+    ComparisonInputs {
+        a,
+        b,
+        repeats: &[],
+        offset_s: Some(0.0),
+        tolerances: &toml::from_str(tolerances).unwrap(),
+    }
+    .compare()
+    .unwrap()
 }
 
 #[track_caller]
@@ -149,7 +157,13 @@ fn repeats_tell_scatter_from_model_error() {
     let run = |bias_m: f64, delay_s: f64| x([0.0, 20.0], move |t_s| wander(t_s - delay_s) + bias_m);
     let repeats = [run(0.001, 0.0), run(-0.001, 0.0)];
     let difference = |b: &Log, repeats: &[Log]| {
-        let runs = Runs { a: &run(0.0, 0.0), b, repeats, offset_s: None, tolerances: &Tolerances::default() };
+        let runs = ComparisonInputs {
+            a: &run(0.0, 0.0),
+            b,
+            repeats,
+            offset_s: None,
+            tolerances: &Tolerances::default(),
+        };
         runs.compare().unwrap().signals.remove(0)
     };
     assert_near(difference(&run(0.002, 0.0), &repeats).scatter.unwrap(), 0.001 * SQRT_2, 1e-12);

@@ -13,7 +13,7 @@ use crate::signals::Signal;
 /// The name of the distance between the two floaters, beside the names of the signals.
 pub const POSITION: &str = "position_m";
 
-/// Compared whenever both runs have them. A tolerance adds any other signal.
+/// The signals that are compared whenever both runs have them. A tolerance adds any other signal.
 const USUAL: &[Signal] = &[
     Signal::X,
     Signal::Y,

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::Identification;
+use super::identification::Identification;
 use crate::report::number::significant;
 use crate::settings::{Bench, BuiltIn, Draft, Problem, SettingsError, read_text};
 
-/// More than any fit has.
+/// The significant digits that are written, which is more than any fit determines.
 const DIGITS: usize = 6;
 
-/// The file or built-in bench at `source`, to be saved as `destination`.
+/// A draft of the file or built-in bench at `source`, to be saved as `destination`.
 pub fn draft_from(source: &Path, destination: &Path) -> Result<Draft, SettingsError> {
     let built_in = BuiltIn::BENCHES.named_by(source);
     let text = built_in.map_or_else(|| read_text(source), |text| Ok(text.to_owned()))?;
@@ -23,7 +23,7 @@ pub fn draft_from(source: &Path, destination: &Path) -> Result<Draft, SettingsEr
     Ok(draft)
 }
 
-/// Every setting of a bench, for when its file is not at hand.
+/// A draft with every setting of a bench, for when its file is not at hand.
 pub fn draft_of(bench: &Bench) -> Result<Draft, Problem> {
     let text =
         toml::to_string(bench).map_err(|error| Problem::new("", error.to_string(), "give --bench FILE"))?;
@@ -38,7 +38,7 @@ impl Identification {
             let whole = key.split_once('[').map_or(key, |(list, _)| list);
             let value = whole.split('.').fold(&fitted, |table, name| &table[name]);
             draft.set(whole, &rounded(value))?;
-            // The twin would go on with its own value.
+            // If `[twin]` overrides a fitted key, that override is removed.
             draft.remove(&format!("twin.{whole}"));
         }
         Ok(())

@@ -7,7 +7,7 @@ use nalgebra::{DMatrix, DVector};
 use strum::EnumCount;
 
 use super::parameter::{Offsets, Parameter};
-use super::shooting::Shot;
+use super::shooting::LinearisedWindow;
 
 const COUNT: usize = Parameter::COUNT;
 
@@ -15,16 +15,16 @@ const COUNT: usize = Parameter::COUNT;
 const BLOCK: usize = 3;
 const FEWEST_BLOCKS: usize = 5;
 
-/// What some windows know: JᵀJ and Jᵀr.
-struct Evidence {
+/// The normal equations of some windows: JᵀJ and Jᵀr.
+struct NormalEquations {
     information: DMatrix<f64>,
     gradient: DVector<f64>,
 }
 
-impl Evidence {
-    fn of(shots: &[Shot]) -> Self {
+impl NormalEquations {
+    fn of(shots: &[LinearisedWindow]) -> Self {
         let mut sum = Self { information: DMatrix::zeros(COUNT, COUNT), gradient: DVector::zeros(COUNT) };
-        for Shot { jacobian, residuals, .. } in shots {
+        for LinearisedWindow { jacobian, residuals, .. } in shots {
             sum.information += jacobian.tr_mul(jacobian);
             sum.gradient += jacobian.tr_mul(residuals);
         }
@@ -32,9 +32,9 @@ impl Evidence {
     }
 }
 
-/// Of the 95% intervals, in the units of [`Offsets`]. Each allows for the doubt in all the others.
-pub fn half_widths(shots: &[Shot]) -> Offsets {
-    let information = Evidence::of(shots).information + DMatrix::identity(COUNT, COUNT);
+/// The half-widths of the 95% intervals, in the units of [`Offsets`]. Each allows for the uncertainty in all the others.
+pub fn half_widths(shots: &[LinearisedWindow]) -> Offsets {
+    let information = NormalEquations::of(shots).information + DMatrix::identity(COUNT, COUNT);
     let textbook = information.clone().cholesky().map(|factor| factor.inverse().diagonal());
     let blocks = if shots.len() >= BLOCK * FEWEST_BLOCKS { BLOCK } else { 1 };
     let variances = [textbook, jackknife(shots, 1, &information), jackknife(shots, blocks, &information)];
@@ -46,8 +46,8 @@ pub fn half_widths(shots: &[Shot]) -> Offsets {
 }
 
 /// Sums the squares of where one Gauss-Newton step would take the fit, if it lacked each block in turn.
-fn jackknife(shots: &[Shot], block: usize, information: &DMatrix<f64>) -> Option<DVector<f64>> {
-    shots.chunks(block).map(Evidence::of).try_fold(DVector::zeros(COUNT), |sum, own| {
+fn jackknife(shots: &[LinearisedWindow], block: usize, information: &DMatrix<f64>) -> Option<DVector<f64>> {
+    shots.chunks(block).map(NormalEquations::of).try_fold(DVector::zeros(COUNT), |sum, own| {
         let shift = (information - own.information).cholesky()?.solve(&own.gradient);
         Some(sum + shift.component_mul(&shift))
     })

@@ -4,6 +4,7 @@ use strum::{EnumCount, EnumIter, IntoEnumIterator};
 
 use crate::plants::twin::reduced::Physics;
 
+/// A physical parameter of the bench that is fitted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumIter, EnumCount)]
 pub enum Parameter {
     Stiffness,
@@ -21,26 +22,28 @@ pub enum Parameter {
     LoadZero,
 }
 
+/// How a parameter is named, and how well it must be known.
+///
 /// For a relative parameter, the three sizes are shares of the value. For the rest they are in its unit.
-pub struct Facts {
+pub struct ParameterSpec {
     pub name: &'static str,
-    /// Where a bench file has it.
+    /// Its key in a bench file.
     pub key: Option<&'static str>,
     /// How far off a bench file may well be. It keeps the fit from straying where the data say nothing.
-    pub doubt: f64,
-    /// With a wider interval to either side, it is undetermined.
-    pub coarsest: f64,
-    /// What the reduced twin's own simplifications may be worth, however good the data.
-    pub finest: f64,
+    pub prior_width: f64,
+    /// The widest half-interval at which it counts as determined.
+    pub max_half_width: f64,
+    /// The error that the reduced model's simplifications may cause, however good the data.
+    pub model_error: f64,
     /// What would determine it.
     pub needs: &'static str,
 }
 
 impl Parameter {
     #[rustfmt::skip]
-    pub fn facts(self) -> Facts {
+    pub fn spec(self) -> ParameterSpec {
         const GLIDE: &str = "some seconds on a slack tether";
-        let (name, key, [doubt, coarsest, finest], needs) = match self {
+        let (name, key, [prior_width, max_half_width, model_error], needs) = match self {
             Self::Stiffness => ("stiffness_n_m", Some("tether.youngs_modulus_pa"), [1.0, 0.1, 0.002], "a taut tether whose tension changes"),
             Self::Length => ("length_m", Some("tether.length_m"), [0.03, 0.002, 1e-5], "a taut tether"),
             Self::Damping => ("damping_ratio", Some("tether.damping_ratio"), [0.2, 0.015, 0.001], "a pull near the frequency of the tether's ring"),
@@ -53,7 +56,7 @@ impl Parameter {
             Self::PitchOffset => ("pitch_offset_deg", Some("table.level_offset_deg[1]"), [0.5, 0.02, 0.002], GLIDE),
             Self::LoadZero => ("load_cell_zero_n", None, [0.05, 0.005, 0.0003], GLIDE),
         };
-        Facts { name, key, doubt, coarsest, finest, needs }
+        ParameterSpec { name, key, prior_width, max_half_width, model_error, needs }
     }
 
     pub fn is_relative(self) -> bool {
@@ -82,7 +85,7 @@ impl Parameter {
         if self.is_relative() { value * amount.exp() } else { value + amount }
     }
 
-    /// The stiffness is that of the length that `physics` has by now.
+    /// Sets the parameter. A stiffness applies to the length that `physics` has at the time.
     pub fn set(self, physics: &mut Physics, value: f64) {
         *self.field(physics) = if self == Self::Stiffness { value * physics.length_m } else { value };
     }
@@ -104,7 +107,7 @@ impl Parameter {
     }
 }
 
-/// The fit's coordinates: how many of its `doubt`s each parameter lies from the bench file's value.
+/// The fit's coordinates: how many `prior_width`s each parameter lies from the bench file's value.
 pub type Offsets = [f64; Parameter::COUNT];
 
 pub fn offsets_between(described: &Physics, other: &Physics) -> Offsets {
@@ -112,7 +115,7 @@ pub fn offsets_between(described: &Physics, other: &Physics) -> Offsets {
     for parameter in Parameter::iter() {
         let (from, to) = (parameter.of(described), parameter.of(other));
         let amount = if parameter.is_relative() { (to / from).ln() } else { to - from };
-        offsets[parameter as usize] = amount / parameter.facts().doubt;
+        offsets[parameter as usize] = amount / parameter.spec().prior_width;
     }
     offsets
 }
@@ -121,7 +124,7 @@ pub fn physics_at(described: &Physics, offsets: &Offsets) -> Physics {
     let mut physics = *described;
     // Backwards, so that the length comes before the stiffness.
     for parameter in Parameter::iter().rev() {
-        let amount = offsets[parameter as usize] * parameter.facts().doubt;
+        let amount = offsets[parameter as usize] * parameter.spec().prior_width;
         parameter.set(&mut physics, parameter.moved(parameter.of(described), amount));
     }
     physics

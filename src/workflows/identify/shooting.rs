@@ -16,42 +16,44 @@ use crate::plants::twin::reduced::{Launch, Noise, Physics, Window};
 const COUNT: usize = Parameter::COUNT;
 
 /// One window, linearised.
-pub struct Shot {
+pub struct LinearisedWindow {
     pub residuals: DVector<f64>,
-    /// Of the residuals against the offsets, with the launch following along.
+    /// The residuals' derivatives by the offsets, with the window's initial state refitted.
     pub jacobian: DMatrix<f64>,
     launch: Launch,
     /// How the best launch moves with the offsets, in thousandths of its units.
     launch_slopes: DMatrix<f64>,
 }
 
-pub struct Fit {
+/// The result of one round of fitting.
+pub struct ShootingResult {
     pub offsets: Offsets,
-    pub shots: Vec<Shot>,
+    pub shots: Vec<LinearisedWindow>,
     /// What is left unexplained in each sensor.
     pub noise: Noise,
 }
 
-pub fn fit(windows: &[Window], described: &Physics, from: Offsets, noise: Noise) -> Fit {
+pub fn fit(windows: &[Window], described: &Physics, from: Offsets, noise: Noise) -> ShootingResult {
     let physics = physics_at(described, &from);
     let launches = windows.par_iter().map(|window| window.find_launch(&physics, noise)).collect();
-    let model = Model { windows, described, noise };
-    let search = Search { model, offsets: from, from, launches, linearised: RefCell::default() };
+    let problem = ShootingProblem { windows, described, noise };
+    let search = ParameterSearch { problem, offsets: from, from, launches, linearised: RefCell::default() };
     let solver = LevenbergMarquardt::new().with_ftol(1e-4).with_patience(2).with_scale_diag(false);
-    let (Search { offsets, launches, .. }, _) = solver.with_stepbound(0.5).minimize(search);
-    let shots = model.linearise(&offsets, &launches);
-    Fit { offsets, noise: model.noise_left(&shots), shots }
+    let (ParameterSearch { offsets, launches, .. }, _) = solver.with_stepbound(0.5).minimize(search);
+    let shots = problem.linearise(&offsets, &launches);
+    ShootingResult { offsets, noise: problem.noise_left(&shots), shots }
 }
 
+/// The windows and what is fixed while they are fitted.
 #[derive(Clone, Copy)]
-struct Model<'a> {
+struct ShootingProblem<'a> {
     windows: &'a [Window<'a>],
     described: &'a Physics,
     noise: Noise,
 }
 
-impl Model<'_> {
-    fn linearise(&self, offsets: &Offsets, launches: &[Launch]) -> Vec<Shot> {
+impl ShootingProblem<'_> {
+    fn linearise(&self, offsets: &Offsets, launches: &[Launch]) -> Vec<LinearisedWindow> {
         self.windows
             .par_iter()
             .zip(launches)
@@ -59,7 +61,7 @@ impl Model<'_> {
             .collect()
     }
 
-    fn shot(&self, window: &Window, offsets: &Offsets, launch: Launch) -> Shot {
+    fn shot(&self, window: &Window, offsets: &Offsets, launch: Launch) -> LinearisedWindow {
         const NUDGE: f64 = 1e-6;
         let residuals_at =
             |offsets: &Offsets| window.residuals(&physics_at(self.described, offsets), self.noise, launch);
@@ -73,10 +75,15 @@ impl Model<'_> {
         let by_launch = window.launch_jacobian(&physics_at(self.described, offsets), self.noise, launch);
         let launch_slopes = (by_launch.tr_mul(&by_launch).cholesky())
             .map_or(DMatrix::zeros(4, COUNT), |normal| -normal.solve(&by_launch.tr_mul(&direct)));
-        Shot { residuals: here.into(), jacobian: direct + by_launch * &launch_slopes, launch, launch_slopes }
+        LinearisedWindow {
+            residuals: here.into(),
+            jacobian: direct + by_launch * &launch_slopes,
+            launch,
+            launch_slopes,
+        }
     }
 
-    fn noise_left(&self, shots: &[Shot]) -> Noise {
+    fn noise_left(&self, shots: &[LinearisedWindow]) -> Noise {
         let (mut poses, mut loads) = (Vec::new(), Vec::new());
         for (window, shot) in self.windows.iter().zip(shots) {
             let (of_camera, of_cell) = shot.residuals.as_slice().split_at(window.pose_residuals());
@@ -93,24 +100,25 @@ impl Model<'_> {
     }
 }
 
-/// The offsets themselves are the last residuals: a weak pull toward the bench file.
-struct Search<'a> {
-    model: Model<'a>,
+/// The solver's view of the problem. The offsets themselves are the last residuals, which pulls the fit
+/// weakly toward the bench file.
+struct ParameterSearch<'a> {
+    problem: ShootingProblem<'a>,
     from: Offsets,
     offsets: Offsets,
     launches: Vec<Launch>,
-    /// At the last accepted offsets. It tells where to look for the launches of the next trial.
-    linearised: RefCell<(Offsets, Vec<Shot>)>,
+    /// The linearisation at the last accepted offsets. It tells where to look for the launches of the next trial.
+    linearised: RefCell<(Offsets, Vec<LinearisedWindow>)>,
 }
 
-impl LeastSquaresProblem<f64, Dyn, Dyn> for Search<'_> {
+impl LeastSquaresProblem<f64, Dyn, Dyn> for ParameterSearch<'_> {
     type ResidualStorage = Owned<f64, Dyn>;
     type JacobianStorage = Owned<f64, Dyn, Dyn>;
     type ParameterStorage = Owned<f64, Dyn>;
 
     fn set_params(&mut self, moves: &DVector<f64>) {
         self.offsets = std::array::from_fn(|index| self.from[index] + moves[index]);
-        let Model { windows, described, noise } = self.model;
+        let ShootingProblem { windows, described, noise } = self.problem;
         let physics = physics_at(described, &self.offsets);
         let (accepted, shots) = self.linearised.get_mut();
         let step = DVector::from_fn(COUNT, |index, _| self.offsets[index] - accepted[index]);
@@ -126,7 +134,7 @@ impl LeastSquaresProblem<f64, Dyn, Dyn> for Search<'_> {
     }
 
     fn residuals(&self) -> Option<DVector<f64>> {
-        let Model { windows, described, noise } = self.model;
+        let ShootingProblem { windows, described, noise } = self.problem;
         let physics = physics_at(described, &self.offsets);
         let each = windows.par_iter().zip(&self.launches);
         let mut all: Vec<_> =
@@ -138,7 +146,7 @@ impl LeastSquaresProblem<f64, Dyn, Dyn> for Search<'_> {
     }
 
     fn jacobian(&self) -> Option<DMatrix<f64>> {
-        let shots = self.model.linearise(&self.offsets, &self.launches);
+        let shots = self.problem.linearise(&self.offsets, &self.launches);
         let mut all = Vec::new();
         for column in 0..COUNT {
             shots.iter().for_each(|shot| all.extend(shot.jacobian.column(column).iter().copied()));

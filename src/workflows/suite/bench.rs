@@ -1,6 +1,6 @@
 //! Scenarios in turn on a real bench, which each one leaves as the next one finds it.
 
-use super::{Case, CaseResult, Status, Turn};
+use super::{Case, CaseOutcome, CaseResult, CaseRunner};
 use crate::plants::hardware::BenchState;
 use crate::session::verdict::Summary;
 use crate::session::{Folder, Options, Plan, RunError, Station, expected_conditions};
@@ -38,16 +38,16 @@ impl RealBench {
         Self { options, station: None, opened_as: None, ended: None }
     }
 
-    pub fn take(&mut self, case: &Case, turn: &Turn) -> CaseResult {
+    pub fn take(&mut self, case: &Case, runner: &CaseRunner) -> CaseResult {
         if let Some(why) = self.ended.clone() {
-            return turn.without_a_run(case, Status::Skipped, why);
+            return runner.without_a_run(case, CaseOutcome::Skipped, why);
         }
-        let result = turn.take(case, |loaded, first| {
+        let result = runner.take(case, |loaded, first| {
             let length_m = first.settings().bench.tether.length_m;
-            self.play(case, turn, loaded, length_m)
-                .unwrap_or_else(|error| turn.without_a_run(case, Status::Fault, error.to_string()))
+            self.play(case, runner, loaded, length_m)
+                .unwrap_or_else(|error| runner.without_a_run(case, CaseOutcome::Fault, error.to_string()))
         });
-        if result.status == Status::Fault {
+        if result.status == CaseOutcome::Fault {
             self.ended = Some(format!("a fault in {} ended the suite", result.name));
         }
         result
@@ -57,20 +57,20 @@ impl RealBench {
     fn play(
         &mut self,
         case: &Case,
-        turn: &Turn,
+        runner: &CaseRunner,
         loaded: &Loaded,
         length_m: f64,
     ) -> Result<CaseResult, RunError> {
         // Planned afresh, with the length that the spool was really left at.
         let plan = Plan::new(loaded.clone(), self.options)?;
         self.open_as(&plan.settings().bench);
-        let result = turn.play(case, &plan, &mut self.station);
-        let Some(summary) = result.summary.as_ref().filter(|_| result.status != Status::Fault) else {
+        let result = runner.play(case, &plan, &mut self.station);
+        let Some(summary) = result.summary.as_ref().filter(|_| result.status != CaseOutcome::Fault) else {
             return Ok(result);
         };
         let restored = unlatch_expected(loaded, summary)
             .map_err(|error| error.to_string())
-            .and_then(|()| self.rewind(case, turn, loaded, length_m));
+            .and_then(|()| self.rewind(case, runner, loaded, length_m));
         Ok(match restored {
             Ok(()) => result,
             Err(why) => result.then_fault(&format!("the bench could not be put back: {why}")),
@@ -88,14 +88,20 @@ impl RealBench {
     }
 
     /// Brings the tether back to `length_m`, in a recorded run of its own.
-    fn rewind(&mut self, case: &Case, turn: &Turn, loaded: &Loaded, length_m: f64) -> Result<(), String> {
+    fn rewind(
+        &mut self,
+        case: &Case,
+        runner: &CaseRunner,
+        loaded: &Loaded,
+        length_m: f64,
+    ) -> Result<(), String> {
         let mut now = loaded.settings.bench.clone();
         if let Some(path) = &loaded.bench_path {
             BenchState::load(path).map_err(|error| error.to_string())?.apply(&mut now);
         }
         if (now.tether.length_m - length_m).abs() <= LENGTH_TOLERANCE_M {
             return Ok(());
-        } else if turn.interrupts.stop_requested() {
+        } else if runner.interrupts.stop_requested() {
             tracing::warn!("the tether is left at {:.3} m, and was {length_m:.3} m", now.tether.length_m);
             return Ok(());
         }
@@ -106,10 +112,10 @@ impl RealBench {
             Plan::new(loaded, self.options)
         };
         // Under tension where the bench can, since a slack thread winds badly.
-        let folder = Folder::Exactly(turn.dir.join(format!("{}-rewind", case.folder)));
+        let folder = Folder::Exactly(runner.dir.join(format!("{}-rewind", case.folder)));
         let run =
             (plan_in(Mode::Tension).or_else(|_| plan_in(Mode::Position)).or_else(|_| plan_in(Mode::Level)))
-                .and_then(|plan| plan.run(&mut self.station, &folder, turn.interrupts, &mut []))
+                .and_then(|plan| plan.run(&mut self.station, &folder, runner.interrupts, &mut []))
                 .map_err(|error| error.to_string())?;
         match run.summary.outcome {
             Outcome::Pass | Outcome::Aborted => run.saved.map_err(|error| error.to_string()),

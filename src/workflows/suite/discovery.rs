@@ -1,22 +1,22 @@
 //! Finds the scenarios among files and folders, and tells a broken one from a file of another kind.
 
 use std::collections::HashSet;
-use std::fmt::Display;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use crate::recording::RECORDING_FILE;
+use crate::session::RunError;
 use crate::settings::{BuiltIn, Document, Layers, SettingsError, nearest, read_text};
 use crate::signals::PlantKind;
 
-/// No other kind of file has one of these at its top level, in the singular or the plural.
-const TELLING_KEYS: [&str; 5] = ["step", "check", "fault", "tag", "plant"];
+/// Top-level keys that only a scenario has, in the singular or the plural.
+const SCENARIO_KEYS: [&str; 5] = ["step", "check", "fault", "tag", "plant"];
 
-/// A scenario, with as much of it as choosing takes.
+/// A scenario file, with the fields that filters choose by.
 #[derive(Debug, Clone, Default, serde::Deserialize)]
 #[serde(default)]
-pub struct Entry {
-    /// Or a built-in name.
+pub struct ScenarioFile {
+    /// The file's path, or a built-in name.
     #[serde(skip)]
     pub path: PathBuf,
     pub name: String,
@@ -25,36 +25,52 @@ pub struct Entry {
     plants: Vec<PlantKind>,
 }
 
-impl Entry {
+impl ScenarioFile {
     pub fn runs_on(&self, plant: PlantKind) -> bool {
         self.plants.is_empty() || self.plants.contains(&plant)
     }
 
     /// The error, with this file's name even if the key at fault is in another.
-    pub fn blame(&self, error: impl Display) -> String {
-        let (path, error) = (self.path.display().to_string(), error.to_string());
-        if error.starts_with(&path) { error } else { format!("{path}: {error}") }
+    pub fn locate(&self, error: RunError) -> ScenarioError {
+        match error {
+            RunError::Settings(error) if error.place.starts_with(&*self.path.to_string_lossy()) => {
+                error.into()
+            }
+            error => ScenarioError::Refused(self.path.clone(), error),
+        }
     }
 }
 
+/// Why a scenario cannot be part of a suite.
+#[derive(Debug, thiserror::Error)]
+pub enum ScenarioError {
+    #[error("{0}: {1}; check its permissions")]
+    UnreadableFolder(PathBuf, io::Error),
+    #[error(transparent)]
+    Invalid(#[from] SettingsError),
+    #[error("{0}: {1}")]
+    Refused(PathBuf, RunError),
+}
+
+/// What a search for scenarios found.
 #[derive(Debug, Default)]
-pub struct Found {
-    /// In the order of the paths, and of the names within each folder. Each file comes once.
-    pub scenarios: Vec<Entry>,
-    /// Each with what it is instead.
+pub struct Discovery {
+    /// The scenarios, in the order of the paths and of the names within each folder. Each file comes once.
+    pub scenarios: Vec<ScenarioFile>,
+    /// The files that are not scenarios, each with what it is instead.
     pub passed_over: Vec<(PathBuf, &'static str)>,
-    pub errors: Vec<String>,
+    pub errors: Vec<ScenarioError>,
     seen: HashSet<PathBuf>,
 }
 
-/// Each path is a file, a folder to search with those below it, or a built-in name.
-pub fn discover(paths: &[PathBuf], bench: &Layers) -> Found {
-    let mut found = Found::default();
+/// Finds scenarios. Each path is a file, a folder to search with those below it, or a built-in name.
+pub fn discover(paths: &[PathBuf], bench: &Layers) -> Discovery {
+    let mut found = Discovery::default();
     paths.iter().for_each(|path| found.visit(path, bench, true));
     found
 }
 
-impl Found {
+impl Discovery {
     fn visit(&mut self, path: &Path, bench: &Layers, is_named: bool) {
         if !self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
             return;
@@ -74,7 +90,7 @@ impl Found {
         match read(path, bench) {
             Ok(Some(entry)) => self.scenarios.push(entry),
             Ok(None) => self.passed_over.push((path.to_owned(), "no duration_s, [[step]] or [[check]]")),
-            Err(error) => self.errors.push(error.to_string()),
+            Err(error) => self.errors.push(error.into()),
         }
     }
 
@@ -83,9 +99,7 @@ impl Found {
             .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, _>>());
         let mut paths = match listed {
             Ok(paths) => paths,
-            Err(error) => {
-                return self.errors.push(format!("{}: {error}; check its permissions", folder.display()));
-            }
+            Err(error) => return self.errors.push(ScenarioError::UnreadableFolder(folder.to_owned(), error)),
         };
         paths.sort();
         for path in paths {
@@ -105,8 +119,8 @@ fn holds_toml(folder: &Path) -> bool {
     entries.any(|entry| entry.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")))
 }
 
-/// `None` for valid TOML of another kind.
-fn read(path: &Path, bench: &Layers) -> Result<Option<Entry>, SettingsError> {
+/// Reads a scenario. `None` for valid TOML of another kind.
+fn read(path: &Path, bench: &Layers) -> Result<Option<ScenarioFile>, SettingsError> {
     let checked = bench.with_scenario(path).map(drop);
     let text = match BuiltIn::SCENARIOS.named_by(path) {
         Some(text) => Some(text.to_owned()),
@@ -118,23 +132,24 @@ fn read(path: &Path, bench: &Layers) -> Result<Option<Entry>, SettingsError> {
     };
     // A drive profile has a name too, but is not made of settings.
     let is_labelled = checked.is_ok() && (table.contains_key("name") || table.contains_key("description"));
-    if !is_labelled && !table.keys().any(|key| is_telling(key)) && !has_misplaced_duration(&table) {
+    if !is_labelled && !table.keys().any(|key| is_scenario_key(key)) && !has_misplaced_duration(&table) {
         return Ok(None);
     }
     checked?;
-    let mut entry: Entry = table.try_into().unwrap_or_default();
+    let mut entry: ScenarioFile = table.try_into().unwrap_or_default();
     if entry.name.is_empty() {
         entry.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     }
-    Ok(Some(Entry { path: path.to_owned(), ..entry }))
+    Ok(Some(ScenarioFile { path: path.to_owned(), ..entry }))
 }
 
-/// Slips count too, so that a misspelt scenario is an error and not a file of another kind.
-fn is_telling(key: &str) -> bool {
-    TELLING_KEYS.contains(&key.to_lowercase().trim_end_matches('s')) || nearest(key, ["duration_s"]).is_some()
+/// Whether only a scenario has this key. Near misses count, so that a misspelt scenario is an error.
+fn is_scenario_key(key: &str) -> bool {
+    SCENARIO_KEYS.contains(&key.to_lowercase().trim_end_matches('s'))
+        || nearest(key, ["duration_s"]).is_some()
 }
 
-/// As when everything was written under a heading such as `[scenario]`.
+/// Whether `duration_s` is under a heading such as `[scenario]`.
 fn has_misplaced_duration(table: &toml::Table) -> bool {
     table.values().any(|section| section.get("duration_s").is_some())
 }

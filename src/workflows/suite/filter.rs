@@ -1,10 +1,10 @@
 //! Chooses scenarios by name and tag.
 
-use super::discovery::Entry;
+use super::discovery::ScenarioFile;
 use crate::settings::suggest;
 
 #[derive(Debug, Clone, Default, clap::Args)]
-pub struct Filter {
+pub struct ScenarioFilter {
     /// Only scenarios whose name or file name contains this, where * is any text; may be repeated
     #[arg(long = "name", value_name = "TEXT")]
     names: Vec<String>,
@@ -16,36 +16,47 @@ pub struct Filter {
     skipped_tags: Vec<String>,
 }
 
-impl Filter {
+#[derive(Debug, thiserror::Error)]
+pub enum FilterError {
+    #[error("--name {0}: no scenario's name contains this; see them all with --list")]
+    UnknownName(String),
+    #[error("--tag {tag}: no scenario has this tag; {remedy}")]
+    UnknownTag { tag: String, remedy: String },
+    #[error("no scenario passes all the filters; loosen --name, --tag or --skip-tag")]
+    NothingLeft,
+}
+
+impl ScenarioFilter {
     /// Refuses a name or tag that matches nothing, since a slip must not shrink a suite unseen.
-    pub fn choose(&self, mut entries: Vec<Entry>) -> Result<Vec<Entry>, String> {
-        if let Some(name) = self.names.iter().find(|name| !entries.iter().any(|entry| is_named(entry, name)))
+    pub fn choose(&self, mut scenarios: Vec<ScenarioFile>) -> Result<Vec<ScenarioFile>, FilterError> {
+        if let Some(name) =
+            self.names.iter().find(|name| !scenarios.iter().any(|scenario| is_named(scenario, name)))
         {
-            return Err(format!("--name {name}: no scenario's name contains this; see them all with --list"));
+            return Err(FilterError::UnknownName(name.clone()));
         }
-        let mut known: Vec<_> = entries.iter().flat_map(|entry| &entry.tags).map(String::as_str).collect();
+        let mut known: Vec<_> =
+            scenarios.iter().flat_map(|scenario| &scenario.tags).map(String::as_str).collect();
         known.sort_unstable();
         known.dedup();
         if let Some(tag) = self.tags.iter().find(|tag| !known.contains(&tag.as_str())) {
-            let remedy = suggest(tag, &known);
-            return Err(format!("--tag {tag}: no scenario has this tag; {remedy}"));
+            return Err(FilterError::UnknownTag { tag: tag.clone(), remedy: suggest(tag, &known) });
         }
-        entries.retain(|entry| {
-            let has_any = |tags: &[String]| tags.iter().any(|tag| entry.tags.contains(tag));
-            (self.names.is_empty() || self.names.iter().any(|name| is_named(entry, name)))
+        scenarios.retain(|scenario| {
+            let has_any = |tags: &[String]| tags.iter().any(|tag| scenario.tags.contains(tag));
+            (self.names.is_empty() || self.names.iter().any(|name| is_named(scenario, name)))
                 && (self.tags.is_empty() || has_any(&self.tags))
                 && !has_any(&self.skipped_tags)
         });
-        if entries.is_empty() {
-            return Err("no scenario passes all the filters; loosen --name, --tag or --skip-tag".to_owned());
+        if scenarios.is_empty() {
+            return Err(FilterError::NothingLeft);
         }
-        Ok(entries)
+        Ok(scenarios)
     }
 }
 
-fn is_named(entry: &Entry, pattern: &str) -> bool {
-    let file = entry.path.file_name().unwrap_or_default().to_string_lossy();
-    [entry.name.as_str(), &file]
+fn is_named(scenario: &ScenarioFile, pattern: &str) -> bool {
+    let file = scenario.path.file_name().unwrap_or_default().to_string_lossy();
+    [scenario.name.as_str(), &file]
         .into_iter()
         .any(|name| pattern.split('*').try_fold(name, |rest, part| Some(rest.split_once(part)?.1)).is_some())
 }

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{CaseResult, Results, Status};
+use super::results::{CaseOutcome, CaseResult, SuiteResults};
 use crate::recording::REPORT_FILE;
 
-pub fn render(results: &Results, dir: &Path) -> String {
+pub fn render(results: &SuiteResults, dir: &Path) -> String {
     let wall = Duration::from_secs_f64(results.wall_s);
     let mut suite = TestSuite::new(format!("tiptilt on the {}", results.plant));
     suite.set_time(wall).add_properties([
@@ -32,10 +32,10 @@ pub fn render(results: &Results, dir: &Path) -> String {
 /// A failed check is a failure. A fault and an interruption are errors, told apart by their type.
 fn test_case(name: &str, case: &CaseResult, dir: &Path) -> TestCase {
     let mut status = match case.status {
-        Status::Pass => TestCaseStatus::success(),
-        Status::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        Status::Fault | Status::Aborted => TestCaseStatus::non_success(NonSuccessKind::Error),
-        Status::Skipped => TestCaseStatus::skipped(),
+        CaseOutcome::Pass => TestCaseStatus::success(),
+        CaseOutcome::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        CaseOutcome::Fault | CaseOutcome::Aborted => TestCaseStatus::non_success(NonSuccessKind::Error),
+        CaseOutcome::Skipped => TestCaseStatus::skipped(),
     };
     status.set_type(case.status.to_string()).set_description(case.to_string());
     status.set_message(format!("on the {}: {}", case.plant, case.message.as_deref().unwrap_or("")));

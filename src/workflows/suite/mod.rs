@@ -4,6 +4,7 @@
 
 mod bench;
 mod discovery;
+mod files;
 mod filter;
 mod junit;
 mod page;
@@ -14,9 +15,10 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 
-pub use discovery::{Found, discover};
-pub use filter::Filter;
-pub use results::{CaseResult, INDEX_FILE, Results, Status};
+pub use discovery::{Discovery, discover};
+pub use files::INDEX_FILE;
+pub use filter::ScenarioFilter;
+pub use results::{CaseOutcome, CaseResult, SuiteResults};
 
 use super::Batch;
 use crate::recording::RecordingError;
@@ -26,38 +28,44 @@ use crate::session::{Folder, Options, Plan, RunError, Station};
 use crate::settings::{Layers, Loaded};
 use crate::signals::PlantKind;
 use bench::RealBench;
-use discovery::Entry;
+use discovery::{ScenarioError, ScenarioFile};
 
+/// Scenarios that have passed preflight, in the order that they run in.
 pub struct Suite {
     cases: Vec<Case>,
     options: Options,
 }
 
+/// One scenario of a suite.
 struct Case {
-    entry: Entry,
-    /// Within the suite's folder.
+    scenario: ScenarioFile,
+    /// The name of its run's folder, within the suite's folder.
     folder: String,
     /// The settings as written, and their plan. `None` if the scenario is not for this plant.
     ready: Option<(Loaded, Plan)>,
 }
 
 /// Follows a suite as it runs, from any thread.
-pub trait Progress: Sync {
+pub trait SuiteProgress: Sync {
     fn started(&self, name: &str);
     fn finished(&self, result: &CaseResult);
 }
 
 impl Suite {
-    /// The error has an item for each scenario that cannot run.
-    pub fn plan(entries: Vec<Entry>, bench: &Layers, options: Options) -> Result<Self, Vec<String>> {
-        let width = entries.len().to_string().len();
+    /// Takes each scenario through preflight. The error has an item for each scenario that cannot run.
+    pub fn plan(
+        scenarios: Vec<ScenarioFile>,
+        bench: &Layers,
+        options: Options,
+    ) -> Result<Self, Vec<ScenarioError>> {
+        let width = scenarios.len().to_string().len();
         let (mut cases, mut errors) = (Vec::new(), Vec::new());
-        for (index, entry) in entries.into_iter().enumerate() {
-            let folder = format!("{:0width$}-{}", index + 1, file_name_for(&entry.name));
-            let ready = entry.runs_on(options.plant).then(|| plan_case(&entry.path, bench, options));
+        for (index, scenario) in scenarios.into_iter().enumerate() {
+            let folder = format!("{:0width$}-{}", index + 1, file_name_for(&scenario.name));
+            let ready = scenario.runs_on(options.plant).then(|| plan_case(&scenario.path, bench, options));
             match ready.transpose() {
-                Ok(ready) => cases.push(Case { entry, folder, ready }),
-                Err(error) => errors.push(entry.blame(error)),
+                Ok(ready) => cases.push(Case { scenario, folder, ready }),
+                Err(error) => errors.push(scenario.locate(error)),
             }
         }
         if errors.is_empty() { Ok(Self { cases, options }) } else { Err(errors) }
@@ -65,14 +73,14 @@ impl Suite {
 
     /// The name and plan of each scenario that is going to run.
     pub fn plans(&self) -> impl Iterator<Item = (&str, &Plan)> {
-        self.cases.iter().filter_map(|case| Some((case.entry.name.as_str(), &case.ready.as_ref()?.1)))
+        self.cases.iter().filter_map(|case| Some((case.scenario.name.as_str(), &case.ready.as_ref()?.1)))
     }
 
     /// Makes the suite's folder, unless that would overwrite any results.
     pub fn claim(&self, folder: &Folder) -> Result<PathBuf, RecordingError> {
         folder.check_free()?;
         let own = self.cases.iter().map(|case| case.folder.as_str());
-        folder.claim_for("suite", self.options.plant, &own.chain(results::FILES).collect::<Vec<_>>())
+        folder.claim_for("suite", self.options.plant, &own.chain(files::FILES).collect::<Vec<_>>())
     }
 
     /// Side by side on the twin, and in turn on the plants that keep real time.
@@ -81,21 +89,21 @@ impl Suite {
         dir: &Path,
         batch: &Batch,
         interrupts: &Interrupts,
-        progress: &dyn Progress,
-    ) -> Results {
+        progress: &dyn SuiteProgress,
+    ) -> SuiteResults {
         let (started_at, started) = (Timestamp::now(), Instant::now());
-        let turn = Turn { dir, interrupts, progress, plant: self.options.plant };
-        let simulated = |case: &Case| turn.take(case, |_, plan| turn.play(case, plan, &mut None));
+        let runner = CaseRunner { dir, interrupts, progress, plant: self.options.plant };
+        let simulated = |case: &Case| runner.take(case, |_, plan| runner.play(case, plan, &mut None));
         let cases = match self.options.plant {
             PlantKind::Twin => batch.map(&self.cases, simulated),
             // Each scenario gets an emulator of its own, at its own start and with its own bench.
             PlantKind::Emulator => self.cases.iter().map(simulated).collect(),
             PlantKind::Hardware => {
                 let mut bench = RealBench::new(self.options);
-                self.cases.iter().map(|case| bench.take(case, &turn)).collect()
+                self.cases.iter().map(|case| bench.take(case, &runner)).collect()
             }
         };
-        Results::new(cases, self.options, started_at, started.elapsed(), interrupts.stop_requested())
+        SuiteResults::new(cases, self.options, started_at, started.elapsed(), interrupts.stop_requested())
     }
 }
 
@@ -109,23 +117,27 @@ fn plan_case(path: &Path, bench: &Layers, options: Options) -> Result<(Loaded, P
     Ok((loaded, plan))
 }
 
-/// What every case's turn needs.
-struct Turn<'a> {
+/// Runs one case after another, and reports on each.
+struct CaseRunner<'a> {
     dir: &'a Path,
     plant: PlantKind,
     interrupts: &'a Interrupts,
-    progress: &'a dyn Progress,
+    progress: &'a dyn SuiteProgress,
 }
 
-impl Turn<'_> {
+impl CaseRunner<'_> {
     fn take(&self, case: &Case, play: impl FnOnce(&Loaded, &Plan) -> CaseResult) -> CaseResult {
         let Some((loaded, plan)) = &case.ready else {
-            return self.without_a_run(case, Status::Skipped, "its `plants` do not list this one".to_owned());
+            return self.without_a_run(
+                case,
+                CaseOutcome::Skipped,
+                "its `plants` do not list this one".to_owned(),
+            );
         };
         if self.interrupts.stop_requested() {
-            return self.without_a_run(case, Status::Skipped, "the suite was interrupted".to_owned());
+            return self.without_a_run(case, CaseOutcome::Skipped, "the suite was interrupted".to_owned());
         }
-        self.progress.started(&case.entry.name);
+        self.progress.started(&case.scenario.name);
         let started = Instant::now();
         let result = play(loaded, plan).lasting(started.elapsed());
         self.progress.finished(&result);
@@ -134,12 +146,12 @@ impl Turn<'_> {
 
     fn play(&self, case: &Case, plan: &Plan, station: &mut Option<Station>) -> CaseResult {
         match plan.run(station, &Folder::Exactly(self.dir.join(&case.folder)), self.interrupts, &mut []) {
-            Ok(run) => CaseResult::of(&case.entry, &case.folder, run),
-            Err(error) => self.without_a_run(case, Status::Fault, error.to_string()),
+            Ok(run) => CaseResult::of(&case.scenario, &case.folder, run),
+            Err(error) => self.without_a_run(case, CaseOutcome::Fault, error.to_string()),
         }
     }
 
-    fn without_a_run(&self, case: &Case, status: Status, why: String) -> CaseResult {
-        CaseResult::new(&case.entry, self.plant, status, Some(why))
+    fn without_a_run(&self, case: &Case, status: CaseOutcome, why: String) -> CaseResult {
+        CaseResult::new(&case.scenario, self.plant, status, Some(why))
     }
 }

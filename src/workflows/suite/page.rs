@@ -2,17 +2,17 @@
 
 use maud::{Markup, html};
 
-use super::results::{CaseResult, Results, Status};
+use super::results::{CaseOutcome, CaseResult, SuiteResults};
 use crate::recording::REPORT_FILE;
 use crate::report::{Page, badge, facts, section, table};
 
-const SECTIONS: [(&str, &[Status]); 3] = [
-    ("Not passed", &[Status::Fault, Status::Aborted, Status::Fail]),
-    ("Passed", &[Status::Pass]),
-    ("Skipped", &[Status::Skipped]),
+const SECTIONS: [(&str, &[CaseOutcome]); 3] = [
+    ("Not passed", &[CaseOutcome::Fault, CaseOutcome::Aborted, CaseOutcome::Fail]),
+    ("Passed", &[CaseOutcome::Pass]),
+    ("Skipped", &[CaseOutcome::Skipped]),
 ];
 
-pub fn index(results: &Results) -> String {
+pub fn index(results: &SuiteResults) -> String {
     let page = Page {
         kind: "suite report",
         title: "Acceptance suite",

@@ -1,42 +1,35 @@
 //! How a suite went: the content of `suite.json`.
 
 use std::fmt;
-use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::discovery::Entry;
-use super::{junit, page};
-use crate::recording::RecordingError;
-use crate::session::report::{write_file, write_json};
+use super::discovery::ScenarioFile;
 use crate::session::verdict::Summary;
 use crate::session::{Options, Run};
 use crate::signals::{Outcome, PlantKind};
 
-pub const INDEX_FILE: &str = "index.html";
-const JSON_FILE: &str = "suite.json";
-const JUNIT_FILE: &str = "junit.xml";
-pub const FILES: [&str; 3] = [INDEX_FILE, JSON_FILE, JUNIT_FILE];
-
+/// A suite's verdict, and each scenario's.
 #[derive(Debug, Serialize)]
-pub struct Results {
-    /// The gravest of the cases'.
+pub struct SuiteResults {
+    /// The gravest outcome of any case.
     pub outcome: Outcome,
     pub plant: PlantKind,
     pub seed: u64,
     pub version: &'static str,
     pub started_at: String,
     pub wall_s: f64,
-    pub counts: Counts,
+    pub counts: CaseCounts,
     pub cases: Vec<CaseResult>,
 }
 
+/// How one scenario of a suite ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Status {
+pub enum CaseOutcome {
     Pass,
     Fail,
     Fault,
@@ -44,8 +37,9 @@ pub enum Status {
     Skipped,
 }
 
+/// How many scenarios ended in each way.
 #[derive(Debug, Clone, Copy, Serialize)]
-pub struct Counts {
+pub struct CaseCounts {
     pub pass: usize,
     pub fail: usize,
     pub fault: usize,
@@ -53,6 +47,7 @@ pub struct Counts {
     pub skipped: usize,
 }
 
+/// The result of one scenario of a suite.
 #[derive(Debug, Serialize)]
 pub struct CaseResult {
     pub name: String,
@@ -61,7 +56,7 @@ pub struct CaseResult {
     pub tags: Vec<String>,
     pub plant: PlantKind,
     #[serde(rename = "outcome")]
-    pub status: Status,
+    pub status: CaseOutcome,
     pub message: Option<String>,
     pub wall_s: f64,
     /// The run's folder, within the suite's. Null without a run.
@@ -70,12 +65,17 @@ pub struct CaseResult {
 }
 
 impl CaseResult {
-    pub(super) fn new(entry: &Entry, plant: PlantKind, status: Status, message: Option<String>) -> Self {
+    pub(super) fn new(
+        scenario: &ScenarioFile,
+        plant: PlantKind,
+        status: CaseOutcome,
+        message: Option<String>,
+    ) -> Self {
         Self {
-            name: entry.name.clone(),
-            file: entry.path.display().to_string(),
-            description: entry.description.clone(),
-            tags: entry.tags.clone(),
+            name: scenario.name.clone(),
+            file: scenario.path.display().to_string(),
+            description: scenario.description.clone(),
+            tags: scenario.tags.clone(),
             plant,
             status,
             message,
@@ -85,14 +85,14 @@ impl CaseResult {
         }
     }
 
-    pub(super) fn of(entry: &Entry, folder: &str, Run { summary, saved, .. }: Run) -> Self {
+    pub(super) fn of(scenario: &ScenarioFile, folder: &str, Run { summary, saved, .. }: Run) -> Self {
         let status = match summary.outcome {
-            Outcome::Pass => Status::Pass,
-            Outcome::Fail => Status::Fail,
-            Outcome::Fault => Status::Fault,
-            Outcome::Aborted => Status::Aborted,
+            Outcome::Pass => CaseOutcome::Pass,
+            Outcome::Fail => CaseOutcome::Fail,
+            Outcome::Fault => CaseOutcome::Fault,
+            Outcome::Aborted => CaseOutcome::Aborted,
         };
-        let bare = Self::new(entry, summary.plant, status, summary.message.clone());
+        let bare = Self::new(scenario, summary.plant, status, summary.message.clone());
         let result = Self { folder: Some(folder.to_owned()), summary: Some(summary), ..bare };
         match saved {
             Ok(()) => result,
@@ -100,10 +100,10 @@ impl CaseResult {
         }
     }
 
-    /// For trouble that came after the run's own verdict.
+    /// Turns the result into a fault, for trouble that came after the run's own verdict.
     pub(super) fn then_fault(self, what: &str) -> Self {
         let before = self.message.as_deref().unwrap_or("the run passed");
-        Self { status: Status::Fault, message: Some(format!("{before}; then {what}")), ..self }
+        Self { status: CaseOutcome::Fault, message: Some(format!("{before}; then {what}")), ..self }
     }
 
     pub(super) fn lasting(self, wall: Duration) -> Self {
@@ -119,7 +119,7 @@ impl fmt::Display for CaseResult {
     }
 }
 
-impl Results {
+impl SuiteResults {
     pub(super) fn new(
         cases: Vec<CaseResult>,
         options: Options,
@@ -127,7 +127,7 @@ impl Results {
         wall: Duration,
         interrupted: bool,
     ) -> Self {
-        use Status::*;
+        use CaseOutcome::*;
         let [pass, fail, fault, aborted, skipped] = [Pass, Fail, Fault, Aborted, Skipped]
             .map(|status| cases.iter().filter(|case| case.status == status).count());
         let outcome = match () {
@@ -143,24 +143,13 @@ impl Results {
             version: env!("CARGO_PKG_VERSION"),
             started_at: format!("{started_at:.3}"),
             wall_s: to_the_millisecond(wall),
-            counts: Counts { pass, fail, fault, aborted, skipped },
+            counts: CaseCounts { pass, fail, fault, aborted, skipped },
             cases,
         }
     }
-
-    /// Each file is tried whatever became of the others.
-    pub fn save(&self, dir: &Path) -> Result<(), RecordingError> {
-        write_json(&dir.join(JSON_FILE), self)
-            .and(write_file(&dir.join(JUNIT_FILE), &self.junit(dir)))
-            .and(write_file(&dir.join(INDEX_FILE), &page::index(self)))
-    }
-
-    pub fn junit(&self, dir: &Path) -> String {
-        junit::render(self, dir)
-    }
 }
 
-impl fmt::Display for Counts {
+impl fmt::Display for CaseCounts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} passed", self.pass)?;
         [(self.fail, "failed"), (self.fault, "faulted"), (self.aborted, "aborted"), (self.skipped, "skipped")]

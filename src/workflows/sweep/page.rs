@@ -2,16 +2,16 @@
 
 use maud::{Markup, html};
 
-use super::results::{Case, Cause, Results, percent};
+use super::results::{Cause, ListedRun, SweepResults, percent};
 use super::rows::CSV_FILE;
-use super::sensitivity::{Group, Sensitivity};
-use super::statistics::Rate;
+use super::sensitivity::{Sensitivity, ValueGroup};
+use super::statistics::PassRate;
 use crate::report::{Chart, Curve, LineStyle, Page, badge, bar, facts, section, table};
 
 /// Values that span more than this factor, and crowd its lower end, get a logarithmic axis.
 const WIDE_RATIO: f64 = 10.0;
 
-pub fn report(results: &Results) -> String {
+pub fn report(results: &SweepResults) -> String {
     let sweep = &results.manifest.sweep;
     let page = Page {
         kind: "sweep report",
@@ -41,7 +41,7 @@ pub fn report(results: &Results) -> String {
     })
 }
 
-fn influence_table(results: &Results) -> Markup {
+fn influence_table(results: &SweepResults) -> Markup {
     let varied = &results.manifest.sweep.definition.vary;
     let headings = html! {
         th { "Setting" } th { "Values" } th { "Share of the margin's variance that it explains" } th.number {}
@@ -73,7 +73,7 @@ fn cause_table(causes: &[Cause]) -> Markup {
     table(html! { th {} th.number { "Runs" } th { "Cause" } th { "The first" } }, rows)
 }
 
-fn worst_table(cases: &[Case]) -> Markup {
+fn worst_table(cases: &[ListedRun]) -> Markup {
     let rows = html! {
         @for case in cases {
             tr {
@@ -90,7 +90,7 @@ fn worst_table(cases: &[Case]) -> Markup {
     )
 }
 
-fn message_and_command(case: &Case) -> Markup {
+fn message_and_command(case: &ListedRun) -> Markup {
     html! { div { (case.message) } code.soft { (case.command) } }
 }
 
@@ -104,10 +104,10 @@ fn plots(Sensitivity { key, groups, .. }: &Sensitivity) -> Markup {
     let axis = rescale(key, &mut placed);
     let [from, to] = [placed[0].0, placed[placed.len() - 1].0];
     let span = [from - 0.03 * (to - from), to + 0.03 * (to - from)];
-    let curve = |share: &dyn Fn(&Group) -> f64| {
+    let curve = |share: &dyn Fn(&ValueGroup) -> f64| {
         Curve::new(span, placed.iter().map(|(x, group)| [*x, 100.0 * share(group)]))
     };
-    let rate = |pick: fn(Rate) -> f64| curve(&|group| group.pass_rate.map_or(f64::NAN, pick));
+    let rate = |pick: fn(PassRate) -> f64| curve(&|group| group.pass_rate.map_or(f64::NAN, pick));
 
     let mut margin = Chart::new("Margin", ["", "%"], span).half_width();
     margin.band(
@@ -125,7 +125,7 @@ fn plots(Sensitivity { key, groups, .. }: &Sensitivity) -> Markup {
 }
 
 /// Turns sorted values into numbers that suit an axis, and says what those are.
-fn rescale(key: &str, placed: &mut [(f64, &Group)]) -> String {
+fn rescale(key: &str, placed: &mut [(f64, &ValueGroup)]) -> String {
     let [low, middle, high] = [0, (placed.len() - 1) / 2, placed.len() - 1].map(|index| placed[index].0);
     let thousands = (low.abs().max(high.abs()).log10() / 3.0).floor();
     if low > 0.0 && high > WIDE_RATIO * low && middle < high / 4.0 {
@@ -139,7 +139,7 @@ fn rescale(key: &str, placed: &mut [(f64, &Group)]) -> String {
     }
 }
 
-fn group_table(groups: &[Group]) -> Markup {
+fn group_table(groups: &[ValueGroup]) -> Markup {
     let headings = html! {
         th { "Value" } th { "Pass rate" }
         @for heading in ["", "Runs", "Mean margin", "Least margin"] { th.number { (heading) } }

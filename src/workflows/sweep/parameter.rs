@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::spread::{Spread, number_text};
+use super::values::{ValueSource, number_text};
 use crate::settings::suggest;
 
 const MAX_LEVELS: f64 = 10_000.0;
@@ -18,49 +18,65 @@ const FUNCTIONS: [(&str, &str); 7] = [
     ("choice", "A, B, ..."),
 ];
 
+/// A setting that a sweep varies, and the values that it takes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Parameter {
+pub struct VariedSetting {
     pub key: String,
-    /// As written.
+    /// The values, as they were written.
     pub values: String,
-    pub(super) spread: Spread,
+    pub(super) source: ValueSource,
 }
 
-impl Parameter {
+/// What is wrong with the text of a `--vary`.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum VaryError {
+    #[error("no values are given; write KEY=A,B,C or 'KEY=uniform(LOW, HIGH)'")]
+    NoValues,
+    #[error("it must end with `)`")]
+    UnclosedCall,
+    #[error("`{0}` is no grid or distribution; {remedy}", remedy = suggest(.0, &FUNCTIONS.map(|(known, _)| known)))]
+    UnknownFunction(String),
+    #[error("{what}; write {name}({usage})")]
+    BadArguments { what: String, name: &'static str, usage: &'static str },
+    #[error("a bracket or a quote has no partner; close it")]
+    Unbalanced,
+    #[error("a value is missing; write one on each side of every comma")]
+    EmptyValue,
+}
+
+impl VariedSetting {
     pub fn is_random(&self) -> bool {
-        !matches!(self.spread, Spread::Grid(_))
+        !matches!(self.source, ValueSource::Grid(_))
     }
 }
 
-impl FromStr for Parameter {
-    type Err = String;
+impl FromStr for VariedSetting {
+    type Err = VaryError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let Some((key, values)) = text.split_once('=') else {
-            return Err("no values are given; write KEY=A,B,C or 'KEY=uniform(LOW, HIGH)'".to_owned());
-        };
+    fn from_str(text: &str) -> Result<Self, VaryError> {
+        let (key, values) = text.split_once('=').ok_or(VaryError::NoValues)?;
         let values = values.trim();
-        let spread = match values.split_once('(').filter(|(name, _)| name.chars().all(is_of_a_name)) {
+        let source = match values.split_once('(').filter(|(name, _)| name.chars().all(is_of_a_name)) {
             Some((name, rest)) => {
-                function(name.trim(), items(rest.strip_suffix(')').ok_or("it must end with `)`")?)?)?
+                function(name.trim(), items(rest.strip_suffix(')').ok_or(VaryError::UnclosedCall)?)?)?
             }
-            None => Spread::Grid(items(values)?),
+            None => ValueSource::Grid(items(values)?),
         };
-        Ok(Self { key: key.trim().to_owned(), values: values.to_owned(), spread })
+        Ok(Self { key: key.trim().to_owned(), values: values.to_owned(), source })
     }
 }
 
-impl TryFrom<String> for Parameter {
-    type Error = String;
+impl TryFrom<String> for VariedSetting {
+    type Error = VaryError;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, VaryError> {
         text.parse()
     }
 }
 
-impl From<Parameter> for String {
-    fn from(parameter: Parameter) -> Self {
+impl From<VariedSetting> for String {
+    fn from(parameter: VariedSetting) -> Self {
         format!("{}={}", parameter.key, parameter.values)
     }
 }
@@ -69,21 +85,20 @@ fn is_of_a_name(character: char) -> bool {
     character.is_ascii_alphabetic() || "_- ".contains(character)
 }
 
-fn function(name: &str, items: Vec<String>) -> Result<Spread, String> {
-    let Some((_, arguments)) = FUNCTIONS.iter().find(|(known, _)| *known == name) else {
-        let remedy = suggest(name, &FUNCTIONS.map(|(known, _)| known));
-        return Err(format!("`{name}` is no grid or distribution; {remedy}"));
-    };
+fn function(name: &str, items: Vec<String>) -> Result<ValueSource, VaryError> {
+    let known = FUNCTIONS.into_iter().find(|(known, _)| *known == name);
+    let (name, usage) = known.ok_or_else(|| VaryError::UnknownFunction(name.to_owned()))?;
+    let bad = |what| VaryError::BadArguments { what, name, usage };
     if name == "choice" {
-        return Ok(Spread::Choice(items));
+        return Ok(ValueSource::Choice(items));
     }
     let number = |item: &String| {
         let number = item.parse().ok().filter(|number: &f64| number.abs() < 1e100);
-        number.ok_or_else(|| format!("`{item}` is not a usable number; write {name}({arguments})"))
+        number.ok_or_else(|| bad(format!("`{item}` is not a usable number")))
     };
     let numbers = items.iter().map(number).collect::<Result<Vec<_>, _>>()?;
     let is_whole = |number: f64| number.fract() == 0.0 && number.abs() < 1e15;
-    let refuse = |what: &str| Err(format!("{what}; write {name}({arguments})"));
+    let refuse = |what: &str| Err(bad(what.to_owned()));
     match (name, &numbers[..]) {
         ("log" | "loguniform", &[a, b, ..]) if a.min(b) <= 0.0 => refuse("both ends must be above zero"),
         ("linear" | "log", &[_, _, count]) if !is_whole(count) || !(2.0..=MAX_LEVELS).contains(&count) => {
@@ -99,22 +114,24 @@ fn function(name: &str, items: Vec<String>) -> Result<Spread, String> {
         ("uniform" | "loguniform" | "integer", &[low, high]) if low >= high => {
             refuse("LOW must be below HIGH")
         }
-        ("uniform", &[low, high]) => Ok(Spread::Uniform { low, high }),
-        ("loguniform", &[low, high]) => Ok(Spread::LogUniform { low, high }),
-        ("integer", &[low, high]) if is_whole(low) && is_whole(high) => Ok(Spread::Integer { low, high }),
+        ("uniform", &[low, high]) => Ok(ValueSource::Uniform { low, high }),
+        ("loguniform", &[low, high]) => Ok(ValueSource::LogUniform { low, high }),
+        ("integer", &[low, high]) if is_whole(low) && is_whole(high) => {
+            Ok(ValueSource::Integer { low, high })
+        }
         ("integer", &[_, _]) => refuse("both ends must be whole numbers"),
-        ("normal", &[mean, deviation]) if deviation > 0.0 => Ok(Spread::Normal { mean, deviation }),
+        ("normal", &[mean, deviation]) if deviation > 0.0 => Ok(ValueSource::Normal { mean, deviation }),
         ("normal", &[_, _]) => refuse("the deviation must be above zero"),
         _ => refuse(&format!("it cannot take {} numbers", numbers.len())),
     }
 }
 
-fn grid(count: f64, at_share: impl Fn(f64) -> String) -> Spread {
-    Spread::Grid((0..count as u32).map(|step| at_share(f64::from(step) / (count - 1.0))).collect())
+fn grid(count: f64, at_share: impl Fn(f64) -> String) -> ValueSource {
+    ValueSource::Grid((0..count as u32).map(|step| at_share(f64::from(step) / (count - 1.0))).collect())
 }
 
 /// Splits at the commas that are outside every list, table and string.
-fn items(text: &str) -> Result<Vec<String>, String> {
+fn items(text: &str) -> Result<Vec<String>, VaryError> {
     let (mut items, mut start) = (Vec::new(), 0);
     let (mut depth, mut quote, mut is_escaped) = (0, None, false);
     for (at, character) in text.char_indices() {
@@ -134,9 +151,9 @@ fn items(text: &str) -> Result<Vec<String>, String> {
     }
     items.push(text[start..].trim().to_owned());
     if depth != 0 || quote.is_some() {
-        Err("a bracket or a quote has no partner; close it".to_owned())
+        Err(VaryError::Unbalanced)
     } else if items.iter().any(String::is_empty) {
-        Err("a value is missing; write one on each side of every comma".to_owned())
+        Err(VaryError::EmptyValue)
     } else {
         Ok(items)
     }

@@ -6,82 +6,88 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::definition::{Definition, Identity};
-use super::rows::{CSV_FILE, Row, Verdict};
-use super::sensitivity::{Sensitivity, Survey};
-use super::statistics::Rate;
-use super::{Shard, page, rows};
-use crate::recording::{REPORT_FILE, RecordingError};
-use crate::session::report::{write_file, write_json};
+use super::definition::{SweepDefinition, SweepIdentity};
+use super::rows::{self, RunOutcome, SweepRow};
+use super::sensitivity::{Sensitivity, SensitivityBins};
+use super::shard::Shard;
+use super::statistics::PassRate;
+use crate::recording::RecordingError;
 use crate::signals::{Outcome, PlantKind};
 
 pub const FORMAT: u32 = 1;
-pub const JSON_FILE: &str = "sweep.json";
-pub const FILES: [&str; 3] = [JSON_FILE, CSV_FILE, REPORT_FILE];
-/// Names and keys can be varied too, so there could be a cause for every run.
+/// The most causes that are listed. Names and keys can be varied too, so every run could have its own.
 const MAX_CAUSES: usize = 100;
 
-/// It holds no time and nothing of the machine, so the same sweep always gives the same bytes.
+/// A sweep's verdict and statistics.
+///
+/// They hold no time and nothing of the machine, so the same sweep always gives the same bytes.
 #[derive(Debug, Serialize)]
-pub struct Results {
+pub struct SweepResults {
     pub outcome: Outcome,
     pub plant: PlantKind,
-    pub counts: Counts,
-    /// Of the runs that were not refused. Null if there are none.
-    pub pass_rate: Option<Rate>,
+    pub counts: RunCounts,
+    /// The pass rate of the runs that were not refused. Null if there are none.
+    pub pass_rate: Option<PassRate>,
     /// Why runs did not pass, the commonest first.
     pub causes: Vec<Cause>,
-    pub worst: Vec<Case>,
+    pub worst: Vec<ListedRun>,
     pub sensitivity: Vec<Sensitivity>,
     #[serde(flatten)]
     pub manifest: Manifest,
 }
 
-/// What a merge goes by.
+/// The part of the results that tells which shard of which sweep they are.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Manifest {
     pub format: u32,
     pub shard: Shard,
     pub complete: bool,
     pub csv_crc32: String,
-    pub sweep: Identity,
+    pub sweep: SweepIdentity,
 }
 
+/// How many runs ended in each way.
 #[derive(Debug, Default, Serialize)]
-pub struct Counts {
+pub struct RunCounts {
     pub pass: u64,
     pub fail: u64,
     pub fault: u64,
     pub refused: u64,
 }
 
+/// One reason why runs did not pass, with the first such run.
 #[derive(Debug, Serialize)]
 pub struct Cause {
     pub runs: u64,
-    pub first: Case,
+    pub first: ListedRun,
 }
 
+/// A run that the results single out, with the command that repeats it.
 #[derive(Debug, Serialize)]
-pub struct Case {
+pub struct ListedRun {
     pub run: u64,
-    pub outcome: Verdict,
+    pub outcome: RunOutcome,
     pub margin: Option<f64>,
     pub cause: String,
     pub message: String,
     pub command: String,
 }
 
-impl Results {
-    /// Works them out from the folder's CSV file, and adds the JSON and the report beside it.
-    pub(super) fn write(dir: &Path, identity: &Identity, shard: Shard) -> Result<Self, RecordingError> {
+impl SweepResults {
+    /// Works them out from the folder's CSV file.
+    pub(super) fn from_rows(
+        dir: &Path,
+        identity: &SweepIdentity,
+        shard: Shard,
+    ) -> Result<Self, RecordingError> {
         let definition = &identity.definition;
         let mut tally = Tally::new(definition);
         for row in rows::read(dir, identity)? {
             tally.add(row?);
         }
-        let Tally { counts, causes, worst, survey, .. } = tally;
+        let Tally { counts, causes, worst, sensitivity, .. } = tally;
         let complete = counts.ran() + counts.refused == shard.runs_of(definition.total_runs()).count() as u64;
-        let pass_rate = Rate::new(counts.pass, counts.ran());
+        let pass_rate = PassRate::new(counts.pass, counts.ran());
         let outcome = match pass_rate {
             _ if !complete => Outcome::Aborted,
             Some(rate) if rate.value < definition.min_pass_rate => Outcome::Fail,
@@ -91,19 +97,16 @@ impl Results {
         let mut causes: Vec<_> = causes.into_values().collect();
         causes.sort_by_key(|cause| std::cmp::Reverse(cause.runs));
         let csv_crc32 = rows::checksum(dir)?;
-        let results = Self {
+        Ok(Self {
             outcome,
             plant: PlantKind::Twin,
             counts,
             pass_rate,
             causes,
-            worst: worst.into_iter().map(|row| Case::new(row, definition)).collect(),
-            sensitivity: survey.conclude(&definition.vary),
+            worst: worst.into_iter().map(|row| ListedRun::new(row, definition)).collect(),
+            sensitivity: sensitivity.conclude(&definition.vary),
             manifest: Manifest { format: FORMAT, shard, complete, csv_crc32, sweep: identity.clone() },
-        };
-        write_file(&dir.join(REPORT_FILE), &page::report(&results))?;
-        write_json(&dir.join(JSON_FILE), &results)?;
-        Ok(results)
+        })
     }
 
     /// The scenario's name, and the shard if it is one.
@@ -116,7 +119,7 @@ impl Results {
 
     /// The pass rate in words.
     pub fn message(&self) -> String {
-        let Counts { pass, fail, fault, refused } = self.counts;
+        let RunCounts { pass, fail, fault, refused } = self.counts;
         let mut message = match self.pass_rate {
             Some(rate) => format!("{pass} of {} runs passed, {rate}", self.counts.ran()),
             None => "nothing ran".to_owned(),
@@ -131,70 +134,75 @@ impl Results {
     }
 }
 
-impl Counts {
+impl RunCounts {
     fn ran(&self) -> u64 {
         self.pass + self.fail + self.fault
     }
 }
 
-impl Case {
-    fn new(Row { index, verdict, margin, cause, message, .. }: Row, definition: &Definition) -> Self {
-        let command = definition.command(&definition.trial(index));
+impl ListedRun {
+    fn new(
+        SweepRow { index, verdict, margin, cause, message, .. }: SweepRow,
+        definition: &SweepDefinition,
+    ) -> Self {
+        let command = definition.command(&definition.inputs(index));
         Self { run: index, outcome: verdict, margin, cause, message, command }
     }
 }
 
-impl fmt::Display for Rate {
+impl fmt::Display for PassRate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [low, high] = self.interval.map(percent);
         write!(f, "{} (95% interval {low} to {high})", percent(self.value))
     }
 }
 
-/// With as many decimals as keep it from reading 0% or 100% when it is not.
+/// A share in percent, with as many decimals as keep it from reading 0% or 100% when it is not.
 pub fn percent(share: f64) -> String {
     let from_an_end = share.abs().min((1.0 - share).abs());
     let decimals = if from_an_end > 0.0 { (-from_an_end.log10().floor() - 2.0).clamp(1.0, 6.0) } else { 0.0 };
     format!("{:.*}%", decimals as usize, 100.0 * share)
 }
 
+/// The results so far, while the rows are read.
 struct Tally<'a> {
-    definition: &'a Definition,
-    counts: Counts,
-    causes: BTreeMap<(Verdict, String), Cause>,
+    definition: &'a SweepDefinition,
+    counts: RunCounts,
+    causes: BTreeMap<(RunOutcome, String), Cause>,
     /// The worst first; among equals, the earliest.
-    worst: Vec<Row>,
-    survey: Survey,
+    worst: Vec<SweepRow>,
+    sensitivity: SensitivityBins,
 }
 
 impl<'a> Tally<'a> {
-    fn new(definition: &'a Definition) -> Self {
+    fn new(definition: &'a SweepDefinition) -> Self {
         let (counts, causes, worst) = Default::default();
-        Self { definition, counts, causes, worst, survey: Survey::new(definition.vary.len()) }
+        Self { definition, counts, causes, worst, sensitivity: SensitivityBins::new(definition.vary.len()) }
     }
 
-    fn add(&mut self, row: Row) {
+    fn add(&mut self, row: SweepRow) {
         *match row.verdict {
-            Verdict::Pass => &mut self.counts.pass,
-            Verdict::Fail => &mut self.counts.fail,
-            Verdict::Fault => &mut self.counts.fault,
-            Verdict::Refused => &mut self.counts.refused,
+            RunOutcome::Pass => &mut self.counts.pass,
+            RunOutcome::Fail => &mut self.counts.fail,
+            RunOutcome::Fault => &mut self.counts.fault,
+            RunOutcome::Refused => &mut self.counts.refused,
         } += 1;
         let key = (row.verdict, row.cause.clone());
-        if row.verdict != Verdict::Pass && (self.causes.len() < MAX_CAUSES || self.causes.contains_key(&key))
+        if row.verdict != RunOutcome::Pass
+            && (self.causes.len() < MAX_CAUSES || self.causes.contains_key(&key))
         {
-            let first = || Cause { runs: 0, first: Case::new(row.clone(), self.definition) };
+            let first = || Cause { runs: 0, first: ListedRun::new(row.clone(), self.definition) };
             self.causes.entry(key).or_insert_with(first).runs += 1;
         }
-        if row.verdict != Verdict::Refused {
-            self.survey.add(&row, &self.definition.trial(row.index).draws);
+        if row.verdict != RunOutcome::Refused {
+            self.sensitivity.add(&row, &self.definition.inputs(row.index).draws);
             self.worst.insert(self.worst.partition_point(|worse| rank(worse) <= rank(&row)), row);
             self.worst.truncate(self.definition.worst);
         }
     }
 }
 
-fn rank(row: &Row) -> (Verdict, f64) {
-    let unmeasured = if row.verdict == Verdict::Pass { f64::INFINITY } else { f64::NEG_INFINITY };
+fn rank(row: &SweepRow) -> (RunOutcome, f64) {
+    let unmeasured = if row.verdict == RunOutcome::Pass { f64::INFINITY } else { f64::NEG_INFINITY };
     (row.verdict, row.margin.unwrap_or(unmeasured))
 }

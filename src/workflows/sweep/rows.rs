@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::definition::Identity;
+use super::definition::SweepIdentity;
 use super::statistics::margin;
 use crate::recording::RecordingError;
 use crate::session::RunError;
@@ -15,13 +15,13 @@ use crate::signals::Outcome;
 
 pub const CSV_FILE: &str = "runs.csv";
 
-/// From the worst to the best.
+/// How one run of a sweep ended, ordered from the worst to the best.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::EnumString,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Verdict {
+pub enum RunOutcome {
     Fault,
     Fail,
     Pass,
@@ -29,20 +29,21 @@ pub enum Verdict {
     Refused,
 }
 
+/// One run's line in the CSV file.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Row {
+pub struct SweepRow {
     pub index: u64,
-    pub verdict: Verdict,
+    pub verdict: RunOutcome,
     /// The least of the checks' margins.
     pub margin: Option<f64>,
     /// The check with that margin, the fault, or the key that was refused.
     pub cause: String,
     pub message: String,
-    /// One for each check.
+    /// The value of each check.
     pub values: Vec<Option<f64>>,
 }
 
-impl Row {
+impl SweepRow {
     pub fn of(index: u64, summary: &Summary) -> Self {
         // A check that failed without a value is tighter than any other.
         let rated = summary.checks.iter().filter_map(|check| match margin(check) {
@@ -62,9 +63,9 @@ impl Row {
             }
         };
         let verdict = match summary.outcome {
-            Outcome::Pass => Verdict::Pass,
-            Outcome::Fail => Verdict::Fail,
-            Outcome::Fault | Outcome::Aborted => Verdict::Fault,
+            Outcome::Pass => RunOutcome::Pass,
+            Outcome::Fail => RunOutcome::Fail,
+            Outcome::Fault | Outcome::Aborted => RunOutcome::Fault,
         };
         let values = summary.checks.iter().map(|check| check.value).collect();
         Self { index, verdict, margin, cause, message, values }
@@ -75,18 +76,19 @@ impl Row {
             RunError::Settings(error) => (error.problem.key.clone(), error.problem.to_string()),
             other => (String::new(), other.to_string()),
         };
-        Self { index, verdict: Verdict::Refused, margin: None, cause, message, values: Vec::new() }
+        Self { index, verdict: RunOutcome::Refused, margin: None, cause, message, values: Vec::new() }
     }
 }
 
+/// Appends rows to the CSV file.
 pub struct RowWriter<'a> {
     csv: csv::Writer<File>,
     path: PathBuf,
-    identity: &'a Identity,
+    identity: &'a SweepIdentity,
 }
 
 impl<'a> RowWriter<'a> {
-    pub fn create(dir: &Path, identity: &'a Identity) -> Result<Self, RecordingError> {
+    pub fn create(dir: &Path, identity: &'a SweepIdentity) -> Result<Self, RecordingError> {
         let path = dir.join(CSV_FILE);
         // Of two processes that were given the same folder, one stops here.
         let file = File::create_new(&path).map_err(|error| RecordingError::write(&path, error))?;
@@ -104,7 +106,7 @@ impl<'a> RowWriter<'a> {
 
     pub fn append(
         &mut self,
-        rows: impl Iterator<Item = Result<Row, RecordingError>>,
+        rows: impl Iterator<Item = Result<SweepRow, RecordingError>>,
     ) -> Result<(), RecordingError> {
         for row in rows {
             let cells = self.cells(&row?);
@@ -113,12 +115,17 @@ impl<'a> RowWriter<'a> {
         self.csv.flush().map_err(|error| RecordingError::write(&self.path, error))
     }
 
-    fn cells(&self, row: &Row) -> Vec<String> {
+    fn cells(&self, row: &SweepRow) -> Vec<String> {
         let number = |value: Option<f64>| value.map(|value| value.to_string()).unwrap_or_default();
-        let trial = self.identity.definition.trial(row.index);
-        let mut cells = vec![row.index.to_string(), trial.seed.to_string()];
-        cells.extend(trial.draws.iter().map(|draw| inert(&draw.text)));
-        cells.extend([row.verdict.to_string(), number(row.margin), inert(&row.cause), inert(&row.message)]);
+        let inputs = self.identity.definition.inputs(row.index);
+        let mut cells = vec![row.index.to_string(), inputs.seed.to_string()];
+        cells.extend(inputs.draws.iter().map(|draw| as_text(&draw.text)));
+        cells.extend([
+            row.verdict.to_string(),
+            number(row.margin),
+            as_text(&row.cause),
+            as_text(&row.message),
+        ]);
         cells.extend(
             (0..self.identity.checks.len()).map(|index| number(row.values.get(index).copied().flatten())),
         );
@@ -126,16 +133,16 @@ impl<'a> RowWriter<'a> {
     }
 }
 
-/// A spreadsheet would take some text for a formula, unless an apostrophe comes first.
-fn inert(text: &str) -> String {
+/// The text, after an apostrophe if a spreadsheet would otherwise take it for a formula.
+fn as_text(text: &str) -> String {
     let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r', '\'']) && text.parse::<f64>().is_err();
     if is_formula { format!("'{text}") } else { text.to_owned() }
 }
 
 pub fn read(
     dir: &Path,
-    identity: &Identity,
-) -> Result<impl Iterator<Item = Result<Row, RecordingError>>, RecordingError> {
+    identity: &SweepIdentity,
+) -> Result<impl Iterator<Item = Result<SweepRow, RecordingError>>, RecordingError> {
     let path = dir.join(CSV_FILE);
     let file = File::open(&path).map_err(|error| RecordingError::read(&path, error))?;
     let parameters = identity.definition.vary.len();
@@ -147,10 +154,10 @@ pub fn read(
     }))
 }
 
-fn parse(record: &csv::StringRecord, parameters: usize) -> Option<Row> {
+fn parse(record: &csv::StringRecord, parameters: usize) -> Option<SweepRow> {
     let text = |cell: &str| cell.strip_prefix('\'').unwrap_or(cell).to_owned();
     let mut cells = record.iter();
-    Some(Row {
+    Some(SweepRow {
         index: cells.next()?.parse().ok()?,
         verdict: cells.nth(1 + parameters)?.parse().ok()?,
         margin: cells.next()?.parse().ok(),

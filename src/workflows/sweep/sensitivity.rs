@@ -4,37 +4,40 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Parameter;
-use super::rows::{Row, Verdict};
-use super::spread::Draw;
-use super::statistics::{Moments, Rate, explained};
+use super::parameter::VariedSetting;
+use super::rows::{RunOutcome, SweepRow};
+use super::statistics::{Moments, PassRate, explained};
+use super::values::Draw;
 
+/// How much one varied setting affects the margin.
 #[derive(Debug, Serialize)]
 pub struct Sensitivity {
     pub key: String,
     /// The share of the margin's variance that this parameter explains by itself.
     pub influence: Option<f64>,
-    pub groups: Vec<Group>,
+    pub groups: Vec<ValueGroup>,
 }
 
+/// The runs in which a setting had one value, or one range of values.
 #[derive(Debug, Serialize)]
-pub struct Group {
+pub struct ValueGroup {
     /// The value, or the range of values.
     pub label: String,
-    /// Null unless the values are numbers.
+    /// The mean of the values. Null unless they are numbers.
     pub mean_value: Option<f64>,
     pub runs: u64,
-    pub pass_rate: Option<Rate>,
+    pub pass_rate: Option<PassRate>,
     pub mean_margin: f64,
     pub margin_range: [f64; 2],
 }
 
-/// Its size does not grow with the number of runs.
-pub struct Survey {
+/// Running statistics of the margin by each setting's value. Their size does not grow with the runs.
+pub struct SensitivityBins {
     margins: Moments,
     bins: Vec<BTreeMap<usize, Bin>>,
 }
 
+/// The running statistics of a [`ValueGroup`].
 struct Bin {
     first: String,
     is_mixed: bool,
@@ -47,13 +50,13 @@ struct Bin {
 
 const EMPTY: [f64; 2] = [f64::INFINITY, f64::NEG_INFINITY];
 
-impl Survey {
+impl SensitivityBins {
     pub fn new(parameters: usize) -> Self {
         Self { margins: Moments::default(), bins: (0..parameters).map(|_| BTreeMap::new()).collect() }
     }
 
-    pub fn add(&mut self, row: &Row, draws: &[Draw]) {
-        let passed = row.verdict == Verdict::Pass;
+    pub fn add(&mut self, row: &SweepRow, draws: &[Draw]) {
+        let passed = row.verdict == RunOutcome::Pass;
         // With a floor, one run that blows up does not decide what matters.
         let margin = row.margin.unwrap_or(if passed { 1.0 } else { -1.0 }).max(-1.0);
         self.margins.add(margin);
@@ -62,9 +65,9 @@ impl Survey {
         }
     }
 
-    /// The most influential first.
-    pub fn conclude(self, parameters: &[Parameter]) -> Vec<Sensitivity> {
-        let conclude = |(parameter, bins): (&Parameter, BTreeMap<usize, Bin>)| Sensitivity {
+    /// Each setting's sensitivity, the most influential first.
+    pub fn conclude(self, parameters: &[VariedSetting]) -> Vec<Sensitivity> {
+        let conclude = |(parameter, bins): (&VariedSetting, BTreeMap<usize, Bin>)| Sensitivity {
             key: parameter.key.clone(),
             influence: explained(self.margins, bins.values().map(|bin| bin.margins)),
             groups: bins.into_values().map(Bin::conclude).collect(),
@@ -101,7 +104,7 @@ impl Bin {
         self.margin_range = widened(self.margin_range, margin);
     }
 
-    fn conclude(self) -> Group {
+    fn conclude(self) -> ValueGroup {
         let (runs, [low, high]) = (self.margins.count, self.value_range);
         let mean_value = (self.values.count == runs).then_some(self.values.mean);
         let label = match (self.is_mixed, mean_value) {
@@ -109,11 +112,11 @@ impl Bin {
             (true, Some(_)) => format!("{low} to {high}"),
             (true, None) => format!("{} and others", self.first),
         };
-        Group {
+        ValueGroup {
             label,
             mean_value,
             runs,
-            pass_rate: Rate::new(self.passes, runs),
+            pass_rate: PassRate::new(self.passes, runs),
             mean_margin: self.margins.mean,
             margin_range: self.margin_range,
         }

@@ -20,14 +20,15 @@ pub fn margin(check: &CheckResult) -> Option<f64> {
     Some(inside / scale).filter(|margin| margin.is_finite())
 }
 
+/// The share of some runs that passed.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-pub struct Rate {
+pub struct PassRate {
     pub value: f64,
     /// Wilson's 95% interval, which stays honest when every run passes.
     pub interval: [f64; 2],
 }
 
-impl Rate {
+impl PassRate {
     pub fn new(passes: u64, runs: u64) -> Option<Self> {
         let (count, value) = (runs as f64, passes as f64 / runs as f64);
         let pull = Z * Z / count;

@@ -6,7 +6,7 @@ use std::io::{IsTerminal, Write, stderr, stdin};
 use crate::cli::{Exit, Failure, output};
 
 pub struct Dialogue {
-    /// Nobody is going to press Enter.
+    /// Whether nobody is going to press Enter.
     hands_off: bool,
 }
 
@@ -31,12 +31,12 @@ impl Dialogue {
         }
     }
 
-    /// Asks until `parse` is content. `flags` are those that would have answered it.
-    pub fn ask<T>(
+    /// Asks until `parse` accepts the answer. `flags` are those that would have answered it.
+    pub fn ask<T, E: Display>(
         &self,
         question: &str,
         flags: &str,
-        parse: impl Fn(&str) -> Result<T, String>,
+        parse: impl Fn(&str) -> Result<T, E>,
     ) -> Result<T, Failure> {
         if self.hands_off {
             return Err(Failure::bad_input(format_args!("--yes asks nothing, so pass {flags}")));

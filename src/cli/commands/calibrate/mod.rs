@@ -1,13 +1,11 @@
 //! `tiptilt calibrate`
 
+mod context;
 mod dialogue;
 mod motion;
 mod sensors;
-mod session;
 
-use crate::cli::options::SettingsOptions;
 use crate::cli::{Exit, Failure};
-use session::Session;
 
 /// Calibrate a sensor, the legs, the level or the tether, and save the result in the bench file
 ///
@@ -26,21 +24,6 @@ enum Subject {
     Legs(motion::Legs),
     Level(motion::Level),
     Tether(motion::Tether),
-}
-
-#[derive(clap::Args)]
-struct Common {
-    #[command(flatten)]
-    settings: SettingsOptions,
-    /// Never wait for Enter: move at once, and take each reading when it has changed and is steady
-    #[arg(long, short)]
-    yes: bool,
-    /// Measure, moving the table if that takes it, but save nothing
-    #[arg(long)]
-    dry_run: bool,
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {

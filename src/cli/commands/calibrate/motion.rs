@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::{Common, Session};
+use super::context::{CalibrationContext, CommonOptions};
 use crate::cli::narrator::Narrator;
 use crate::cli::numbers::{point_m, within};
 use crate::cli::{Failure, devices};
 use crate::session::{Folder, Options, RunError};
 use crate::settings::{Problem, SettingsError};
 use crate::signals::{Device, PlantKind, Vec2};
-use crate::workflows::calibrate::{Finding, LegTest, LevelHold, Procedure, TetherSweep, Trial};
+use crate::workflows::calibrate::{Calibration, LegTest, LevelHold, Procedure, TetherSweep, Trial};
 
 /// Find each leg's direction from small pulses of tilt. Calibrate the camera first
 #[derive(clap::Args)]
@@ -53,41 +53,46 @@ struct Moving {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    common: Common,
+    common: CommonOptions,
 }
 
 impl Legs {
     pub fn run(self) -> Result<(), Failure> {
-        let session = Session::begin(&self.moving.common, &[Device::Camera])?;
+        let context = CalibrationContext::begin(&self.moving.common, &[Device::Camera])?;
         let missing = || Problem::new("drives", "the bench has none", "describe them in the bench file");
-        let legs = session.plan.legs.as_ref().ok_or_else(|| session.loaded.locate(missing()))?;
-        let test = LegTest::new(session.bench(), legs, self.tilt_deg);
-        session.end(&self.moving.perform(&session, &test, "--tilt-deg")?, |_| ())
+        let legs = context.plan.legs.as_ref().ok_or_else(|| context.loaded.locate(missing()))?;
+        let test = LegTest::new(context.bench(), legs, self.tilt_deg);
+        context.end(&self.moving.perform(&context, &test, "--tilt-deg")?, |_| ())
     }
 }
 
 impl Level {
     pub fn run(self) -> Result<(), Failure> {
-        let session = Session::begin(&self.moving.common, &[Device::Camera])?;
-        let hold = LevelHold::new(session.bench(), self.at, self.seconds);
-        session.end(&self.moving.perform(&session, &hold, "--at")?, |_| ())
+        let context = CalibrationContext::begin(&self.moving.common, &[Device::Camera])?;
+        let hold = LevelHold::new(context.bench(), self.at, self.seconds);
+        context.end(&self.moving.perform(&context, &hold, "--at")?, |_| ())
     }
 }
 
 impl Tether {
     pub fn run(self) -> Result<(), Failure> {
-        let session = Session::begin(&self.moving.common, &[Device::Camera, Device::LoadCell])?;
-        let sweep = TetherSweep::new(session.bench(), self.search_mm / 1e3);
-        let sweep = sweep.map_err(|problem| session.loaded.locate(problem))?;
-        session.end(&self.moving.perform(&session, &sweep, "--search-mm")?, |state| state.tether = None)
+        let context = CalibrationContext::begin(&self.moving.common, &[Device::Camera, Device::LoadCell])?;
+        let sweep = TetherSweep::new(context.bench(), self.search_mm / 1e3);
+        let sweep = sweep.map_err(|problem| context.loaded.locate(problem))?;
+        context.end(&self.moving.perform(&context, &sweep, "--search-mm")?, |state| state.tether = None)
     }
 }
 
 impl Moving {
     /// `flag` is what the operator can change if the procedure's steps do not fit the bench.
-    fn perform(&self, session: &Session, procedure: &dyn Procedure, flag: &str) -> Result<Finding, Failure> {
+    fn perform(
+        &self,
+        context: &CalibrationContext,
+        procedure: &dyn Procedure,
+        flag: &str,
+    ) -> Result<Calibration, Failure> {
         let options = Options { plant: PlantKind::Hardware, ..Options::default() };
-        let trial = Trial::new(procedure, &session.loaded, options).map_err(|error| match error {
+        let trial = Trial::new(procedure, &context.loaded, options).map_err(|error| match error {
             RunError::Settings(SettingsError { problem, .. })
                 if problem.key.starts_with("step[") || problem.key.starts_with("prepare.") =>
             {
@@ -99,16 +104,16 @@ impl Moving {
         let folder = Folder::chosen(self.out.clone());
         folder.check_free().map_err(Failure::bad_input)?;
         let announcement = procedure.announcement();
-        session
+        context
             .dialogue
             .instruct(format_args!("{announcement}\nTurn the air on, let go, and stand clear."))?;
 
         let mut narrator = Narrator::new(&trial.plan);
         let guard = devices::guard()?;
-        let finding = trial
+        let calibration = trial
             .open()
             .and_then(|station| trial.perform(station, &folder, &guard.interrupts, &mut narrator));
         drop((narrator, guard));
-        finding.map_err(|error| session.failure(error))
+        calibration.map_err(|error| context.failure(error))
     }
 }

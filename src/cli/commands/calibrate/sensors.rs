@@ -1,11 +1,11 @@
 //! The calibrations in which the operator does the moving.
 
-use super::{Common, Session};
+use super::context::{CalibrationContext, CommonOptions};
 use crate::cli::numbers::{point_m, within};
 use crate::cli::{Failure, devices, numbers, output};
 use crate::plants::hardware::BenchState;
 use crate::signals::{Device, Fault, Vec2};
-use crate::workflows::calibrate::{Gauge, Steady, camera, load_cell};
+use crate::workflows::calibrate::{RawSensor, SteadyReading, camera, load_cell};
 
 /// Tare the load cell, and find its scale from known masses. This moves nothing
 #[derive(clap::Args)]
@@ -21,9 +21,9 @@ pub struct LoadCell {
     #[arg(long, conflicts_with = "mass_g")]
     tare_only: bool,
     #[command(flatten)]
-    patience: Patience,
+    wait: WaitOptions,
     #[command(flatten)]
-    common: Common,
+    common: CommonOptions,
 }
 
 /// Find the camera's transform from the floater at known points. This moves nothing
@@ -38,13 +38,13 @@ pub struct Camera {
     #[arg(long, value_name = "MM", default_value_t = 3.0, value_parser = within(0.01, 50.0))]
     tolerance_mm: f64,
     #[command(flatten)]
-    patience: Patience,
+    wait: WaitOptions,
     #[command(flatten)]
-    common: Common,
+    common: CommonOptions,
 }
 
 #[derive(clap::Args)]
-struct Patience {
+struct WaitOptions {
     /// How long to wait for each reading to change and come to rest
     #[arg(long, value_name = "S", default_value_t = 30.0, value_parser = numbers::seconds)]
     wait_s: f64,
@@ -56,13 +56,19 @@ fn mass_g(text: &str) -> Result<f64, String> {
 
 impl LoadCell {
     pub fn run(self) -> Result<(), Failure> {
-        let session = Session::begin(&self.common, &[Device::LoadCell])?;
+        let context = CalibrationContext::begin(&self.common, &[Device::LoadCell])?;
         let masses_g = match self.tare_only || !self.mass_g.is_empty() {
             true => self.mass_g,
-            false => session.dialogue.ask(
+            false => context.dialogue.ask(
                 "Which masses will you hang, in grams? Such as 20 50, or none for a tare alone:",
                 "--mass-g GRAMS or --tare-only",
-                |answer| answer.split_whitespace().filter(|word| *word != "none").map(mass_g).collect(),
+                |answer| {
+                    answer
+                        .split_whitespace()
+                        .filter(|word| *word != "none")
+                        .map(mass_g)
+                        .collect::<Result<_, _>>()
+                },
             )?,
         };
         if let Some(pair) = masses_g.windows(2).find(|pair| pair[0] == pair[1]) {
@@ -75,15 +81,17 @@ impl LoadCell {
         let mut instructions = vec!["Unload the cell: no mass, and the tether slack.".to_owned()];
         instructions
             .extend(masses_g.iter().map(|mass_g| format!("Hang {mass_g} g in all, as the tether pulls.")));
-        let (gauge, readings) = self.patience.measure(&session, Device::LoadCell, &instructions)?;
+        let (sensor, readings) = self.wait.measure(&context, Device::LoadCell, &instructions)?;
         let loaded: Vec<_> = masses_g.iter().copied().zip(readings[1..].iter().copied()).collect();
-        let finding = load_cell::fit(&session.bench().load_cell, gauge.reads_counts(), readings[0], &loaded);
-        session.end(&finding.map_err(|error| session.failure(error))?, |state| state.spoilt_tare = None)?;
+        let calibration =
+            load_cell::fit(&context.bench().load_cell, sensor.reads_counts(), readings[0], &loaded);
+        context
+            .end(&calibration.map_err(|error| context.failure(error))?, |state| state.spoilt_tare = None)?;
 
         if !masses_g.is_empty() {
             output::notice("Take the masses off.");
         }
-        if BenchState::load(&session.bench_path)
+        if BenchState::load(&context.bench_path)
             .is_ok_and(|state| state.faults.contains(Fault::LoadCellRestarted))
         {
             output::notice("The fault load_cell_restarted is still latched; `tiptilt reset` clears it.");
@@ -94,8 +102,8 @@ impl LoadCell {
 
 impl Camera {
     pub fn run(self) -> Result<(), Failure> {
-        let session = Session::begin(&self.common, &[Device::Camera])?;
-        let bench = session.bench();
+        let context = CalibrationContext::begin(&self.common, &[Device::Camera])?;
+        let bench = context.bench();
         let points_m = if self.point.is_empty() { camera::usual_points_m(bench) } else { self.point };
         camera::check_points(bench, &points_m).map_err(Failure::bad_input)?;
 
@@ -110,29 +118,30 @@ impl Camera {
             format!("Hold the floater at ({}, {}) m{place}.", point_m.x, point_m.y)
         };
         let instructions: Vec<_> = points_m.iter().map(instruction).collect();
-        let (_gauge, readings) = self.patience.measure(&session, Device::Camera, &instructions)?;
+        let (_sensor, readings) = self.wait.measure(&context, Device::Camera, &instructions)?;
         let seen: Vec<_> = readings.iter().map(|reading| reading.value).collect();
-        let finding = camera::fit(&bench.camera, &seen, &points_m, self.tolerance_mm / 1e3);
-        session.end(&finding.map_err(|error| session.failure(error))?, |_| ())
+        let calibration = camera::fit(&bench.camera, &seen, &points_m, self.tolerance_mm / 1e3);
+        context.end(&calibration.map_err(|error| context.failure(error))?, |_| ())
     }
 }
 
-impl Patience {
-    /// One reading after each instruction. The gauge holds the bench's lock.
+impl WaitOptions {
+    /// One reading after each instruction. The sensor holds the bench's lock.
     fn measure(
         &self,
-        session: &Session,
-        sensor: Device,
+        context: &CalibrationContext,
+        device: Device,
         instructions: &[String],
-    ) -> Result<(Gauge, Vec<Steady>), Failure> {
-        let mut gauge = Gauge::open(sensor, session.bench(), &session.bench_path)
-            .map_err(|error| devices::failure(&session.loaded, error))?;
+    ) -> Result<(RawSensor, Vec<SteadyReading>), Failure> {
+        let mut sensor = RawSensor::open(device, context.bench(), &context.bench_path)
+            .map_err(|error| devices::failure(&context.loaded, error))?;
         let mut readings = Vec::new();
         for (number, instruction) in (1..).zip(instructions) {
-            session.dialogue.instruct(format_args!("{number}/{}: {instruction}", instructions.len()))?;
-            let reading = gauge.read(readings.last(), self.wait_s).map_err(|error| session.failure(error))?;
+            context.dialogue.instruct(format_args!("{number}/{}: {instruction}", instructions.len()))?;
+            let reading =
+                sensor.read(readings.last(), self.wait_s).map_err(|error| context.failure(error))?;
             readings.push(reading);
         }
-        Ok((gauge, readings))
+        Ok((sensor, readings))
     }
 }

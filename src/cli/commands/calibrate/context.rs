@@ -1,31 +1,48 @@
 //! What every calibration begins and ends with.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::Common;
 use super::dialogue::Dialogue;
+use crate::cli::options::SettingsOptions;
 use crate::cli::{Exit, Failure, devices, output, verdict};
 use crate::plants::hardware::{BenchState, DevicePlan};
 use crate::settings;
 use crate::settings::{Bench, Loaded, Problem};
 use crate::signals::{Device, PlantKind};
-use crate::workflows::calibrate::{BenchFile, CalibrationError, Change, Finding};
+use crate::workflows::calibrate::{BenchFile, Calibration, CalibrationError, Change};
 
-pub struct Session<'a> {
-    common: &'a Common,
-    /// With the tether length that the spool was left at.
+#[derive(clap::Args)]
+pub struct CommonOptions {
+    #[command(flatten)]
+    settings: SettingsOptions,
+    /// Never wait for Enter: move at once, and take each reading when it has changed and is steady
+    #[arg(long, short)]
+    yes: bool,
+    /// Measure, moving the table if that takes it, but save nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// The bench, its file and the operator's options, for the length of one calibration.
+pub struct CalibrationContext<'a> {
+    common: &'a CommonOptions,
+    /// The settings, with the tether length that the spool was left at.
     pub loaded: Loaded,
     pub bench_path: PathBuf,
     pub plan: DevicePlan,
     pub dialogue: Dialogue,
-    /// `None` in a dry run.
+    /// The file to save in. `None` in a dry run.
     file: Option<BenchFile>,
 }
 
-impl<'a> Session<'a> {
-    pub fn begin(common: &'a Common, sensors: &[Device]) -> Result<Self, Failure> {
+impl<'a> CalibrationContext<'a> {
+    pub fn begin(common: &'a CommonOptions, sensors: &[Device]) -> Result<Self, Failure> {
         let mut loaded = common.settings.load(None, PlantKind::Hardware)?;
         let missing =
             || Failure::bad_input("a calibration belongs to a bench file; name that with --bench FILE");
@@ -50,7 +67,12 @@ impl<'a> Session<'a> {
     pub fn failure(&self, error: CalibrationError) -> Failure {
         match error {
             CalibrationError::Implausible(why) => implausible(why),
-            CalibrationError::Silent(why) => Failure::fault(why),
+            CalibrationError::Silent(device, why) => {
+                Failure::fault(format_args!("nothing usable comes from {device}: {why}"))
+            }
+            CalibrationError::FloaterUnseen(why) => {
+                Failure::fault(format_args!("the camera does not see the floater: {why}"))
+            }
             CalibrationError::Open(error) => devices::failure(&self.loaded, error),
             CalibrationError::Run(error) => error.into(),
             CalibrationError::Unfinished(run) => Failure {
@@ -63,20 +85,24 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Saves and shows a finding. `forget` drops what it supersedes from the state file.
-    pub fn end(&self, finding: &Finding, forget: impl FnOnce(&mut BenchState)) -> Result<(), Failure> {
-        self.check(&finding.changes)?;
-        let file = self.file.as_ref().filter(|_| !finding.changes.is_empty());
+    /// Saves and shows a calibration. `forget` drops what it supersedes from the state file.
+    pub fn end(
+        &self,
+        calibration: &Calibration,
+        forget: impl FnOnce(&mut BenchState),
+    ) -> Result<(), Failure> {
+        self.check(&calibration.changes)?;
+        let file = self.file.as_ref().filter(|_| !calibration.changes.is_empty());
         let saved = file.map(|file| {
-            file.save(&finding.changes)?;
-            BenchState::update(&self.bench_path, forget).map_err(|error| error.to_string())
+            file.save(&calibration.changes).map_err(Failure::bad_input)?;
+            BenchState::update(&self.bench_path, forget).map_err(Failure::bad_input)
         });
         // Even if it could not be saved, the result is worth having.
-        self.show(finding, matches!(saved, Some(Ok(()))));
-        saved.transpose().map(drop).map_err(Failure::bad_input)
+        self.show(calibration, matches!(saved, Some(Ok(()))));
+        saved.transpose().map(drop)
     }
 
-    /// The bench must still load with its new values.
+    /// Checks that the bench still loads with its new values.
     fn check(&self, changes: &[Change]) -> Result<(), Failure> {
         let mut sources = self.common.settings.sources(None);
         sources.overrides.extend(changes.iter().map(|change| format!("{}={}", change.key, change.new)));
@@ -85,19 +111,19 @@ impl<'a> Session<'a> {
         plan.map(drop).map_err(|problem| implausible(format!("the result does not fit the bench: {problem}")))
     }
 
-    fn show(&self, finding: &Finding, is_saved: bool) {
+    fn show(&self, calibration: &Calibration, is_saved: bool) {
         if self.common.json {
-            let mut report = json!(finding);
+            let mut report = json!(calibration);
             report["saved"] = is_saved.into();
             return output::json(&report);
         }
-        finding.notes.iter().for_each(output::result);
-        let width = finding.changes.iter().map(|change| change.key.len()).max().unwrap_or(0);
-        for Change { key, old, new } in &finding.changes {
+        calibration.notes.iter().for_each(output::result);
+        let width = calibration.changes.iter().map(|change| change.key.len()).max().unwrap_or(0);
+        for Change { key, old, new } in &calibration.changes {
             let spelt = |value: &Value| value.to_string().replace("null", "not set").replace(',', ", ");
             output::result(format_args!("  {key:width$}  {} -> {}", spelt(old), spelt(new)));
         }
-        output::result(match (is_saved, finding.changes.is_empty()) {
+        output::result(match (is_saved, calibration.changes.is_empty()) {
             (true, _) => format!("Saved in {}.", self.bench_path.display()),
             (false, true) => "There is nothing to change.".to_owned(),
             (false, false) => "Not saved.".to_owned(),
@@ -105,6 +131,6 @@ impl<'a> Session<'a> {
     }
 }
 
-fn implausible(why: String) -> Failure {
+fn implausible(why: impl Display) -> Failure {
     Failure { exit: Exit::Failed, message: format!("{why}. Nothing was changed") }
 }

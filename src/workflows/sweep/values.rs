@@ -11,8 +11,9 @@ const MAX_OWN_BINS: usize = 40;
 const NORMAL_EDGES: [f64; BINS - 1] =
     [-1.2816, -0.8416, -0.5244, -0.2533, 0.0, 0.2533, 0.5244, 0.8416, 1.2816];
 
+/// A grid of values, or a distribution to draw them from.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Spread {
+pub enum ValueSource {
     Grid(Vec<String>),
     Choice(Vec<String>),
     Uniform {
@@ -34,6 +35,7 @@ pub enum Spread {
     },
 }
 
+/// A varied setting's value in one run.
 pub struct Draw {
     /// Exactly what the run is given.
     pub text: String,
@@ -41,8 +43,8 @@ pub struct Draw {
     pub bin: usize,
 }
 
-impl Spread {
-    /// One for a distribution.
+impl ValueSource {
+    /// The number of points on the grid, which is one for a distribution.
     pub fn grid_size(&self) -> u64 {
         if let Self::Grid(levels) = self { levels.len() as u64 } else { 1 }
     }
@@ -82,8 +84,8 @@ fn bin_of(level: usize, count: usize) -> usize {
     if count <= MAX_OWN_BINS { level } else { level * BINS / count }
 }
 
-/// Rounded to about a millionth of `width`. That keeps commands short, and hides the last bits, in
-/// which two machines' mathematics libraries may differ.
+/// The value as text, rounded to about a millionth of `width`. That keeps commands short, and hides the
+/// last bits, in which two machines' mathematics libraries may differ.
 pub fn number_text(value: f64, width: f64) -> String {
     let decade = |number: f64| number.abs().log10().floor();
     let decimals = (decade(value) - decade(width) + 6.0).min(16.0);

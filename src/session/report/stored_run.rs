@@ -8,15 +8,16 @@ use crate::recording::{Condition, Header, Reader, Record, RecordingError};
 use crate::session::verdict::{Ending, Judge, Summary};
 use crate::signals::{Entry, Timing};
 
-pub struct Review {
+/// A run as read back from its recording, with all that its report needs.
+pub struct StoredRun {
     pub header: Header,
-    /// The one that the run ended with. A cut run has none, so it is judged on what is there.
+    /// The summary that the run ended with. A cut run has none, so it is judged on what is there.
     pub summary: Summary,
     pub condition: Condition,
     trace: Trace,
 }
 
-impl Review {
+impl StoredRun {
     /// `progress` is told how much has been read, from 0 to 1.
     pub fn of(run: &Path, progress: &dyn Fn(f64)) -> Result<Self, RecordingError> {
         let mut reader = Reader::open(run)?;

@@ -1,0 +1,33 @@
+//! What a calibration found.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+/// A calibration's result that has passed its sanity checks.
+#[derive(Debug, Default, Serialize)]
+pub struct Calibration {
+    pub changes: Vec<Change>,
+    /// What was measured, by names that end in their unit.
+    pub figures: Map<String, Value>,
+    /// The figures in words, and what to do about them.
+    pub notes: Vec<String>,
+}
+
+/// A new value for one key of the bench file.
+#[derive(Debug, Serialize)]
+pub struct Change {
+    pub key: String,
+    /// The value in effect, or null if there was none.
+    pub old: Value,
+    pub new: Value,
+}
+
+impl Calibration {
+    pub(super) fn change(&mut self, key: impl Into<String>, old: impl Serialize, new: impl Serialize) {
+        self.changes.push(Change { key: key.into(), old: json!(old), new: json!(new) });
+    }
+
+    pub(super) fn figure(&mut self, name: impl Into<String>, value: impl Serialize) {
+        self.figures.insert(name.into(), json!(value));
+    }
+}
