@@ -68,13 +68,14 @@ impl Plan {
     /// For a run that starts now.
     pub fn header(&self) -> Header {
         let name = self.settings().scenario.name.as_deref().unwrap_or("unnamed");
-        Header::new(
+        let header = Header::new(
             self.options.plant,
             name,
             self.options.seed,
             self.conditions.equipment,
             self.settings().clone(),
-        )
+        );
+        Header { safety: Some(self.approved.gains.safety), ..header }
     }
 
     /// Refuses settings that make no whole scenario, and reads the checks' baselines.

@@ -109,7 +109,8 @@ impl Plan {
 
         let bench = &self.settings().bench;
         let director = Sequencer::new(self.approved.script.clone()).tared(self.attendance.tare_n);
-        let rig = Rig { cycle: Cycle::new(bench, plant.equipment()), plant, director };
+        let rig =
+            Rig { cycle: Cycle::new(bench, plant.equipment(), self.approved.gains.safety), plant, director };
         let finished = if self.options.is_real_time() {
             run_in_real_time(rig, clock, &bench.timing, interrupts, &mut consumers)?
         } else {

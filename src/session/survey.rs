@@ -29,7 +29,11 @@ impl Survey {
         interrupts: &Interrupts,
     ) -> io::Result<(Option<Station>, Self)> {
         let Station { plant, clock } = station;
-        let rig = Rig { cycle: Cycle::new(bench, plant.equipment()), plant, director: Listener::default() };
+        let rig = Rig {
+            cycle: Cycle::new(bench, plant.equipment(), Default::default()),
+            plant,
+            director: Listener::default(),
+        };
         let finished = run_in_real_time(rig, clock, &bench.timing, interrupts, &mut [])?;
         Ok((finished.rig.map(|rig| Station { plant: rig.plant, clock }), Self { status: finished.status }))
     }

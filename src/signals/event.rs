@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Blocker, Device, Fault, State};
 
-/// Room for every fault at once, and the changes of state that they cause.
+/// The events of one cycle, with room for every fault at once, and the changes of state that they cause.
 pub type Events = ArrayVec<Event, 48>;
 
+/// Something that happened in one cycle.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
@@ -17,7 +18,7 @@ pub enum Event {
         from: State,
         to: State,
     },
-    /// `value` is what tripped it, in the unit of the fault's limit, or a drive's alarm code.
+    /// A fault latched. `value` is what tripped it, in the unit of its limit, or a drive's alarm code.
     FaultRaised {
         fault: Fault,
         device: Option<Device>,
@@ -29,7 +30,7 @@ pub enum Event {
     ArmRefused {
         blocker: Blocker,
     },
-    /// A goal or spool move came while the cycle was not armed, or needs a device that is absent.
+    /// A request does not apply in the present state, or needs a device that is absent.
     RequestIgnored,
     TetherContact,
     TetherSlack,
@@ -41,7 +42,7 @@ pub enum Event {
     BrakeTimedOut {
         speed_m_s: f64,
     },
-    /// A safe stop ended. `level` is false if a leg did not confirm it.
+    /// A safe stop or a levelling ended. `level` is false if a leg did not confirm it.
     Stopped {
         level: bool,
     },

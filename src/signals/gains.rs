@@ -7,19 +7,30 @@ use serde::{Deserialize, Serialize};
 /// The most tether lengths that tension gains are designed for.
 pub const MAX_SCHEDULE_POINTS: usize = 8;
 
+/// The coefficients that the stop, the look-ahead and the estimator use. A cycle is built with
+/// them and keeps them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct SafetyGains {
+    /// The mean time from a command leaving the cycle until the legs act on it.
+    pub command_delay_s: f64,
+    /// The brake's gains on velocity, acceleration and jerk.
+    pub brake: [f64; 3],
+}
+
+/// The coefficients of the control laws.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Gains {
-    /// From a command leaving the cycle until the legs act on it, on average.
-    pub command_delay_s: f64,
-    /// Rows x and y. Columns: position, velocity, the table's acceleration and its jerk, each x then y.
+    /// The safety gains of the same design, to build a cycle with. A running cycle ignores them.
+    #[serde(flatten)]
+    pub safety: SafetyGains,
+    /// The LQR's gain matrix. Its rows are x and y. Its columns are position, velocity, the table's
+    /// acceleration and its jerk, each x then y.
     pub lqr: [[f64; 8]; 2],
-    /// A farther target counts as this far, which bounds the speed and overshoot of a long move.
+    /// The largest error that the LQR acts on, which bounds the speed and overshoot of a long move.
     pub lqr_max_error_m: f64,
     pub position_pid: Pid,
     pub pid_max_error_m: f64,
-    /// On velocity, acceleration and jerk.
-    pub brake: [f64; 3],
-    /// By rising length. Empty if tension mode is not going to be used.
+    /// The tension gains, by rising length. Empty if tension mode is not going to be used.
     pub tension: ArrayVec<ScheduledPid, MAX_SCHEDULE_POINTS>,
 }
 
@@ -43,6 +54,7 @@ impl std::fmt::Display for Pid {
     }
 }
 
+/// The tension gains for one tether length.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct ScheduledPid {
     pub length_m: f64,
@@ -50,7 +62,7 @@ pub struct ScheduledPid {
 }
 
 impl Gains {
-    /// Interpolated between the designed lengths, and held beyond them.
+    /// The tension gains, interpolated between the designed lengths, and held beyond them.
     pub fn tension_pid(&self, length_m: f64) -> Pid {
         let above = self.tension.partition_point(|point| point.length_m <= length_m);
         match (self.tension[..above].last(), self.tension.get(above)) {

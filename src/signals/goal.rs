@@ -3,30 +3,34 @@
 use arrayvec::ArrayVec;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, VariantNames};
 
 use super::Mode;
 
 pub const MAX_WAYPOINTS: usize = 32;
 
+/// A mode of control, with its reference.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Goal {
     Level,
-    /// Roll and pitch, in radians.
-    Tilt(Profile),
-    /// x and y, in metres.
+    /// Follow a roll and a pitch, in radians.
+    Tilt(Trajectory),
+    /// Follow an x and a y, in metres.
     Position {
-        profile: Profile,
+        #[serde(rename = "profile")]
+        trajectory: Trajectory,
         law: PositionLaw,
         orbit: Option<Orbit>,
     },
-    /// Newtons, in the profile's first component, on the line from the anchor toward a point.
+    /// Hold the newtons in the trajectory's first component, on the line from the anchor toward a point.
     Tension {
-        profile: Profile,
+        #[serde(rename = "profile")]
+        trajectory: Trajectory,
         toward_m: [f64; 2],
         orbit: Option<Orbit>,
     },
-    /// Orbital forces alone: from the release on, or at once if there is none.
+    /// Apply orbital forces alone: from the release on, or at once if there is none.
     Orbit {
         orbit: Orbit,
         release: Option<Release>,
@@ -52,19 +56,13 @@ impl Goal {
             Self::Orbit { orbit, .. } => Some(*orbit),
         }
     }
-
-    pub fn profile(&self) -> Option<&Profile> {
-        match self {
-            Self::Level | Self::Orbit { .. } => None,
-            Self::Tilt(profile) | Self::Position { profile, .. } | Self::Tension { profile, .. } => {
-                Some(profile)
-            }
-        }
-    }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, EnumString, VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum PositionLaw {
     #[default]
     Lqr,
@@ -91,26 +89,28 @@ pub struct Release {
 
 /// A reference over time: from the present value through the waypoints, with a wave on top.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Profile {
+pub struct Trajectory {
     pub waypoints: ArrayVec<Waypoint, MAX_WAYPOINTS>,
-    /// Start and stop each leg gently, instead of running it at constant speed.
+    /// Whether each segment starts and stops gently, instead of running at constant speed.
     pub eased: bool,
     pub wave: Option<Wave>,
 }
 
-impl Profile {
+impl Trajectory {
     pub fn step_to(value: [f64; 2]) -> Self {
         Self { waypoints: [Waypoint { after_s: 0.0, value }].into_iter().collect(), eased: false, wave: None }
     }
 }
 
+/// A value that a trajectory reaches, and when.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Waypoint {
-    /// From the start of the goal.
+    /// The time from the start of the goal.
     pub after_s: f64,
     pub value: [f64; 2],
 }
 
+/// A sine on top of a trajectory.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Wave {
     pub amplitude: [f64; 2],
@@ -118,7 +118,7 @@ pub struct Wave {
     pub chirp: Option<Chirp>,
 }
 
-/// The frequency changes steadily, and then the wave ends at its next zero.
+/// A steady change of frequency, after which the wave ends at its next zero.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Chirp {
     pub end_frequency_hz: f64,

@@ -8,7 +8,7 @@ use strum::{Display, EnumString, FromRepr, IntoStaticStr};
 
 use super::{Device, Fault, FaultSet};
 
-/// The numbers are stored in recordings.
+/// The controller's state. Its number is stored in recordings.
 #[derive(
     Debug,
     Clone,
@@ -43,7 +43,7 @@ impl State {
     }
 }
 
-/// The numbers are stored in recordings.
+/// The kind of goal in force. Its number is stored in recordings.
 #[derive(
     Debug,
     Clone,
@@ -71,17 +71,20 @@ pub enum Mode {
     Orbit = 4,
 }
 
+/// What the cycle says about itself after a tick.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Status {
     pub state: State,
     pub mode: Mode,
-    /// Latched until a reset.
+    /// The faults that are latched until a reset.
     pub faults: FaultSet,
     /// Why a request to arm would be refused now.
     pub blocker: Option<Blocker>,
-    /// Time since [`super::Request::Start`].
+    /// Whether both legs now report level. `None` if one is silent, unhomed or was never heard.
+    pub level: Option<bool>,
+    /// The time since the request to start.
     pub t_s: Option<f64>,
-    /// In the order of [`Device`]; `None` for a device that the plant lacks.
+    /// Each device's health, in the order of [`Device`]; `None` for one that the plant lacks.
     pub health: [Option<Health>; 6],
 }
 
@@ -95,6 +98,7 @@ pub struct Health {
     pub rate_hz: f64,
 }
 
+/// A reason why the bench cannot be armed.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Blocker {

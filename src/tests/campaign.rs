@@ -92,17 +92,17 @@ fn any_request(random: &mut ChaCha8Rng, status: &Status, gains: &Gains) -> Reque
         0..=5 => {
             let law = if choice < 4 { PositionLaw::Lqr } else { PositionLaw::Pid };
             Request::Goal(Goal::Position {
-                profile: Profile::step_to(pair(0.16)),
+                trajectory: Trajectory::step_to(pair(0.16)),
                 law,
                 orbit: (choice == 0).then_some(orbit),
             })
         }
         6..=9 => Request::Goal(Goal::Tension {
-            profile: Profile::step_to(pair(0.3).map(f64::abs)),
+            trajectory: Trajectory::step_to(pair(0.3).map(f64::abs)),
             toward_m: [0.0; 2],
             orbit: None,
         }),
-        10 | 11 => Request::Goal(Goal::Tilt(Profile::step_to(pair(0.04)))),
+        10 | 11 => Request::Goal(Goal::Tilt(Trajectory::step_to(pair(0.04)))),
         12 => Request::Goal(Goal::Orbit { orbit, release: None }),
         13 => Request::Goal(Goal::Level),
         14 | 15 => {

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use crate::controller::cycle::Cycle;
+use crate::controller::design::Designer;
 use crate::controller::scenario::{Cues, Director, Ending, Flow, Sequencer};
 use crate::plants::twin::Twin;
 use crate::session::{Conditions, preflight};
@@ -45,8 +46,13 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(settings: &Settings, seed: u64) -> Self {
+        Self::on_a_bus(settings, 0.0, seed)
+    }
+
+    fn on_a_bus(settings: &Settings, bus_period_s: f64, seed: u64) -> Self {
+        let designer = Designer { bench: &settings.bench, bus_period_s, mean_motion_rad_s: 0.0 };
         let twin = Twin::new(&settings.bench, &settings.scenario.start, seed).unwrap();
-        let cycle = Cycle::new(&settings.bench, Equipment::FULL);
+        let cycle = Cycle::new(&settings.bench, Equipment::FULL, designer.safety_gains().unwrap());
         Self {
             twin,
             last: Tick::default(),
@@ -115,7 +121,8 @@ impl Run {
         let mut sequencer = Sequencer::new(
             preflight(settings, conditions).unwrap_or_else(|problem| panic!("{problem}")).script,
         );
-        let (mut rig, mut rows, mut events) = (Rig::new(settings, seed), Vec::new(), Vec::new());
+        let (mut rig, mut rows, mut events) =
+            (Rig::on_a_bus(settings, conditions.bus_period_s, seed), Vec::new(), Vec::new());
         loop {
             let (mut cues, mut flow) = (Cues::default(), Flow::Continue);
             rig.allocations +=

@@ -3,7 +3,10 @@
 use super::rig::{ON_THE_TWIN, Rig, Run, load};
 use crate::session::Planner;
 use crate::settings::{Settings, Step};
-use crate::signals::{Fault, Goal, Injection, InjectionKind, Motion, Plant, Profile, Request, Signal, State};
+use crate::signals::{
+    Command, Fault, Gains, Goal, Injection, InjectionKind, Motion, Pid, Plant, Request, SafetyGains, Signal,
+    SpoolMove, State, Trajectory,
+};
 
 /// A rig that is ready to arm, and the requests that arm it for a step.
 fn ready(settings: &Settings, step: &str) -> (Rig, Vec<Request>) {
@@ -117,12 +120,78 @@ fn a_fault_stays_until_its_cause_is_gone_and_it_is_reset() {
 }
 
 #[test]
-fn a_law_that_gives_nan_raises_a_fault_and_levels() {
+fn a_law_that_gives_nan_raises_a_fault_and_stops() {
     let (mut rig, requests) = ready(&load("position-lqr", &[]), "mode = 'tilt'\npitch_deg = 0.1");
     rig.tick(&requests);
-    rig.tick(&[Request::Goal(Goal::Tilt(Profile::step_to([f64::NAN, 0.0])))]);
+    rig.tick(&[Request::Goal(Goal::Tilt(Trajectory::step_to([f64::NAN, 0.0])))]);
     assert!(rig.last.status.faults.contains(Fault::CommandNotFinite));
-    assert_eq!(rig.last.command.legs, Motion::MoveTo(Default::default()));
+    assert_eq!(until_stopped(&mut rig).last().unwrap().legs, Motion::MoveTo(Default::default()));
+}
+
+/// The commands from the last tick until the end of the stop.
+fn until_stopped(rig: &mut Rig) -> Vec<Command> {
+    let mut commands = vec![rig.last.command];
+    while rig.last.status.state.is_live() {
+        assert!(commands.len() < 2000, "it does not stop");
+        rig.tick(&[]);
+        commands.push(rig.last.command);
+    }
+    commands
+}
+
+fn gains_of(number: f64) -> Request {
+    Request::Gains(Gains {
+        safety: SafetyGains { command_delay_s: number, brake: [number; 3] },
+        lqr: [[number; 8]; 2],
+        lqr_max_error_m: number,
+        position_pid: Pid { kp: number, ki: number, kd: number },
+        pid_max_error_m: number,
+        tension: Default::default(),
+    })
+}
+
+#[test]
+fn no_gains_change_when_rail_ahead_trips_or_the_stop_that_follows() {
+    let runaway = |gains: &[Request]| {
+        let (mut rig, requests) = ready(&load("position-lqr", &[]), "mode = 'tilt'\nroll_deg = 1");
+        rig.tick(&[&requests, gains].concat());
+        (until_stopped(&mut rig), rig.last.status.faults.iter().collect::<Vec<_>>())
+    };
+    let designed = runaway(&[]);
+    assert_eq!(designed.1, [Fault::RailAhead]);
+    for number in [0.0, f64::NAN, -1e3, 0.5] {
+        assert!(runaway(&[gains_of(number)]) == designed, "gains of {number}");
+    }
+}
+
+#[test]
+fn no_gains_change_a_stop_in_mid_move() {
+    let interrupted = |requests: &[Request]| {
+        let (mut rig, start) = ready(&load("position-lqr", &[]), "mode = 'position'\ntarget_m = [-0.2, 0.1]");
+        rig.tick(&start);
+        (0..100).for_each(|_| drop(rig.tick(&[])));
+        assert!(rig.truth().velocity_m_s.norm() > 0.05);
+        rig.tick(requests);
+        let commands = until_stopped(&mut rig);
+        assert!(rig.truth().velocity_m_s.norm() < 0.002);
+        commands
+    };
+    let designed = interrupted(&[Request::Stop]);
+    assert!(interrupted(&[gains_of(0.0), Request::Stop]) == designed);
+    assert!(interrupted(&[Request::Level]) == designed);
+    // The law fails by itself, and the brake takes over in the same cycle.
+    assert!(interrupted(&[gains_of(f64::NAN)]) == designed);
+}
+
+#[test]
+fn a_request_cannot_turn_the_spool_faster_than_its_limit() {
+    let commands = |speed_m_s: f64| {
+        let settings = load("position-lqr", &["spool.max_speed_m_s=0.005"]);
+        let (mut rig, start) = ready(&settings, "mode = 'level'");
+        rig.tick(&[start, vec![Request::Spool(SpoolMove { length_m: 1.5, speed_m_s })]].concat());
+        (0..300).map(|_| (rig.tick(&[]), rig.last.command)).collect::<Vec<_>>()
+    };
+    assert!(commands(1e3) == commands(0.005) && commands(0.004) != commands(0.005));
 }
 
 #[test]

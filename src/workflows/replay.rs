@@ -65,7 +65,7 @@ impl fmt::Display for Decision {
 /// `progress` is told how much has been read, from 0 to 1.
 pub fn replay(mut reader: Reader, progress: &dyn Fn(f64)) -> Result<Replay, RecordingError> {
     let header = reader.header().clone();
-    let mut cycle = Cycle::new(&header.settings.bench, header.equipment);
+    let mut cycle = None;
     let (mut requests, mut timeline) = (Requests::new(), Timeline::default());
     let (mut cycles, mut difference, mut is_whole) = (0, None, true);
     while difference.is_none()
@@ -86,6 +86,9 @@ pub fn replay(mut reader: Reader, progress: &dyn Fn(f64)) -> Result<Replay, Reco
                 let Tick { index, clock_s, readings, command, status, .. } = tick;
                 let recorded = Decision { command, state: status.state, faults: status.faults };
                 let replayed = (is_whole && index == cycles).then(|| {
+                    let cycle = cycle.get_or_insert_with(|| {
+                        Cycle::new(&header.settings.bench, header.equipment, header.safety_gains(&requests))
+                    });
                     let output = cycle.tick(clock_s, &readings, &std::mem::take(&mut requests));
                     Decision {
                         command: output.command,

@@ -69,7 +69,8 @@ impl Recorded {
         let mut header = Header { plant: PlantKind::Twin, ..self.header.clone() };
         header.settings.bench = bench.clone();
         let mut twin = Twin::new(bench, &self.start(&bench.as_built()?), header.seed)?;
-        let mut cycle = Cycle::new(&self.header.settings.bench, header.equipment);
+        let safety = header.safety_gains(self.requests.iter().map(|(_, request)| request));
+        let mut cycle = Cycle::new(&self.header.settings.bench, header.equipment, safety);
         if let Some(first) = self.beats.first().filter(|_| self.header.plant != PlantKind::Twin) {
             for before in (1..=(WARM_UP_S * bench.timing.rate_hz) as u32).rev() {
                 let (clock_s, mut readings) =

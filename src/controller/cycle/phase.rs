@@ -10,17 +10,19 @@
 //!    └────── reset ───── faulted ◄──── emergency stop, from any state
 //! ```
 //!
+//! A request to level goes straight from idle or faulted to stopping, and leaves out the braking.
+//!
 //! The controller lives inside [`Phase::Active`], so none of its state can outlive a stop.
 
+use super::context::TickContext;
 use super::stop::SafeStop;
-use crate::controller::estimation::{Estimate, Model};
-use crate::controller::laws::{Controller, Inputs, Targets};
-use crate::controller::safety::{DriveWatch, Findings, Latch, SpoolRamp, TiltLimiter};
-use crate::settings::Bench;
-use crate::signals::{
-    Command, Event, Events, Fault, Gains, Goal, Mode, Motion, SpoolMove, State, Tilt, Vec2,
-};
+use crate::controller::estimation::Model;
+use crate::controller::laws::{Controller, LawInputs, LawOutput, Targets};
+use crate::controller::safety::{Latch, SpoolRamp, TiltLimiter};
+use crate::settings::Spool;
+use crate::signals::{Command, Event, Events, Fault, Gains, Goal, Mode, Motion, SpoolMove, State, Tilt};
 
+/// What the cycle is doing with the drives.
 #[derive(Debug)]
 #[expect(clippy::large_enum_variant, reason = "a box would be allocated on the cycle's thread")]
 pub enum Phase {
@@ -31,24 +33,13 @@ pub enum Phase {
     Stopping(SafeStop),
 }
 
+/// The state of an armed or running bench.
 #[derive(Debug)]
 pub struct Active {
     pub limiter: TiltLimiter,
     pub spool: SpoolRamp,
     /// Until there is one, the table is held level.
     controller: Option<Controller>,
-}
-
-/// What a phase may look at in one cycle.
-pub struct Moment<'a> {
-    pub clock_s: f64,
-    pub elapsed_s: f64,
-    pub bench: &'a Bench,
-    pub model: &'a Model,
-    pub gains: &'a Gains,
-    pub estimate: Option<&'a Estimate>,
-    pub drives: &'a DriveWatch,
-    pub findings: &'a Findings,
 }
 
 impl Phase {
@@ -60,8 +51,18 @@ impl Phase {
         })
     }
 
+    /// Whether the drives are being commanded.
     pub fn is_live(&self) -> bool {
         !matches!(self, Self::Resting)
+    }
+
+    /// Whether findings latch, as they do from arming until the end of the stop that follows.
+    pub fn is_supervised(&self) -> bool {
+        match self {
+            Self::Resting => false,
+            Self::Active(_) => true,
+            Self::Stopping(stop) => stop.was_armed(),
+        }
     }
 
     pub fn state(&self, latch: &Latch) -> State {
@@ -91,22 +92,24 @@ impl Phase {
     }
 
     /// Returns whether the goal was taken.
-    pub fn pursue(&mut self, model: Model, goal: &Goal, clock_s: f64) -> bool {
+    pub fn set_goal(&mut self, goal: &Goal, clock_s: f64) -> bool {
         let Self::Active(active) = self else { return false };
         match &mut active.controller {
-            Some(controller) => controller.pursue(goal.clone(), clock_s),
-            None => active.controller = Some(Controller::new(model, goal.clone(), clock_s)),
+            Some(controller) => controller.set_goal(goal.clone(), clock_s),
+            None => active.controller = Some(Controller::new(goal.clone(), clock_s)),
         }
         true
     }
 
     /// Returns whether the move was taken.
-    pub fn move_spool(&mut self, spool_move: SpoolMove) -> bool {
+    pub fn move_spool(&mut self, spool_move: SpoolMove, spool: &Spool) -> bool {
         let Self::Active(active) = self else { return false };
         let sane =
             spool_move.length_m.is_finite() && spool_move.speed_m_s.is_finite() && spool_move.speed_m_s > 0.0;
         if sane {
-            active.spool.goal = Some(spool_move);
+            // The following error that is allowed grows with the speed, so a request must not set that freely.
+            let speed_m_s = spool_move.speed_m_s.min(spool.max_speed_m_s);
+            active.spool.goal = Some(SpoolMove { speed_m_s, ..spool_move });
         }
         sane
     }
@@ -119,22 +122,38 @@ impl Phase {
 
     pub fn stop(&mut self, clock_s: f64) {
         if let Self::Active(active) = self {
-            *self = Self::Stopping(SafeStop::begin(active.limiter, active.spool.goal.is_some(), clock_s));
+            *self = Self::Stopping(SafeStop::braking(active.limiter, active.spool.goal.is_some(), clock_s));
         }
     }
 
-    /// A fault, even one raised by the controller in this very cycle, is answered in the same cycle.
-    pub fn act(&mut self, moment: &Moment, latch: &mut Latch, events: &mut Events) -> (Command, Targets) {
-        if let (Self::Active(active), None) = (&mut *self, latch.response()) {
-            match active.act(moment, events) {
+    /// Levels a resting table from the tilt that its legs last reported, and stops an armed one.
+    pub fn level(&mut self, model: Model, reported: Option<Tilt>, clock_s: f64) {
+        if self.is_live() {
+            self.stop(clock_s);
+        } else {
+            let limiter = TiltLimiter::starting_from(model, reported.unwrap_or(Tilt::LEVEL));
+            *self = Self::Stopping(SafeStop::levelling(limiter));
+        }
+    }
+
+    /// Gives this cycle's command. A fault, even one that the law raises now, is answered at once.
+    pub fn act(
+        &mut self,
+        context: &TickContext,
+        gains: Option<&Gains>,
+        latch: &mut Latch,
+        events: &mut Events,
+    ) -> (Command, Targets) {
+        if let (Self::Active(active), Some(gains), None) = (&mut *self, gains, latch.response()) {
+            match active.act(context, gains, events) {
                 Ok(outcome) => return outcome,
                 Err(fault) => latch.raise(fault, events),
             }
         }
-        self.stop(moment.clock_s);
+        self.stop(context.clock_s);
         let Self::Stopping(stop) = self else { return Default::default() };
-        let command = stop.act(moment, latch.response(), events);
-        if let Some(level) = stop.outcome(moment) {
+        let command = stop.act(context, latch.response(), events);
+        if let Some(level) = stop.outcome(context) {
             let _ = events.try_push(Event::Stopped { level });
             *self = Self::Resting;
         }
@@ -143,27 +162,34 @@ impl Phase {
 }
 
 impl Active {
-    fn act(&mut self, moment: &Moment, events: &mut Events) -> Result<(Command, Targets), Fault> {
-        let inputs = Inputs {
-            clock_s: moment.clock_s,
-            elapsed_s: moment.elapsed_s,
-            gains: moment.gains,
-            estimate: moment.estimate,
+    fn act(
+        &mut self,
+        context: &TickContext,
+        gains: &Gains,
+        events: &mut Events,
+    ) -> Result<(Command, Targets), Fault> {
+        let inputs = LawInputs {
+            clock_s: context.clock_s,
+            elapsed_s: context.elapsed_s,
+            command_delay_s: context.safety.command_delay_s,
+            model: context.model,
+            gains,
+            estimate: context.estimate,
             spool: &self.spool,
             applied: self.limiter.tilt(),
         };
-        let demand = self.controller.as_mut().map(|controller| controller.update(&inputs, events));
-        if demand.is_some_and(|demand| demand.tether_not_found) {
-            return Err(Fault::TetherNotFound);
-        }
-        if !self.limiter.approach(demand.map_or(Vec2::zeros(), |demand| demand.acceleration_m_s2)) {
+        let output = match &mut self.controller {
+            Some(controller) => controller.update(&inputs, events)?,
+            None => LawOutput::level(),
+        };
+        if !self.limiter.approach(output.acceleration_m_s2) {
             return Err(Fault::CommandNotFinite);
         }
 
-        let spool = &moment.bench.spool;
-        self.spool.advance(spool, demand.map_or(1.0, |demand| demand.pay_out_share), moment.elapsed_s);
-        let reported_m = moment.drives.length_m();
-        let target = reported_m.and_then(|reported_m| self.spool.target(spool, reported_m, moment.clock_s));
+        let spool = &context.bench.spool;
+        self.spool.advance(spool, output.pay_out_share, context.elapsed_s);
+        let reported_m = context.drives.length_m();
+        let target = reported_m.and_then(|reported_m| self.spool.target(spool, reported_m, context.clock_s));
         if let Some(reported_m) = reported_m.filter(|reported_m| self.spool.has_arrived(reported_m.value)) {
             let _ = events.try_push(Event::SpoolArrived { length_m: reported_m.value });
             self.spool = SpoolRamp::at_rest(self.spool.length_m);
@@ -172,6 +198,6 @@ impl Active {
             legs: Motion::MoveTo(self.limiter.tilt()),
             spool: target.map_or(Motion::Idle, Motion::MoveTo),
         };
-        Ok((command, demand.map(|demand| demand.targets).unwrap_or_default()))
+        Ok((command, output.targets))
     }
 }

@@ -3,8 +3,8 @@
 //! Holding the last tilt would keep accelerating the floater, and levelling alone would let it
 //! coast into a rail.
 
-use super::phase::Moment;
-use crate::controller::safety::{Brake, Response, TiltLimiter};
+use super::context::TickContext;
+use crate::controller::safety::{NEARLY_LEVEL_DEG, Response, TiltLimiter};
 use crate::signals::{Command, Event, Events, Motion, Tilt, Vec2};
 
 const MAX_BRAKING_S: f64 = 4.0;
@@ -16,38 +16,53 @@ const CONFIRM_WITHIN_S: f64 = 1.5;
 const EXACTLY_LEVEL_DEG: f64 = 0.001;
 /// A coarse leg may never report exactly level, so after this time nearly will do.
 const ARRIVE_WITHIN_S: f64 = 0.5;
-const NEARLY_LEVEL_DEG: f64 = 0.03;
 
+/// A stop in progress.
 #[derive(Debug)]
 pub struct SafeStop {
     limiter: TiltLimiter,
     halt_spool: bool,
-    stage: Stage,
+    was_armed: bool,
+    progress: StopProgress,
 }
 
 #[derive(Debug, Clone, Copy)]
-enum Stage {
+enum StopProgress {
     Braking { since_s: f64, last_moving_s: f64 },
     Levelling,
     Confirming { since_s: f64 },
 }
 
 impl SafeStop {
-    pub fn begin(limiter: TiltLimiter, halt_spool: bool, clock_s: f64) -> Self {
-        Self { limiter, halt_spool, stage: Stage::Braking { since_s: clock_s, last_moving_s: clock_s } }
+    /// The stop of an armed bench, which begins with braking.
+    pub fn braking(limiter: TiltLimiter, halt_spool: bool, clock_s: f64) -> Self {
+        let progress = StopProgress::Braking { since_s: clock_s, last_moving_s: clock_s };
+        Self { limiter, halt_spool, was_armed: true, progress }
+    }
+
+    /// The levelling of a bench that was not armed. It needs only the legs. It always halts the
+    /// spool, which an earlier process may have left turning.
+    pub fn levelling(limiter: TiltLimiter) -> Self {
+        Self { limiter, halt_spool: true, was_armed: false, progress: StopProgress::Levelling }
+    }
+
+    pub fn was_armed(&self) -> bool {
+        self.was_armed
     }
 
     pub fn tilt(&self) -> Tilt {
         self.limiter.tilt()
     }
 
-    pub fn act(&mut self, moment: &Moment, response: Option<Response>, events: &mut Events) -> Command {
-        if !self.brake(moment, response, events) {
+    pub fn act(&mut self, context: &TickContext, response: Option<Response>, events: &mut Events) -> Command {
+        if !self.brake(context, response, events) {
             let finite = self.limiter.approach(Vec2::zeros());
-            if !matches!(self.stage, Stage::Confirming { .. }) {
-                let level = finite && self.tilt() == Tilt::LEVEL;
-                self.stage =
-                    if level { Stage::Confirming { since_s: moment.clock_s } } else { Stage::Levelling };
+            if !matches!(self.progress, StopProgress::Confirming { .. }) {
+                self.progress = if finite && self.tilt() == Tilt::LEVEL {
+                    StopProgress::Confirming { since_s: context.clock_s }
+                } else {
+                    StopProgress::Levelling
+                };
             }
         }
         Command {
@@ -57,33 +72,36 @@ impl SafeStop {
     }
 
     /// Returns whether it is still braking.
-    fn brake(&mut self, moment: &Moment, response: Option<Response>, events: &mut Events) -> bool {
-        let (Stage::Braking { since_s, last_moving_s }, Some(estimate)) = (&mut self.stage, moment.estimate)
+    fn brake(&mut self, context: &TickContext, response: Option<Response>, events: &mut Events) -> bool {
+        let (StopProgress::Braking { since_s, last_moving_s }, Some(estimate)) =
+            (&mut self.progress, context.estimate)
         else {
             return false;
         };
-        let brake = Brake { model: moment.model, gains: moment.gains };
+        let brake = context.brake();
         if estimate.tether.taut || brake.leftover_speed_m_s(estimate) > AT_REST_M_S {
-            *last_moving_s = moment.clock_s;
+            *last_moving_s = context.clock_s;
         }
-        let in_time = moment.clock_s - *since_s < MAX_BRAKING_S;
+        let in_time = context.clock_s - *since_s < MAX_BRAKING_S;
         let speed_m_s = estimate.velocity_m_s.norm();
         if !in_time && speed_m_s > 2.0 * AT_REST_M_S {
             let _ = events.try_push(Event::BrakeTimedOut { speed_m_s });
         }
         response <= Some(Response::Brake)
             && in_time
-            && moment.clock_s - *last_moving_s < AT_REST_FOR_S
+            && context.clock_s - *last_moving_s < AT_REST_FOR_S
             && self.limiter.approach(brake.command_m_s2(estimate))
     }
 
-    /// Once the stop is over: whether both legs confirmed level.
-    pub fn outcome(&self, moment: &Moment) -> Option<bool> {
-        let Stage::Confirming { since_s } = self.stage else { return None };
-        let tolerance_deg =
-            if moment.clock_s - since_s < ARRIVE_WITHIN_S { EXACTLY_LEVEL_DEG } else { NEARLY_LEVEL_DEG };
-        let legs = moment.drives.legs_level(since_s, tolerance_deg, moment.findings);
-        let waiting = legs.contains(&Some(false)) && moment.clock_s - since_s < CONFIRM_WITHIN_S;
-        (!waiting).then_some(legs == [Some(true); 2])
+    /// Whether both legs confirmed level, or `None` until the stop is over.
+    pub fn outcome(&self, context: &TickContext) -> Option<bool> {
+        let StopProgress::Confirming { since_s } = self.progress else { return None };
+        let waited_s = context.clock_s - since_s;
+        let tolerance_deg = if waited_s < ARRIVE_WITHIN_S { EXACTLY_LEVEL_DEG } else { NEARLY_LEVEL_DEG };
+        let legs = context.drives.legs_level(since_s, tolerance_deg, context.findings);
+        let level = legs == [Some(true); 2];
+        // A leg that failed in a run is given up. Without a run, it may just not have answered yet.
+        let pending = if self.was_armed { legs.contains(&Some(false)) } else { !level };
+        (!pending || waited_s >= CONFIRM_WITHIN_S).then_some(level)
     }
 }

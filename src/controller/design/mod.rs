@@ -16,7 +16,7 @@ pub use poles::Pole;
 
 use super::estimation::Model;
 use crate::settings::{Bench, ChosenGains, LqrWeights, Problem};
-use crate::signals::{Gains, MAX_SCHEDULE_POINTS, ScheduledPid};
+use crate::signals::{Gains, MAX_SCHEDULE_POINTS, SafetyGains, ScheduledPid};
 use position::PositionPlant;
 use tension::TensionPlant;
 
@@ -51,6 +51,14 @@ impl Designer<'_> {
         BUS_DELAY_SHARE * self.bus_period_s
     }
 
+    /// The brake and the command delay. They depend on the bench and its bus alone.
+    pub fn safety_gains(&self) -> Result<SafetyGains, Problem> {
+        let brake = self.position_plant().brake().ok_or_else(|| {
+            Problem::new("table.lag_s", "no brake could be designed for this lag", "check the value")
+        })?;
+        Ok(SafetyGains { command_delay_s: self.command_delay_s(), brake })
+    }
+
     /// Designs whatever is not `chosen`. Tension gains cover `lengths_m`, if that is given.
     pub fn design(&self, chosen: &ChosenGains, lengths_m: Option<[f64; 2]>) -> Result<Design, Problem> {
         let plant = self.position_plant();
@@ -68,14 +76,11 @@ impl Designer<'_> {
         })?;
         let position_pid = chosen.position_pid.unwrap_or_else(|| plant.pid());
         let mut gains = Gains {
-            command_delay_s: self.command_delay_s(),
+            safety: self.safety_gains()?,
             lqr,
             lqr_max_error_m: plant.max_error_m(position::along_x(&lqr)),
             position_pid,
             pid_max_error_m: plant.max_error_m([position_pid.kp, position_pid.kd, 0.0, 0.0]),
-            brake: plant.brake().ok_or_else(|| {
-                Problem::new("table.lag_s", "no brake could be designed for this lag", "check the value")
-            })?,
             ..Gains::default()
         };
         for length_m in lengths_m.into_iter().flat_map(schedule_lengths_m) {

@@ -5,10 +5,10 @@
 //! control laws then see a plant without delay.
 
 use super::Model;
+use super::history::VectorHistory;
 use super::kalman::{Covariance, ProcessNoise, Track};
 use super::lag::{Lag, LagStep};
 use super::tether::{TetherEstimate, TetherObserver};
-use super::timeline::Timeline;
 use crate::settings::Bench;
 use crate::signals::{Mode, Stamped, Tilt, Vec2};
 
@@ -80,15 +80,15 @@ pub struct Estimator {
     process_noise: ProcessNoise,
     horizon_s: f64,
     table: Option<Lag>,
-    table_history: Timeline,
-    pull_history: Timeline,
+    table_history: VectorHistory,
+    pull_history: VectorHistory,
     tether: TetherObserver,
     filter: Option<Filter>,
 }
 
 impl Estimator {
     pub fn new(bench: &Bench) -> Self {
-        let history = |rate_hz: f64| Timeline::with_capacity((HISTORY_S * rate_hz) as usize + 16);
+        let history = |rate_hz: f64| VectorHistory::with_capacity((HISTORY_S * rate_hz) as usize + 16);
         Self {
             model: Model::of(bench),
             camera_delay_s: bench.camera.model.delay_s,

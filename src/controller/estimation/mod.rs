@@ -1,11 +1,11 @@
 //! The bench as the controller believes it, and the floater's state estimated from its sensors.
 
 mod estimator;
+mod history;
 mod kalman;
 mod lag;
 mod model;
 mod tether;
-mod timeline;
 
 pub use estimator::{Estimate, Estimator, MIN_CAMERA_NOISE_M, PoseVerdict};
 pub use kalman::ProcessNoise;

@@ -1,15 +1,23 @@
-//! The control laws: PID, LQR, tension and orbit emulation.
+//! The control laws: tilt, position by LQR or PID, tension and orbit emulation.
 //!
 //! Every law works in the acceleration that the tilt gives the floater, in bench m/s². Only
-//! [`super::safety::TiltLimiter`] turns that into angles.
+//! [`super::safety::TiltLimiter`] turns that into angles. Each law has a file of its own and is a
+//! variant of `law::Law`. [`Controller`] adds what they share: orbital forces and the hand-over.
 
+mod context;
 mod controller;
+mod hcw;
 mod integrator;
+mod law;
+mod lqr;
 mod orbit;
+mod pid;
 mod position;
 mod reference;
 mod tension;
+mod tilt;
 
-pub use controller::{Controller, Inputs, Targets};
-pub use orbit::{orbit_motion, orbital_forces};
-pub use reference::{Kinematics, profile_at};
+pub use context::{LawInputs, LawOutput, Targets};
+pub use controller::Controller;
+pub use hcw::{orbit_motion, orbital_forces};
+pub use reference::{Kinematics, trajectory_at};

@@ -1,79 +1,97 @@
-//! Hill-Clohessy-Wiltshire relative motion: ẍ = 3n²x + 2nẏ, ÿ = −2nẋ.
+//! Orbit mode: steer the floater onto its release state, then leave it to the orbital forces.
 
-use super::controller::Context;
-use super::reference::Kinematics;
-use crate::controller::estimation::{Estimate, Model};
-use crate::signals::{Orbit, Vec2};
+use super::context::{LawContext, LawOutput};
+use super::hcw::{field, net_acceleration_m_s2, orbit_motion};
+use super::lqr::lqr;
+use super::reference::at_rest;
+use crate::controller::estimation::Estimate;
+use crate::signals::{Event, Events, Release, Vec2};
 
-/// The orbital acceleration of a moving body, and its first two derivatives. Only the first four
-/// entries of `motion` matter.
-pub fn orbital_forces(orbit: &Orbit, motion: &Kinematics) -> [Vec2; 3] {
-    let radius_m = motion[0] - Vec2::from(orbit.origin_m);
-    [
-        field(orbit, radius_m, motion[1]),
-        field(orbit, motion[1], motion[2]),
-        field(orbit, motion[2], motion[3]),
-    ]
+/// The law of orbit mode.
+#[derive(Debug)]
+pub struct OrbitControl {
+    /// The release that was asked for. Without one, the floater is let go at once.
+    planned: Option<Release>,
+    /// The state through which the free orbit passes, once the floater has been let go.
+    released: Option<(Release, FreeFlight)>,
 }
 
-/// Linear, so it maps each derivative of the state to the same derivative of the acceleration.
-fn field(orbit: &Orbit, position: Vec2, velocity: Vec2) -> Vec2 {
-    let n = orbit.mean_motion_rad_s;
-    Vec2::new(3.0 * n * n * position.x + 2.0 * n * velocity.y, -2.0 * n * velocity.x)
-}
+impl OrbitControl {
+    pub fn new(planned: Option<Release>) -> Self {
+        Self { planned, released: None }
+    }
 
-/// The orbital forces on the floater as it really moves, with everything that acts on it.
-pub fn forces_on_floater(orbit: &Orbit, estimate: &Estimate, model: &Model) -> [Vec2; 3] {
-    let acceleration_m_s2 = net_acceleration_m_s2(estimate, model);
-    let motion =
-        [estimate.position_m, estimate.velocity_m_s, acceleration_m_s2, estimate.table_m_s3, Vec2::zeros()];
-    orbital_forces(orbit, &motion)
-}
-
-fn net_acceleration_m_s2(estimate: &Estimate, model: &Model) -> Vec2 {
-    let tether = &estimate.tether;
-    let pull_n = if tether.taut { tether.tension_n } else { 0.0 };
-    estimate.table_m_s2 + estimate.drift_m_s2() - tether.direction * (pull_n / model.mass_kg)
+    pub fn update(&mut self, context: &LawContext, events: &mut Events) -> LawOutput {
+        let LawContext { estimate, since_s, .. } = *context;
+        let release =
+            self.released.as_ref().map(|(release, _)| *release).or(self.planned).unwrap_or(Release {
+                after_s: since_s,
+                run_up_s: 0.0,
+                position_m: estimate.position_m.into(),
+                velocity_m_s: estimate.velocity_m_s.into(),
+            });
+        let reference_at = |since_s: f64| {
+            let from_release_s = since_s - release.after_s;
+            let on_orbit = |t_s| {
+                orbit_motion(&context.orbit, release.position_m.into(), release.velocity_m_s.into(), t_s)
+            };
+            if from_release_s < -release.run_up_s {
+                at_rest(on_orbit(-release.run_up_s)[0])
+            } else {
+                on_orbit(from_release_s)
+            }
+        };
+        // A tethered floater that was not steered anywhere has no analytic path to be compared with.
+        let target_m = (self.planned.is_some() || !context.model.tethered).then(|| reference_at(since_s)[0]);
+        if since_s < release.after_s {
+            return LawOutput::new(lqr(context, &reference_at(context.ahead_s)), target_m);
+        }
+        let (_, flight) = self.released.get_or_insert_with(|| {
+            let _ = events.try_push(Event::OrbitReleased);
+            (release, FreeFlight::starting_at(estimate))
+        });
+        LawOutput::new(flight.command_m_s2(context), target_m)
+    }
 }
 
 /// What a released floater needs besides the orbital forces. Any stray impulse along the track
 /// grows into a drift, so the estimator's own corrections must not cause one.
 #[derive(Debug)]
-pub struct FreeFlight {
+struct FreeFlight {
     last: Estimate,
     /// Motion that a pose revealed, and that the estimated velocity never showed.
-    unpaid_m: Vec2,
+    uncorrected_m: Vec2,
     disturbance_m_s2: Vec2,
     spread_m_s2: f64,
 }
 
 impl FreeFlight {
-    const PAY_OVER_S: f64 = 0.2;
+    const CORRECT_OVER_S: f64 = 0.2;
     /// How fast an estimate of the disturbance loses its worth.
     const AGEING_PER_S: f64 = 0.3;
 
-    pub fn starting_at(estimate: &Estimate) -> Self {
+    fn starting_at(estimate: &Estimate) -> Self {
         Self {
             last: *estimate,
-            unpaid_m: Vec2::zeros(),
+            uncorrected_m: Vec2::zeros(),
             disturbance_m_s2: Vec2::zeros(),
             spread_m_s2: f64::INFINITY,
         }
     }
 
-    pub fn command_m_s2(&mut self, context: &Context) -> Vec2 {
-        let Context { orbit, estimate, model, elapsed_s, .. } = *context;
+    fn command_m_s2(&mut self, context: &LawContext) -> Vec2 {
+        let LawContext { orbit, estimate, model, elapsed_s, .. } = *context;
         let last = std::mem::replace(&mut self.last, *estimate);
         if last != *estimate {
             let expected_m = (last.velocity_m_s + estimate.velocity_m_s) * (elapsed_s / 2.0);
-            self.unpaid_m += estimate.position_m - last.position_m - expected_m;
+            self.uncorrected_m += estimate.position_m - last.position_m - expected_m;
             // The lead for the table's lag has missed a correction of the velocity likewise.
             let expected_m_s = (net_acceleration_m_s2(&last, model) + net_acceleration_m_s2(estimate, model))
                 * (elapsed_s / 2.0);
-            self.unpaid_m += (estimate.velocity_m_s - last.velocity_m_s - expected_m_s) * model.lag_s;
+            self.uncorrected_m += (estimate.velocity_m_s - last.velocity_m_s - expected_m_s) * model.lag_s;
         }
-        let late_velocity_m_s = self.unpaid_m / Self::PAY_OVER_S.max(elapsed_s);
-        self.unpaid_m -= late_velocity_m_s * elapsed_s;
+        let late_velocity_m_s = self.uncorrected_m / Self::CORRECT_OVER_S.max(elapsed_s);
+        self.uncorrected_m -= late_velocity_m_s * elapsed_s;
 
         // After a push the filter doubts everything, but the table is no less level than it was.
         self.spread_m_s2 *= 1.0 + Self::AGEING_PER_S * elapsed_s;
@@ -83,54 +101,5 @@ impl FreeFlight {
         }
         // Space has no level error and no friction, so those are cancelled. Nothing else is.
         field(&orbit, Vec2::zeros(), late_velocity_m_s) - self.disturbance_m_s2 - estimate.friction_m_s2
-    }
-}
-
-/// Free motion, `t_s` after (or before) passing through the given state.
-pub fn orbit_motion(orbit: &Orbit, position_m: Vec2, velocity_m_s: Vec2, t_s: f64) -> Kinematics {
-    let n = orbit.mean_motion_rad_s;
-    let origin_m = Vec2::from(orbit.origin_m);
-    let (x, y, vx, vy) =
-        (position_m.x - origin_m.x, position_m.y - origin_m.y, velocity_m_s.x, velocity_m_s.y);
-    let (sin, cos) = (n * t_s).sin_cos();
-    // sin(nt)/n and (1 − cos(nt))/n, which tend to t and 0 without an orbit.
-    let (along_s, across_s) = if n > 1e-9 { (sin / n, (1.0 - cos) / n) } else { (t_s, 0.0) };
-    let position = Vec2::new(
-        (4.0 - 3.0 * cos) * x + along_s * vx + 2.0 * across_s * vy,
-        6.0 * (sin - n * t_s) * x + y - 2.0 * across_s * vx + (4.0 * along_s - 3.0 * t_s) * vy,
-    );
-    let velocity = Vec2::new(
-        3.0 * n * sin * x + cos * vx + 2.0 * sin * vy,
-        6.0 * n * (cos - 1.0) * x - 2.0 * sin * vx + (4.0 * cos - 3.0) * vy,
-    );
-    let acceleration = field(orbit, position, velocity);
-    let jerk = field(orbit, velocity, acceleration);
-    [position + origin_m, velocity, acceleration, jerk, field(orbit, acceleration, jerk)]
-}
-
-#[cfg(test)]
-mod tests {
-    use std::f64::consts::TAU;
-
-    use super::*;
-
-    const ORBIT: Orbit = Orbit { mean_motion_rad_s: 0.565, origin_m: [0.0, 0.0] };
-
-    #[test]
-    fn a_closed_orbit_is_a_two_by_one_ellipse() {
-        let at = |turns: f64| {
-            orbit_motion(&ORBIT, Vec2::new(0.04, 0.0), Vec2::new(0.0, -0.0452), turns * TAU / 0.565)[0]
-        };
-        assert!((at(0.25) - Vec2::new(0.0, -0.08)).norm() < 1e-12);
-        assert!((at(1.0) - Vec2::new(0.04, 0.0)).norm() < 1e-12);
-    }
-
-    #[test]
-    fn the_solution_satisfies_the_equations() {
-        let orbit = Orbit { origin_m: [-1.0, 0.2], ..ORBIT };
-        let at = |t_s| orbit_motion(&orbit, Vec2::new(0.03, -0.05), Vec2::new(0.01, 0.02), t_s);
-        for order in 0..4 {
-            assert!(((at(2.000_01)[order] - at(1.999_99)[order]) / 2e-5 - at(2.0)[order + 1]).norm() < 1e-7);
-        }
     }
 }

@@ -2,31 +2,66 @@
 
 use std::f64::consts::{PI, TAU};
 
-use crate::signals::{Profile, Vec2, Wave};
+use crate::signals::{Trajectory, Vec2, Wave};
 
 /// A value and its first four derivatives. For a position: velocity, acceleration, jerk and snap.
 pub type Kinematics = [Vec2; 5];
+
+/// A trajectory that is being followed, and the value that it started from.
+#[derive(Debug)]
+pub struct Reference {
+    trajectory: Trajectory,
+    start: Option<Vec2>,
+}
+
+impl Reference {
+    pub fn new(trajectory: Trajectory) -> Self {
+        Self { trajectory, start: None }
+    }
+
+    /// Fixes the start, if it is not fixed yet. A law calls this with the bench's present value.
+    pub fn start_from(&mut self, present: Vec2) {
+        self.start.get_or_insert(present);
+    }
+
+    /// Changes to a trajectory that starts where the old one had got to after `since_s`.
+    pub fn continue_with(&mut self, trajectory: Trajectory, since_s: f64) {
+        *self = Self { trajectory, start: self.start.map(|_| self.path_at(since_s)[0]) };
+    }
+
+    pub fn at(&self, since_s: f64) -> Kinematics {
+        trajectory_at(&self.trajectory, self.start.unwrap_or_default(), since_s)
+    }
+
+    pub fn path_at(&self, since_s: f64) -> Kinematics {
+        path_at(&self.trajectory, self.start.unwrap_or_default(), since_s)
+    }
+
+    pub fn wave_at(&self, since_s: f64) -> Kinematics {
+        wave_at(self.trajectory.wave, since_s)
+    }
+}
 
 pub fn at_rest(value: Vec2) -> Kinematics {
     [value, Vec2::zeros(), Vec2::zeros(), Vec2::zeros(), Vec2::zeros()]
 }
 
-/// The profile `elapsed_s` after it began at `start`.
-pub fn profile_at(profile: &Profile, start: Vec2, elapsed_s: f64) -> Kinematics {
-    let path = path_at(profile, start, elapsed_s);
-    let wave = wave_at(profile.wave, elapsed_s);
+/// The trajectory `elapsed_s` after it began at `start`.
+pub fn trajectory_at(trajectory: &Trajectory, start: Vec2, elapsed_s: f64) -> Kinematics {
+    let path = path_at(trajectory, start, elapsed_s);
+    let wave = wave_at(trajectory.wave, elapsed_s);
     std::array::from_fn(|order| path[order] + wave[order])
 }
 
-/// The profile without its wave.
-pub fn path_at(profile: &Profile, start: Vec2, elapsed_s: f64) -> Kinematics {
+/// The trajectory without its wave.
+fn path_at(trajectory: &Trajectory, start: Vec2, elapsed_s: f64) -> Kinematics {
     let (mut from_s, mut from) = (0.0, start);
-    for waypoint in &profile.waypoints {
+    for waypoint in &trajectory.waypoints {
         let to = Vec2::from(waypoint.value);
         if elapsed_s < waypoint.after_s && waypoint.after_s > from_s {
             let leg_s = waypoint.after_s - from_s;
             let share = ((elapsed_s - from_s) / leg_s).max(0.0);
-            let shape = if profile.eased { minimum_jerk(share) } else { [share, 1.0, 0.0, 0.0, 0.0] };
+            let shape = if trajectory.eased { minimum_jerk(share) } else { [share, 1.0, 0.0, 0.0, 0.0] };
             let mut motion: Kinematics =
                 std::array::from_fn(|order| (to - from) * (shape[order] / leg_s.powi(order as i32)));
             motion[0] += from;
@@ -48,7 +83,7 @@ fn minimum_jerk(s: f64) -> [f64; 5] {
     ]
 }
 
-pub fn wave_at(wave: Option<Wave>, elapsed_s: f64) -> Kinematics {
+fn wave_at(wave: Option<Wave>, elapsed_s: f64) -> Kinematics {
     let Some((wave, (phase_rad, rate_rad_s))) = wave.and_then(|wave| Some((wave, phase(&wave, elapsed_s)?)))
     else {
         return at_rest(Vec2::zeros());
@@ -81,10 +116,10 @@ mod tests {
         let waypoints =
             [(2.0, [0.1, 0.0]), (5.0, [0.0, 0.1])].map(|(after_s, value)| Waypoint { after_s, value });
         let wave = Some(Wave { amplitude: [0.01, 0.02], frequency_hz: 0.3, chirp: None });
-        let profile = Profile { waypoints: waypoints.into_iter().collect(), eased: true, wave };
+        let trajectory = Trajectory { waypoints: waypoints.into_iter().collect(), eased: true, wave };
         for t_s in [0.3, 1.9, 3.0, 7.0] {
             let [before, now, after] =
-                [-1e-5, 0.0, 1e-5].map(|dt_s| profile_at(&profile, Vec2::zeros(), t_s + dt_s));
+                [-1e-5, 0.0, 1e-5].map(|dt_s| trajectory_at(&trajectory, Vec2::zeros(), t_s + dt_s));
             for order in 0..4 {
                 assert!(((after[order] - before[order]) / 2e-5 - now[order + 1]).norm() < 1e-6);
             }
@@ -93,10 +128,10 @@ mod tests {
 
     #[test]
     fn a_ramp_runs_straight_from_the_start() {
-        let mut ramp = Profile::step_to([3.0, 0.0]);
+        let mut ramp = Trajectory::step_to([3.0, 0.0]);
         ramp.waypoints[0].after_s = 4.0;
-        assert_eq!(profile_at(&ramp, Vec2::x(), 1.0)[..2], [Vec2::new(1.5, 0.0), Vec2::new(0.5, 0.0)]);
-        assert_eq!(profile_at(&ramp, Vec2::x(), 9.0), at_rest(Vec2::new(3.0, 0.0)));
+        assert_eq!(trajectory_at(&ramp, Vec2::x(), 1.0)[..2], [Vec2::new(1.5, 0.0), Vec2::new(0.5, 0.0)]);
+        assert_eq!(trajectory_at(&ramp, Vec2::x(), 9.0), at_rest(Vec2::new(3.0, 0.0)));
     }
 
     #[test]

@@ -9,12 +9,12 @@
 //! The PID must never run on a slack tether: the floater would fall through the slack and hit
 //! the end at many times the tension asked for.
 
-use super::controller::Context;
+use super::context::{LawContext, LawOutput, Targets};
 use super::integrator::Integrator;
-use super::position::{lqr, lqr_on};
-use super::reference::{Kinematics, at_rest};
+use super::lqr::{lqr, lqr_on};
+use super::reference::{Kinematics, Reference, at_rest};
 use crate::controller::estimation::{Lag, LagStep};
-use crate::signals::{Event, Events, Vec2};
+use crate::signals::{Event, Events, Fault, Trajectory, Vec2};
 
 /// The approach ends this far short of the tether's believed end, or of its measured one.
 const STANDOFF_M: f64 = 0.009;
@@ -22,14 +22,17 @@ const FOUND_STANDOFF_M: f64 = 0.003;
 const ARRIVED_M: f64 = 0.004;
 /// Farther inside the end than this is slack, not a bounce.
 const SLACK_M: f64 = 0.004;
+/// Paying out slows from full speed at the upper share of the wanted tension to a halt at the lower.
+const SAG_SHARES: [f64; 2] = [0.35, 0.65];
 
 #[derive(Debug)]
-enum Phase {
+enum TensionPhase {
     Approach,
     Creep { past_end_m: f64 },
     Hold(Hold),
 }
 
+/// The state of the PID on a taut tether.
 #[derive(Debug)]
 struct Hold {
     /// The target, smoothed so that it does not ring the tether. Only x is used.
@@ -38,98 +41,98 @@ struct Hold {
     without_tension_s: f64,
 }
 
+/// The law of tension mode.
 #[derive(Debug)]
-pub struct TensionLoop {
-    phase: Phase,
+pub struct TensionControl {
+    /// The tension to hold, in x.
+    reference_n: Reference,
+    /// A point on the line from the anchor that the floater is held on.
+    toward_m: Vec2,
+    phase: TensionPhase,
 }
 
-pub struct TensionOutput {
-    pub command_m_s2: Vec2,
-    pub target_m: Vec2,
-    pub holding: bool,
-    /// The search has gone too far past the tether's believed end.
-    pub not_found: bool,
-}
-
-impl TensionLoop {
-    pub fn new() -> Self {
-        Self { phase: Phase::Approach }
+impl TensionControl {
+    pub fn new(trajectory: Trajectory, toward_m: [f64; 2]) -> Self {
+        Self {
+            reference_n: Reference::new(trajectory),
+            toward_m: toward_m.into(),
+            phase: TensionPhase::Approach,
+        }
     }
 
-    /// `bearing` is the line from the anchor to hold. `wave_n` rides on `target_n`, in x.
-    pub fn update(
-        &mut self,
-        context: &Context,
-        bearing: Vec2,
-        target_n: f64,
-        wave_n: &Kinematics,
-        events: &mut Events,
-    ) -> TensionOutput {
+    pub fn set_goal(&mut self, trajectory: Trajectory, toward_m: [f64; 2], since_s: f64) {
+        self.reference_n.continue_with(trajectory, since_s);
+        self.toward_m = toward_m.into();
+    }
+
+    /// Fails when the search has gone too far past the tether's believed end.
+    pub fn update(&mut self, context: &LawContext, events: &mut Events) -> Result<LawOutput, Fault> {
+        let LawContext { estimate, model, since_s, .. } = *context;
+        self.reference_n.start_from(Vec2::x() * estimate.tether.tension_n.max(0.0));
+        let (path_n, wave_n) = (self.reference_n.path_at(since_s)[0].x, self.reference_n.wave_at(since_s));
+        let (_, bearing) = model.chord(self.toward_m);
         self.change_phase(context, bearing, events);
-        let Context { estimate, model, .. } = context;
         let end_m = estimate.tether.end_m();
         let on_line = |distance_m: f64, speed_m_s: f64| {
             let mut reference = at_rest(model.anchor_m + bearing * distance_m);
             reference[1] = bearing * speed_m_s;
             reference
         };
-        let (reference, not_found) = match &mut self.phase {
-            Phase::Approach => (on_line(end_m - standoff_m(context), context.spool.speed_m_s), false),
-            Phase::Creep { past_end_m } => {
+        let steer_to = |reference: Kinematics| (lqr(context, &reference), reference[0], 0.0);
+        let (acceleration_m_s2, target_m, held_n) = match &mut self.phase {
+            TensionPhase::Approach => steer_to(on_line(end_m - standoff_m(context), context.spool.speed_m_s)),
+            TensionPhase::Creep { past_end_m } => {
                 *past_end_m += model.creep_speed_m_s * context.elapsed_s;
-                let reference = on_line(end_m + *past_end_m, context.spool.speed_m_s + model.creep_speed_m_s);
-                (reference, *past_end_m > model.tether_search_m)
+                if *past_end_m > model.tether_search_m {
+                    return Err(Fault::TetherNotFound);
+                }
+                steer_to(on_line(end_m + *past_end_m, context.spool.speed_m_s + model.creep_speed_m_s))
             }
-            Phase::Hold(hold) => {
+            TensionPhase::Hold(hold) => {
                 let along = estimate.tether.direction;
                 let reference = on_line(estimate.tether.distance_m, estimate.velocity_m_s.dot(&along));
                 let across_m_s2 = lqr_on(context, &reference, |error| error - along * error.dot(&along));
-                let along_m_s2 = hold.command_m_s2(context, target_n, wave_n);
-                let command_m_s2 = across_m_s2 + along * along_m_s2;
-                return TensionOutput {
-                    command_m_s2,
-                    target_m: reference[0],
-                    holding: true,
-                    not_found: false,
-                };
+                let along_m_s2 = hold.command_m_s2(context, path_n, &wave_n);
+                (across_m_s2 + along * along_m_s2, reference[0], estimate.tether.tension_n)
             }
         };
-        TensionOutput {
-            command_m_s2: lqr(context, &reference),
-            target_m: reference[0],
-            holding: false,
-            not_found,
-        }
+        let target_n = path_n + wave_n[0].x;
+        let share = held_n / target_n.max(1e-6);
+        Ok(LawOutput {
+            acceleration_m_s2,
+            targets: Targets { position_m: Some(target_m), tension_n: Some(target_n) },
+            pay_out_share: ((share - SAG_SHARES[0]) / (SAG_SHARES[1] - SAG_SHARES[0])).clamp(0.0, 1.0),
+        })
     }
 
-    fn change_phase(&mut self, context: &Context, bearing: Vec2, events: &mut Events) {
-        let Context { estimate, model, .. } = context;
+    fn change_phase(&mut self, context: &LawContext, bearing: Vec2, events: &mut Events) {
+        let LawContext { estimate, model, .. } = context;
         let tether = &estimate.tether;
         let end_m = estimate.tether.end_m();
         match &mut self.phase {
-            Phase::Approach | Phase::Creep { .. }
+            TensionPhase::Approach | TensionPhase::Creep { .. }
                 if tether.taut && tether.distance_m > end_m - SLACK_M / 2.0 =>
             {
-                self.phase = Phase::Hold(Hold::new(context));
+                self.phase = TensionPhase::Hold(Hold::new(context));
                 let _ = events.try_push(Event::TetherContact);
             }
-            Phase::Approach => {
+            TensionPhase::Approach => {
                 let standoff_m = standoff_m(context);
                 let error_m = estimate.position_m - (model.anchor_m + bearing * (end_m - standoff_m));
                 let speed_m_s = (estimate.velocity_m_s - bearing * context.spool.speed_m_s).norm();
                 if error_m.norm() < ARRIVED_M && speed_m_s < 3.0 * model.creep_speed_m_s {
-                    self.phase = Phase::Creep { past_end_m: -standoff_m };
+                    self.phase = TensionPhase::Creep { past_end_m: -standoff_m };
                 }
             }
-            Phase::Creep { .. } => {}
-            Phase::Hold(hold) => {
+            TensionPhase::Creep { .. } => {}
+            TensionPhase::Hold(hold) => {
                 hold.without_tension_s =
                     if tether.taut { 0.0 } else { hold.without_tension_s + context.elapsed_s };
                 // A bounce is back within half a ring. Past the end without tension, the thread is gone.
                 let bounced =
                     hold.without_tension_s < 1.0 + model.lag_s && (tether.distance_m - end_m).abs() < SLACK_M;
                 if !tether.taut && !bounced {
-                    self.phase = Phase::Approach;
+                    self.phase = TensionPhase::Approach;
                     let _ = events.try_push(Event::TetherSlack);
                 }
             }
@@ -137,13 +140,13 @@ impl TensionLoop {
     }
 }
 
-fn standoff_m(context: &Context) -> f64 {
+fn standoff_m(context: &LawContext) -> f64 {
     if context.estimate.tether.found_end_m.is_some() { FOUND_STANDOFF_M } else { STANDOFF_M }
 }
 
 impl Hold {
-    fn new(context: &Context) -> Self {
-        let Context { estimate, model, .. } = context;
+    fn new(context: &LawContext) -> Self {
+        let LawContext { estimate, model, .. } = context;
         let along = estimate.tether.direction;
         let bias_m_s2 = (estimate.drift_m_s2() + context.orbital[0]).dot(&along);
         // Start from what the table already pulls with. A bounce reads more, but does not last.
@@ -156,8 +159,8 @@ impl Hold {
     }
 
     /// The acceleration along the tether.
-    fn command_m_s2(&mut self, context: &Context, target_n: f64, wave_n: &Kinematics) -> f64 {
-        let Context { estimate, model, .. } = context;
+    fn command_m_s2(&mut self, context: &LawContext, target_n: f64, wave_n: &Kinematics) -> f64 {
+        let LawContext { estimate, model, .. } = context;
         let tether = &estimate.tether;
         // Slow against the ring, and not so fast that the lead for a slow table saturates.
         let smoothing_s = (7.0 / model.ring_rad_s(tether.length_m)).max(0.7 * model.lag_s).max(0.3);

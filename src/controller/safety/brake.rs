@@ -2,7 +2,7 @@
 
 use crate::controller::estimation::{Estimate, Model};
 use crate::controller::estimation::{Lag, LagStep};
-use crate::signals::{GRAVITY_M_S2, Gains, Vec2};
+use crate::signals::{GRAVITY_M_S2, Vec2};
 
 /// The most disturbance that a stop cancels: a level error of 0.35°. Near the tether's end a large
 /// one is more likely a pull that the load cell missed, and cancelling that would keep the tether taut.
@@ -13,7 +13,8 @@ const MAX_PREDICTION_STEPS: usize = 150;
 /// State feedback on velocity and the table's lag. It lets a taut tether go slack.
 pub struct Brake<'a> {
     pub model: &'a Model,
-    pub gains: &'a Gains,
+    /// The gains on velocity, acceleration and jerk.
+    pub gains: [f64; 3],
 }
 
 /// One step of a predicted stop.
@@ -31,7 +32,7 @@ impl Brake<'_> {
     }
 
     fn law(&self, velocity_m_s: Vec2, table: &Lag, trim_m_s2: Vec2) -> Vec2 {
-        let [on_velocity, on_acceleration, on_jerk] = self.gains.brake;
+        let [on_velocity, on_acceleration, on_jerk] = self.gains;
         let braking_m_s2 =
             velocity_m_s * on_velocity + (table.value + trim_m_s2) * on_acceleration + table.rate * on_jerk;
         // No more tilt than the legs can take back by the time that the floater is at rest.
@@ -88,6 +89,7 @@ fn trim_m_s2(estimate: &Estimate) -> Vec2 {
     })
 }
 
+/// A predicted stop, step by step.
 pub struct StoppingPath<'a> {
     brake: &'a Brake<'a>,
     step_s: f64,

@@ -1,19 +1,21 @@
 //! The drives and the interlock inputs: alarms, silence, lost zeros and following errors.
 
-use super::pulse::Pulse;
+use super::liveness::Liveness;
 use super::{Findings, SpoolRamp};
 use crate::settings::{Bench, Limits, Spool};
 use crate::signals::{Device, DriveCondition, Equipment, Fault, Interlocks, Readings, Stamped, Tilt, Vec2};
 
 const SPOOL_END_M: f64 = 0.001;
+/// The tilt below which a leg counts as level.
+pub const NEARLY_LEVEL_DEG: f64 = 0.03;
 
 #[derive(Debug)]
 pub struct DriveWatch {
     equipment: Equipment,
     limits: Limits,
     spool: Spool,
-    /// Of [`Device::DRIVES`], then of the inputs.
-    pub pulses: [Pulse; 4],
+    /// One for each of [`Device::DRIVES`], then one for the inputs.
+    pub liveness: [Liveness; 4],
     conditions: [DriveCondition; 3],
     interlocks: Interlocks,
     tilt: Option<Stamped<Tilt>>,
@@ -35,7 +37,7 @@ impl DriveWatch {
             equipment,
             limits: bench.limits.clone(),
             spool: bench.spool.clone(),
-            pulses: [Pulse::new(bench.limits.drive_age_s); 4],
+            liveness: [Liveness::new(bench.limits.drive_age_s); 4],
             conditions: [DriveCondition::Ready; 3],
             interlocks: Interlocks::default(),
             tilt: None,
@@ -59,10 +61,10 @@ impl DriveWatch {
             Device::DRIVES.into_iter().enumerate().filter(|(_, device)| self.equipment.has(*device))
         {
             if let Some(report) = readings.drives[index] {
-                self.pulses[index].beat(report.at_s);
+                self.liveness[index].record(report.at_s);
                 self.conditions[index] = report.value;
             }
-            match (self.pulses[index].overdue_s(clock_s), self.conditions[index]) {
+            match (self.liveness[index].overdue_s(clock_s), self.conditions[index]) {
                 (Some(age_s), _) => findings.add(Fault::DriveSilent, Some(device), age_s),
                 (None, DriveCondition::Alarm(code)) => {
                     findings.add(Fault::DriveAlarm, Some(device), code.into())
@@ -73,10 +75,10 @@ impl DriveWatch {
         }
 
         if let Some(report) = readings.inputs {
-            self.pulses[3].beat(report.at_s);
+            self.liveness[3].record(report.at_s);
             self.interlocks = report.value;
         }
-        if let Some(age_s) = self.pulses[3].overdue_s(clock_s).filter(|_| self.equipment.inputs) {
+        if let Some(age_s) = self.liveness[3].overdue_s(clock_s).filter(|_| self.equipment.inputs) {
             findings.add(Fault::InputsSilent, Some(Device::Inputs), age_s);
         }
         for (active, fault) in [
@@ -89,7 +91,8 @@ impl DriveWatch {
         }
     }
 
-    /// A leg is behind its command by an uneven time, so it is compared with all recent ones.
+    /// Checks the legs' following error. A leg is behind by an uneven time, so
+    /// it is compared with all recent commands.
     /// `commanded` is `None` while the legs are not driven.
     pub fn follow_legs(
         &mut self,
@@ -147,6 +150,16 @@ impl DriveWatch {
             behind_m,
             self.limits.spool_error_m,
         );
+    }
+
+    /// Whether both legs now report level, or `None` if that is not known.
+    pub fn is_level(&self, clock_s: f64) -> Option<bool> {
+        let is_known = |leg: usize| {
+            self.liveness[leg].overdue_s(clock_s).is_none() && self.conditions[leg] != DriveCondition::Unhomed
+        };
+        let tilt = self.tilt.filter(|tilt| clock_s - tilt.at_s <= self.limits.drive_age_s)?;
+        (is_known(0) && is_known(1))
+            .then(|| tilt.value.as_vector_rad().amax() < NEARLY_LEVEL_DEG.to_radians())
     }
 
     /// For each leg: whether it has reported level since `since_s`, or `None` if it never will.

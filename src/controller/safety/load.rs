@@ -1,7 +1,7 @@
 //! The load cell: stale, overloaded, not finite, restarted, or past the tension limit.
 
 use super::Findings;
-use super::pulse::Pulse;
+use super::liveness::Liveness;
 use crate::controller::estimation::{Estimate, Estimator};
 use crate::settings::Bench;
 use crate::signals::{Device, Fault, Load, LoadSample, Stamped};
@@ -15,7 +15,7 @@ const ABSURD_N: f64 = 1e9;
 #[derive(Debug)]
 pub struct LoadWatch {
     /// Readings that were numbers.
-    pub pulse: Pulse,
+    pub liveness: Liveness,
     limit_n: f64,
     /// A step larger than this, beyond the trend, waits for the next reading to confirm it.
     spike_n: f64,
@@ -37,7 +37,7 @@ pub struct LoadWatch {
 impl LoadWatch {
     pub fn new(bench: &Bench) -> Self {
         Self {
-            pulse: Pulse::new(bench.limits.tension_age_s),
+            liveness: Liveness::new(bench.limits.tension_age_s),
             limit_n: bench.limits.tension_n,
             spike_n: 0.01 * bench.limits.tension_n + 10.0 * bench.load_cell.model.noise_n,
             zero_n: 0.0,
@@ -56,7 +56,7 @@ impl LoadWatch {
         self.latest_n
     }
 
-    pub fn demand_tare(&mut self) {
+    pub fn require_tare(&mut self) {
         self.needs_tare = true;
     }
 
@@ -80,7 +80,7 @@ impl LoadWatch {
             let fault = match sample.value {
                 Load::TensionN(reading_n) if reading_n.abs() < ABSURD_N => {
                     self.trouble = None;
-                    self.pulse.beat(sample.at_s);
+                    self.liveness.record(sample.at_s);
                     for confirmed in
                         self.confirm(Stamped { at_s: sample.at_s, value: reading_n - self.zero_n }, findings)
                     {
@@ -154,7 +154,7 @@ impl LoadWatch {
     /// Returns whether the cell can be believed.
     pub fn judge(&self, clock_s: f64, findings: &mut Findings) -> bool {
         let cell = Some(Device::LoadCell);
-        match (self.trouble, self.pulse.overdue_s(clock_s)) {
+        match (self.trouble, self.liveness.overdue_s(clock_s)) {
             _ if self.needs_tare => findings.add(Fault::LoadCellRestarted, cell, 0.0),
             (Some((fault, count)), _) if count >= BAD_IN_A_ROW => findings.add(fault, cell, count.into()),
             (_, Some(age_s)) => findings.add(Fault::LoadCellStale, cell, age_s),

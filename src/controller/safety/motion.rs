@@ -43,11 +43,11 @@ impl MotionWatch {
         findings.add_if_above(Fault::OverSpeed, None, estimate.velocity_m_s.norm(), self.limits.speed_m_s);
     }
 
-    /// `feels_tether` is false without a load cell that can be believed.
+    /// `trusts_load_cell` is false without a load cell that can be believed.
     pub fn watch_forces(
         &mut self,
         estimate: &Estimate,
-        feels_tether: bool,
+        trusts_load_cell: bool,
         elapsed_s: f64,
         findings: &mut Findings,
     ) {
@@ -55,7 +55,7 @@ impl MotionWatch {
         let lasted_s = |so_far_s: f64, present: bool| if present { so_far_s + elapsed_s } else { 0.0 };
 
         // What a tether pulls with is unknown without a load cell, so only the rest can be judged.
-        let may_be_taut = tether.near_end && !feels_tether;
+        let may_be_taut = tether.near_end && !trusts_load_cell;
         let judged = |vector: Vec2| {
             if may_be_taut { vector - tether.direction * vector.dot(&tether.direction) } else { vector }
         };
@@ -76,8 +76,10 @@ impl MotionWatch {
 
         let past_m =
             tether.distance_m - tether.found_end_m.unwrap_or(tether.length_m + model.tether_search_m);
-        self.loose_s =
-            lasted_s(self.loose_s, model.tethered && feels_tether && !tether.taut && past_m > BROKEN_PAST_M);
+        self.loose_s = lasted_s(
+            self.loose_s,
+            model.tethered && trusts_load_cell && !tether.taut && past_m > BROKEN_PAST_M,
+        );
         if self.loose_s > 0.1 {
             findings.add(Fault::TetherBroken, None, past_m);
         }
@@ -111,6 +113,23 @@ impl MotionWatch {
             }
         }
     }
+
+    /// Where the bench contradicts its description in a way that would make a run dangerous.
+    pub fn contradiction(&self, estimate: &Estimate, tension_n: Option<f64>) -> Option<Blocker> {
+        let Self { model, limits, .. } = self;
+        if let Some(blocker) = off_table(estimate.position_m, model.reach_m) {
+            return Some(blocker);
+        }
+        let tether = &estimate.tether;
+        let measured_n = tension_n.filter(|_| model.tethered)?;
+        let pull_n = |extra_m: f64| {
+            model.stiffness_n_m(tether.length_m) * (tether.distance_m - tether.length_m + extra_m).max(0.0)
+        };
+        let possible_n = pull_n(-model.tether_search_m) - limits.slack_tension_n
+            ..=pull_n(model.tether_search_m) + limits.slack_tension_n;
+        (!possible_n.contains(&measured_n))
+            .then(|| Blocker::LoadCellZero { measured_n, expected_n: pull_n(0.0) })
+    }
 }
 
 /// Whether a camera puts the floater where it cannot be.
@@ -118,24 +137,4 @@ pub fn off_table(position_m: Vec2, reach_m: Vec2) -> Option<Blocker> {
     const OFF_TABLE_M: f64 = 0.02;
     ((position_m.abs() - reach_m).max() > OFF_TABLE_M)
         .then_some(Blocker::OffTable { x_m: position_m.x, y_m: position_m.y })
-}
-
-/// Where the bench contradicts its description in a way that would make a run dangerous.
-pub fn misfit(
-    model: &Model,
-    limits: &Limits,
-    estimate: &Estimate,
-    tension_n: Option<f64>,
-) -> Option<Blocker> {
-    if let Some(blocker) = off_table(estimate.position_m, model.reach_m) {
-        return Some(blocker);
-    }
-    let tether = &estimate.tether;
-    let measured_n = tension_n.filter(|_| model.tethered)?;
-    let pull_n = |extra_m: f64| {
-        model.stiffness_n_m(tether.length_m) * (tether.distance_m - tether.length_m + extra_m).max(0.0)
-    };
-    let possible_n = pull_n(-model.tether_search_m) - limits.slack_tension_n
-        ..=pull_n(model.tether_search_m) + limits.slack_tension_n;
-    (!possible_n.contains(&measured_n)).then(|| Blocker::LoadCellZero { measured_n, expected_n: pull_n(0.0) })
 }

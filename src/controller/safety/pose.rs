@@ -1,7 +1,7 @@
 //! The camera: stale, lost, frozen or jumping.
 
 use super::Findings;
-use super::pulse::Pulse;
+use super::liveness::Liveness;
 use crate::controller::estimation::{Estimator, PoseVerdict};
 use crate::settings::Limits;
 use crate::signals::{Device, Fault, Pose, PoseSample, Stamped};
@@ -17,12 +17,12 @@ const ABSURD_M: f64 = 1e6;
 #[derive(Debug)]
 pub struct PoseWatch {
     /// Poses that could be used.
-    pub pulse: Pulse,
+    pub liveness: Liveness,
     latest: Option<Pose>,
     /// Why the newest frame was not used.
     trouble: Option<Fault>,
     bad_frames: u32,
-    frames: Pulse,
+    frames: Liveness,
     differing_frames: u32,
     mean_step_m: f64,
     jumps: u32,
@@ -30,13 +30,13 @@ pub struct PoseWatch {
 
 impl PoseWatch {
     pub fn new(limits: &Limits) -> Self {
-        let pulse = Pulse::new(limits.pose_age_s);
+        let liveness = Liveness::new(limits.pose_age_s);
         Self {
-            pulse,
+            liveness,
             latest: None,
             trouble: None,
             bad_frames: 0,
-            frames: pulse,
+            frames: liveness,
             differing_frames: 0,
             mean_step_m: 0.0,
             jumps: 0,
@@ -56,12 +56,12 @@ impl PoseWatch {
         findings: &mut Findings,
     ) {
         if let Some(sample) = sample {
-            self.frames.beat(sample.at_s);
+            self.frames.record(sample.at_s);
             self.trouble = self.screen(sample, estimator, findings).err();
             self.bad_frames = if self.trouble.is_some() { self.bad_frames.saturating_add(1) } else { 0 };
             findings.rejected += u32::from(self.trouble.is_some());
         }
-        if let Some(age_s) = self.pulse.overdue_s(clock_s) {
+        if let Some(age_s) = self.liveness.overdue_s(clock_s) {
             // One bad frame before a silence does not name it.
             let talking = self.bad_frames >= 2 && self.frames.overdue_s(clock_s).is_none();
             findings.add(
@@ -101,7 +101,7 @@ impl PoseWatch {
             if step_m > 0.0 && self.trouble.is_none() { self.differing_frames.saturating_add(1) } else { 0 };
         self.mean_step_m += 0.3 * (step_m - self.mean_step_m);
         (self.latest, self.jumps) = (Some(pose), 0);
-        self.pulse.beat(sample.at_s);
+        self.liveness.record(sample.at_s);
         Ok(())
     }
 }

@@ -130,7 +130,7 @@ pub fn rule(fault: Fault) -> Rule {
         Fault::InputsSilent => (Brake, CauseGone,
             "No answer from the interlock inputs for `limits.drive_age_s`",
             "The emergency-stop and air inputs cannot be read. Check their module and the bus."),
-        Fault::CommandNotFinite => (Level, Reset,
+        Fault::CommandNotFinite => (Brake, Reset,
             "A control law gave a value that is not finite; it is never sent",
             "A control law gave a value that is not a number. Report this, with the recording."),
         Fault::TwinDiverged => (Level, CauseGone,

@@ -2,7 +2,7 @@
 
 use crate::settings::{Bench, Problem, ScaleFactors, Step};
 use crate::signals::{
-    Chirp, Goal, MAX_WAYPOINTS, Mode, Orbit, Profile, Release, SpoolMove, Tilt, Vec2, Wave, Waypoint,
+    Chirp, Goal, MAX_WAYPOINTS, Mode, Orbit, Release, SpoolMove, Tilt, Trajectory, Vec2, Wave, Waypoint,
 };
 
 /// Reads one step. `prefix` places it in messages, as in `step[2].`.
@@ -28,10 +28,10 @@ impl StepReader<'_> {
             Mode::Tilt => {
                 let radians = |degrees: [f64; 2]| Tilt::from_degrees(degrees).as_vector_rad().into();
                 let tilt_rad = radians([step.roll_deg, step.pitch_deg].map(|degrees| degrees.unwrap_or(0.0)));
-                Goal::Tilt(self.profile(tilt_rad, "amplitude_deg", step.amplitude_deg.map(radians))?)
+                Goal::Tilt(self.trajectory(tilt_rad, "amplitude_deg", step.amplitude_deg.map(radians))?)
             }
             Mode::Position => Goal::Position {
-                profile: self.path(target_m)?,
+                trajectory: self.path(target_m)?,
                 law: step.controller.unwrap_or_default(),
                 orbit: self.orbit()?,
             },
@@ -39,12 +39,12 @@ impl StepReader<'_> {
                 let tension_n =
                     self.scalar("tension_n", step.tension_n, step.orbit_tension_n, ScaleFactors::force)?;
                 let tension_n = tension_n.ok_or_else(|| self.missing("tension_n", "0.08"))?;
-                let profile = self.profile(
+                let trajectory = self.trajectory(
                     [tension_n, 0.0],
                     "amplitude_n",
                     step.amplitude_n.map(|newtons| [newtons, 0.0]),
                 )?;
-                Goal::Tension { profile, toward_m: target_m.unwrap_or_default(), orbit: self.orbit()? }
+                Goal::Tension { trajectory, toward_m: target_m.unwrap_or_default(), orbit: self.orbit()? }
             }
             Mode::Orbit => {
                 let orbit = self.orbit()?.ok_or_else(|| self.missing("mean_motion_rad_s", "0.5"))?;
@@ -177,16 +177,16 @@ impl StepReader<'_> {
         }
     }
 
-    fn path(&self, target_m: Option<[f64; 2]>) -> Result<Profile, Problem> {
+    fn path(&self, target_m: Option<[f64; 2]>) -> Result<Trajectory, Problem> {
         let Some(given) = &self.step.waypoints else {
             let target_m = target_m.ok_or_else(|| self.missing("target_m", "[0.1, 0.0]"))?;
-            return self.profile(target_m, "amplitude_m", self.step.amplitude_m);
+            return self.trajectory(target_m, "amplitude_m", self.step.amplitude_m);
         };
         if target_m.is_some() || self.step.ramp_s.is_some() || !(1..=MAX_WAYPOINTS).contains(&given.len()) {
             let remedy = format!("give 1 to {MAX_WAYPOINTS} of them, and no target_m or ramp_s beside them");
             return Err(self.problem("waypoints", "waypoints make the whole path", remedy));
         }
-        let mut profile = Profile {
+        let mut trajectory = Trajectory {
             waypoints: Default::default(),
             eased: true,
             wave: self.wave("amplitude_m", self.step.amplitude_m)?,
@@ -200,7 +200,8 @@ impl StepReader<'_> {
                 |scale| scale.length,
             )?;
             let value = value.ok_or_else(|| self.problem(&key, "a waypoint needs target_m", "add it"))?;
-            if let Some(before) = profile.waypoints.last().filter(|before| before.after_s >= waypoint.after_s)
+            if let Some(before) =
+                trajectory.waypoints.last().filter(|before| before.after_s >= waypoint.after_s)
             {
                 let what =
                     format!("{} is not after the waypoint before, at {}", waypoint.after_s, before.after_s);
@@ -210,19 +211,19 @@ impl StepReader<'_> {
                     "put the waypoints in order of time",
                 ));
             }
-            profile.waypoints.push(Waypoint { after_s: waypoint.after_s, value });
+            trajectory.waypoints.push(Waypoint { after_s: waypoint.after_s, value });
         }
-        Ok(profile)
+        Ok(trajectory)
     }
 
-    fn profile(
+    fn trajectory(
         &self,
         value: [f64; 2],
         amplitude_key: &str,
         amplitude: Option<[f64; 2]>,
-    ) -> Result<Profile, Problem> {
+    ) -> Result<Trajectory, Problem> {
         let waypoints = [Waypoint { after_s: self.step.ramp_s.unwrap_or(0.0), value }].into_iter().collect();
-        Ok(Profile { waypoints, eased: false, wave: self.wave(amplitude_key, amplitude)? })
+        Ok(Trajectory { waypoints, eased: false, wave: self.wave(amplitude_key, amplitude)? })
     }
 
     fn wave(&self, amplitude_key: &str, amplitude: Option<[f64; 2]>) -> Result<Option<Wave>, Problem> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Cues, Director, Flow, Script};
 use crate::settings::{Prepare, Wait};
-use crate::signals::{Blocker, Goal, PositionLaw, Profile, Request, Row, Signal, State, Tick};
+use crate::signals::{Blocker, Goal, PositionLaw, Request, Row, Signal, State, Tick, Trajectory};
 
 /// Opening its port keeps an Arduino silent for up to 3 s.
 pub const ARM_WITHIN_S: f64 = 5.0;
@@ -148,8 +148,8 @@ impl Sequencer {
         ask(cues, Request::Arm);
         cues.release = true;
         let Some(prepare) = &self.script.prepare else { return self.start(clock_s, last, cues) };
-        let profile = Profile::step_to(prepare.position_m);
-        ask(cues, Request::Goal(Goal::Position { profile, law: PositionLaw::Lqr, orbit: None }));
+        let trajectory = Trajectory::step_to(prepare.position_m);
+        ask(cues, Request::Goal(Goal::Position { trajectory, law: PositionLaw::Lqr, orbit: None }));
         Stage::Preparing { prepare_s: clock_s }
     }
 

@@ -157,7 +157,9 @@ impl Parked {
         if plant.wires().is_none() {
             plant.sense(clock.now_s(), &mut Readings::default());
         }
-        let cycle = self.cycle.unwrap_or_else(|| Cycle::new(&plan.settings().bench, plant.equipment()));
+        let cycle = self.cycle.unwrap_or_else(|| {
+            Cycle::new(&plan.settings().bench, plant.equipment(), plan.approved.gains.safety)
+        });
         (Rig { plant, cycle, director }, clock)
     }
 }

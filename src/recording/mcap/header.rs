@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
 use crate::settings::Settings;
-use crate::signals::{Equipment, PlantKind};
+use crate::signals::{Equipment, PlantKind, Request, SafetyGains};
 
 /// Goes up only when an older program would misread a recording.
 const FORMAT: u32 = 1;
@@ -23,6 +23,8 @@ pub struct Header {
     pub scenario: String,
     pub seed: u64,
     pub equipment: Equipment,
+    /// What the cycle was built with. Release 0.1 did not store it; see [`Self::safety_gains`].
+    pub safety: Option<SafetyGains>,
     pub settings: Settings,
     /// Equal for runs with equal merged settings.
     pub settings_hash: String,
@@ -47,6 +49,7 @@ impl Header {
             scenario: scenario.to_owned(),
             seed,
             equipment,
+            safety: None,
             settings_hash: format!(
                 "{:08x}",
                 HASH.checksum(&serde_json::to_vec(&settings).unwrap_or_default())
@@ -54,6 +57,14 @@ impl Header {
             settings,
             started_at: Timestamp::now(),
         }
+    }
+
+    /// What the recorded cycle was built with. In release 0.1 that came with the first gains among
+    /// `requests`, and a cycle that had none never armed.
+    pub fn safety_gains<'a>(&self, requests: impl IntoIterator<Item = &'a Request>) -> SafetyGains {
+        let of_gains =
+            |request: &Request| if let Request::Gains(gains) = request { Some(gains.safety) } else { None };
+        self.safety.or_else(|| requests.into_iter().find_map(of_gains)).unwrap_or_default()
     }
 
     pub(super) fn to_metadata(&self, part: u32) -> serde_json::Result<BTreeMap<String, String>> {
@@ -64,6 +75,7 @@ impl Header {
             ("scenario", self.scenario.clone()),
             ("seed", self.seed.to_string()),
             ("equipment", serde_json::to_string(&self.equipment)?),
+            ("safety", serde_json::to_string(&self.safety)?),
             ("settings", serde_json::to_string(&self.settings)?),
             ("settings_hash", self.settings_hash.clone()),
             ("started_at", self.started_at.to_string()),
@@ -88,6 +100,7 @@ impl Header {
             scenario: fields.parse("scenario")?,
             seed: fields.parse("seed")?,
             equipment: fields.json("equipment")?,
+            safety: if metadata.contains_key("safety") { fields.json("safety")? } else { None },
             settings: fields.json("settings")?,
             settings_hash: fields.parse("settings_hash")?,
             started_at: fields.parse("started_at")?,

@@ -1,12 +1,14 @@
 //! Everything that can be found wrong with a scenario before anything moves.
 
+mod conditions;
+mod initial_state;
 mod injections;
-mod outset;
 mod planner;
 mod reach;
 mod stability;
 mod tuning;
 
+pub use conditions::Conditions;
 pub use injections::timed as timed_injections;
 pub use planner::Planner;
 pub use stability::LoopInUse;
@@ -14,18 +16,9 @@ pub use tuning::{LoopGains, LoopReport, Tuning, tuning};
 
 use crate::controller::scenario::{Script, ScriptStep};
 use crate::settings::{Problem, Settings, Step};
-use crate::signals::{Equipment, Gains, Mode, PlantKind};
+use crate::signals::{Gains, Mode};
 
-/// What a scenario is going to run on.
-#[derive(Debug, Clone, Copy)]
-pub struct Conditions {
-    pub plant: PlantKind,
-    pub equipment: Equipment,
-    /// The time between two commands to the same leg; zero on the twin.
-    pub bus_period_s: f64,
-    pub allow_unstable: bool,
-}
-
+/// A scenario that has passed preflight, as requests over time.
 #[derive(Debug, Clone)]
 pub struct Approved {
     pub gains: Gains,
@@ -34,6 +27,7 @@ pub struct Approved {
     pub loops: Vec<LoopInUse>,
 }
 
+/// Checks a scenario, and turns its steps into requests.
 pub fn preflight(settings: &Settings, conditions: &Conditions) -> Result<Approved, Problem> {
     let scenario = &settings.scenario;
     let duration_s = match scenario.duration_s {
@@ -47,7 +41,7 @@ pub fn preflight(settings: &Settings, conditions: &Conditions) -> Result<Approve
             ));
         }
     };
-    outset::check(settings, conditions)?;
+    initial_state::check(settings, conditions)?;
     let mut planner = Planner::new(&settings.bench, *conditions)?;
     planner.assume(scenario.start.position_m.into(), settings.bench.tether.length_m);
     let gains = planner.gains().clone();

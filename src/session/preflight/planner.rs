@@ -9,20 +9,20 @@ use crate::signals::{Device, Gains, Goal, Mode, PlantKind, PositionLaw, Request,
 
 /// What a design depends on, besides the bench.
 #[derive(Debug, Clone, Copy, PartialEq)]
-struct Brief {
+struct DesignInputs {
     chosen: ChosenGains,
     mean_motion_rad_s: f64,
     /// `None` until tension mode is used.
     lengths_m: Option<[f64; 2]>,
 }
 
-/// Remembers what the steps so far have asked for. After an error it is no longer of use, so try
-/// a doubtful step on a clone.
+/// The translator of steps, which remembers what they have asked for so far. After an error it is
+/// no longer of use, so try a doubtful step on a clone.
 #[derive(Debug, Clone)]
 pub struct Planner {
     bench: Bench,
     conditions: Conditions,
-    brief: Brief,
+    inputs: DesignInputs,
     design: Design,
     goal: Goal,
     position_m: Vec2,
@@ -42,13 +42,13 @@ impl Planner {
                 "try such gains on the twin",
             ));
         }
-        let brief = Brief { chosen: bench.control.gains, mean_motion_rad_s: 0.0, lengths_m: None };
+        let inputs = DesignInputs { chosen: bench.control.gains, mean_motion_rad_s: 0.0, lengths_m: None };
         let design = Designer { bench, bus_period_s: conditions.bus_period_s, mean_motion_rad_s: 0.0 }
-            .design(&brief.chosen, None)?;
+            .design(&inputs.chosen, None)?;
         Ok(Self {
             bench: bench.clone(),
             conditions,
-            brief,
+            inputs,
             design,
             goal: Goal::Level,
             position_m: Vec2::zeros(),
@@ -59,7 +59,7 @@ impl Planner {
         })
     }
 
-    /// Where the floater and the spool are, as far as is known.
+    /// Sets where the floater and the spool are, as far as is known.
     pub fn assume(&mut self, position_m: Vec2, length_m: f64) {
         self.position_m = position_m;
         self.reach_length(length_m);
@@ -69,9 +69,9 @@ impl Planner {
         &self.design.gains
     }
 
-    /// Of the orbit that the gains are designed for.
+    /// The mean motion of the orbit that the gains are designed for.
     pub fn mean_motion_rad_s(&self) -> f64 {
-        self.brief.mean_motion_rad_s
+        self.inputs.mean_motion_rad_s
     }
 
     /// The warnings, and the loops that steps have closed, since the last call.
@@ -85,8 +85,8 @@ impl Planner {
         self.redesign(&StepReader { step: &step, bench: &bench, prefix: "" }, gains)
     }
 
-    /// `prefix` places the step in messages, as in `step[2].`. `lasts_s` is how long its goal
-    /// stays in force, if that is known.
+    /// The requests for one step. `prefix` places it in messages, as in `step[2].`. `lasts_s` is how
+    /// long its goal stays in force, if that is known.
     pub fn plan(&mut self, step: &Step, prefix: &str, lasts_s: Option<f64>) -> Result<Vec<Request>, Problem> {
         let bench = self.bench.clone();
         let reader = StepReader { step, bench: &bench, prefix };
@@ -105,11 +105,11 @@ impl Planner {
         } else if spool_move.is_some() {
             reach.fit(&mut self.goal.clone())?;
         }
-        if let Goal::Position { profile, .. } = &self.goal {
-            self.position_m = profile.waypoints.last().map_or(self.position_m, |last| last.value.into());
+        if let Goal::Position { trajectory, .. } = &self.goal {
+            self.position_m = trajectory.waypoints.last().map_or(self.position_m, |last| last.value.into());
         }
 
-        let gains = self.redesign(&reader, step.gains.over(self.brief.chosen))?;
+        let gains = self.redesign(&reader, step.gains.over(self.inputs.chosen))?;
         Ok([gains.map(Request::Gains), goal.map(Request::Goal), spool_move.map(Request::Spool)]
             .into_iter()
             .flatten()
@@ -144,26 +144,26 @@ impl Planner {
     /// Checks the loops that the goal closes. Returns the gains if they are new.
     fn redesign(&mut self, reader: &StepReader, chosen: ChosenGains) -> Result<Option<Gains>, Problem> {
         let holds_tension = self.goal.mode() == Mode::Tension;
-        let brief = Brief {
+        let inputs = DesignInputs {
             chosen,
             mean_motion_rad_s: self.goal.orbit().map_or(0.0, |orbit| orbit.mean_motion_rad_s),
-            lengths_m: if holds_tension { Some(self.lengths_m) } else { self.brief.lengths_m },
+            lengths_m: if holds_tension { Some(self.lengths_m) } else { self.inputs.lengths_m },
         };
-        let changed = brief != self.brief;
+        let changed = inputs != self.inputs;
         if changed {
             let designer = Designer {
                 bench: &self.bench,
                 bus_period_s: self.conditions.bus_period_s,
-                mean_motion_rad_s: brief.mean_motion_rad_s,
+                mean_motion_rad_s: inputs.mean_motion_rad_s,
             };
-            (self.design, self.brief) = (designer.design(&brief.chosen, brief.lengths_m)?, brief);
+            (self.design, self.inputs) = (designer.design(&inputs.chosen, inputs.lengths_m)?, inputs);
         }
 
         for which in self.closed_loops() {
             let in_use = LoopInUse {
                 which,
-                mean_motion_rad_s: brief.mean_motion_rad_s,
-                chosen: brief.chosen,
+                mean_motion_rad_s: inputs.mean_motion_rad_s,
+                chosen: inputs.chosen,
                 design: self.design.clone(),
             };
             if self.loops.contains(&in_use) {

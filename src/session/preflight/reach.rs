@@ -3,11 +3,11 @@
 use std::f64::consts::TAU;
 
 use crate::controller::estimation::Model;
-use crate::controller::laws::{Kinematics, orbit_motion, orbital_forces, profile_at};
+use crate::controller::laws::{Kinematics, orbit_motion, orbital_forces, trajectory_at};
 use crate::controller::safety::RAIL_MARGIN_M;
 use crate::controller::scenario::StepReader;
 use crate::settings::Problem;
-use crate::signals::{GRAVITY_M_S2, Goal, Orbit, Profile, SpoolMove, Vec2};
+use crate::signals::{GRAVITY_M_S2, Goal, Orbit, SpoolMove, Trajectory, Vec2};
 
 /// A prime, so that the samples do not fall in step with a wave.
 const SAMPLES: u32 = 499;
@@ -90,9 +90,9 @@ impl<'a> Reach<'a> {
     pub fn fit(&self, goal: &mut Goal) -> Result<(), Problem> {
         match goal {
             Goal::Level | Goal::Orbit { release: None, .. } => Ok(()),
-            Goal::Tilt(profile) => self.tilt(profile),
-            Goal::Position { profile, orbit, .. } => self.position(profile, orbit.unwrap_or_default()),
-            Goal::Tension { profile, toward_m, .. } => self.tension(profile, Vec2::from(*toward_m)),
+            Goal::Tilt(trajectory) => self.tilt(trajectory),
+            Goal::Position { trajectory, orbit, .. } => self.position(trajectory, orbit.unwrap_or_default()),
+            Goal::Tension { trajectory, toward_m, .. } => self.tension(trajectory, Vec2::from(*toward_m)),
             Goal::Orbit { orbit, release: Some(release) } => {
                 let path = |t_s: f64| {
                     orbit_motion(orbit, release.position_m.into(), release.velocity_m_s.into(), t_s)
@@ -110,8 +110,8 @@ impl<'a> Reach<'a> {
         }
     }
 
-    fn tilt(&self, profile: &Profile) -> Result<(), Problem> {
-        let needed_rad = extremes(profile).map(|tilt_rad| tilt_rad.norm()).fold(0.0, f64::max);
+    fn tilt(&self, trajectory: &Trajectory) -> Result<(), Problem> {
+        let needed_rad = extremes(trajectory).map(|tilt_rad| tilt_rad.norm()).fold(0.0, f64::max);
         if needed_rad <= self.model.max_tilt_rad + 1e-12 {
             return Ok(());
         }
@@ -124,19 +124,19 @@ impl<'a> Reach<'a> {
         Err(self.reader.problem(self.key(&["amplitude_deg", larger]), what, remedy))
     }
 
-    fn position(&self, profile: &Profile, orbit: Orbit) -> Result<(), Problem> {
+    fn position(&self, trajectory: &Trajectory, orbit: Orbit) -> Result<(), Problem> {
         let key = self.key(&["waypoints", "orbit_target_m", "target_m", "orbit_length_m", "length_m"]);
         if let Some(shortage) =
-            worst(extremes(profile).flat_map(|target_m| self.room(target_m, "the target is")))
+            worst(extremes(trajectory).flat_map(|target_m| self.room(target_m, "the target is")))
         {
             return Err(self.refusal(key, shortage));
         }
-        let path_s = profile.waypoints.last().map_or(0.0, |last| last.after_s);
-        let wave_s = profile
+        let path_s = trajectory.waypoints.last().map_or(0.0, |last| last.after_s);
+        let wave_s = trajectory
             .wave
             .map_or(0.0, |wave| wave.chirp.map_or(1.0 / wave.frequency_hz, |chirp| chirp.duration_s));
         let efforts = over((path_s + wave_s).min(self.lasts_s.unwrap_or(f64::INFINITY))).flat_map(|t_s| {
-            let motion = profile_at(profile, self.start_m, t_s);
+            let motion = trajectory_at(trajectory, self.start_m, t_s);
             // Beneath the controller the table must also be able to apply the orbital forces themselves.
             let orbital_m_s2 = self.model.lead(orbital_forces(&orbit, &motion)).norm();
             self.effort(&motion).chain(self.acceleration(orbital_m_s2))
@@ -145,7 +145,7 @@ impl<'a> Reach<'a> {
             .map_or(Ok(()), |shortage| Err(self.refusal(self.key(&["amplitude_m", "ramp_s", key]), shortage)))
     }
 
-    fn tension(&self, profile: &Profile, toward_m: Vec2) -> Result<(), Problem> {
+    fn tension(&self, trajectory: &Trajectory, toward_m: Vec2) -> Result<(), Problem> {
         let (model, bench, key) =
             (&self.model, self.reader.bench, self.key(&["orbit_tension_n", "tension_n", "length_m"]));
         if !model.tethered {
@@ -155,7 +155,7 @@ impl<'a> Reach<'a> {
                 "attach it",
             ));
         }
-        let (least_n, most_n) = extremes(profile)
+        let (least_n, most_n) = extremes(trajectory)
             .fold((f64::INFINITY, 0.0_f64), |(least, most), value| (least.min(value.x), most.max(value.x)));
         let least_held_n = 2.0 * crate::controller::estimation::contact_n(bench);
         if least_n < least_held_n {
@@ -299,9 +299,9 @@ fn over(duration_s: f64) -> impl Iterator<Item = f64> {
 }
 
 /// Each waypoint, at both peaks of the wave.
-fn extremes(profile: &Profile) -> impl Iterator<Item = Vec2> {
-    let amplitude = profile.wave.map_or(Vec2::zeros(), |wave| wave.amplitude.into());
-    profile
+fn extremes(trajectory: &Trajectory) -> impl Iterator<Item = Vec2> {
+    let amplitude = trajectory.wave.map_or(Vec2::zeros(), |wave| wave.amplitude.into());
+    trajectory
         .waypoints
         .iter()
         .flat_map(move |waypoint| [amplitude, -amplitude].map(|peak| Vec2::from(waypoint.value) + peak))

@@ -67,7 +67,7 @@ impl LoopInUse {
             Loop::Tension { .. } => 0.0,
             _ => {
                 self.designer(measured, conditions.bus_period_s).command_delay_s()
-                    - self.design.gains.command_delay_s
+                    - self.design.gains.safety.command_delay_s
             }
         };
         if conditions.allow_unstable

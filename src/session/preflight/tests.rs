@@ -1,4 +1,5 @@
 use super::*;
+use crate::signals::PlantKind;
 use crate::tests::rig::{ON_THE_TWIN, load};
 
 fn refusal(scenario: &str, overrides: &[&str]) -> Problem {

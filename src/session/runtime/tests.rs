@@ -143,7 +143,7 @@ fn run_on(
             twin: Twin::new(&bench, &Start::default(), 1).unwrap(),
             drives: drives.clone(),
         }),
-        cycle: Cycle::new(&bench, Equipment::FULL),
+        cycle: Cycle::new(&bench, Equipment::FULL, Default::default()),
         director: Saboteur { mischief: Some(in_director) },
     };
     let mut entries = Vec::new();

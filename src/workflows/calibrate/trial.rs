@@ -81,7 +81,7 @@ impl<'a> Trial<'a> {
             await_calm(&mut station, bench, interrupts)?;
         }
         station.plant = Box::new(Disguised { plant: station.plant, disguise: self.disguise });
-        let command_delay_s = self.plan.approved.gains.command_delay_s;
+        let command_delay_s = self.plan.approved.gains.safety.command_delay_s;
         let mut tracer = Tracer::new(bench.table.lag_s, bench.camera.model.delay_s, command_delay_s);
         let run = self.plan.run(&mut Some(station), folder, interrupts, &mut [&mut tracer, watcher]);
         let run = run.map_err(CalibrationError::Run)?;

@@ -1,6 +1,8 @@
 //! The subcommands that are one request each. The daemon checks their values.
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
+use strum::VariantNames;
 
 use crate::cli::Failure;
 use crate::cli::numbers::finite;
@@ -28,7 +30,7 @@ pub enum Order {
         #[arg(value_parser = finite)]
         y_m: f64,
         /// The position law
-        #[arg(long, value_enum)]
+        #[arg(long, value_parser = PossibleValuesParser::new(PositionLaw::VARIANTS).try_map(|name| name.parse::<PositionLaw>()))]
         controller: Option<PositionLaw>,
         /// Get there steadily over this time
         #[arg(long, value_parser = finite)]

@@ -3,27 +3,31 @@
 use super::phase::Phase;
 use crate::controller::estimation::{Estimate, Estimator, Model};
 use crate::controller::safety::{
-    DriveWatch, Findings, LoadWatch, MotionWatch, PoseWatch, Pulse, TimingWatch,
+    DriveWatch, Findings, Liveness, LoadWatch, MotionWatch, PoseWatch, TimingWatch,
 };
 use crate::settings::Bench;
 use crate::signals::{Device, Equipment, Health, Readings};
 
+/// The watches on every device, and the estimator that they feed.
 #[derive(Debug)]
-pub struct Senses {
+pub struct Monitors {
     pub equipment: Equipment,
     pub pose: PoseWatch,
     pub load: LoadWatch,
     pub drives: DriveWatch,
     pub motion: MotionWatch,
     pub estimator: Estimator,
-    /// There is a load cell, and it can be believed.
-    pub feels_tether: bool,
+    /// Whether there is a load cell that can be believed.
+    pub trusts_load_cell: bool,
+    pub rejected_samples: u64,
+    /// The cycles missed since time zero.
+    pub missed_cycles: u64,
     timing: TimingWatch,
-    /// For a bench without a spool.
+    /// The tether's length on a bench without a spool.
     fixed_length_m: f64,
 }
 
-impl Senses {
+impl Monitors {
     pub fn new(bench: &Bench, equipment: Equipment) -> Self {
         Self {
             equipment,
@@ -32,7 +36,9 @@ impl Senses {
             drives: DriveWatch::new(bench, equipment),
             motion: MotionWatch::new(bench),
             estimator: Estimator::new(bench),
-            feels_tether: false,
+            trusts_load_cell: false,
+            rejected_samples: 0,
+            missed_cycles: 0,
             timing: TimingWatch::new(bench),
             fixed_length_m: bench.tether.length_m,
         }
@@ -57,24 +63,26 @@ impl Senses {
 
         if self.equipment.load_cell {
             let length_m = self.length_m(phase);
-            self.load.screen(&readings.loads, phase.is_live(), findings, |sample| {
+            self.load.screen(&readings.loads, phase.is_supervised(), findings, |sample| {
                 self.estimator.observe_tension(sample, length_m)
             });
-            self.feels_tether = self.load.judge(clock_s, findings);
-            if !self.feels_tether {
+            self.trusts_load_cell = self.load.judge(clock_s, findings);
+            if !self.trusts_load_cell {
                 self.estimator.lose_tension();
             }
         }
         if self.equipment.camera {
             self.pose.observe(clock_s, readings.pose, &mut self.estimator, findings);
         }
+        self.rejected_samples += u64::from(readings.rejected) + u64::from(findings.rejected);
+        self.missed_cycles += u64::from(readings.missed_cycles);
     }
 
     pub fn reported_length_m(&self) -> f64 {
         self.drives.length_m().map_or(self.fixed_length_m, |length_m| length_m.value)
     }
 
-    /// The ramp is smoother and fresher than the spool's reports.
+    /// The tether's length. The ramp is smoother and fresher than the spool's reports.
     fn length_m(&self, phase: &Phase) -> f64 {
         match phase {
             Phase::Active(active) => active.spool.length_m,
@@ -101,11 +109,11 @@ impl Senses {
     }
 
     /// Each device that the plant could have, in the order of [`Device`].
-    pub fn pulses(&self) -> [Option<(Device, &Pulse)>; 6] {
-        let [roll, pitch, spool, inputs] = &self.drives.pulses;
+    pub fn liveness(&self) -> [Option<(Device, &Liveness)>; 6] {
+        let [roll, pitch, spool, inputs] = &self.drives.liveness;
         [
-            (Device::Camera, &self.pose.pulse),
-            (Device::LoadCell, &self.load.pulse),
+            (Device::Camera, &self.pose.liveness),
+            (Device::LoadCell, &self.load.liveness),
             (Device::Roll, roll),
             (Device::Pitch, pitch),
             (Device::Spool, spool),
@@ -115,7 +123,7 @@ impl Senses {
     }
 
     pub fn health(&self, clock_s: f64, findings: &Findings) -> [Option<Health>; 6] {
-        self.pulses()
-            .map(|entry| entry.map(|(device, pulse)| pulse.health(clock_s, findings.concern(device))))
+        self.liveness()
+            .map(|entry| entry.map(|(device, liveness)| liveness.health(clock_s, findings.concern(device))))
     }
 }

@@ -8,7 +8,7 @@ const WARM_UP_MESSAGES: u32 = 3;
 const WARM_UP_S: f64 = 0.3;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Pulse {
+pub struct Liveness {
     max_age_s: f64,
     last_s: Option<f64>,
     steady_since_s: f64,
@@ -16,12 +16,12 @@ pub struct Pulse {
     mean_gap_s: f64,
 }
 
-impl Pulse {
+impl Liveness {
     pub fn new(max_age_s: f64) -> Self {
         Self { max_age_s, last_s: None, steady_since_s: 0.0, messages: 0, mean_gap_s: 0.0 }
     }
 
-    pub fn beat(&mut self, at_s: f64) {
+    pub fn record(&mut self, at_s: f64) {
         match self.last_s.replace(at_s).map(|last_s| at_s - last_s).filter(|gap_s| *gap_s <= self.max_age_s) {
             Some(gap_s) => {
                 self.mean_gap_s += (gap_s - self.mean_gap_s) / f64::from(self.messages.min(50));

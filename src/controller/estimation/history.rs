@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 use crate::signals::Vec2;
 
 #[derive(Debug)]
-pub struct Timeline {
+pub struct VectorHistory {
     points: VecDeque<(f64, Vec2)>,
 }
 
-impl Timeline {
+impl VectorHistory {
     pub fn with_capacity(points: usize) -> Self {
         Self { points: VecDeque::with_capacity(points) }
     }

@@ -1,0 +1,24 @@
+//! The inputs that every phase shares.
+
+use crate::controller::estimation::{Estimate, Model};
+use crate::controller::safety::{Brake, DriveWatch, Findings};
+use crate::settings::Bench;
+use crate::signals::SafetyGains;
+
+/// What a phase may look at in one cycle. The laws' gains are left out, so that a stop cannot use them.
+pub struct TickContext<'a> {
+    pub clock_s: f64,
+    pub elapsed_s: f64,
+    pub bench: &'a Bench,
+    pub model: &'a Model,
+    pub safety: &'a SafetyGains,
+    pub estimate: Option<&'a Estimate>,
+    pub drives: &'a DriveWatch,
+    pub findings: &'a Findings,
+}
+
+impl TickContext<'_> {
+    pub fn brake(&self) -> Brake<'_> {
+        Brake { model: self.model, gains: self.safety.brake }
+    }
+}

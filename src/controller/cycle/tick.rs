@@ -1,0 +1,218 @@
+//! The cycle itself: readings and requests in, a command out.
+
+use super::arming;
+use super::context::TickContext;
+use super::monitors::Monitors;
+use super::phase::Phase;
+use super::row::row;
+use crate::controller::estimation::{Estimate, Model};
+use crate::controller::laws::Targets;
+use crate::controller::safety::{Brake, Findings, Latch, Response};
+use crate::settings::Bench;
+use crate::signals::{
+    Blocker, Command, Equipment, Event, Events, Fault, Gains, Motion, Readings, Request, Row, SafetyGains,
+    Status,
+};
+
+/// The result of one tick.
+#[derive(Debug)]
+pub struct Output {
+    pub command: Command,
+    pub status: Status,
+    pub row: Row,
+    pub events: Events,
+}
+
+/// The whole controller of one bench, with all its state.
+#[derive(Debug)]
+pub struct Cycle {
+    bench: Bench,
+    model: Model,
+    safety: SafetyGains,
+    monitors: Monitors,
+    latch: Latch,
+    phase: Phase,
+    /// The laws' gains. Nothing else reads them.
+    gains: Option<Gains>,
+    last_clock_s: Option<f64>,
+    zero_s: Option<f64>,
+}
+
+impl Cycle {
+    /// `bench` fixes every fault threshold, and `safety` the brake and the command delay. No request
+    /// changes them afterwards.
+    pub fn new(bench: &Bench, equipment: Equipment, safety: SafetyGains) -> Self {
+        Self {
+            bench: bench.clone(),
+            model: Model::of(bench),
+            safety,
+            monitors: Monitors::new(bench, equipment),
+            latch: Latch::default(),
+            phase: Phase::Resting,
+            gains: None,
+            last_clock_s: None,
+            zero_s: None,
+        }
+    }
+
+    pub fn tick(&mut self, clock_s: f64, readings: &Readings, requests: &[Request]) -> Output {
+        let (elapsed_s, horizon_s) = match self.last_clock_s.replace(clock_s) {
+            Some(last_s) => ((clock_s - last_s).max(0.0), clock_s + self.safety.command_delay_s),
+            // No command is on its way yet.
+            None => (self.model.period_s, clock_s),
+        };
+        let state_before = self.phase.state(&self.latch);
+        let (mut findings, mut events) = (Findings::default(), Events::new());
+
+        self.monitors.observe(clock_s, horizon_s, elapsed_s, readings, &self.phase, &mut findings);
+        let mut estimate = self.monitors.estimate(&self.phase);
+        self.supervise(clock_s, estimate.as_ref(), elapsed_s, &mut findings);
+        self.latch.observe(&findings, self.phase.is_supervised(), &mut events);
+
+        for request in requests {
+            self.apply_request(request, clock_s, &mut estimate, &findings, &mut events);
+        }
+        let (command, targets) = self.act(clock_s, elapsed_s, estimate.as_ref(), &findings, &mut events);
+
+        let status = self.status(clock_s, estimate.as_ref(), &findings);
+        if status.state != state_before {
+            let _ = events.try_push(Event::StateChanged { from: state_before, to: status.state });
+        }
+        let row = row(&self.monitors, &status, &command, estimate.as_ref(), &targets);
+        Output { command, status, row, events }
+    }
+
+    /// Looks for the faults that need the estimate.
+    fn supervise(
+        &mut self,
+        clock_s: f64,
+        estimate: Option<&Estimate>,
+        elapsed_s: f64,
+        findings: &mut Findings,
+    ) {
+        let Some(estimate) = estimate else { return };
+        let monitors = &mut self.monitors;
+        monitors.motion.watch_speed(estimate, findings);
+        // Once the legs or the pose are in doubt, so is everything that the model says.
+        if self.phase.is_supervised() && self.latch.response() < Some(Response::Level) {
+            monitors.motion.watch_forces(estimate, monitors.trusts_load_cell, elapsed_s, findings);
+        }
+        if let Phase::Active(active) = &self.phase {
+            monitors.load.follow_pull(clock_s, estimate, self.model.mass_kg, findings);
+            let brake = Brake { model: &self.model, gains: self.safety.brake };
+            monitors.motion.look_ahead(&brake, estimate, active.limiter.tilt().acceleration_m_s2(), findings);
+        }
+    }
+
+    fn apply_request(
+        &mut self,
+        request: &Request,
+        clock_s: f64,
+        estimate: &mut Option<Estimate>,
+        findings: &Findings,
+        events: &mut Events,
+    ) {
+        let equipment = self.monitors.equipment;
+        let accepted = match request {
+            Request::Arm if self.phase.is_live() => true,
+            Request::Arm => {
+                if let Some(blocker) = self.blocker(clock_s, estimate.as_ref(), findings) {
+                    let _ = events.try_push(Event::ArmRefused { blocker });
+                } else {
+                    self.phase = self.monitors.arm(self.model);
+                    *estimate = self.monitors.estimate(&self.phase);
+                }
+                true
+            }
+            Request::Start => {
+                (self.zero_s, self.monitors.missed_cycles) = (Some(clock_s), 0);
+                true
+            }
+            Request::Goal(goal) => {
+                arming::supports(goal, equipment, self.gains.as_ref()) && self.phase.set_goal(goal, clock_s)
+            }
+            Request::Spool(spool_move) => {
+                equipment.spool && self.phase.move_spool(*spool_move, &self.bench.spool)
+            }
+            Request::Gains(gains) => {
+                self.gains = Some(gains.clone());
+                self.phase.hand_over();
+                true
+            }
+            Request::Tare { zero_n } => !self.phase.is_live() && self.monitors.tare(*zero_n),
+            Request::Stop => {
+                self.phase.stop(clock_s);
+                true
+            }
+            Request::Level if self.is_halted() => false,
+            Request::Level => {
+                self.phase.level(self.model, self.monitors.drives.tilt(), clock_s);
+                true
+            }
+            Request::Raise(fault) => {
+                if *fault == Fault::LoadCellRestarted {
+                    self.monitors.load.require_tare();
+                }
+                self.latch.raise(*fault, events);
+                true
+            }
+            Request::Reset if self.phase.is_live() => false,
+            Request::Reset => {
+                self.latch.reset(findings, events);
+                true
+            }
+        };
+        if !accepted {
+            let _ = events.try_push(Event::RequestIgnored);
+        }
+    }
+
+    fn is_halted(&self) -> bool {
+        self.latch.response() == Some(Response::Halt)
+    }
+
+    /// The first thing that stands in the way of arming.
+    fn blocker(&self, clock_s: f64, estimate: Option<&Estimate>, findings: &Findings) -> Option<Blocker> {
+        arming::blocker(clock_s, &self.monitors, &self.latch, estimate, findings)
+            .or(self.gains.is_none().then_some(Blocker::NoGains))
+    }
+
+    fn act(
+        &mut self,
+        clock_s: f64,
+        elapsed_s: f64,
+        estimate: Option<&Estimate>,
+        findings: &Findings,
+        events: &mut Events,
+    ) -> (Command, Targets) {
+        if self.is_halted() {
+            self.phase = Phase::Resting;
+            return (Command { legs: Motion::Halt, spool: Motion::Halt }, Targets::default());
+        }
+        let context = TickContext {
+            clock_s,
+            elapsed_s,
+            bench: &self.bench,
+            model: &self.model,
+            safety: &self.safety,
+            estimate,
+            drives: &self.monitors.drives,
+            findings,
+        };
+        self.phase.act(&context, self.gains.as_ref(), &mut self.latch, events)
+    }
+
+    fn status(&self, clock_s: f64, estimate: Option<&Estimate>, findings: &Findings) -> Status {
+        let blocker = if self.phase.is_live() { None } else { self.blocker(clock_s, estimate, findings) };
+        Status {
+            state: self.phase.state(&self.latch),
+            mode: self.phase.mode(),
+            faults: self.latch.faults(),
+            blocker,
+            level: self.monitors.drives.is_level(clock_s),
+            // Rounded to nanoseconds, so that the difference of two deadlines is on the grid again.
+            t_s: self.zero_s.map(|zero_s| ((clock_s - zero_s) * 1e9).round() / 1e9),
+            health: self.monitors.health(clock_s, findings),
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The list of laws. A new law is a new file and a new variant here.
+
+use super::context::{LawContext, LawOutput};
+use super::orbit::OrbitControl;
+use super::position::PositionControl;
+use super::tension::TensionControl;
+use super::tilt::TiltControl;
+use crate::signals::{Events, Fault, Goal, Mode};
+
+/// The law in use. Each variant owns its state, so nothing is carried from one mode into another.
+#[derive(Debug)]
+pub enum Law {
+    Level,
+    Tilt(TiltControl),
+    Position(PositionControl),
+    Tension(TensionControl),
+    Orbit(OrbitControl),
+}
+
+impl Law {
+    pub fn new(goal: Goal) -> Self {
+        match goal {
+            Goal::Level => Self::Level,
+            Goal::Tilt(trajectory) => Self::Tilt(TiltControl::new(trajectory)),
+            Goal::Position { trajectory, law, .. } => Self::Position(PositionControl::new(trajectory, law)),
+            Goal::Tension { trajectory, toward_m, .. } => {
+                Self::Tension(TensionControl::new(trajectory, toward_m))
+            }
+            Goal::Orbit { release, .. } => Self::Orbit(OrbitControl::new(release)),
+        }
+    }
+
+    pub fn mode(&self) -> Mode {
+        match self {
+            Self::Level => Mode::Level,
+            Self::Tilt(_) => Mode::Tilt,
+            Self::Position(_) => Mode::Position,
+            Self::Tension(_) => Mode::Tension,
+            Self::Orbit(_) => Mode::Orbit,
+        }
+    }
+
+    /// Takes a new goal, `since_s` after the last. Within one mode a law keeps its state, so that a
+    /// held tether stays held.
+    pub fn set_goal(&mut self, goal: Goal, since_s: f64) {
+        match (self, goal) {
+            (Self::Tilt(tilt), Goal::Tilt(trajectory)) => tilt.set_goal(trajectory, since_s),
+            (Self::Position(position), Goal::Position { trajectory, law, .. }) => {
+                position.set_goal(trajectory, law, since_s)
+            }
+            (Self::Tension(tension), Goal::Tension { trajectory, toward_m, .. }) => {
+                tension.set_goal(trajectory, toward_m, since_s)
+            }
+            (law, goal) => *law = Self::new(goal),
+        }
+    }
+
+    /// What a feedback law asks for, without the orbital forces beneath it, or the fault that ends
+    /// it. `None` for a law without feedback.
+    pub fn feedback(
+        &mut self,
+        context: &LawContext,
+        events: &mut Events,
+    ) -> Result<Option<LawOutput>, Fault> {
+        Ok(match self {
+            Self::Level | Self::Tilt(_) => None,
+            Self::Position(position) => Some(position.update(context)),
+            Self::Tension(tension) => Some(tension.update(context, events)?),
+            Self::Orbit(orbit) => Some(orbit.update(context, events)),
+        })
+    }
+}
