@@ -134,6 +134,38 @@ fn a_scenario_cannot_change_the_facts_of_real_hardware() {
 }
 
 #[test]
+fn a_scenario_cannot_widen_a_fault_on_real_hardware() {
+    let lab = Lab::new();
+    lab.run(["init"]).expect_code(0);
+    lab.write("bench.toml", lab.read("bench.toml").replace("\n#> ", "\n"));
+    let check = |plant, setting: String| {
+        lab.write("move.toml", format!("{setting}\n{MOVE}"));
+        lab.run(["check", "move.toml", "--bench", "bench.toml", "--plant", plant])
+    };
+    for (key, wider, tighter) in [
+        ("control.tether_search_m", 1.0, 0.01),
+        ("control.tension_filter_hz", 0.5, 5.0),
+        ("loop.rate_hz", 50.0, 125.0),
+    ] {
+        check("hardware", format!("{key} = {wider}")).expect_code(2).expect_log(&[
+            "move.toml:1",
+            key,
+            "widens",
+        ]);
+        check("hardware", format!("{key} = {tighter}")).expect_code(0);
+        check("twin", format!("{key} = {wider}")).expect_code(0);
+    }
+    for setting in [
+        "table.max_rate_deg_s = 999",
+        "load_cell.noise_n = 0.5",
+        "camera.noise_m = 0.04",
+        "spool.max_speed_m_s = 1",
+    ] {
+        check("hardware", setting.to_owned()).expect_code(2).expect_log(&["move.toml:1", "contradicts"]);
+    }
+}
+
+#[test]
 fn a_path_in_a_file_is_relative_to_that_file() {
     let lab = Lab::new();
     lab.write("suite/move.toml", MOVE);
@@ -157,11 +189,12 @@ fn files_read_the_same_however_they_were_saved() {
         text.replace('\n', "\r").into_bytes(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         text.chars().map(|latin1| latin1 as u8).collect(),
     ] {
         assert_eq!(merged(&saved), clean);
     }
+    lab.write("move.toml", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    lab.run(["check", "move.toml"]).expect_code(2).expect_log(&["move.toml", "saved as UTF-8"]);
 }
 
 #[test]

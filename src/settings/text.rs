@@ -4,12 +4,21 @@ use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
-use super::encoding::decode;
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
+
 use super::{Problem, SettingsError};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
-/// The text of a small file in UTF-8, UTF-16 or Latin-1, with any line ending turned into `\n`.
+/// The likeliest encoding of a text that begins with `start`. Decoding lets a byte-order mark overrule it.
+pub fn encoding_of(start: &[u8], is_whole: bool) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(start, is_whole);
+    detector.guess(None, Utf8Detection::Allow)
+}
+
+/// The text of a small file, with any line ending turned into `\n`.
 pub fn read_text(path: &Path) -> Result<String, SettingsError> {
     let refuse = |what: String, remedy| Problem::new("", what, remedy).at(path.display());
     let mut bytes = Vec::new();
@@ -23,8 +32,9 @@ pub fn read_text(path: &Path) -> Result<String, SettingsError> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(refuse(format!("larger than {} MiB", MAX_FILE_BYTES >> 20), "name a TOML settings file"));
     }
-    match decode(&bytes) {
-        Some(text) if !text.contains('\0') => Ok(text),
-        _ => Err(refuse("this is not text".to_owned(), "name a TOML file, saved as UTF-8")),
+    let (text, _, is_malformed) = encoding_of(&bytes, true).decode(&bytes);
+    if is_malformed || text.contains('\0') {
+        return Err(refuse("this is not text".to_owned(), "name a TOML file, saved as UTF-8"));
     }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

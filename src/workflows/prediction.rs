@@ -113,7 +113,8 @@ impl Forecast {
             length_m: Some(reduced.free_length_m())
                 .filter(|length_m| (length_m + x_m).is_finite() && *length_m > 0.0)?,
         };
-        let twin = FullTwin { mechanics: Mechanics::new(built, &state), length_m: built.tether.length_m };
+        let mechanics = Mechanics::new(&built.as_built().ok()?, &state);
+        let twin = FullTwin { mechanics, length_m: built.tether.length_m };
         let mut rollout = Rollout::new(twin, &physics, anchor.now_s());
         let span_s = [from_s, from_s + HORIZON_S];
         rollout.advance(history, span_s[1]);

@@ -68,7 +68,7 @@ impl Recorded {
     pub fn rerun(&self, bench: &Bench, signals: &[Signal], progress: &dyn Fn(f64)) -> Result<Log, Problem> {
         let mut header = Header { plant: PlantKind::Twin, ..self.header.clone() };
         header.settings.bench = bench.clone();
-        let mut twin = Twin::new(bench, &self.start(&bench.as_built()?), header.seed)?;
+        let mut twin = Twin::new(bench, &self.start(&bench.describing(&bench.as_built()?)), header.seed)?;
         let safety = header.safety_gains(self.requests.iter().map(|(_, request)| request));
         let mut cycle = Cycle::new(&self.header.settings.bench, header.equipment, safety);
         if let Some(first) = self.beats.first().filter(|_| self.header.plant != PlantKind::Twin) {

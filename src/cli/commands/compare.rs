@@ -116,14 +116,16 @@ fn twin_of(a: &Log, arguments: &Arguments, signals: &[Signal]) -> Result<(Log, O
     let built = bench.as_built().map_err(|problem| refuse(&problem))?;
     let mut twin = (recorded.rerun(&bench, signals, &progress::of_work("running the twin".to_owned())))
         .map_err(|problem| refuse(&problem))?;
-    let [own, of_a] = [&built, believed].map(|bench| bench.tether.attached.then_some(bench.tether.length_m));
+    let [own, of_a] =
+        [&built.tether, &believed.tether].map(|tether| tether.attached.then_some(tether.length_m));
     if (own.unwrap_or(0.0) - of_a.unwrap_or(0.0)).abs() > believed.control.tether_search_m {
         let [own, of_a] = [own, of_a]
             .map(|length_m| length_m.map_or("none".to_owned(), |length_m| quantity(length_m, "m")));
         twin.warnings.push(format!("its tether is {own}, where A began with {of_a}; --set can change tether.length_m and tether.attached"));
     }
     reading::warn(&twin.name, &twin.warnings);
-    let prediction = progress::busy("forecasting", || Prediction::of_run(&recorded.history, &built));
+    let prediction =
+        progress::busy("forecasting", || Prediction::of_run(&recorded.history, &bench.describing(&built)));
     if prediction.is_none() {
         reading::warn(
             &a.name,

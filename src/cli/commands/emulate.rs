@@ -94,7 +94,8 @@ fn input_lines() -> mpsc::Receiver<String> {
     std::thread::spawn(move || {
         let mut bytes = Vec::new();
         while let Ok(1..) = io::stdin().lock().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes) {
-            let line = String::from_utf8_lossy(&std::mem::take(&mut bytes)).replace('\u{feff}', "");
+            let line = crate::settings::encoding_of(&bytes, true).decode(&bytes).0.into_owned();
+            bytes.clear();
             if !line.trim().is_empty() && sender.send(line).is_err() {
                 break;
             }

@@ -74,10 +74,10 @@ impl Emulator {
         let mut wires = Wires::new(folder)?;
         let bench = description::complete(bench, &mut wires)?;
         DevicePlan::new(&bench, None)?;
-        let mut built = bench.as_built()?;
+        let mut exact = bench.describing(&bench.as_built()?);
         // The twin adds any error in the level offset itself.
-        built.table.level_offset_deg = bench.table.level_offset_deg;
-        let plan = DevicePlan::new(&built, None)
+        exact.table.level_offset_deg = bench.table.level_offset_deg;
+        let plan = DevicePlan::new(&exact, None)
             .map_err(|problem| Problem { key: format!("twin.{}", problem.key), ..problem })?;
 
         let ((controls, controlled), (snapshot, snapshots)) =

@@ -2,7 +2,7 @@
 //! that it believes they stand for.
 
 use super::injections::Injections;
-use crate::settings::Bench;
+use crate::settings::{Bench, BuiltBench};
 use crate::signals::{Command, Device, DriveCondition, InjectionKind, Motion, Readings, Stamped, Tilt};
 
 /// The code of an injected alarm.
@@ -71,7 +71,7 @@ pub struct Drives {
 }
 
 impl Drives {
-    pub fn new(believed: &Bench, built: &Bench, start: Tilt) -> Self {
+    pub fn new(believed: &Bench, built: &BuiltBench, start: Tilt) -> Self {
         let leg = |device, position| Motor {
             device,
             position,

@@ -1,7 +1,7 @@
 //! The floater: a disc that slides and turns on the table, between compliant rails.
 
 use super::space::Vec3;
-use crate::settings::Bench;
+use crate::settings::BuiltBench;
 use crate::signals::{Pose, Vec2};
 
 /// The default rail, for each kilogram of floater: it rings at 100 rad/s.
@@ -41,7 +41,7 @@ pub struct Body {
 }
 
 impl Body {
-    pub fn of(built: &Bench) -> Self {
+    pub fn of(built: &BuiltBench) -> Self {
         let (mass_kg, radius_m) = (built.floater.mass_kg, built.floater.diameter_m / 2.0);
         let (table, floater) = (&built.twin.table, &built.twin.floater);
         let rail_stiffness_n_m = table.rail_stiffness_n_m.unwrap_or(RAIL_STIFFNESS_N_M_KG * mass_kg);

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use super::Mechanics;
 use super::injections::Injections;
 use super::sensor::{Errors, Model, Sensor};
-use crate::settings::{Bench, SensorFidelity};
+use crate::settings::{BuiltBench, SensorFidelity};
 use crate::signals::{Device, InjectionKind, Load, Pose, Readings, Stamped};
 
 /// What there is to measure at one moment.
@@ -34,10 +34,11 @@ pub struct Instruments {
 }
 
 impl Instruments {
-    pub fn new(built: &Bench, mechanics: &Mechanics, seed: u64) -> Self {
+    /// Ideal sensors are read once in each `period_s` of the loop.
+    pub fn new(built: &BuiltBench, period_s: f64, mechanics: &Mechanics, seed: u64) -> Self {
         let ideal = built.twin.sensors == SensorFidelity::Ideal;
         let (camera, load_cell) = if ideal {
-            (Model::ideal(built.period_s()), Model::ideal(built.period_s()))
+            (Model::ideal(period_s), Model::ideal(period_s))
         } else {
             (camera_model(built), load_cell_model(built))
         };
@@ -119,7 +120,7 @@ impl Instruments {
     }
 }
 
-fn camera_model(built: &Bench) -> Model<3> {
+fn camera_model(built: &BuiltBench) -> Model<3> {
     let (camera, effects) = (&built.camera.model, &built.twin.camera);
     let axis = |axis: usize| Errors {
         noise: camera.noise_m,
@@ -137,7 +138,7 @@ fn camera_model(built: &Bench) -> Model<3> {
     }
 }
 
-fn load_cell_model(built: &Bench) -> Model<1> {
+fn load_cell_model(built: &BuiltBench) -> Model<1> {
     let (cell, effects) = (&built.load_cell.model, &built.twin.load_cell);
     let errors = Errors {
         noise: cell.noise_n,

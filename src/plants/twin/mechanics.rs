@@ -5,7 +5,7 @@ use super::space::Vec3;
 use super::spool::Spool;
 use super::table::Table;
 use super::tether::{Cylinder, Fibre, Obstacles, Surroundings, Tether};
-use crate::settings::{Bench, Start};
+use crate::settings::{BuiltBench, Start};
 use crate::signals::{Pose, Tilt, Vec2};
 
 /// Everything but the thread's shape, which starts at rest between its ends.
@@ -24,7 +24,7 @@ pub struct State {
 
 impl State {
     /// With the table truly at the start's tilt.
-    pub fn at_start(built: &Bench, start: &Start) -> Self {
+    pub fn at_start(built: &BuiltBench, start: &Start) -> Self {
         let [x_m, y_m] = start.position_m;
         Self {
             pose: Pose { x_m, y_m, yaw_rad: start.yaw_deg.to_radians() },
@@ -61,8 +61,8 @@ struct Layout {
 }
 
 impl Mechanics {
-    /// `built` is a bench that [`Bench::as_built`] returned and [`super::check_solver`] accepts.
-    pub fn new(built: &Bench, state: &State) -> Self {
+    /// The mechanics in `state`, for a bench that [`super::check_solver`] accepts.
+    pub fn new(built: &BuiltBench, state: &State) -> Self {
         let effects = &built.twin;
         let mut mechanics = Self {
             step_s: effects.step_s,
@@ -203,7 +203,7 @@ impl Mechanics {
 }
 
 /// The damping ratio is that of the floater's ring at the bench file's length: ζ = τω / 2.
-pub(super) fn fibre(built: &Bench) -> Fibre {
+pub(super) fn fibre(built: &BuiltBench) -> Fibre {
     let tether = &built.tether;
     let ring_rad_s = (tether.axial_rigidity_n() / (tether.length_m * built.floater.mass_kg)).sqrt();
     Fibre {

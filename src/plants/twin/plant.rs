@@ -42,7 +42,7 @@ impl Twin {
         let offset = Tilt::from_degrees(built.table.level_offset_deg);
         state.tilt = Tilt::from_vector_rad(drives.legs(&injections).as_vector_rad() + offset.as_vector_rad());
         let mechanics = Mechanics::new(&built, &state);
-        let instruments = Instruments::new(&built, &mechanics, seed);
+        let instruments = Instruments::new(&built, bench.period_s(), &mechanics, seed);
         Ok(Self {
             mechanics,
             drives,

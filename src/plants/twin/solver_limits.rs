@@ -5,7 +5,7 @@
 
 use super::floater::Body;
 use super::mechanics::fibre;
-use crate::settings::{Bench, Problem};
+use crate::settings::{Bench, BuiltBench, Problem};
 
 /// Radians of a ring in one step. At this, its frequency is 0.4% high.
 const ACCURATE_RAD: f64 = 0.3;
@@ -30,7 +30,7 @@ pub fn check_solver(bench: &Bench) -> Result<(), Problem> {
     }
 }
 
-fn limits(built: &Bench) -> Vec<(f64, &'static str)> {
+fn limits(built: &BuiltBench) -> Vec<(f64, &'static str)> {
     let body = Body::of(built);
     let rail_s = longest_step_s(body.mass_kg, body.rail_stiffness_n_m, body.rail_damping_n_s_m, STABLE_RAD);
     let mut limits = vec![(rail_s, "the floater's bounce on a rail")];

@@ -1,7 +1,7 @@
 //! The spool's drum and guide: where the tether leaves, and what the load cell behind them feels.
 
 use super::space::Vec3;
-use crate::settings::Bench;
+use crate::settings::BuiltBench;
 
 const WRAP_DEG: f64 = 90.0;
 
@@ -22,7 +22,7 @@ pub struct Spool {
 }
 
 impl Spool {
-    pub fn new(built: &Bench, length_m: f64) -> Self {
+    pub fn new(built: &BuiltBench, length_m: f64) -> Self {
         let (spool, effects) = (&built.spool, &built.twin.spool);
         Self {
             anchor_m: Vec3::above(built.tether.anchor_m.into(), built.tether.height_m),

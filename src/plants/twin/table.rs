@@ -1,7 +1,7 @@
 //! The table top, from the legs' motors to the direction of gravity.
 
 use super::space::Vec3;
-use crate::settings::Bench;
+use crate::settings::BuiltBench;
 use crate::signals::{GRAVITY_M_S2, Tilt, Vec2};
 
 /// A table this close to its legs has arrived. Closing in for ever would end in slow subnormals.
@@ -25,7 +25,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new(built: &Bench, tilt: Tilt, rate_rad_s: Vec2) -> Self {
+    pub fn new(built: &BuiltBench, tilt: Tilt, rate_rad_s: Vec2) -> Self {
         let (lag_s, step_s) = (built.table.lag_s, built.twin.step_s);
         let decay = (-2.0 * step_s / lag_s).exp();
         let tilt_rad = tilt.as_vector_rad();

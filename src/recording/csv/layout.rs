@@ -1,6 +1,7 @@
 //! Finds a CSV file's header, whatever stands above it, and with it the delimiter and the columns.
 
 use super::cells::Decimal;
+use super::error::CsvError;
 use super::mapping::{Column, Mapping};
 use crate::signals::Signal;
 
@@ -20,17 +21,16 @@ pub struct Layout {
 
 impl Layout {
     /// `head` is the start of the file, with `\n` for line ends. The user's mappings come first.
-    pub fn find(head: &[u8], mappings: &[Mapping]) -> Result<Self, String> {
+    pub fn find(head: &[u8], mappings: &[Mapping]) -> Result<Self, CsvError> {
         let built_in = Mapping::built_in();
         let mut near_miss = None;
         let mut skipped_bytes = 0;
         for (skipped_lines, line) in (0..).zip(head.split(|byte| *byte == b'\n').take(MAX_TITLE_LINES)) {
             for &delimiter in DELIMITERS {
                 let headings = split(line, delimiter);
-                let place = |what| format!("line {}: {what}", skipped_lines + 1);
                 let mut lacking = None;
                 for mapping in mappings.iter().chain(&built_in) {
-                    match fit(mapping, &headings).map_err(place)? {
+                    match fit(mapping, &headings, skipped_lines + 1)? {
                         Fit::Whole(columns) if lacking.is_none() || mapping.source.is_some() => {
                             let decimal = mapping.decimal;
                             let layout =
@@ -45,7 +45,7 @@ impl Layout {
                         Fit::Whole(_) | Fit::None => {}
                     }
                 }
-                near_miss = lacking.map(|what| Err(place(what))).or(near_miss);
+                near_miss = lacking.map(Err).or(near_miss);
             }
             skipped_bytes += line.len() + 1;
         }
@@ -79,11 +79,11 @@ impl Layout {
 enum Fit {
     Whole(Vec<(usize, Column)>),
     /// A user's mapping that was surely meant for this file.
-    Lacks(String),
+    Lacks(CsvError),
     None,
 }
 
-fn fit(mapping: &Mapping, headings: &[String]) -> Result<Fit, String> {
+fn fit(mapping: &Mapping, headings: &[String], line: u64) -> Result<Fit, CsvError> {
     let (mut found, mut missing, mut doubled) = (Vec::new(), Vec::new(), None);
     for column in &mapping.columns {
         let matching = |same: fn(&str, &str) -> bool| -> Vec<_> {
@@ -96,18 +96,21 @@ fn fit(mapping: &Mapping, headings: &[String]) -> Result<Fit, String> {
         doubled = doubled.or((places.len() > 1).then_some(&column.heading));
         match places.first() {
             Some(place) => found.push((*place, column.clone())),
-            None => missing.push(column.heading.as_str()),
+            None => missing.push(column.heading.clone()),
         }
     }
     let usable = found.len() >= 2 && found.iter().any(|(_, column)| column.signal == Signal::Time);
     Ok(match (&mapping.source, doubled) {
-        (Some(source), _) if !missing.is_empty() && found.len() >= missing.len() => Fit::Lacks(format!(
-            "there is no column {missing:?}, which {source} names; correct it to one of {headings:?}"
-        )),
-        (source, _) if !usable || (source.is_some() && !missing.is_empty()) => Fit::None,
-        (_, Some(heading)) => {
-            return Err(format!("two columns are headed {heading:?}; rename or remove one"));
+        (Some(source), _) if !missing.is_empty() && found.len() >= missing.len() => {
+            Fit::Lacks(CsvError::MissingColumns {
+                line,
+                missing,
+                mapping: source.clone(),
+                headings: headings.to_vec(),
+            })
         }
+        (source, _) if !usable || (source.is_some() && !missing.is_empty()) => Fit::None,
+        (_, Some(heading)) => return Err(CsvError::RepeatedHeading { line, heading: heading.clone() }),
         (_, None) => Fit::Whole(found),
     })
 }
@@ -126,18 +129,14 @@ pub fn same_name(a: &str, b: &str) -> bool {
 fn split(line: &[u8], delimiter: u8) -> Vec<String> {
     let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).from_reader(line);
     let record = reader.byte_records().next().and_then(Result::ok).unwrap_or_default();
-    record.iter().map(|cell| super::text(cell).trim().to_owned()).collect()
+    record.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_owned()).collect()
 }
 
-fn no_header(head: &[u8]) -> String {
+fn no_header(head: &[u8]) -> CsvError {
     let first = head.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).find(|line| !line.is_empty());
-    let Some(first) = first else { return "is empty; give a run or a CSV log".to_owned() };
-    if head.contains(&0) {
-        return "is neither a recording nor text; save a spreadsheet as CSV, and unpack an archive"
-            .to_owned();
+    match first {
+        None => CsvError::Empty,
+        Some(_) if head.contains(&0) => CsvError::NotText,
+        Some(line) => CsvError::NoHeader { start: String::from_utf8_lossy(line).chars().take(80).collect() },
     }
-    let start: String = super::text(first).chars().take(80).collect();
-    format!(
-        "has no header that tiptilt knows, and starts with {start:?}; it needs `t_s` and a signal such as `x_m`, or `Time, PosX, PosY, PosZ, Tension`, or a --mapping file that names its columns"
-    )
 }

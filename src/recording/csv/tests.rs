@@ -1,6 +1,8 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::recording::Log;
+use crate::signals::Signal;
 
 const CLEAN: &str = "t_s,x_m,tension_n\n0,0.125,0.08\n0.5,-1.5,0.09\n1,2,0.1\n";
 const X_M: [[f64; 2]; 3] = [[0.0, 0.125], [0.5, -1.5], [1.0, 2.0]];
@@ -39,8 +41,31 @@ fn files_as_people_save_them_read_as_the_clean_one() {
     let utf16 = format!("\u{feff}{german}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         let log = open(&bytes, None).unwrap();
-        assert_eq!((samples(&log, Signal::X), log.warnings), (X_M.to_vec(), vec![]), "{}", text(&bytes));
+        assert_eq!(
+            (samples(&log, Signal::X), log.warnings),
+            (X_M.to_vec(), vec![]),
+            "{}",
+            bytes.escape_ascii()
+        );
     }
+}
+
+#[test]
+fn headings_and_units_in_windows_1252_are_understood() {
+    let mapping = "[columns]\nt_s = { column = 'Zeit' }\nx_m = { column = 'Länge', unit = 'µm' }";
+    let log = open(b"Zeit;L\xe4nge\r\ns;\xb5m\r\n0,5;1000000\r\n", Some(mapping)).unwrap();
+    assert_eq!(samples(&log, Signal::X), [[0.5, 1.0]]);
+    let log = open(b"t_s,roll_deg\n[s],[\xb0]\n0,1.5\n", None).unwrap();
+    assert_eq!(samples(&log, Signal::Roll), [[0.0, 1.5]]);
+}
+
+#[test]
+fn a_long_file_is_counted_in_lines_and_an_endless_line_is_refused() {
+    let rows: String = (0..150_000).map(|t_s| format!("{t_s},0.5\r\n")).collect();
+    let text = format!("\u{feff}t_s,x_m\r\n{rows}0,0\r\n");
+    let message = open(text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>(), None).unwrap_err();
+    assert!(message.contains("line 150002: time goes back"), "{message}");
+    assert!(open(format!("{CLEAN}{}", "1".repeat(2 << 20)), None).unwrap_err().contains("over 1 MiB"));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::calibration::Change;
-use crate::settings::{Draft, read_text, saved_like, write_atomically};
+use crate::settings::{Draft, read_text, write_atomically};
 
 #[derive(Debug, thiserror::Error)]
 pub enum BenchFileError {
@@ -43,6 +43,7 @@ impl BenchFile {
         let (original, text) = (fs::read(&self.path)?, read_text(&self.path)?);
         let mut draft = Draft::parse(&text)?;
         changes.iter().try_for_each(|change| draft.set(&change.key, &change.new))?;
-        Ok(write_atomically(&self.path, saved_like(&original, &draft.to_string()))?)
+        let line_end = if original.contains(&b'\r') { "\r\n" } else { "\n" };
+        Ok(write_atomically(&self.path, draft.to_string().replace('\n', line_end))?)
     }
 }

@@ -35,7 +35,7 @@ pub struct Physics {
 }
 
 impl Physics {
-    /// Keys that are repeated under `[twin]` count only once [`Bench::as_built`] has applied them.
+    /// The figures that the controller believes. [`Bench::describing`] gives those of a twin.
     pub fn of(bench: &Bench) -> Self {
         let Bench { table, floater, tether, .. } = bench;
         Self {

@@ -80,7 +80,7 @@ proptest! {
         velocity_m_s in (0.03..0.3, -0.1..0.1),
     ) {
         let mut rig = Rig::coasting(&bench, [0.14, 0.0], velocity_m_s.into());
-        let (body, reach_m) = (Body::of(&bench), bench.reach_m());
+        let (body, reach_m) = (Body::of(&bench.as_built().unwrap()), bench.reach_m());
         let start_j = energy_j(&mut rig, &body, reach_m);
         let kinetic_j = body.mass_kg * Vec2::from(<[f64; 2]>::from(velocity_m_s)).norm_squared() / 2.0;
         let gains = rig.trace(3.0, |rig| (energy_j(rig, &body, reach_m) - start_j) / kinetic_j);

@@ -12,8 +12,8 @@ fn keys_under_twin_change_the_built_bench_and_nothing_else() {
     let bench = with_twin("tether.length_m = 1.155\nfloater.mass_kg = 2\ncamera.delay_s = 0.05");
     let mut expected = bench.clone();
     (expected.tether.length_m, expected.floater.mass_kg, expected.camera.model.delay_s) = (1.155, 2.0, 0.05);
-    assert_eq!(bench.as_built(), Ok(expected.clone()));
-    assert_eq!(expected.as_built(), Ok(expected));
+    assert_eq!(bench.describing(&bench.as_built().unwrap()), expected);
+    assert_eq!(expected.as_built(), bench.as_built());
     assert_eq!(toml::from_str(&toml::to_string(&bench).unwrap()), Ok(bench));
 }
 

@@ -8,14 +8,21 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::document::parse_value;
-use super::shape::Shape;
-use super::strict::{Extent, check};
-use super::{BuiltIn, Document, Problem, Settings, SettingsError, key, nearest};
+use super::validator::{Extent, Validator, strict_schema};
+use super::{BuiltIn, Document, key};
+use crate::settings::{Problem, Settings, SettingsError, nearest};
 
 pub const VARIABLE_PREFIX: &str = "TIPTILT__";
 
 /// The sections under `[twin]` hold only what differs from the bench, so they require nothing.
-pub static SHAPE: LazyLock<Shape> = LazyLock::new(|| Shape::of::<Settings>().with_partial("twin"));
+pub static VALIDATOR: LazyLock<Validator> = LazyLock::new(|| {
+    let mut schema = strict_schema::<Settings>();
+    let sections = schema["properties"]["twin"]["properties"].as_object_mut().into_iter().flatten();
+    for section in sections.filter_map(|(_, section)| section.as_object_mut()) {
+        section.remove("required");
+    }
+    Validator::new(schema)
+});
 
 #[derive(Debug, Clone)]
 pub enum Layer {
@@ -44,7 +51,7 @@ impl Layer {
     }
 
     pub fn file(document: Document) -> Result<Self, SettingsError> {
-        check(&SHAPE, "", &document.value, Extent::Partial).map_err(|problem| document.locate(problem))?;
+        VALIDATOR.check(&document.value, Extent::Partial).map_err(|problem| document.locate(problem))?;
         Ok(Self::File(document))
     }
 
@@ -71,7 +78,7 @@ impl Layer {
         let text = text.trim();
         let value = match parse_value(key, text) {
             Some(Ok(value @ (Value::String(_) | Value::Array(_) | Value::Object(_)))) => value,
-            Some(parsed) if !SHAPE.wants_text(&parts) => parsed.map_err(|problem| problem.at(&place))?,
+            Some(parsed) if !VALIDATOR.wants_text(&parts) => parsed.map_err(|problem| problem.at(&place))?,
             // A shell takes the quotes away, so a bare word is text.
             _ => text.into(),
         };

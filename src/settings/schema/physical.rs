@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Bench, Problem};
+use crate::signals::Vec2;
 
 /// The tilting table.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -27,6 +27,13 @@ pub struct Table {
     pub level_offset_deg: [f64; 2],
 }
 
+impl Table {
+    /// How far the floater's centre can go from the table's, along x and y.
+    pub fn reach_m(&self, floater: &Floater) -> Vec2 {
+        Vec2::from(self.size_m).map(|side_m| (side_m - floater.diameter_m) / 2.0)
+    }
+}
+
 /// The body that rides on air.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Floater {
@@ -39,7 +46,7 @@ pub struct Floater {
     pub friction: f64,
 }
 
-/// The thread from the anchor to the floater.
+/// The cord from the anchor to the floater.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Tether {
     pub attached: bool,
@@ -146,7 +153,7 @@ impl Spool {
         0.1
     }
 
-    /// The thread in one turn of the helix.
+    /// The length of tether in one turn of the helix.
     pub fn turn_length_m(&self) -> f64 {
         (TAU * self.radius_m).hypot(self.helix_pitch_m)
     }
@@ -180,42 +187,4 @@ pub struct LoadCellModel {
     /// From the pull to the reading's arrival.
     #[schemars(range(min = 0, max = 0.5))]
     pub delay_s: f64,
-}
-
-impl Bench {
-    /// Checks that the table, floater, tether and spool fit together.
-    pub fn validate_physical(&self) -> Result<(), Problem> {
-        let Self { table, floater, tether, spool, .. } = self;
-        if self.reach_m().min() <= 0.0 {
-            return Err(Problem::new(
-                "floater.diameter_m",
-                format!(
-                    "a floater of {} m cannot move on a table of {:?} m",
-                    floater.diameter_m, table.size_m
-                ),
-                "make it smaller than both sides of table.size_m",
-            ));
-        }
-        if spool.min_length_m > spool.capacity_m {
-            return Err(Problem::new(
-                "spool.min_length_m",
-                format!(
-                    "{} m is more than the spool's capacity of {} m",
-                    spool.min_length_m, spool.capacity_m
-                ),
-                "lower it, or raise spool.capacity_m",
-            ));
-        }
-        if tether.attached && !(spool.min_length_m..=spool.capacity_m).contains(&tether.length_m) {
-            return Err(Problem::new(
-                "tether.length_m",
-                format!(
-                    "{} m is outside the spool's range of {} to {} m",
-                    tether.length_m, spool.min_length_m, spool.capacity_m
-                ),
-                "change it, or spool.min_length_m and spool.capacity_m",
-            ));
-        }
-        Ok(())
-    }
 }

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::layer::{Layer, SHAPE};
+use super::layer::{Layer, VALIDATOR};
 use super::load::with_material;
-use super::strict::{Extent, check, deserialize};
-use super::{Bench, BuiltIn, Overrides, Problem, SettingsError, key};
+use super::validator::{Extent, deserialize};
+use super::{BuiltIn, key};
+use crate::settings::{Bench, Overrides, Problem, SettingsError};
 
 const PHYSICAL: [&str; 7] = ["table", "floater", "tether", "spool", "camera", "load_cell", "twin"];
 /// What the twin takes from a sensor's section. The rest concerns the device.
@@ -34,17 +35,18 @@ impl Bench {
             let place = layers.iter().rev().find_map(|layer| layer.place_of(&problem.key));
             problem.at(place.unwrap_or("the twin's settings".to_owned()))
         };
-        let mut built = self.as_built().map_err(locate)?.as_believed();
+        let mut built = self.description_of_twin().map_err(locate)?;
         for layer in &layers {
             let merged = with_material(layer.over(&json!(built))?, layer);
-            let read = check(&SHAPE, "", &merged, Extent::Whole).and_then(|()| deserialize::<Self>(&merged));
-            built = read.and_then(|bench| bench.as_built()).map_err(locate)?.as_believed();
+            let read = VALIDATOR.check(&merged, Extent::Whole).and_then(|()| deserialize::<Self>(&merged));
+            built = read.and_then(|bench| bench.description_of_twin()).map_err(locate)?;
         }
         built.validate_physical().map_err(locate)?;
 
         let mut bench = self.clone();
         bench.twin = built.twin.clone();
-        let (believed, built) = (json!(self.as_believed().as_built().map_err(locate)?), json!(built));
+        let (believed, built) =
+            (json!(self.as_believed().description_of_twin().map_err(locate)?), json!(built));
         for (section, overrides) in bench.repeated_keys() {
             let is_sensor = matches!(section, "camera" | "load_cell");
             let differs = |(name, value): &(&String, &Value)| {
@@ -54,6 +56,11 @@ impl Bench {
             overrides.extend(changed.map(|(name, value)| (name.clone(), value.clone())));
         }
         Ok(bench)
+    }
+
+    /// A bench that says outright what this one's twin is built as.
+    fn description_of_twin(&self) -> Result<Self, Problem> {
+        Ok(self.describing(&self.as_built()?).as_believed())
     }
 
     fn repeated_keys(&mut self) -> [(&'static str, &mut Overrides); 6] {

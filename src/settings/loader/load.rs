@@ -7,9 +7,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::authority::check_changes;
-use super::layer::{Layer, SHAPE, VARIABLE_PREFIX};
-use super::strict::{Extent, check, deserialize};
-use super::{Bench, BuiltIn, Document, Material, Problem, Settings, SettingsError, key};
+use super::layer::{Layer, VALIDATOR, VARIABLE_PREFIX};
+use super::validator::{Extent, deserialize};
+use super::{BuiltIn, Document, key};
+use crate::settings::{Bench, Material, Problem, Settings, SettingsError};
 use crate::signals::PlantKind;
 
 /// Keys that make a file a scenario. `start` and `prepare` are not among them: a bench may have its own.
@@ -104,7 +105,7 @@ impl Layers {
 
     /// With a scenario that is not in a file.
     pub fn with_scenario_text(&self, name: &str, text: &str) -> Result<Self, SettingsError> {
-        let layer = Layer::file(Document::parse(name, text.trim_start_matches('\u{feff}'))?)?;
+        let layer = Layer::file(Document::parse(name, text)?)?;
         Ok(Self { scenario: Some((name.to_owned(), layer.into())), ..self.clone() })
     }
 
@@ -128,8 +129,9 @@ impl Layers {
     }
 
     fn interpret(&self, merged: &Value, plant: PlantKind) -> Result<Settings, Problem> {
-        check(&SHAPE, "", merged, Extent::Whole)?;
-        let mut settings: Settings = deserialize(merged)?;
+        VALIDATOR.check(merged, Extent::Whole)?;
+        // Apart, because serde loses a problem's key inside a flattened struct.
+        let mut settings = Settings { scenario: deserialize(merged)?, bench: deserialize(merged)? };
         settings.scenario.check_plant(plant)?;
         if let Some((name, _)) = &self.scenario {
             settings.scenario.name.get_or_insert_with(|| name.clone());

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::Problem;
+use crate::settings::Problem;
 use crate::signals::{Fault, Signal};
 
 /// Bounds on a signal, or a fault that must come. A check with no samples fails.

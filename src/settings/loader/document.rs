@@ -7,7 +7,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Number, Value};
 use toml::de::{DeTable, DeValue};
 
-use super::{Problem, SettingsError, from_json, key, read_text};
+use super::{from_json, key};
+use crate::settings::{Problem, SettingsError, read_text};
 
 #[derive(Debug, Clone)]
 pub struct Document {

@@ -1,71 +1,40 @@
-//! Settings that only a simulated bench has.
+//! The bench as the twin is built, which may differ from what the controller believes.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
-use super::{
-    Bench, Drives, Overrides, Problem, TwinCamera, TwinFloater, TwinLoadCell, TwinSpool, TwinTable,
-    TwinTether,
-};
-use crate::signals::{Vec2, is_default};
+use super::{Bench, Camera, Drives, Floater, LoadCell, Overrides, Spool, Start, Table, Tether, Twin};
+use crate::settings::Problem;
+use crate::signals::Vec2;
 
-/// The simulated bench.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Twin {
-    /// The solver's fixed time step.
-    #[schemars(range(min = 1e-6, max = 0.02))]
-    pub step_s: f64,
-    /// In the tether at its starting length. The spool adds and removes more.
-    #[schemars(range(min = 2, max = 1000))]
-    pub segments: usize,
-    pub sensors: SensorFidelity,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub table: TwinTable,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub floater: TwinFloater,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub tether: TwinTether,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub spool: TwinSpool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub camera: TwinCamera,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub load_cell: TwinLoadCell,
-    /// Where the emulator's drives differ from `[drives]`.
-    #[serde(default, skip_serializing_if = "is_default")]
-    #[schemars(with = "Drives")]
-    pub drives: Overrides,
+/// What the twin and the emulator simulate. It has no loop, limits or gains, so no controller can
+/// be made from it, and the physics cannot be made from a [`Bench`].
+#[derive(Debug, Clone, PartialEq)]
+pub struct BuiltBench {
+    pub table: Table,
+    pub floater: Floater,
+    pub tether: Tether,
+    pub spool: Spool,
+    pub camera: Camera,
+    pub load_cell: LoadCell,
+    pub drives: Option<Drives>,
+    /// The solver, and the effects that only the twin has.
+    pub twin: Twin,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum SensorFidelity {
-    /// At their own rates, with delay and noise.
-    Modelled,
-    /// Every cycle, exact, without delay.
-    Ideal,
-}
-
-/// The twin's state at time zero. Hardware starts from where it is.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Start {
-    pub position_m: [f64; 2],
-    #[schemars(inner(range(min = -10, max = 10)))]
-    pub velocity_m_s: [f64; 2],
-    pub yaw_deg: f64,
-    #[schemars(range(min = -15, max = 15))]
-    pub roll_deg: f64,
-    #[schemars(range(min = -15, max = 15))]
-    pub pitch_deg: f64,
+impl BuiltBench {
+    /// How far the floater's centre can go from the table's, along x and y.
+    pub fn reach_m(&self) -> Vec2 {
+        self.table.reach_m(&self.floater)
+    }
 }
 
 impl Bench {
     /// The bench that the twin simulates: this one, with the keys repeated under `[twin]` laid over it.
-    pub fn as_built(&self) -> Result<Bench, Problem> {
+    pub fn as_built(&self) -> Result<BuiltBench, Problem> {
+        let Self { table, floater, tether, spool, camera, load_cell, drives, twin, .. } = self.clone();
+        let mut built = BuiltBench { table, floater, tether, spool, camera, load_cell, drives, twin };
         let twin = &self.twin;
-        let mut built = self.clone();
         // Loading has put the believed material into the figures.
         built.tether.material = None;
         lay_over(&mut built.table, &twin.table.overrides, "table")?;
@@ -86,17 +55,25 @@ impl Bench {
         Ok(built)
     }
 
+    /// This bench as its file would read if it described `built` exactly.
+    pub fn describing(&self, built: &BuiltBench) -> Self {
+        let BuiltBench { table, floater, tether, spool, camera, load_cell, drives, twin } = built.clone();
+        Self { table, floater, tether, spool, camera, load_cell, drives, twin, ..self.clone() }
+    }
+
     /// Checks that the bench as built fits together, and that the floater can be at `start` on it.
     pub fn validate_twin(&self, start: &Start) -> Result<(), Problem> {
         let built = self.as_built()?;
         self.validate_physical()?;
-        built
+        self.describing(&built)
             .validate_physical()
             .map_err(|problem| Problem { key: format!("twin.{}", problem.key), ..problem })?;
         built.validate_attachment()?;
         start.validate(&built)
     }
+}
 
+impl BuiltBench {
     fn validate_attachment(&self) -> Result<(), Problem> {
         let floater = &self.twin.floater;
         let offset_m = Vec2::from(floater.attachment_m).norm();
@@ -116,7 +93,7 @@ impl Bench {
 }
 
 impl Start {
-    fn validate(&self, built: &Bench) -> Result<(), Problem> {
+    fn validate(&self, built: &BuiltBench) -> Result<(), Problem> {
         let (position_m, reach_m) = (Vec2::from(self.position_m), built.reach_m());
         // The margin lets a floater start on a rail in spite of rounding.
         if (position_m.abs() - reach_m).max() > 1e-6 {

@@ -6,8 +6,8 @@ use std::path::Path;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, TableLike};
 
-use super::Problem;
 use super::layer::is_profile_file;
+use crate::settings::Problem;
 
 pub struct Draft(DocumentMut);
 

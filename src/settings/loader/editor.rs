@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::json_schema;
 use super::load::SCENARIO_KEYS;
-use super::{Settings, json_schema};
+use crate::settings::Settings;
 
 pub fn scenario_schema() -> Value {
     layer_schema("tiptilt scenario", "What to do and what must come of it, with any changes to the bench.")

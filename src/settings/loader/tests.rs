@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::*;
+use crate::settings::*;
 use crate::signals::PlantKind;
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
@@ -32,6 +32,7 @@ fn json_is_checked_against_any_type() {
     for (value, key, phrase) in [
         (json!({"count": 10, "action": "wait"}), "count", "from 1 to 9"),
         (json!({"count": 1.5, "action": "wait"}), "count", "whole number"),
+        (json!({"count": 2.0, "action": "wait"}), "count", "2.0 has the wrong type; use a whole number"),
         (json!({"action": "wait"}), "count", "missing"),
         (json!({"count": 1}), "action", "missing"),
         (json!({"count": 1, "action": "mvoe"}), "action", "`move`"),
@@ -45,6 +46,22 @@ fn json_is_checked_against_any_type() {
         let problem = from_json::<Order>(&value).unwrap_err();
         assert!(problem.key == key && problem.to_string().contains(phrase), "{value}: {problem}");
     }
+}
+
+#[test]
+fn a_type_without_keys_refuses_any() {
+    #[derive(Debug, Deserialize, JsonSchema)]
+    struct Empty {}
+    assert_eq!(
+        from_json::<Empty>(&json!({"now": 1})).unwrap_err().to_string(),
+        "now: unknown key; remove it"
+    );
+}
+
+#[test]
+fn a_scenario_in_a_request_may_begin_with_a_byte_order_mark() {
+    let layers = Layers::read(&Sources::default()).unwrap().with_scenario_text("x", "\u{feff}duration_s = 2");
+    assert_eq!(layers.unwrap().merge(PlantKind::Twin).unwrap().settings.scenario.duration_s, Some(2.0));
 }
 
 #[test]

@@ -1,13 +1,23 @@
 //! What a scenario may change about its bench.
 
+use std::cmp::Ordering::{self, Greater, Less};
+
 use serde_json::Value;
 
-use super::strict::show;
-use super::{Problem, Scenario, key};
+use super::key;
+use super::wording::show;
+use crate::settings::{Problem, Scenario};
 use crate::signals::PlantKind;
 
 /// The sections that are choices. The others are facts of a real bench, which no file changes.
 const CHOICES: [&str; 5] = ["loop", "limits", "control", "scale", "twin"];
+
+/// The choices that faults depend on, each with its unsafe direction and what that widens.
+const GUARDED: [(&str, Ordering, &str); 3] = [
+    ("control.tether_search_m", Greater, "the faults that guard the tether"),
+    ("control.tension_filter_hz", Less, "the time that it takes to notice a pull"),
+    ("loop.rate_hz", Less, "the time that it takes to notice a fault and to brake"),
+];
 
 /// `bench` is the bench as it would be without the scenario, and `merged` as it is with it.
 pub fn check_changes(bench: &Value, merged: &Value, plant: PlantKind) -> Result<(), Problem> {
@@ -16,8 +26,9 @@ pub fn check_changes(bench: &Value, merged: &Value, plant: PlantKind) -> Result<
         if given == Some(wanted) {
             continue;
         }
+        let numbers = wanted.as_f64().zip(given.and_then(Value::as_f64));
         if key::section(&key) == "limits" || key == "table.max_tilt_deg" {
-            if let Some((wanted, given)) = wanted.as_f64().zip(given.and_then(Value::as_f64))
+            if let Some((wanted, given)) = numbers
                 && wanted > given
             {
                 return Err(Problem::new(
@@ -26,6 +37,16 @@ pub fn check_changes(bench: &Value, merged: &Value, plant: PlantKind) -> Result<
                     "a scenario may only tighten a limit, so change it in the bench file",
                 ));
             }
+        } else if plant == PlantKind::Hardware
+            && let Some((_, direction, widened)) = GUARDED.iter().find(|(guarded, ..)| *guarded == key)
+            && let Some((wanted, given)) = numbers
+            && wanted.total_cmp(&given) == *direction
+        {
+            return Err(Problem::new(
+                key,
+                format!("{wanted} widens {widened}, since the real bench has {given}"),
+                "on hardware a scenario may only tighten this, so change it in the bench file",
+            ));
         } else if plant == PlantKind::Hardware && !CHOICES.contains(&key::section(&key)) {
             let given = given.map_or("none".to_owned(), show);
             return Err(Problem::new(

@@ -1,9 +1,10 @@
-//! A bench: what is on it, and how the loop runs it.
+//! A bench as the controller believes it: what is on it, and how the loop runs it.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Camera, Control, Drives, Floater, Limits, LoadCell, Problem, Scale, Spool, Table, Tether, Twin};
+use super::{Camera, Control, Drives, Floater, Limits, LoadCell, Scale, Spool, Table, Tether, Twin};
+use crate::settings::Problem;
 use crate::signals::Vec2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -56,7 +57,7 @@ impl Bench {
 
     /// How far the floater's centre can go from the table's, along x and y.
     pub fn reach_m(&self) -> Vec2 {
-        Vec2::from(self.table.size_m).map(|side_m| (side_m - self.floater.diameter_m) / 2.0)
+        self.table.reach_m(&self.floater)
     }
 
     pub fn validate(&self) -> Result<(), Problem> {
@@ -70,9 +71,45 @@ impl Bench {
         self.validate_physical()
     }
 
+    /// Checks that the table, floater, tether and spool fit together.
+    pub fn validate_physical(&self) -> Result<(), Problem> {
+        let Self { table, floater, tether, spool, .. } = self;
+        if self.reach_m().min() <= 0.0 {
+            return Err(Problem::new(
+                "floater.diameter_m",
+                format!(
+                    "a floater of {} m cannot move on a table of {:?} m",
+                    floater.diameter_m, table.size_m
+                ),
+                "make it smaller than both sides of table.size_m",
+            ));
+        }
+        if spool.min_length_m > spool.capacity_m {
+            return Err(Problem::new(
+                "spool.min_length_m",
+                format!(
+                    "{} m is more than the spool's capacity of {} m",
+                    spool.min_length_m, spool.capacity_m
+                ),
+                "lower it, or raise spool.capacity_m",
+            ));
+        }
+        if tether.attached && !(spool.min_length_m..=spool.capacity_m).contains(&tether.length_m) {
+            return Err(Problem::new(
+                "tether.length_m",
+                format!(
+                    "{} m is outside the spool's range of {} to {} m",
+                    tether.length_m, spool.min_length_m, spool.capacity_m
+                ),
+                "change it, or spool.min_length_m and spool.capacity_m",
+            ));
+        }
+        Ok(())
+    }
+
     /// The built-in bench.
     #[cfg(test)]
     pub fn reference() -> Self {
-        toml::from_str(include_str!("../../configs/benches/reference.toml")).unwrap()
+        toml::from_str(include_str!("../../../configs/benches/reference.toml")).unwrap()
     }
 }

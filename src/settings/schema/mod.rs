@@ -1,0 +1,28 @@
+//! The settings as types. Nothing here reads a file.
+//!
+//! The types are the specification: their doc comments and ranges become the JSON Schema that
+//! editors use and that every layer is checked against.
+
+mod bench;
+mod built;
+mod check;
+mod control;
+mod devices;
+mod merged;
+mod physical;
+mod scenario;
+mod step;
+mod twin;
+mod twin_effects;
+
+pub use bench::*;
+pub use built::*;
+pub use check::*;
+pub use control::*;
+pub use devices::*;
+pub use merged::*;
+pub use physical::*;
+pub use scenario::*;
+pub use step::*;
+pub use twin::*;
+pub use twin_effects::*;

@@ -1,0 +1,58 @@
+//! Settings that only a simulated bench has.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Drives, Overrides, TwinCamera, TwinFloater, TwinLoadCell, TwinSpool, TwinTable, TwinTether};
+use crate::signals::is_default;
+
+/// The simulated bench.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Twin {
+    /// The solver's fixed time step.
+    #[schemars(range(min = 1e-6, max = 0.02))]
+    pub step_s: f64,
+    /// In the tether at its starting length. The spool adds and removes more.
+    #[schemars(range(min = 2, max = 1000))]
+    pub segments: usize,
+    pub sensors: SensorFidelity,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub table: TwinTable,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub floater: TwinFloater,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tether: TwinTether,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub spool: TwinSpool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub camera: TwinCamera,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub load_cell: TwinLoadCell,
+    /// Where the emulator's drives differ from `[drives]`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(with = "Drives")]
+    pub drives: Overrides,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SensorFidelity {
+    /// At their own rates, with delay and noise.
+    Modelled,
+    /// Every cycle, exact, without delay.
+    Ideal,
+}
+
+/// The twin's state at time zero. Hardware starts from where it is.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Start {
+    pub position_m: [f64; 2],
+    #[schemars(inner(range(min = -10, max = 10)))]
+    pub velocity_m_s: [f64; 2],
+    pub yaw_deg: f64,
+    #[schemars(range(min = -15, max = 15))]
+    pub roll_deg: f64,
+    #[schemars(range(min = -15, max = 15))]
+    pub pitch_deg: f64,
+}
