@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use crate::cli::options::SettingsOptions;
 use crate::cli::{Exit, Failure, devices, numbers, output};
-use crate::plants::emulator::{Emulator, Snapshot};
+use crate::plants::emulator::{Emulator, TrueState};
 use crate::plants::hardware::BenchState;
 use crate::settings::Bench;
 use crate::settings::write_atomically;
@@ -71,7 +71,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     while !guard.interrupts.stop_requested() && arguments.seconds.is_none_or(|seconds| logged_s < seconds) {
         std::thread::sleep(TRUTH_PERIOD);
         if let Some(line) = lines.as_ref().and_then(|lines| lines.try_recv().ok()) {
-            match line.parse().and_then(|hand| emulator.lend(hand)) {
+            match line.parse().and_then(|action| emulator.perform(action)) {
                 Ok(()) => output::result("ok"),
                 Err(why) => output::result(format_args!("error: {why}")),
             }
@@ -128,8 +128,8 @@ fn bench_file(bench: &Bench) -> io::Result<String> {
     Ok(format!("{HEADER}\n{sections}"))
 }
 
-fn truth_row(snapshot: &Snapshot) -> String {
-    let Snapshot { time_s, tilt, target_tilt, paid_out_m, target_paid_out_m, .. } = *snapshot;
+fn truth_row(snapshot: &TrueState) -> String {
+    let TrueState { time_s, tilt, target_tilt, paid_out_m, target_paid_out_m, .. } = *snapshot;
     let truth = snapshot.truth.unwrap_or_default();
     let angles_deg =
         [tilt.roll_rad, target_tilt.roll_rad, tilt.pitch_rad, target_tilt.pitch_rad].map(f64::to_degrees);

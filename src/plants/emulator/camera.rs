@@ -8,7 +8,7 @@ use firmware_protocol::pose::{PlanarPose, json, vicon};
 use firmware_protocol::{Error, board};
 use nalgebra::{UnitQuaternion, Vector3};
 
-use super::wires::SensorWire;
+use super::ports::SensorPort;
 use crate::plants::hardware::plan::{CameraPlan, PoseFormat, Sighting};
 use crate::plants::twin::Injections;
 use crate::settings::UpAxis;
@@ -18,17 +18,17 @@ const NEWEST_NATNET: Version = Version { major: 4, minor: 4 };
 /// A NatNet client that stays quiet for longer is dropped.
 const CLIENT_TIMEOUT_S: f64 = 3.0;
 
-pub struct Camera {
+pub struct EmulatedCamera {
     plan: CameraPlan,
-    wire: SensorWire,
+    wire: SensorPort,
     number: u32,
     message: Vec<u8>,
     client_heard_s: f64,
 }
 
-impl Camera {
+impl EmulatedCamera {
     pub fn open(plan: &CameraPlan, socket: UdpSocket) -> io::Result<Self> {
-        let wire = SensorWire::open(&plan.source, socket)?;
+        let wire = SensorPort::open(&plan.source, socket)?;
         Ok(Self { plan: plan.clone(), wire, number: 0, message: Vec::new(), client_heard_s: f64::MIN })
     }
 
@@ -46,7 +46,7 @@ impl Camera {
 
     /// A unicast server streams only to a client that has connected, and keeps in touch.
     fn serve_natnet(&mut self, now_s: f64, injections: &Injections) {
-        let (PoseFormat::Natnet { server: Some(_), version, .. }, SensorWire::Udp { socket, to }) =
+        let (PoseFormat::Natnet { server: Some(_), version, .. }, SensorPort::Udp { socket, to }) =
             (&self.plan.format, &mut self.wire)
         else {
             return;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::EmulatorError;
 use super::load_cell::fastest_rate_hz;
-use super::wires::Wires;
+use super::ports::Ports;
 use crate::plants::hardware::plan::LoadCellPlan;
 use crate::settings::{
     Bench, Body, Camera, CameraProtocol, Drives, ForceUnit, InputBit, LinkKind, LoadCell, LoadCellProtocol,
@@ -20,17 +20,17 @@ const SPOOL_COUNTS_PER_TURN: f64 = 10_000.0 * 100.0;
 /// A 24-bit converter then spans 16 N each way.
 const NEWTONS_PER_COUNT: f64 = 2e-6;
 
-pub fn complete(described: &Bench, wires: &mut Wires) -> Result<Bench, EmulatorError> {
+pub fn complete(described: &Bench, ports: &mut Ports) -> Result<Bench, EmulatorError> {
     let mut bench = described.clone();
     let twin = &mut bench.twin;
     [&mut twin.camera.overrides, &mut twin.load_cell.overrides, &mut twin.drives]
         .into_iter()
         .for_each(drop_addresses);
 
-    complete_camera(&mut bench.camera, wires)?;
+    complete_camera(&mut bench.camera, ports)?;
     complete_drives(&mut bench);
-    rewire_drives(bench.drives.get_or_insert_default(), wires)?;
-    complete_load_cell(&mut bench.load_cell, wires)?;
+    rewire_drives(bench.drives.get_or_insert_default(), ports)?;
+    complete_load_cell(&mut bench.load_cell, ports)?;
 
     if let Some(cell) = LoadCellPlan::new(&bench.load_cell)? {
         // A scale under `[twin]` alone asks for a cell that is yet to be calibrated.
@@ -51,12 +51,12 @@ fn drop_addresses(overrides: &mut Overrides) {
     overrides.values_mut().filter_map(Value::as_object_mut).for_each(drop_addresses);
 }
 
-fn complete_camera(camera: &mut Camera, wires: &Wires) -> io::Result<()> {
+fn complete_camera(camera: &mut Camera, ports: &Ports) -> io::Result<()> {
     match *camera.protocol.get_or_insert(CameraProtocol::Json) {
         CameraProtocol::Natnet => {
             camera.body.get_or_insert(Body::Id(1));
             if camera.server.is_some() || camera.version.is_none() {
-                camera.server = Some(wires.camera_socket.local_addr()?.to_string());
+                camera.server = Some(ports.camera_socket.local_addr()?.to_string());
             }
         }
         CameraProtocol::Vicon => drop(camera.body.get_or_insert(Body::Name("floater".to_owned()))),
@@ -64,13 +64,13 @@ fn complete_camera(camera: &mut Camera, wires: &Wires) -> io::Result<()> {
     }
     camera.multicast = None;
     (camera.serial.port, camera.listen) = match camera.serial.port {
-        Some(_) => (Some(wires.pty_path("camera")), None),
-        None => (None, Some(wires.free_udp_address()?)),
+        Some(_) => (Some(ports.pty_path("camera")), None),
+        None => (None, Some(ports.free_udp_address()?)),
     };
     Ok(())
 }
 
-fn complete_load_cell(cell: &mut LoadCell, wires: &mut Wires) -> io::Result<()> {
+fn complete_load_cell(cell: &mut LoadCell, ports: &mut Ports) -> io::Result<()> {
     let protocol = *cell.protocol.get_or_insert(LoadCellProtocol::Text);
     match protocol {
         LoadCellProtocol::Text => drop(cell.unit.get_or_insert(ForceUnit::G)),
@@ -83,11 +83,11 @@ fn complete_load_cell(cell: &mut LoadCell, wires: &mut Wires) -> io::Result<()> 
             cell.link.serial.baud.get_or_insert(115_200);
         }
         let is_rtu = cell.link.serial.port.is_some();
-        return rewire(&mut cell.link, is_rtu, wires);
+        return rewire(&mut cell.link, is_rtu, ports);
     }
     (cell.link.serial.port, cell.listen) = match cell.listen {
-        Some(_) => (None, Some(wires.free_udp_address()?)),
-        None => (Some(wires.pty_path("load-cell")), None),
+        Some(_) => (None, Some(ports.free_udp_address()?)),
+        None => (Some(ports.pty_path("load-cell")), None),
     };
     Ok(())
 }
@@ -116,7 +116,7 @@ fn complete_drives(bench: &mut Bench) {
     units.into_iter().for_each(|unit| *unit = unit.or_else(|| free.next()));
 }
 
-fn rewire_drives(drives: &mut Drives, wires: &mut Wires) -> io::Result<()> {
+fn rewire_drives(drives: &mut Drives, ports: &mut Ports) -> io::Result<()> {
     let kind = drives.link.take();
     let legs = drives.roll.iter_mut().chain(&mut drives.pitch).map(|leg| &mut leg.motor);
     let motors = legs.chain(&mut drives.spool).map(|motor| &mut motor.bus);
@@ -125,17 +125,17 @@ fn rewire_drives(drives: &mut Drives, wires: &mut Wires) -> io::Result<()> {
         .filter(|link| link.names_a_bus());
     [&mut drives.bus].into_iter().chain(own).try_for_each(|link| {
         let is_rtu = kind.map_or(link.serial.port.is_some(), |kind| kind == LinkKind::Rtu);
-        rewire(link, is_rtu, wires)
+        rewire(link, is_rtu, ports)
     })
 }
 
 /// Devices that shared a bus still do.
-fn rewire(link: &mut ModbusLink, is_rtu: bool, wires: &mut Wires) -> io::Result<()> {
+fn rewire(link: &mut ModbusLink, is_rtu: bool, ports: &mut Ports) -> io::Result<()> {
     let described = link.serial.port.take().or(link.address.take()).unwrap_or_default();
     if is_rtu {
-        link.serial.port = Some(wires.rtu_bus(&described));
+        link.serial.port = Some(ports.rtu_bus(&described));
     } else {
-        link.address = Some(wires.tcp_bus(&described)?);
+        link.address = Some(ports.tcp_bus(&described)?);
     }
     Ok(())
 }

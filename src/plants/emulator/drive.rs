@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::registers::Exception;
+use super::exception::Exception;
 use crate::plants::hardware::modbus::{join, split};
 use crate::plants::hardware::plan::DrivePlan;
 use crate::plants::hardware::profile::{Value, Write};
@@ -11,7 +11,7 @@ use crate::signals::InjectionKind;
 
 const ALARM_CODE: u32 = 1;
 
-pub struct Drive {
+pub struct EmulatedDrive {
     pub plan: DrivePlan,
     /// From where it would stand on a new bench.
     pub position_m: f64,
@@ -27,7 +27,7 @@ pub struct Drive {
     written: HashMap<u16, u16>,
 }
 
-impl Drive {
+impl EmulatedDrive {
     pub fn new(plan: DrivePlan, position_m: f64) -> Self {
         let writes = plan.profile.actions().into_iter().flat_map(|(_, writes)| writes);
         let addresses = writes.flat_map(|write| (write.address..=u16::MAX).take(write.register_count()));

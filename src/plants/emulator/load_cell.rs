@@ -5,7 +5,7 @@ use std::io;
 use firmware_protocol::board::{self, Message};
 use firmware_protocol::load::{Reading, Sample, Unit};
 
-use super::wires::{SensorWire, loopback_socket};
+use super::ports::{SensorPort, loopback_socket};
 use crate::plants::hardware::plan::{LoadCellPlan, LoadFormat, Source};
 use crate::plants::twin::Injections;
 use crate::signals::{Device, InjectionKind, Load, LoadSample};
@@ -14,19 +14,19 @@ use crate::signals::{Device, InjectionKind, Load, LoadSample};
 const FINE_RESOLUTION_N: f64 = 1e-4;
 const MAX_REQUEST_BYTES: usize = 256;
 
-pub struct LoadCell {
+pub struct EmulatedLoadCell {
     plan: LoadCellPlan,
     /// `None` for a transmitter, which is read over Modbus.
-    wire: Option<SensorWire>,
+    wire: Option<SensorPort>,
     pub latest: Reading,
     sequence: u16,
     requests: Vec<u8>,
     is_started: bool,
 }
 
-impl LoadCell {
+impl EmulatedLoadCell {
     pub fn open(plan: &LoadCellPlan) -> io::Result<Self> {
-        let wire = plan.stream.as_ref().map(|stream| SensorWire::open(&stream.source, loopback_socket()?));
+        let wire = plan.stream.as_ref().map(|stream| SensorPort::open(&stream.source, loopback_socket()?));
         Ok(Self {
             plan: plan.clone(),
             wire: wire.transpose()?,
@@ -64,7 +64,7 @@ impl LoadCell {
         if stream.start.is_none() && stream.poll.is_none() {
             return (true, false);
         }
-        if let Some(SensorWire::Serial { pty: Some(pty), .. }) = &self.wire {
+        if let Some(SensorPort::Serial { pty: Some(pty), .. }) = &self.wire {
             self.requests.extend(pty.receive().unwrap_or_default());
         }
         let was_sent = |request: &Option<Vec<u8>>| {

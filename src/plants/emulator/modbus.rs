@@ -11,10 +11,9 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep};
 
-use super::garbled;
-use super::pty::Pty;
-use super::rig::Rig;
-use super::wires::Wires;
+use super::ports::Ports;
+use super::pty::{Pty, garbled};
+use super::simulation::Simulation;
 use crate::plants::hardware::locked;
 use crate::plants::hardware::plan::{BusPlan, Endpoint, SerialPort};
 use crate::signals::InjectionKind;
@@ -27,7 +26,7 @@ const MAX_FRAME_BYTES: usize = 256;
 #[derive(Clone)]
 struct Server {
     bus: Arc<BusPlan>,
-    rig: Arc<Mutex<Rig>>,
+    simulation: Arc<Mutex<Simulation>>,
 }
 
 enum Response {
@@ -36,12 +35,17 @@ enum Response {
     HangUp,
 }
 
-pub fn serve(runtime: &Handle, bus: BusPlan, wires: &mut Wires, rig: Arc<Mutex<Rig>>) -> io::Result<()> {
+pub fn serve(
+    runtime: &Handle,
+    bus: BusPlan,
+    ports: &mut Ports,
+    simulation: Arc<Mutex<Simulation>>,
+) -> io::Result<()> {
     let _context = runtime.enter();
-    let server = Server { bus: Arc::new(bus), rig };
+    let server = Server { bus: Arc::new(bus), simulation };
     match server.bus.endpoint.clone() {
         Endpoint::Tcp(address) => {
-            runtime.spawn(server.accept(TcpListener::from_std(wires.take_listener(&address)?)?))
+            runtime.spawn(server.accept(TcpListener::from_std(ports.take_listener(&address)?)?))
         }
         Endpoint::Rtu(port) => runtime.spawn(server.serve_rtu(Arc::new(Pty::open(&port)?), port)),
     };
@@ -51,18 +55,22 @@ pub fn serve(runtime: &Handle, bus: BusPlan, wires: &mut Wires, rig: Arc<Mutex<R
 impl Server {
     fn respond(&self, unit: u8, request: &[u8], frame: impl FnOnce(Vec<u8>) -> Vec<u8>) -> Response {
         let Some((device, _)) = self.bus.units().find(|own| own.1 == unit) else { return Response::Silence };
-        let mut rig = locked(&self.rig);
-        if rig.injections.has(InjectionKind::Unplug, device) {
+        let mut simulation = locked(&self.simulation);
+        if simulation.injections.has(InjectionKind::Unplug, device) {
             return Response::HangUp;
         }
-        if rig.is_deaf(device) {
+        if simulation.is_unresponsive(device) {
             return Response::Silence;
         }
-        let bytes = frame(rig.answer(&self.bus, unit, request));
-        let late_s = rig.injections.take(InjectionKind::LateReply, device).unwrap_or(0.0);
-        rig.deafen(device, late_s);
+        let bytes = frame(simulation.answer(&self.bus, unit, request));
+        let late_s = simulation.injections.take(InjectionKind::LateReply, device).unwrap_or(0.0);
+        simulation.make_unresponsive(device, late_s);
         Response::Reply {
-            bytes: if rig.injections.has(InjectionKind::Corrupt, device) { garbled(&bytes) } else { bytes },
+            bytes: if simulation.injections.has(InjectionKind::Corrupt, device) {
+                garbled(&bytes)
+            } else {
+                bytes
+            },
             late_by: Duration::try_from_secs_f64(late_s).unwrap_or_default(),
         }
     }

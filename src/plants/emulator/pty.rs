@@ -48,7 +48,7 @@ impl Pty {
 
     /// With nobody reading, the bytes are lost, as on a wire.
     pub fn send(&self, bytes: &[u8]) {
-        let garbled = (!self.is_at_right_baud()).then(|| super::garbled(bytes));
+        let garbled = (!self.is_at_right_baud()).then(|| garbled(bytes));
         let _ = rustix::io::write(&self.near, garbled.as_deref().unwrap_or(bytes));
     }
 
@@ -68,4 +68,9 @@ impl Drop for Pty {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.link);
     }
+}
+
+/// Damages a message past reading. Its last byte stays, so that a line or frame still ends.
+pub fn garbled(bytes: &[u8]) -> Vec<u8> {
+    bytes[..bytes.len() / 2].iter().map(|byte| byte ^ 0xA5).chain(bytes.last().copied()).collect()
 }

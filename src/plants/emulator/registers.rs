@@ -2,22 +2,15 @@
 
 use firmware_protocol::load::Reading;
 
-use super::rig::Rig;
+use super::exception::Exception;
+use super::simulation::Simulation;
 use crate::plants::hardware::plan::BusPlan;
 use crate::settings::ModbusTable;
 use crate::signals::Device;
 
 const MAX_READ_REGISTERS: u16 = 125;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[expect(clippy::enum_variant_names, reason = "they are the names that Modbus gives")]
-pub enum Exception {
-    IllegalFunction = 1,
-    IllegalAddress = 2,
-    IllegalValue = 3,
-}
-
-impl Rig {
+impl Simulation {
     /// The reply to a request, both without their unit id and checksum.
     pub fn answer(&mut self, bus: &BusPlan, unit: u8, request: &[u8]) -> Vec<u8> {
         let function = request.first().copied().unwrap_or(0);

@@ -4,10 +4,13 @@ use std::time::Duration;
 
 use super::*;
 use crate::plants::Clock;
+use crate::plants::hardware::OpenError;
 use crate::plants::hardware::{BenchState, Hardware};
 use crate::settings;
 use crate::settings::Sources;
+use crate::settings::Start;
 use crate::signals::*;
+use crate::signals::{Device, Injection};
 
 const PATIENCE_S: f64 = 60.0;
 const TILTED: [f64; 2] = [1.0, -0.5];
@@ -34,7 +37,7 @@ impl Wired {
     }
 
     #[track_caller]
-    fn until(&mut self, mut condition: impl FnMut(&Readings, Snapshot) -> bool) {
+    fn until(&mut self, mut condition: impl FnMut(&Readings, TrueState) -> bool) {
         let deadline_s = self.clock.now_s() + PATIENCE_S;
         loop {
             let mut readings = Readings::default();
@@ -187,7 +190,7 @@ fn lines_that_arrive_together_are_each_used_at_their_own_time() {
     wired.inject(InjectionKind::Silence, Device::LoadCell, None, 0.0);
     wired.until(|_, truth| truth.time_s > 0.1);
     let to = wired.emulator.bench().load_cell.listen.clone().unwrap();
-    wires::loopback_socket().unwrap().send_to(b"100\r\n8388607\r\nnan\r\n-  29.182 g\r\nOL\r\n", to).unwrap();
+    ports::loopback_socket().unwrap().send_to(b"100\r\n8388607\r\nnan\r\n-  29.182 g\r\nOL\r\n", to).unwrap();
     let mut loads = Vec::new();
     wired.until(|readings, _| {
         loads.extend(readings.loads.iter().copied());

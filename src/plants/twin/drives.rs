@@ -9,7 +9,7 @@ use crate::signals::{Command, Device, DriveCondition, InjectionKind, Motion, Rea
 const ALARM_CODE: u32 = 1;
 
 #[derive(Debug, Clone, Copy)]
-struct Motor {
+struct SimulatedMotor {
     device: Device,
     position: f64,
     speed: f64,
@@ -22,9 +22,9 @@ struct Motor {
     range: [f64; 2],
 }
 
-impl Motor {
+impl SimulatedMotor {
     /// `motion` holds a target and a speed.
-    fn obey(&mut self, motion: Motion<(f64, f64)>) {
+    fn apply_command(&mut self, motion: Motion<(f64, f64)>) {
         match motion {
             Motion::MoveTo((target, speed)) if target.is_finite() => {
                 self.target = target.max(self.range[0]).min(self.range[1]);
@@ -59,9 +59,9 @@ impl Motor {
 }
 
 #[derive(Debug, Clone)]
-pub struct Drives {
+pub struct SimulatedDrives {
     /// In the order of [`Device::DRIVES`].
-    motors: [Motor; 3],
+    motors: [SimulatedMotor; 3],
     believed_offset_rad: [f64; 2],
     resolution_rad: f64,
     believed_start_m: f64,
@@ -70,9 +70,9 @@ pub struct Drives {
     winding_ratio: f64,
 }
 
-impl Drives {
+impl SimulatedDrives {
     pub fn new(believed: &Bench, built: &BuiltBench, start: Tilt) -> Self {
-        let leg = |device, position| Motor {
+        let leg = |device, position| SimulatedMotor {
             device,
             position,
             speed: 0.0,
@@ -85,7 +85,7 @@ impl Drives {
         let (believed_start_m, true_start_m) = (believed.tether.length_m, built.tether.length_m);
         let winding_ratio = built.spool.turn_length_m() / believed.spool.turn_length_m();
         let stops_m = [built.spool.min_length_m.min(true_start_m), built.spool.capacity_m.max(true_start_m)];
-        let spool = Motor {
+        let spool = SimulatedMotor {
             max_speed: built.spool.max_speed_m_s,
             max_acceleration: built.spool.max_accel_m_s2,
             range: stops_m.map(|stop_m| believed_start_m + (stop_m - true_start_m) / winding_ratio),
@@ -101,7 +101,7 @@ impl Drives {
         }
     }
 
-    pub fn obey(&mut self, command: &Command, injections: &Injections) {
+    pub fn apply_command(&mut self, command: &Command, injections: &Injections) {
         let motions = [
             aimed(command.legs, |tilt| (tilt.roll_rad, f64::INFINITY)),
             aimed(command.legs, |tilt| (tilt.pitch_rad, f64::INFINITY)),
@@ -109,7 +109,7 @@ impl Drives {
         ];
         for (motor, motion) in self.motors.iter_mut().zip(motions) {
             if !injections.cuts_off(motor.device) {
-                motor.obey(motion);
+                motor.apply_command(motion);
             }
         }
     }
@@ -117,7 +117,7 @@ impl Drives {
     pub fn step(&mut self, step_s: f64, injections: &Injections) {
         for motor in &mut self.motors {
             if motor.condition(injections) != DriveCondition::Ready {
-                motor.obey(Motion::Halt);
+                motor.apply_command(Motion::Halt);
             } else if injections.has(InjectionKind::Stall, motor.device) {
                 motor.speed = 0.0;
             } else {

@@ -28,7 +28,7 @@ pub struct Wrench {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Body {
+pub struct RigidBody {
     pub mass_kg: f64,
     pub inertia_kg_m2: f64,
     pub radius_m: f64,
@@ -40,7 +40,7 @@ pub struct Body {
     reach_m: Vec2,
 }
 
-impl Body {
+impl RigidBody {
     pub fn of(built: &BuiltBench) -> Self {
         let (mass_kg, radius_m) = (built.floater.mass_kg, built.floater.diameter_m / 2.0);
         let (table, floater) = (&built.twin.table, &built.twin.floater);
@@ -67,7 +67,7 @@ impl Body {
 
 #[derive(Debug, Clone)]
 pub struct Floater {
-    pub body: Body,
+    pub body: RigidBody,
     pub bearing: Bearing,
     pub pose: Pose,
     pub velocity_m_s: Vec2,

@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use super::Mechanics;
 use super::injections::Injections;
-use super::sensor::{Errors, Model, Sensor};
+use super::sensor::{Sensor, SensorErrors, SensorModel};
 use crate::settings::{BuiltBench, SensorFidelity};
 use crate::signals::{Device, InjectionKind, Load, Pose, Readings, Stamped};
 
@@ -38,7 +38,7 @@ impl Instruments {
     pub fn new(built: &BuiltBench, period_s: f64, mechanics: &Mechanics, seed: u64) -> Self {
         let ideal = built.twin.sensors == SensorFidelity::Ideal;
         let (camera, load_cell) = if ideal {
-            (Model::ideal(period_s), Model::ideal(period_s))
+            (SensorModel::ideal(period_s), SensorModel::ideal(period_s))
         } else {
             (camera_model(built), load_cell_model(built))
         };
@@ -120,17 +120,17 @@ impl Instruments {
     }
 }
 
-fn camera_model(built: &BuiltBench) -> Model<3> {
+fn camera_model(built: &BuiltBench) -> SensorModel<3> {
     let (camera, effects) = (&built.camera.model, &built.twin.camera);
-    let axis = |axis: usize| Errors {
+    let axis = |axis: usize| SensorErrors {
         noise: camera.noise_m,
         bias: effects.bias_m[axis],
         drift_per_s: effects.drift_m_s[axis],
         wander: effects.wander_m,
         resolution: effects.resolution_m,
     };
-    let yaw = Errors { noise: camera.yaw_noise_deg.to_radians(), ..Errors::default() };
-    Model {
+    let yaw = SensorErrors { noise: camera.yaw_noise_deg.to_radians(), ..SensorErrors::default() };
+    SensorModel {
         period_s: 1.0 / camera.rate_hz,
         delay_s: camera.delay_s,
         dropout: effects.dropout,
@@ -138,16 +138,21 @@ fn camera_model(built: &BuiltBench) -> Model<3> {
     }
 }
 
-fn load_cell_model(built: &BuiltBench) -> Model<1> {
+fn load_cell_model(built: &BuiltBench) -> SensorModel<1> {
     let (cell, effects) = (&built.load_cell.model, &built.twin.load_cell);
-    let errors = Errors {
+    let errors = SensorErrors {
         noise: cell.noise_n,
         bias: effects.bias_n,
         drift_per_s: effects.drift_n_s,
         wander: effects.wander_n,
         resolution: effects.resolution_n,
     };
-    Model { period_s: 1.0 / cell.rate_hz, delay_s: cell.delay_s, dropout: effects.dropout, errors: [errors] }
+    SensorModel {
+        period_s: 1.0 / cell.rate_hz,
+        delay_s: cell.delay_s,
+        dropout: effects.dropout,
+        errors: [errors],
+    }
 }
 
 fn blend<const N: usize>(from: [f64; N], to: [f64; N], share: f64) -> [f64; N] {

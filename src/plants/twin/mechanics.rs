@@ -1,6 +1,6 @@
 //! The bare physics of a bench: table, floater, tether and spool, in the table's frame.
 
-use super::floater::{Bearing, Body, Floater, Wrench};
+use super::floater::{Bearing, Floater, RigidBody, Wrench};
 use super::space::Vec3;
 use super::spool::Spool;
 use super::table::Table;
@@ -8,7 +8,7 @@ use super::tether::{Cylinder, Fibre, Obstacles, Surroundings, Tether};
 use crate::settings::{BuiltBench, Start};
 use crate::signals::{Pose, Tilt, Vec2};
 
-/// Everything but the thread's shape, which starts at rest between its ends.
+/// Everything but the tether's shape, which starts at rest between its ends.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct State {
     pub pose: Pose,
@@ -39,19 +39,19 @@ impl State {
 #[derive(Debug, Clone)]
 pub struct Mechanics {
     step_s: f64,
-    layout: Layout,
+    dimensions: Dimensions,
     table: Table,
     spool: Spool,
     pub(super) floater: Floater,
-    pub(super) thread: Option<Tether>,
+    pub(super) tether: Option<Tether>,
     tied: bool,
     pull: Wrench,
     tension_n: f64,
 }
 
-/// The fixed dimensions of what surrounds the thread.
+/// The fixed dimensions of what surrounds the tether.
 #[derive(Debug, Clone, Copy)]
-struct Layout {
+struct Dimensions {
     table_half_size_m: Vec2,
     pivot_depth_m: Option<f64>,
     tie_height_m: f64,
@@ -66,7 +66,7 @@ impl Mechanics {
         let effects = &built.twin;
         let mut mechanics = Self {
             step_s: effects.step_s,
-            layout: Layout {
+            dimensions: Dimensions {
                 table_half_size_m: Vec2::from(built.table.size_m) / 2.0,
                 pivot_depth_m: effects.table.pivot_depth_m,
                 tie_height_m: built.tether.height_m,
@@ -77,26 +77,26 @@ impl Mechanics {
             table: Table::new(built, state.tilt, state.tilt_rate_rad_s),
             spool: Spool::new(built, state.length_m),
             floater: Floater {
-                body: Body::of(built),
+                body: RigidBody::of(built),
                 bearing: Bearing::Floating,
                 pose: state.pose,
                 velocity_m_s: state.velocity_m_s,
                 yaw_rate_rad_s: state.yaw_rate_rad_s,
             },
-            thread: None,
+            tether: None,
             tied: built.tether.attached,
             pull: Wrench::default(),
             tension_n: 0.0,
         };
         let arm_m = mechanics.floater.arm_m();
         let around = mechanics.surroundings(arm_m);
-        mechanics.thread = around.tip_m.map(|tip_m| {
-            let mut thread =
+        mechanics.tether = around.tip_m.map(|tip_m| {
+            let mut tether =
                 Tether::straight(fibre(built), state.length_m, effects.segments, around.anchor_m, tip_m);
-            thread.settle(&around);
-            thread
+            tether.settle(&around);
+            tether
         });
-        mechanics.read_thread(arm_m);
+        mechanics.read_tether(arm_m);
         mechanics.spool.preload(mechanics.tension_n);
         mechanics
     }
@@ -104,14 +104,14 @@ impl Mechanics {
     /// Advances by [`Self::step_s`]. `legs` are the motors' angles from their zero, without any
     /// level offset, and `length_m` is the true free length.
     ///
-    /// The floater takes a leapfrog step, which keeps its energy. The thread then follows it implicitly.
+    /// The floater takes a leapfrog step, which keeps its energy. The tether then follows it implicitly.
     pub fn step(&mut self, legs: Tilt, length_m: f64) {
         self.floater.kick(self.step_s / 2.0, self.table.gravity_m_s2(), self.pull);
         self.floater.drift(self.step_s);
         self.table.step(legs);
         self.spool.turn_to(length_m);
-        if self.thread.is_some() {
-            self.step_thread();
+        if self.tether.is_some() {
+            self.step_tether();
         }
         self.floater.kick(self.step_s / 2.0, self.table.gravity_m_s2(), self.pull);
     }
@@ -151,52 +151,55 @@ impl Mechanics {
         self.tied = false;
     }
 
-    fn step_thread(&mut self) {
+    fn step_tether(&mut self) {
         let arm_m = self.floater.arm_m();
         let around = self.surroundings(arm_m);
-        if let Some(thread) = &mut self.thread {
-            thread.wind_to(self.spool.length_m(), self.step_s);
-            thread.step(self.step_s, &around);
+        if let Some(tether) = &mut self.tether {
+            tether.wind_to(self.spool.length_m(), self.step_s);
+            tether.step(self.step_s, &around);
         }
-        self.read_thread(arm_m);
+        self.read_tether(arm_m);
         self.spool.bear(self.tension_n);
     }
 
-    fn read_thread(&mut self, arm_m: Vec2) {
-        let Some(thread) = &self.thread else { return };
+    fn read_tether(&mut self, arm_m: Vec2) {
+        let Some(tether) = &self.tether else { return };
         let gravity_m_s2 = self.table.gravity_m_s2();
-        let tip_n = if self.tied { thread.tip_force_n(gravity_m_s2) } else { Vec3::ZERO };
+        let tip_n = if self.tied { tether.tip_force_n(gravity_m_s2) } else { Vec3::ZERO };
         self.pull = Wrench {
-            force_n: thread.forces_on_floater_n().fold(tip_n, |sum_n, force_n| sum_n + force_n),
+            force_n: tether.forces_on_floater_n().fold(tip_n, |sum_n, force_n| sum_n + force_n),
             torque_n_m: arm_m.x * tip_n.y - arm_m.y * tip_n.x,
         };
-        self.tension_n = thread.anchor_force_n(gravity_m_s2).norm();
+        self.tension_n = tether.anchor_force_n(gravity_m_s2).norm();
     }
 
     fn surroundings(&self, arm_m: Vec2) -> Surroundings {
-        let layout = &self.layout;
+        let dimensions = &self.dimensions;
         let centre_m = self.floater.pose.position_m();
         let in_lab_m = self.spool.anchor_m();
-        let anchor_m = layout.pivot_depth_m.map_or(in_lab_m, |depth_m| self.table.sees(in_lab_m, depth_m));
-        let floater = (layout.floater_height_m > 0.0).then_some(Cylinder {
+        let anchor_m =
+            dimensions.pivot_depth_m.map_or(in_lab_m, |depth_m| self.table.sees(in_lab_m, depth_m));
+        let floater = (dimensions.floater_height_m > 0.0).then_some(Cylinder {
             centre_m,
             radius_m: self.floater.body.radius_m,
-            top_m: layout.floater_height_m,
+            top_m: dimensions.floater_height_m,
         });
-        let pole = (layout.pole_radius_m > 0.0).then(|| {
+        let pole = (dimensions.pole_radius_m > 0.0).then(|| {
             let outward = Vec3 { z: 0.0, ..anchor_m }.unit();
-            let centre_m = (anchor_m + outward * layout.pole_radius_m).in_plane();
-            Cylinder { centre_m, radius_m: layout.pole_radius_m, top_m: f64::INFINITY }
+            let centre_m = (anchor_m + outward * dimensions.pole_radius_m).in_plane();
+            Cylinder { centre_m, radius_m: dimensions.pole_radius_m, top_m: f64::INFINITY }
         });
         Surroundings {
             anchor_m,
-            tip_m: self.tied.then(|| Vec3::above(centre_m, layout.tie_height_m) + Vec3::above(arm_m, 0.0)),
+            tip_m: self
+                .tied
+                .then(|| Vec3::above(centre_m, dimensions.tie_height_m) + Vec3::above(arm_m, 0.0)),
             gravity_m_s2: self.table.gravity_m_s2(),
             obstacles: Obstacles {
-                table_half_size_m: layout.table_half_size_m,
+                table_half_size_m: dimensions.table_half_size_m,
                 floater,
                 pole,
-                friction: layout.friction,
+                friction: dimensions.friction,
             },
         }
     }

@@ -1,6 +1,6 @@
 //! The twin as a plant: the mechanics behind drives and sensors.
 
-use super::drives::Drives;
+use super::drives::SimulatedDrives;
 use super::floater::Bearing;
 use super::injections::Injections;
 use super::instruments::Instruments;
@@ -18,7 +18,7 @@ const ROUNDING_S: f64 = 1e-8;
 #[derive(Debug)]
 pub struct Twin {
     mechanics: Mechanics,
-    drives: Drives,
+    drives: SimulatedDrives,
     instruments: Instruments,
     injections: Injections,
     held: bool,
@@ -38,7 +38,7 @@ impl Twin {
         let injections = Injections::none();
         let mut state = State::at_start(&built, start);
         // The start's tilt is what the legs report. The table is off by any error in the level offset.
-        let drives = Drives::new(bench, &built, state.tilt);
+        let drives = SimulatedDrives::new(bench, &built, state.tilt);
         let offset = Tilt::from_degrees(built.table.level_offset_deg);
         state.tilt = Tilt::from_vector_rad(drives.legs(&injections).as_vector_rad() + offset.as_vector_rad());
         let mechanics = Mechanics::new(&built, &state);
@@ -110,7 +110,7 @@ impl Plant for Twin {
     }
 
     fn actuate(&mut self, command: &Command) {
-        self.drives.obey(command, &self.injections);
+        self.drives.apply_command(command, &self.injections);
     }
 
     fn equipment(&self) -> Equipment {

@@ -14,7 +14,7 @@ const LONGEST_EXTRA_DELAY_S: f64 = 5.0;
 
 /// The errors of one measured quantity, in its own unit.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Errors {
+pub struct SensorErrors {
     pub noise: f64,
     pub bias: f64,
     pub drift_per_s: f64,
@@ -24,16 +24,16 @@ pub struct Errors {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Model<const N: usize> {
+pub struct SensorModel<const N: usize> {
     pub period_s: f64,
     pub delay_s: f64,
     pub dropout: f64,
-    pub errors: [Errors; N],
+    pub errors: [SensorErrors; N],
 }
 
-impl<const N: usize> Model<N> {
+impl<const N: usize> SensorModel<N> {
     pub fn ideal(period_s: f64) -> Self {
-        Self { period_s, delay_s: 0.0, dropout: 0.0, errors: [Errors::default(); N] }
+        Self { period_s, delay_s: 0.0, dropout: 0.0, errors: [SensorErrors::default(); N] }
     }
 }
 
@@ -50,7 +50,7 @@ struct Streams {
 #[derive(Debug)]
 pub struct Sensor<const N: usize> {
     device: Device,
-    model: Model<N>,
+    model: SensorModel<N>,
     streams: Streams,
     /// The number of the next sample, which is taken that many periods after the origin.
     next: f64,
@@ -60,7 +60,7 @@ pub struct Sensor<const N: usize> {
 }
 
 impl<const N: usize> Sensor<N> {
-    pub fn new(device: Device, model: Model<N>, seed: u64) -> Self {
+    pub fn new(device: Device, model: SensorModel<N>, seed: u64) -> Self {
         let stream = |effect: u64| {
             let mut stream = ChaCha8Rng::seed_from_u64(seed);
             stream.set_stream((device as u64) << 8 | effect);

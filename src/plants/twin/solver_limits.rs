@@ -1,9 +1,9 @@
 //! The longest step that a bench allows.
 //!
-//! The thread is implicit, and puts no limit on the step. The floater is explicit, so the step
+//! The tether is implicit, and puts no limit on the step. The floater is explicit, so the step
 //! must follow each spring that it can ring on.
 
-use super::floater::Body;
+use super::floater::RigidBody;
 use super::mechanics::fibre;
 use crate::settings::{Bench, BuiltBench, Problem};
 
@@ -31,7 +31,7 @@ pub fn check_solver(bench: &Bench) -> Result<(), Problem> {
 }
 
 fn limits(built: &BuiltBench) -> Vec<(f64, &'static str)> {
-    let body = Body::of(built);
+    let body = RigidBody::of(built);
     let rail_s = longest_step_s(body.mass_kg, body.rail_stiffness_n_m, body.rail_damping_n_s_m, STABLE_RAD);
     let mut limits = vec![(rail_s, "the floater's bounce on a rail")];
     if built.tether.attached {

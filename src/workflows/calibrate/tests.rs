@@ -218,7 +218,7 @@ proptest! {
 }
 
 #[test]
-fn a_bench_file_keeps_its_comments_layout_encoding_link_and_mode() {
+fn a_bench_file_keeps_its_comments_layout_line_ends_link_and_mode() {
     let text = |offset: &str, counts: &str, tare: &str, tether: &str| {
         format!(
             "# Table 3, at 21 °C\ncamera = {{ protocol = \"json\"{tare} }}\n\n[table]\n\

@@ -1,6 +1,6 @@
 //! What drove a bench and what its sensors saw, on the loop's clock.
 
-use super::track::Track;
+use super::piecewise::PiecewiseLinear;
 use crate::settings::Bench;
 use crate::signals::{Entry, Load, Motion, Request, Stamped, Tick, Vec2};
 
@@ -21,15 +21,15 @@ pub struct Input {
 /// A leg follows its commands at the rate limit. Its reports then correct that path, which brings
 /// in the delay of the bus without losing what happens between two reports.
 #[derive(Debug, Clone, Default)]
-struct Leg {
-    commanded: Track,
-    correction: Track,
+struct LegHistory {
+    commanded: PiecewiseLinear,
+    correction: PiecewiseLinear,
     position_rad: f64,
     target_rad: f64,
     reported: Option<Stamped<f64>>,
 }
 
-impl Leg {
+impl LegHistory {
     fn follow(&mut self, [from_s, to_s]: [f64; 2], rate_rad_s: f64) {
         let (ahead_rad, most_rad) = (self.target_rad - self.position_rad, rate_rad_s * (to_s - from_s));
         if ahead_rad.abs() < most_rad {
@@ -66,8 +66,8 @@ pub struct History {
     pub believed: Bench,
     /// Added to every [`Input::paid_out_m`].
     pub paid_out_before_m: f64,
-    legs: [Leg; 2],
-    paid_out: Track,
+    legs: [LegHistory; 2],
+    paid_out: PiecewiseLinear,
     poses: Vec<Stamped<Vec2>>,
     loads: Vec<Stamped<f64>>,
     /// The unbroken times in which the bench was armed and had no fault. At other times a hand may
@@ -85,7 +85,7 @@ impl History {
             believed: believed.clone(),
             paid_out_before_m: 0.0,
             legs: Default::default(),
-            paid_out: Track::default(),
+            paid_out: PiecewiseLinear::default(),
             poses: Vec::new(),
             loads: Vec::new(),
             spans_s: Vec::new(),
@@ -173,7 +173,8 @@ impl History {
 
     /// The legs' mean over a step, and the spool at its end.
     pub fn input(&self, from_s: f64, step_s: f64) -> Input {
-        let mean_rad = |leg: &Leg| (leg.at(from_s + 0.25 * step_s) + leg.at(from_s + 0.75 * step_s)) / 2.0;
+        let mean_rad =
+            |leg: &LegHistory| (leg.at(from_s + 0.25 * step_s) + leg.at(from_s + 0.75 * step_s)) / 2.0;
         Input {
             legs_rad: self.legs.each_ref().map(mean_rad),
             paid_out_m: self.paid_out_before_m + self.paid_out.at(from_s + step_s),

@@ -7,14 +7,14 @@
 
 mod history;
 mod model;
+mod piecewise;
 mod rollout;
-mod track;
 mod window;
 
 pub use history::{History, Input};
-pub use model::{Physics, Reduced};
-pub use rollout::{Mechanism, Rollout};
-pub use window::{Launch, Noise, Window};
+pub use model::{Launch, Mechanism, Physics, Reduced};
+pub use rollout::Rollout;
+pub use window::{Noise, Window};
 
 /// How much of the past a forecast's starting state is fitted to.
 pub const ANCHOR_S: f64 = 1.0;

@@ -1,7 +1,7 @@
 //! The twin, reduced to what can be fitted: a point mass on a lagging table, and a damped spring
 //! that sags. A step costs the same whatever the twin's settings.
 
-use super::{Input, Launch, Mechanism};
+use super::Input;
 use crate::settings::Bench;
 use crate::signals::{GRAVITY_M_S2, Vec2};
 
@@ -10,6 +10,17 @@ const TURN_RAD: f64 = 0.04;
 const STEP_RANGE_S: [f64; 2] = [0.000_25, 0.004];
 /// Friction fades out below this speed, which keeps it smooth.
 const CREEP_M_S: f64 = 1e-4;
+
+/// The floater at a window's start: `[x_m, y_m, vx_m_s, vy_m_s]`.
+pub type Launch = [f64; 4];
+
+/// The twin's mechanics, whole or reduced.
+pub trait Mechanism {
+    fn step_s(&self) -> f64;
+    fn step(&mut self, input: &Input);
+    /// `[x_m, y_m, tension_n]`
+    fn scene(&self) -> [f64; 3];
+}
 
 /// The figures of a bench that the reduced twin and its sensors need.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -91,7 +102,7 @@ impl Physics {
         (self.axial_rigidity_n / (length_m * self.mass_kg)).sqrt()
     }
 
-    /// Solves stretch = T / k − w²L³ / 24T², whose second term is what a hanging thread's sag takes up.
+    /// Solves stretch = T / k − w²L³ / 24T², whose second term is what a hanging tether's sag takes up.
     fn tension_n(&self, stretch_m: f64, length_m: f64) -> f64 {
         let hooke_n = self.axial_rigidity_n / length_m * stretch_m;
         let weight_n = self.density_kg_m3 * self.area_m2 * length_m * GRAVITY_M_S2;
@@ -266,7 +277,7 @@ mod tests {
     }
 
     #[test]
-    fn the_tension_solves_the_hanging_thread_from_slack_to_taut() {
+    fn the_tension_solves_the_hanging_tether_from_slack_to_taut() {
         let physics = Physics::of(&Bench::reference());
         for tension_n in [0.0003, 0.002, 0.008, 0.02, 0.08, 1.5] {
             let sag_m =

@@ -1,15 +1,7 @@
 //! A model left to itself, and what its sensors would have shown.
 
-use super::{History, Input, Physics};
+use super::{History, Input, Mechanism, Physics};
 use crate::signals::Vec2;
-
-/// The twin's mechanics, whole or reduced.
-pub trait Mechanism {
-    fn step_s(&self) -> f64;
-    fn step(&mut self, input: &Input);
-    /// `[x_m, y_m, tension_n]`
-    fn scene(&self) -> [f64; 3];
-}
 
 #[derive(Debug, Clone)]
 pub struct Rollout<M> {

@@ -3,13 +3,10 @@
 use levenberg_marquardt::{LeastSquaresProblem, LevenbergMarquardt};
 use nalgebra::{DMatrix, DVector, Dyn, Owned};
 
-use super::{History, Input, Physics, Reduced, Rollout};
+use super::{History, Input, Launch, Physics, Reduced, Rollout};
 use crate::controller::estimation::contact_n;
 use crate::settings::Bench;
 use crate::signals::{Stamped, Vec2};
-
-/// The floater at a window's start: `[x_m, y_m, vx_m_s, vy_m_s]`.
-pub type Launch = [f64; 4];
 
 /// A launch is first fitted to this much, which is too short to be a whole ring out of step.
 const OPENING_S: f64 = 0.35;

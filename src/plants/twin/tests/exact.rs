@@ -13,27 +13,28 @@ fn a_free_floater_slides_as_gravity_says() {
     let mut bench = lossless();
     bench.tether.attached = false;
     bench.table.lag_s = 0.0;
-    let mut rig = Rig::new(&bench, &Start::default());
-    rig.legs = Tilt::from_degrees([0.0, 1.0]);
-    assert_within(0.5, "free slide, mm", 1e3 * rig.run(1.0).pose.x_m, 85.60);
+    let mut physics = OpenLoop::new(&bench, &Start::default());
+    physics.legs = Tilt::from_degrees([0.0, 1.0]);
+    assert_within(0.5, "free slide, mm", 1e3 * physics.run(1.0).pose.x_m, 85.60);
 }
 
 #[test]
-fn a_steady_pull_stretches_the_thread_by_hookes_law() {
+fn a_steady_pull_stretches_the_tether_by_hookes_law() {
     let mut bench = lossless();
     // Damping only brings it to rest.
     bench.tether.damping_ratio = 0.5;
-    let mut rig = Rig::new(&bench, &pulled_start(0.02));
-    let stretch_m = rig.run(6.0).pose.x_m - TAUT_X_M;
-    assert_within(1.0, "static pull, N", rig.mechanics.tension_n(), 0.08);
+    let mut physics = OpenLoop::new(&bench, &pulled_start(0.02));
+    let stretch_m = physics.run(6.0).pose.x_m - TAUT_X_M;
+    assert_within(1.0, "static pull, N", physics.mechanics.tension_n(), 0.08);
     assert_within(1.0, "static stretch, mm", 1e3 * stretch_m, 0.9616);
 }
 
 /// The frequency, and the share of the amplitude that is left after 10 s.
 fn ring(bench: &Bench) -> (f64, f64) {
     let x_m = TAUT_X_M + 0.12 * LENGTH_M / bench.tether.axial_rigidity_n();
-    let mut rig = Rig::new(bench, &Start { position_m: [x_m, 0.0], pitch_deg: PULL_DEG, ..Start::default() });
-    let tensions_n = rig.tensions_n(10.0);
+    let mut physics =
+        OpenLoop::new(bench, &Start { position_m: [x_m, 0.0], pitch_deg: PULL_DEG, ..Start::default() });
+    let tensions_n = physics.tensions_n(10.0);
     let last_n = &tensions_n[tensions_n.len() * 93 / 100..];
     (frequency_rad_s(&tensions_n, 0.08, bench.twin.step_s), (highest(last_n) - lowest(last_n)) / 0.08)
 }
@@ -47,7 +48,7 @@ fn the_taut_ring_keeps_its_pitch_and_its_amplitude() {
 }
 
 #[test]
-fn a_weightless_zylon_thread_rings_faster() {
+fn a_weightless_zylon_tether_rings_faster() {
     let mut bench = lossless();
     bench.tether.make_of(Material::Zylon);
     bench.tether.density_kg_m3 = 1e-6;
@@ -58,8 +59,8 @@ fn a_weightless_zylon_thread_rings_faster() {
 
 /// The peak tension, and the speed at which the floater leaves.
 fn snap(bench: &Bench) -> (f64, f64) {
-    let mut rig = Rig::coasting(bench, [0.14, 0.0], [0.1, 0.0]);
-    (highest(&rig.tensions_n(0.7)), -rig.mechanics.state().velocity_m_s.x)
+    let mut physics = OpenLoop::coasting(bench, [0.14, 0.0], [0.1, 0.0]);
+    (highest(&physics.tensions_n(0.7)), -physics.mechanics.state().velocity_m_s.x)
 }
 
 #[test]
@@ -71,28 +72,28 @@ fn a_snap_peaks_as_on_a_spring_and_adds_no_speed() {
 }
 
 #[test]
-fn the_thread_sags_as_a_parabola() {
-    let mut rig = Rig::new(&lossless(), &pulled_start(0.08));
-    rig.run(1.0);
-    let heights_m: Vec<_> = rig.thread().shape_m().iter().map(|node_m| node_m.z).collect();
+fn the_tether_sags_as_a_parabola() {
+    let mut physics = OpenLoop::new(&lossless(), &pulled_start(0.08));
+    physics.run(1.0);
+    let heights_m: Vec<_> = physics.tether().shape_m().iter().map(|node_m| node_m.z).collect();
     assert_within(3.0, "sag, mm", 1e3 * (0.03 - lowest(&heights_m)), 0.639);
 }
 
 #[test]
 fn the_floater_swings_sideways_as_a_pendulum() {
     let start = Start { velocity_m_s: [0.0, 0.002], ..pulled_start(0.08) };
-    let y_m = Rig::new(&lossless(), &start).trace(50.0, |rig| rig.position_m().y);
+    let y_m = OpenLoop::new(&lossless(), &start).trace(50.0, |physics| physics.position_m().y);
     assert_within(1.0, "sideways swing, rad/s", frequency_rad_s(&y_m, 0.0, 0.001), 0.2625);
 }
 
 #[test]
-fn a_plucked_thread_sounds_its_fundamental() {
+fn a_plucked_tether_sounds_its_fundamental() {
     let mut bench = lossless();
     bench.twin.step_s = 1e-4;
-    let mut rig = Rig::new(&bench, &pulled_start(0.08));
-    rig.thread().strike(|along| Vec3::new(0.0, 0.02 * (PI * along).sin(), 0.0));
-    let y_m = rig.trace(0.5, |rig| rig.thread().shape_m()[17].y);
-    assert_within(2.0, "plucked thread, Hz", frequency_rad_s(&y_m, 0.0, 1e-4) / TAU, 21.89);
+    let mut physics = OpenLoop::new(&bench, &pulled_start(0.08));
+    physics.tether().strike(|along| Vec3::new(0.0, 0.02 * (PI * along).sin(), 0.0));
+    let y_m = physics.trace(0.5, |physics| physics.tether().shape_m()[17].y);
+    assert_within(2.0, "plucked tether, Hz", frequency_rad_s(&y_m, 0.0, 1e-4) / TAU, 21.89);
 }
 
 #[test]
@@ -102,7 +103,7 @@ fn a_hanging_rope_weighs_its_free_length_as_it_is_paid_out_and_reeled_in() {
     let around =
         Surroundings { anchor_m: Vec3::ZERO, tip_m: None, gravity_m_s2, obstacles: Obstacles::default() };
     let mut length_m = 0.5;
-    let mut thread = Tether::straight(rope, length_m, 10, Vec3::ZERO, Vec3::new(0.0, 0.0, -length_m));
+    let mut tether = Tether::straight(rope, length_m, 10, Vec3::ZERO, Vec3::new(0.0, 0.0, -length_m));
     let (mut worst, mut node_counts) = (1.0_f64, vec![]);
     // Far enough out that the segments are merged in pairs on the way.
     let mut speed_m_s = 0.0;
@@ -110,14 +111,14 @@ fn a_hanging_rope_weighs_its_free_length_as_it_is_paid_out_and_reeled_in() {
         for step in 0..10_000 {
             speed_m_s += (cruise_m_s - speed_m_s).clamp(-0.002, 0.002);
             length_m += speed_m_s * 0.001;
-            thread.wind_to(length_m, 0.001);
-            thread.step(0.001, &around);
-            let share = thread.anchor_force_n(gravity_m_s2).norm() / (0.1 * length_m * GRAVITY_M_S2);
+            tether.wind_to(length_m, 0.001);
+            tether.step(0.001, &around);
+            let share = tether.anchor_force_n(gravity_m_s2).norm() / (0.1 * length_m * GRAVITY_M_S2);
             // The first steps bring the rope up to speed.
             if step > 250 && (share - 1.0).abs() > (worst - 1.0).abs() {
                 worst = share;
             }
-            node_counts.push(thread.shape_m().len() as f64);
+            node_counts.push(tether.shape_m().len() as f64);
         }
     }
     assert_within(2.0, "hanging rope, worst tension ÷ weight", worst, 1.0);
@@ -126,7 +127,7 @@ fn a_hanging_rope_weighs_its_free_length_as_it_is_paid_out_and_reeled_in() {
 }
 
 #[test]
-fn a_finer_step_or_thread_changes_the_answers_by_under_one_percent() {
+fn a_finer_step_or_tether_changes_the_answers_by_under_one_percent() {
     let (ring_rad_s, peak_n) = (ring(&lossless()).0, snap(&lossless()).0);
     for (step_s, segments) in [(0.0005, 35), (0.001, 70), (0.001, 350)] {
         let mut finer = lossless();

@@ -107,7 +107,7 @@ fn a_reversed_leg_reports_the_right_tilt_and_gives_the_wrong_one() {
 }
 
 #[test]
-fn a_cut_tether_frees_the_floater_and_leaves_the_load_cell_the_threads_weight() {
+fn a_cut_tether_frees_the_floater_and_leaves_the_load_cell_the_tethers_weight() {
     let mut bench = suffering(CutTether, None, 0.0);
     bench.run(1.0);
     assert_within(0.2, "speed", bench.velocity_m_s().x, 0.08);

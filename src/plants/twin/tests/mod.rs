@@ -47,13 +47,13 @@ fn pulled_start(tension_n: f64) -> Start {
 }
 
 /// The mechanics, with the inputs that they are held at.
-struct Rig {
+struct OpenLoop {
     mechanics: Mechanics,
     legs: Tilt,
     length_m: f64,
 }
 
-impl Rig {
+impl OpenLoop {
     fn new(bench: &Bench, start: &Start) -> Self {
         check_solver(bench).unwrap();
         let built = bench.as_built().unwrap();
@@ -82,15 +82,15 @@ impl Rig {
     }
 
     fn tensions_n(&mut self, duration_s: f64) -> Vec<f64> {
-        self.trace(duration_s, |rig| rig.mechanics.tension_n())
+        self.trace(duration_s, |physics| physics.mechanics.tension_n())
     }
 
     fn position_m(&self) -> Vec2 {
         self.mechanics.state().pose.position_m()
     }
 
-    fn thread(&mut self) -> &mut Tether {
-        self.mechanics.thread.as_mut().unwrap()
+    fn tether(&mut self) -> &mut Tether {
+        self.mechanics.tether.as_mut().unwrap()
     }
 }
 

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::plants::twin::floater::Body;
+use crate::plants::twin::floater::RigidBody;
 use crate::plants::twin::space::Vec3;
 use crate::settings::Material;
 use crate::signals::GRAVITY_M_S2;
@@ -34,13 +34,13 @@ prop_compose! {
 }
 
 /// With the table level, and counting the rails as springs.
-fn energy_j(rig: &mut Rig, body: &Body, reach_m: Vec2) -> f64 {
-    let state = rig.mechanics.state();
+fn energy_j(physics: &mut OpenLoop, body: &RigidBody, reach_m: Vec2) -> f64 {
+    let state = physics.mechanics.state();
     let in_rails_m = (state.pose.position_m().abs() - reach_m).map(|depth_m| depth_m.max(0.0));
     let doubled_j = body.mass_kg * state.velocity_m_s.norm_squared()
         + body.inertia_kg_m2 * state.yaw_rate_rad_s.powi(2)
         + body.rail_stiffness_n_m * in_rails_m.norm_squared();
-    doubled_j / 2.0 + rig.thread().energy_j(Vec3::new(0.0, 0.0, -GRAVITY_M_S2))
+    doubled_j / 2.0 + physics.tether().energy_j(Vec3::new(0.0, 0.0, -GRAVITY_M_S2))
 }
 
 /// `PROPTEST_CASES` asks for a longer search.
@@ -56,18 +56,18 @@ proptest! {
         bench in benches(),
         moves in prop::collection::vec((-1.4..1.4, -1.0..2.0, -0.05..0.05_f64), 4),
     ) {
-        let mut rig = Rig::coasting(&bench, [0.12, 0.0], [0.0, 0.0]);
+        let mut physics = OpenLoop::coasting(&bench, [0.12, 0.0], [0.0, 0.0]);
         // Gravity and the spool together cannot give the floater more than this.
         let fastest_m_s = 1.0;
         let hardest_n = fastest_m_s * (bench.tether.axial_rigidity_n() / 0.96 * bench.floater.mass_kg).sqrt();
         for (roll_deg, pitch_deg, spool_m_s) in moves {
-            rig.legs = Tilt::from_degrees([roll_deg, pitch_deg]);
-            let steps = rig.trace(1.0, |rig| {
-                rig.length_m += spool_m_s * bench.twin.step_s;
-                prop_assert!(rig.mechanics.state().velocity_m_s.norm() < fastest_m_s);
-                prop_assert!((0.0..hardest_n).contains(&rig.mechanics.tension_n()));
-                prop_assert!(rig.thread().tensions_n().all(|tension_n| (0.0..hardest_n).contains(&tension_n)));
-                prop_assert!(rig.thread().excess_m() < 0.001 * LENGTH_M, "{} m", rig.thread().excess_m());
+            physics.legs = Tilt::from_degrees([roll_deg, pitch_deg]);
+            let steps = physics.trace(1.0, |physics| {
+                physics.length_m += spool_m_s * bench.twin.step_s;
+                prop_assert!(physics.mechanics.state().velocity_m_s.norm() < fastest_m_s);
+                prop_assert!((0.0..hardest_n).contains(&physics.mechanics.tension_n()));
+                prop_assert!(physics.tether().tensions_n().all(|tension_n| (0.0..hardest_n).contains(&tension_n)));
+                prop_assert!(physics.tether().excess_m() < 0.001 * LENGTH_M, "{} m", physics.tether().excess_m());
                 Ok(())
             });
             steps.into_iter().collect::<Result<(), _>>()?;
@@ -79,12 +79,12 @@ proptest! {
         bench in benches(),
         velocity_m_s in (0.03..0.3, -0.1..0.1),
     ) {
-        let mut rig = Rig::coasting(&bench, [0.14, 0.0], velocity_m_s.into());
-        let (body, reach_m) = (Body::of(&bench.as_built().unwrap()), bench.reach_m());
-        let start_j = energy_j(&mut rig, &body, reach_m);
+        let mut physics = OpenLoop::coasting(&bench, [0.14, 0.0], velocity_m_s.into());
+        let (body, reach_m) = (RigidBody::of(&bench.as_built().unwrap()), bench.reach_m());
+        let start_j = energy_j(&mut physics, &body, reach_m);
         let kinetic_j = body.mass_kg * Vec2::from(<[f64; 2]>::from(velocity_m_s)).norm_squared() / 2.0;
-        let gains = rig.trace(3.0, |rig| (energy_j(rig, &body, reach_m) - start_j) / kinetic_j);
-        // The floater pays for half of a jerk on the thread in the next step.
+        let gains = physics.trace(3.0, |physics| (energy_j(physics, &body, reach_m) - start_j) / kinetic_j);
+        // The floater pays for half of a jerk on the tether in the next step.
         let gains: Vec<_> = gains.windows(2).map(lowest).collect();
         // Leapfrog's energy wavers by (ωh)² / 4 within a bounce, without growing.
         let mass_kg = body.apparent_mass_kg(body.attachment_m.norm());

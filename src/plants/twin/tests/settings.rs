@@ -50,8 +50,8 @@ fn a_step_that_is_too_long_is_refused_with_one_that_works() {
         let problem = refusal(&bench, &Start::default());
         assert_eq!(problem.key, "twin.step_s", "{keys}");
         bench.twin.step_s = problem.remedy.split(' ').find_map(|word| word.parse().ok()).unwrap();
-        let speeds_m_s = Rig::coasting(&bench, [0.14, 0.0], [0.1, 0.1])
-            .trace(2.5, |rig| rig.mechanics.state().velocity_m_s.norm());
+        let speeds_m_s = OpenLoop::coasting(&bench, [0.14, 0.0], [0.1, 0.1])
+            .trace(2.5, |physics| physics.mechanics.state().velocity_m_s.norm());
         // The heavy rope really does drag its light floater along this fast.
         assert!(speeds_m_s.iter().all(|speed_m_s| *speed_m_s < 3.0), "{keys}");
     }

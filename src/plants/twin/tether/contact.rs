@@ -1,6 +1,7 @@
-//! Contact between the thread's nodes and obstacles, as springs inside the thread's implicit solve.
+//! Contact between the tether's nodes and obstacles, as springs inside the tether's implicit solve.
 
-use super::{Node, Surroundings, Tether};
+use super::chain::{Node, Surroundings, Tether};
+use super::workspace::Contact;
 use crate::plants::twin::space::{Symmetric, Vec3};
 
 /// A contact stiffens with its load so as to give about this much. One that was always stiff would
@@ -10,17 +11,6 @@ const GIVE_M: f64 = 2e-5;
 const FIRST_STIFFNESS: f64 = 4.0;
 /// Friction is viscous below this speed.
 const STICKING_M_S: f64 = 1e-4;
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Contact {
-    node: usize,
-    normal: Vec3,
-    /// At the start of the step: negative if the node has yet to land.
-    depth_m: f64,
-    along_n_m: f64,
-    across_n_m: f64,
-    with_floater: bool,
-}
 
 impl Contact {
     pub fn node(&self) -> usize {
@@ -79,7 +69,7 @@ impl Tether {
         }
     }
 
-    /// The forces with which the thread presses on the floater's body.
+    /// The forces with which the tether presses on the floater's body.
     pub fn forces_on_floater_n(&self) -> impl Iterator<Item = Vec3> {
         let on_floater = self.contacts[..self.touching].iter().filter(|contact| contact.with_floater);
         on_floater.map(|contact| contact.normal * -self.nodes[contact.node].pressed_n)

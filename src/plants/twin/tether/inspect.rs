@@ -1,6 +1,6 @@
-//! What tests need to see of a thread, and do to it.
+//! What tests need to see of a tether, and do to it.
 
-use super::{Node, Segment, Tether};
+use super::chain::{Node, Segment, Tether};
 use crate::plants::twin::space::Vec3;
 
 impl Tether {

@@ -1,9 +1,9 @@
-//! What the thread can touch: the table, the floater and the pole.
+//! What the tether can touch: the table, the floater and the pole.
 
 use crate::plants::twin::space::Vec3;
 use crate::signals::Vec2;
 
-/// A node would hook on a sharp edge, which a continuous thread slides over.
+/// A node would hook on a sharp edge, which a continuous tether slides over.
 const TABLE_EDGE_RADIUS_M: f64 = 0.005;
 
 #[derive(Debug, Clone, Copy, Default)]

@@ -1,19 +1,20 @@
-//! One implicit step of the thread: every XPBD constraint at once, in one direct solve.
+//! One implicit step of the tether: every XPBD constraint at once, in one direct solve.
 //!
 //! With C = |x_b − x_a| − l, compliance α and direction n, a segment's multiplier ÷ h² is
 //! T = (C + n·(Δx_b − Δx_a)) / α. Putting that in each node's equation of motion gives a
 //! block-tridiagonal system in the displacements Δx. It keeps the geometric stiffness T / l across
-//! each segment, which plain XPBD drops and without which a light, taut thread is unstable.
+//! each segment, which plain XPBD drops and without which a light, taut tether is unstable.
 //!
-//! A thread cannot push. If the mean of T would be negative, all segments go slack by the same
+//! A tether cannot push. If the mean of T would be negative, all segments go slack by the same
 //! share, just enough to make it zero. Switching single segments off instead needs many passes to
 //! find which; in one pass a jerk travels only one segment a step, and leaves them rattling.
 
 use wide::CmpGt;
 
-use super::tridiagonal::{Eliminated, Factors, Support};
-use super::{Node, Surroundings, Tether};
+use super::chain::{Node, Surroundings, Tether};
+use super::tridiagonal::{Factors, Support};
 use crate::plants::twin::space::{Pair, Symmetric, Vec3, pair};
+use crate::signals::GRAVITY_M_S2;
 
 /// The m / h² of an end that is held: so large that nothing else moves it.
 const HELD_N_M: f64 = 1e30;
@@ -24,22 +25,6 @@ const COINCIDENT_M: f64 = 1e-12;
 /// A strain left to fade below this would become subnormal, and those are slow.
 const FADED_STRAIN: f64 = 1e-30;
 
-/// Working space for the nodes `i` places from the tip and from the anchor, and for the segments
-/// that lead from them toward the middle. If the count is odd, both end on the same segment.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Row {
-    support: Support,
-    direction: Vec3<Pair>,
-    over_span_m: Pair,
-    /// 1 / α, with the damper's share.
-    stiffness_n_m: Pair,
-    /// C, less the stretch that the damper holds.
-    stretch_m: Pair,
-    eliminated: Eliminated,
-    /// What one newton of extra pull in every segment adds to the elimination.
-    per_pull: Vec3<Pair>,
-}
-
 /// Kelvin-Voigt damping by backward Euler: T = `rigidity_n` × (new strain − `memory` × old strain).
 #[derive(Clone, Copy)]
 struct Damped {
@@ -47,7 +32,7 @@ struct Damped {
     memory: f64,
 }
 
-/// The whole thread's lengths.
+/// The whole tether's lengths.
 #[derive(Clone, Copy)]
 struct Overall {
     /// The sum of the segments' stretches.
@@ -65,6 +50,30 @@ struct Middle {
 }
 
 impl Tether {
+    /// Lets the tether come to rest between its ends.
+    pub fn settle(&mut self, around: &Surroundings) {
+        const STILL_M: f64 = 1e-9;
+        let retardation_s = std::mem::take(&mut self.fibre.retardation_s);
+        // Long steps get there soonest, so long as a node falls only part of a segment in one.
+        let coarse_s = (0.1 * self.spacing_m / GRAVITY_M_S2).sqrt();
+        for (step_s, steps) in [(coarse_s, 150 + 6 * self.count), (coarse_s / 4.0, 60), (coarse_s / 16.0, 30)]
+        {
+            for _ in 0..steps {
+                self.step(step_s, around);
+                let mut fastest_m_s = 0.0_f64;
+                for node in &mut self.nodes[..=self.count] {
+                    fastest_m_s = fastest_m_s.max(node.velocity_m_s.norm());
+                    node.velocity_m_s = node.velocity_m_s * 0.8;
+                }
+                if fastest_m_s * step_s < STILL_M {
+                    break;
+                }
+            }
+        }
+        self.nodes.iter_mut().for_each(|node| node.velocity_m_s = Vec3::ZERO);
+        self.fibre.retardation_s = retardation_s;
+    }
+
     pub fn step(&mut self, step_s: f64, around: &Surroundings) {
         let lag = self.fibre.retardation_s / step_s;
         let fibre =
@@ -239,7 +248,7 @@ fn inertia(coast_m: Vec3<Pair>, fall_m: Vec3<Pair>, own_n_m: Pair, least_n_m: Pa
 }
 
 /// Roughly the tension that this step will bring. In a snap the last step's is far too low to keep
-/// the thread from overshooting. It is small while there is a bight to give way.
+/// the tether from overshooting. It is small while there is a bight to give way.
 fn coming_tension_n(overall: Overall, stiffness_n_m: f64) -> f64 {
     let excess_m = (overall.stretch_m + overall.drawn_out_m).max(0.0);
     stiffness_n_m * excess_m * excess_m / (excess_m + overall.spare_m.max(0.0) + COINCIDENT_M)

@@ -1,7 +1,7 @@
 //! Paying out and reeling in. The segment at the anchor changes its rest length continuously, and
 //! is split when long or merged when short: releasing whole segments would make the tension jump.
 
-use super::{Node, Segment, Tether};
+use super::chain::{Node, Segment, Tether};
 
 /// In spacings. They are more than one apart, so that a split is not undone at once.
 const SPLIT_ABOVE: f64 = 1.6;

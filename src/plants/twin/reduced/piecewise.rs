@@ -1,9 +1,9 @@
 //! A value against time: linear between its knots, and held beyond them.
 
 #[derive(Debug, Clone, Default)]
-pub struct Track(Vec<[f64; 2]>);
+pub struct PiecewiseLinear(Vec<[f64; 2]>);
 
-impl Track {
+impl PiecewiseLinear {
     /// A knot that is not finite, or not later than the last, is left out.
     pub fn push(&mut self, at_s: f64, value: f64) {
         if (at_s + value).is_finite() && self.0.last().is_none_or(|last| at_s > last[0]) {

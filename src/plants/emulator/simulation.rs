@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 use rtrb::Consumer;
 use triple_buffer::Input;
 
-use super::camera::Camera;
-use super::drive::Drive;
-use super::load_cell::LoadCell;
-use super::wires::Wires;
-use super::{EmulatorError, Hand};
+use super::camera::EmulatedCamera;
+use super::drive::EmulatedDrive;
+use super::error::{ActionError, EmulatorError};
+use super::load_cell::EmulatedLoadCell;
+use super::manual::ManualAction;
+use super::ports::Ports;
 use crate::plants::hardware::plan::Legs;
 use crate::plants::hardware::{DevicePlan, locked};
 use crate::plants::twin::{Injections, Twin};
@@ -24,14 +25,14 @@ const STEP_S: f64 = 0.001;
 /// After a longer stall the rest is skipped, so that the servers get their turn.
 const LONGEST_CATCH_UP_S: f64 = 1.0;
 
-pub enum Control {
+pub enum PlantRequest {
     Release,
     Inject(Injection),
 }
 
 /// What is really happening.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Snapshot {
+pub struct TrueState {
     pub time_s: f64,
     /// `None` before the first step, and once the twin has diverged.
     pub truth: Option<Truth>,
@@ -44,41 +45,42 @@ pub struct Snapshot {
     pub target_paid_out_m: f64,
 }
 
-pub struct Rig {
+pub struct Simulation {
     twin: Twin,
     /// What the twin was made from.
-    recipe: (Bench, u64),
+    twin_source: (Bench, u64),
     hung_n: f64,
     legs: Legs,
     /// The true level offset, less the one that the controller believes.
     level_error: Tilt,
     start_length_m: f64,
-    camera: Camera,
-    pub load_cell: LoadCell,
+    camera: EmulatedCamera,
+    pub load_cell: EmulatedLoadCell,
     /// In the order of [`Device::DRIVES`].
-    pub drives: Vec<Drive>,
+    pub drives: Vec<EmulatedDrive>,
     pub interlocks: Interlocks,
     /// Those of the wires and the drives. The twin has the rest.
     pub injections: Injections,
-    deaf_until_s: [f64; 6],
+    unresponsive_until_s: [f64; 6],
     now_s: f64,
 }
 
-impl Rig {
+impl Simulation {
     /// `plan` is of the devices as built, and has every one of them.
     pub fn new(
         bench: &Bench,
         plan: &DevicePlan,
         start: &Start,
         seed: u64,
-        wires: &mut Wires,
+        ports: &mut Ports,
     ) -> Result<Self, EmulatorError> {
         let (Some(camera), Some(load_cell), Some(legs)) = (&plan.camera, &plan.load_cell, &plan.legs) else {
             return Err(Problem::new("twin", "it takes a device away", "remove that key").into());
         };
         let [roll_m, pitch_m] = legs.extensions_m(Tilt::from_degrees([start.roll_deg, start.pitch_deg]));
         let drives = Device::DRIVES.into_iter().zip([roll_m, pitch_m, 0.0]);
-        let drives = drives.filter_map(|(device, at_m)| Some(Drive::new(plan.drive(device)?.clone(), at_m)));
+        let drives =
+            drives.filter_map(|(device, at_m)| Some(EmulatedDrive::new(plan.drive(device)?.clone(), at_m)));
         let (believed_deg, true_deg) =
             (bench.table.level_offset_deg, bench.as_built()?.table.level_offset_deg);
 
@@ -87,54 +89,54 @@ impl Rig {
         following.twin.spool.overrides.insert("max_accel_m_s2".to_owned(), 100.0.into());
         Ok(Self {
             twin: Twin::new(&following, start, seed)?,
-            recipe: (following, seed),
+            twin_source: (following, seed),
             hung_n: 0.0,
             legs: legs.clone(),
             level_error: Tilt::from_degrees([0, 1].map(|axis| true_deg[axis] - believed_deg[axis])),
             start_length_m: bench.tether.length_m,
-            camera: Camera::open(camera, wires.camera_socket.try_clone()?)?,
-            load_cell: LoadCell::open(load_cell)?,
+            camera: EmulatedCamera::open(camera, ports.camera_socket.try_clone()?)?,
+            load_cell: EmulatedLoadCell::open(load_cell)?,
             drives: drives.collect(),
             interlocks: Interlocks::default(),
             injections: Injections::none(),
-            deaf_until_s: [0.0; 6],
+            unresponsive_until_s: [0.0; 6],
             now_s: 0.0,
         })
     }
 
-    pub fn is_deaf(&self, device: Device) -> bool {
-        self.injections.cuts_off(device) || self.now_s < self.deaf_until_s[device as usize]
+    pub fn is_unresponsive(&self, device: Device) -> bool {
+        self.injections.cuts_off(device) || self.now_s < self.unresponsive_until_s[device as usize]
     }
 
     /// For as long as it is busy or without power.
-    pub fn deafen(&mut self, device: Device, duration_s: f64) {
-        self.deaf_until_s[device as usize] = self.now_s + duration_s;
+    pub fn make_unresponsive(&mut self, device: Device, duration_s: f64) {
+        self.unresponsive_until_s[device as usize] = self.now_s + duration_s;
     }
 
-    pub fn obey(&mut self, hand: Hand) -> Result<(), String> {
-        match hand {
-            Hand::Place { position_m } => self.twin = self.twin_held_at(position_m)?,
-            Hand::Release => self.twin.release(),
-            Hand::Hang { weight_n } => self.hung_n = weight_n,
+    pub fn perform(&mut self, action: ManualAction) -> Result<(), ActionError> {
+        match action {
+            ManualAction::Place { position_m } => self.twin = self.twin_held_at(position_m)?,
+            ManualAction::Release => self.twin.release(),
+            ManualAction::Hang { weight_n } => self.hung_n = weight_n,
         }
         Ok(())
     }
 
-    /// A new twin, so that its thread is at rest, with the legs and the spool where they are now.
-    fn twin_held_at(&self, position_m: Vec2) -> Result<Twin, String> {
-        let (mut bench, seed) = self.recipe.clone();
+    /// A new twin, so that its tether is at rest, with the legs and the spool where they are now.
+    fn twin_held_at(&self, position_m: Vec2) -> Result<Twin, ActionError> {
+        let (mut bench, seed) = self.twin_source.clone();
         let [roll_m, pitch_m, paid_out_m] = [0, 1, 2].map(|drive| self.drives[drive].position_m);
-        let tether = bench.as_built().map_err(|problem| problem.to_string())?.tether;
+        let tether = bench.as_built()?.tether;
         let length_m = tether.length_m + paid_out_m;
         if tether.attached && (position_m - Vec2::from(tether.anchor_m)).norm() > length_m {
-            return Err("the tether does not reach that far".to_owned());
+            return Err(ActionError::OutOfReach);
         }
         bench.tether.length_m += paid_out_m;
         bench.twin.tether.overrides.insert("length_m".to_owned(), length_m.into());
         let tilt = self.legs.tilt([roll_m, pitch_m]);
         let (roll_deg, pitch_deg) = (tilt.roll_rad.to_degrees(), tilt.pitch_rad.to_degrees());
         let start = Start { position_m: position_m.into(), roll_deg, pitch_deg, ..Start::default() };
-        Twin::new(&bench, &start, seed).map_err(|problem| format!("{}; {}", problem.what, problem.remedy))
+        Ok(Twin::new(&bench, &start, seed)?)
     }
 
     fn inject(&mut self, injection: &Injection) {
@@ -144,7 +146,7 @@ impl Rig {
             (Restart, Some(drive)) => {
                 drive.restart();
                 let device = drive.plan.device;
-                self.deafen(device, injection.duration_s.unwrap_or(0.0));
+                self.make_unresponsive(device, injection.duration_s.unwrap_or(0.0));
             }
             (LateReply, _) => {
                 self.injections.start(&Injection { duration_s: None, ..*injection }, self.now_s)
@@ -179,15 +181,15 @@ impl Rig {
         self.load_cell.step(self.now_s, &readings.loads, &self.injections);
     }
 
-    fn snapshot(&mut self) -> Snapshot {
-        let [roll, pitch, spool] = &self.drives[..] else { return Snapshot::default() };
+    fn snapshot(&mut self) -> TrueState {
+        let [roll, pitch, spool] = &self.drives[..] else { return TrueState::default() };
         let true_tilt = |extensions_m| {
             Tilt::from_vector_rad(
                 self.legs.tilt(extensions_m).as_vector_rad() + self.level_error.as_vector_rad(),
             )
         };
         let truth = self.twin.truth();
-        Snapshot {
+        TrueState {
             time_s: self.now_s,
             truth,
             diverged: truth.is_none(),
@@ -199,7 +201,11 @@ impl Rig {
     }
 }
 
-pub async fn run(rig: Arc<Mutex<Rig>>, mut controls: Consumer<Control>, mut snapshots: Input<Snapshot>) {
+pub async fn run(
+    simulation: Arc<Mutex<Simulation>>,
+    mut requests: Consumer<PlantRequest>,
+    mut snapshots: Input<TrueState>,
+) {
     let mut ticks = tokio::time::interval(Duration::from_secs_f64(STEP_S));
     ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Skip);
     let (mut last, mut behind_s) = (Instant::now(), 0.0);
@@ -207,17 +213,17 @@ pub async fn run(rig: Arc<Mutex<Rig>>, mut controls: Consumer<Control>, mut snap
         ticks.tick().await;
         let elapsed = std::mem::replace(&mut last, Instant::now());
         behind_s = LONGEST_CATCH_UP_S.min(behind_s + (last - elapsed).as_secs_f64());
-        let mut rig = locked(&rig);
+        let mut simulation = locked(&simulation);
         while behind_s >= STEP_S {
-            rig.step();
+            simulation.step();
             behind_s -= STEP_S;
         }
-        while let Ok(control) = controls.pop() {
-            match control {
-                Control::Release => rig.twin.release(),
-                Control::Inject(injection) => rig.inject(&injection),
+        while let Ok(request) = requests.pop() {
+            match request {
+                PlantRequest::Release => simulation.twin.release(),
+                PlantRequest::Inject(injection) => simulation.inject(&injection),
             }
         }
-        snapshots.write(rig.snapshot());
+        snapshots.write(simulation.snapshot());
     }
 }

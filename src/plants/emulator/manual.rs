@@ -2,11 +2,12 @@
 
 use std::str::FromStr;
 
+use super::error::ActionError;
 use crate::plants::hardware::plan::weight_n;
 use crate::signals::Vec2;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Hand {
+pub enum ManualAction {
     /// Puts the floater there, and holds it.
     Place {
         position_m: Vec2,
@@ -18,10 +19,10 @@ pub enum Hand {
     },
 }
 
-impl FromStr for Hand {
-    type Err = String;
+impl FromStr for ManualAction {
+    type Err = ActionError;
 
-    fn from_str(line: &str) -> Result<Self, String> {
+    fn from_str(line: &str) -> Result<Self, ActionError> {
         let mut words = line.split(|c: char| c.is_whitespace() || c == ',').filter(|word| !word.is_empty());
         let verb = words.next();
         let number = |word: &str| word.parse().ok().filter(|number: &f64| number.abs() <= 1e6);
@@ -29,7 +30,7 @@ impl FromStr for Hand {
             (Some("place"), Some(&[x_m, y_m])) => Ok(Self::Place { position_m: Vec2::new(x_m, y_m) }),
             (Some("release"), Some([])) => Ok(Self::Release),
             (Some("hang"), Some(&[mass_g])) if mass_g >= 0.0 => Ok(Self::Hang { weight_n: weight_n(mass_g) }),
-            _ => Err(format!("{:?} is not `place X Y` in metres, `release` or `hang GRAMS`", line.trim())),
+            _ => Err(ActionError::Unknown(line.trim().to_owned())),
         }
     }
 }

@@ -7,15 +7,14 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{env, fs, io, process};
 
-use super::garbled;
-use super::pty::Pty;
+use super::pty::{Pty, garbled};
 use crate::plants::hardware::plan::{SerialPort, Source};
 use crate::plants::twin::Injections;
 use crate::signals::{Device, InjectionKind};
 
 const ANY_LOOPBACK_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 
-pub struct Wires {
+pub struct Ports {
     folder: PathBuf,
     is_temporary: bool,
     /// From the name that the bench file gives a bus to the one that stands for it.
@@ -25,7 +24,7 @@ pub struct Wires {
     pub camera_socket: UdpSocket,
 }
 
-impl Wires {
+impl Ports {
     pub fn new(folder: Option<&Path>) -> io::Result<Self> {
         let own_folder = match folder {
             Some(folder) => folder.canonicalize()?,
@@ -75,7 +74,7 @@ impl Wires {
     }
 }
 
-impl Drop for Wires {
+impl Drop for Ports {
     fn drop(&mut self) {
         if self.is_temporary {
             let _ = fs::remove_dir(&self.folder);
@@ -89,7 +88,7 @@ pub fn loopback_socket() -> io::Result<UdpSocket> {
 }
 
 /// The way from a sensor to its driver, with whatever has been injected into it.
-pub enum SensorWire {
+pub enum SensorPort {
     /// The pty is `None` while unplugged.
     Serial {
         port: SerialPort,
@@ -101,7 +100,7 @@ pub enum SensorWire {
     },
 }
 
-impl SensorWire {
+impl SensorPort {
     pub fn open(source: &Source, socket: UdpSocket) -> io::Result<Self> {
         Ok(match source {
             Source::Serial(port) => Self::Serial { port: port.clone(), pty: Some(Pty::open(port)?) },
