@@ -15,7 +15,8 @@ const MAX_FILE_BYTES: u64 = 4 << 20;
 pub fn encoding_of(start: &[u8], is_whole: bool) -> &'static Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(start, is_whole);
-    detector.guess(None, Utf8Detection::Allow)
+    // The domain tells it to expect Western text. Without one, it takes a lone `µm` for Chinese.
+    detector.guess(Some(b"uk"), Utf8Detection::Allow)
 }
 
 /// The text of a small file, with any line ending turned into `\n`.
