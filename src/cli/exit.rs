@@ -10,7 +10,7 @@ pub enum Exit {
     Failed = 1,
     /// Bad usage, settings or input file. Nothing moved.
     BadInput = 2,
-    /// A safety fault ended the run, or a device could not be reached.
+    /// A safety fault ended the run, a device could not be reached, or a result could not be written.
     Fault = 3,
     /// After a safe stop.
     Interrupted = 130,

@@ -4,6 +4,8 @@ use std::io::{IsTerminal, stderr};
 
 use tracing::level_filters::LevelFilter;
 
+use super::stderr::Stderr;
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Logging")]
 pub struct Options {
@@ -24,7 +26,7 @@ enum Format {
 
 pub fn start(options: &Options) {
     let builder = tracing_subscriber::fmt()
-        .with_writer(stderr)
+        .with_writer(|| Stderr)
         .with_max_level(options.log_level)
         .log_internal_errors(false);
     match options.log_format {

@@ -12,6 +12,7 @@ mod output;
 mod progress;
 mod reading;
 mod remote;
+mod stderr;
 mod verdict;
 
 use std::process::ExitCode;
@@ -31,12 +32,27 @@ struct Arguments {
 }
 
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    stderr::queue_panics();
+    let exit = std::panic::catch_unwind(run);
+    stderr::flush();
+    match exit.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+        Exit::Passed if output::has_failed() => Exit::Fault.into(),
+        exit => exit.into(),
+    }
+}
+
+fn run() -> Exit {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(misuse) if misuse.use_stderr() => misuse.exit(),
+        Err(help) => {
+            output::print(|| help.print());
+            return Exit::Passed;
+        }
+    };
     logging::start(&arguments.logging);
-    let result = arguments.command.run();
-    let exit = result.unwrap_or_else(|failure| {
+    arguments.command.run().unwrap_or_else(|failure| {
         output::notice(format_args!("error: {}", failure.message));
         failure.exit
-    });
-    exit.into()
+    })
 }

@@ -1,24 +1,54 @@
 //! Results go to standard output, everything else to standard error.
 //!
-//! `println!` panics on a closed pipe, which must not get between a table and its safe stop.
+//! `println!` panics on a failed write, which must not get between a table and its safe stop. Here the
+//! first failure is reported and remembered, and decides the exit code at the end.
 
 use std::fmt::Display;
-use std::io::{Write, stderr, stdout};
+use std::io::{self, ErrorKind, Write, stdout};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use serde::Serialize;
 
-use super::Failure;
+use super::exit::Failure;
+use super::stderr::{self, Stderr};
 use crate::recording;
 use crate::recording::{RECORDING_FILE, REPORT_FILE, SUMMARY_FILE};
 
+/// Why standard output takes no more.
+static WRITE_ERROR: OnceLock<ErrorKind> = OnceLock::new();
+
 pub fn result(text: impl Display) {
-    let _ = writeln!(stdout(), "{text}");
+    print(|| writeln!(stdout(), "{text}"));
 }
 
 pub fn json(value: &impl Serialize) {
-    let _ = serde_json::to_writer_pretty(stdout().lock(), value);
+    print(|| serde_json::to_writer_pretty(stdout().lock(), value).map_err(io::Error::from));
     result("");
+}
+
+/// Has `write` write to standard output, after whatever has gone to standard error.
+pub fn print(write: impl FnOnce() -> io::Result<()>) {
+    if has_ended() {
+        return;
+    }
+    stderr::flush();
+    if let Err(error) = write().and_then(|()| stdout().flush())
+        && WRITE_ERROR.set(error.kind()).is_ok()
+        && has_failed()
+    {
+        notice(format_args!("error: cannot write to standard output: {error}"));
+    }
+}
+
+/// Whether standard output takes no more.
+pub fn has_ended() -> bool {
+    WRITE_ERROR.get().is_some()
+}
+
+/// Whether a result was lost. A reader that has closed its pipe, as `head` does, has all that it wants.
+pub fn has_failed() -> bool {
+    WRITE_ERROR.get().is_some_and(|kind| *kind != ErrorKind::BrokenPipe)
 }
 
 /// The first column goes to the left, and the others to the right.
@@ -35,7 +65,7 @@ pub fn table(rows: impl IntoIterator<Item = Vec<String>>) {
 }
 
 pub fn notice(text: impl Display) {
-    let _ = writeln!(stderr(), "{text}");
+    let _ = writeln!(Stderr, "{text}");
 }
 
 /// A slip in `flag`, such as a shell pattern right after it, must not cost settings or a run.

@@ -1,6 +1,7 @@
 //! What the commands that go through a daemon share.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -45,10 +46,15 @@ pub struct DaemonOptions {
 
 impl DaemonOptions {
     /// The daemon that holds this bench's devices, if one does.
-    pub fn find(&self, loaded: &Loaded, command: &str) -> Result<Option<Client>, Failure> {
+    pub fn find(
+        &self,
+        loaded: &Loaded,
+        command: &str,
+        interrupts: &Interrupts,
+    ) -> Result<Option<Client>, Failure> {
         let Some(bench_path) = &loaded.bench_path else { return Ok(None) };
-        let client =
-            Client::holding(bench_path, &format!("{command}-{}", std::process::id()), self.token.read()?);
+        let name = format!("{command}-{}", std::process::id());
+        let client = Client::holding(bench_path, &name, self.token.read()?, interrupts)?;
         Ok(client.inspect(|client| tracing::info!("going through the daemon at {}", client.url())))
     }
 }
@@ -62,6 +68,7 @@ impl From<ClientError> for Failure {
             {
                 Self::bad_input(error)
             }
+            ClientError::Interrupted { .. } => Self { exit: Exit::Interrupted, message: error.to_string() },
             _ => Self::fault(error),
         }
     }
@@ -127,6 +134,10 @@ pub fn start(
 ) -> Result<Value, Failure> {
     await_control(client, wait_s, true, interrupts)?;
     let started = client.post("/scenario", choice);
+    if let Err(ClientError::Interrupted { .. }) = started {
+        // The daemon may yet start it, with nobody following.
+        client.post("/stop", &json!({}))?;
+    }
     release_control(client);
     Ok(started?)
 }
@@ -142,9 +153,9 @@ pub fn follow(
     let mut status = started;
     while status["recording"] == name {
         sleep(POLL_INTERVAL);
-        status = match interrupts.stop_requested() {
-            true => client.post("/stop", &json!({}))?,
-            false => client.get("/status")?,
+        status = match (!interrupts.stop_requested()).then(|| client.get("/status")) {
+            None | Some(Err(ClientError::Interrupted { .. })) => client.post("/stop", &json!({}))?,
+            Some(status) => status?,
         };
     }
     let stored =
@@ -179,7 +190,10 @@ pub fn copy(client: &Client, stored: &StoredRun, out: &Path) -> Result<(), Failu
     fs::create_dir_all(out).map_err(failed)?;
     for name in &stored.files {
         let path = out.join(Path::new(name).file_name().unwrap_or_default());
-        client.download(&stored.name, name, &mut File::create_new(path).map_err(failed)?)?;
+        let mut file = File::create_new(path).map_err(failed)?;
+        for chunk in client.download(&stored.name, name) {
+            file.write_all(&chunk?).map_err(failed)?;
+        }
     }
     Ok(())
 }

@@ -64,10 +64,6 @@ impl Lease {
         self.sockets.remove(&socket);
     }
 
-    pub fn socket_count(&self) -> usize {
-        self.sockets.len()
-    }
-
     /// Takes control from a client that has vanished, and names it.
     pub fn expire(&mut self, now_s: f64) -> Option<String> {
         let connected = self.is_connected(&self.holder.as_ref()?.client, now_s);

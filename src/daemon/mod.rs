@@ -10,13 +10,13 @@
 //! The keeper takes one order at a time and may be slow, since it designs gains. A stop goes past it.
 
 pub mod api;
-pub mod beacon;
 mod client;
 mod http;
 mod hub;
 mod keeper;
 mod lease;
 mod runs;
+mod url_file;
 mod view;
 mod watcher;
 
@@ -25,7 +25,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 
 pub use client::{Client, ClientError};
-pub use http::Gate;
+pub use http::AccessPolicy;
 
 use crate::session::runtime::Interrupts;
 use crate::session::{Options, RunError};
@@ -69,7 +69,7 @@ impl From<std::io::Error> for ServeError {
 pub fn serve(
     config: Config,
     listener: TcpListener,
-    gate: Gate,
+    policy: AccessPolicy,
     interrupts: &Interrupts,
     ready: impl FnOnce(&str),
 ) -> Result<(), ServeError> {
@@ -77,7 +77,7 @@ pub fn serve(
     let (orders, inbox) = mpsc::sync_channel(MAX_WAITING_ORDERS);
     let hub = Arc::new(hub::Hub::new(&config, interrupts, orders)?);
     let keeper = keeper::Keeper::open(config, hub.clone(), &url)?;
-    let runtime = http::start(listener, gate, hub)?;
+    let runtime = http::start(listener, policy, hub)?;
     ready(&url);
     let result = keeper.serve(&inbox);
     runtime.shutdown_background();

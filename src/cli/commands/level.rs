@@ -35,7 +35,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
 
 fn level(arguments: &Arguments, interrupts: &Interrupts) -> Result<(), Failure> {
     let loaded = arguments.settings.load(None, PlantKind::Hardware)?;
-    let Some(client) = arguments.daemon.find(&loaded, "level")? else {
+    let Some(client) = arguments.daemon.find(&loaded, "level", interrupts)? else {
         return devices::open_to_move(&arguments.settings)?.level().map_err(Failure::fault);
     };
     // Anyone may stop the table, so waiting is only a courtesy.

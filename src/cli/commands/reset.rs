@@ -24,9 +24,10 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     let loaded = arguments.settings.load(None, PlantKind::Hardware)?;
     let bench_path = devices::bench_path(&loaded)?;
-    if let Some(client) = arguments.daemon.find(&loaded, "reset")? {
+    let guard = devices::guard()?;
+    if let Some(client) = arguments.daemon.find(&loaded, "reset", &guard.interrupts)? {
         let latched = BenchState::load(bench_path).map_err(Failure::bad_input)?.faults;
-        report(latched, &reset_through(&client, arguments.daemon.wait)?, arguments.json);
+        report(latched, &reset_through(&client, arguments.daemon.wait, &guard.interrupts)?, arguments.json);
         return Ok(Exit::Passed);
     }
     // While it is open no run can latch a fault, which would then be cleared unseen.
@@ -65,8 +66,12 @@ fn present_faults(drives: &Hardware) -> FaultSet {
 }
 
 /// Returns what still stands in the way of arming.
-fn reset_through(client: &Client, wait_s: Option<f64>) -> Result<Vec<String>, Failure> {
-    remote::await_control(client, wait_s, true, &Interrupts::default())?;
+fn reset_through(
+    client: &Client,
+    wait_s: Option<f64>,
+    interrupts: &Interrupts,
+) -> Result<Vec<String>, Failure> {
+    remote::await_control(client, wait_s, true, interrupts)?;
     let status = client.post("/reset", &serde_json::json!({}));
     remote::release_control(client);
     Ok(status?["blocker"].as_str().map(str::to_owned).into_iter().collect())

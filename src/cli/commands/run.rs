@@ -50,7 +50,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     let mut narrator = Narrator::new(&plan);
     let guard = devices::guard()?;
     if plant == PlantKind::Hardware
-        && let Some(client) = arguments.daemon.find(&plan.loaded, "run")?
+        && let Some(client) = arguments.daemon.find(&plan.loaded, "run", &guard.interrupts)?
     {
         folder.check_free().map_err(Failure::bad_input)?;
         let set = remote::overrides(&plan.loaded, &arguments.settings.overrides);

@@ -8,7 +8,7 @@ use crate::cli::options::SettingsOptions;
 use crate::cli::remote::TokenOptions;
 use crate::cli::{Exit, Failure, devices, numbers, output};
 use crate::daemon;
-use crate::daemon::{Config, DEFAULT_ADDRESS, Gate, ServeError};
+use crate::daemon::{AccessPolicy, Config, DEFAULT_ADDRESS, ServeError};
 use crate::session::Options;
 use crate::settings::Layers;
 use crate::signals::PlantKind;
@@ -55,7 +55,8 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     let Arguments { plant, listen, seed, plotjuggler, .. } = arguments;
     let token = arguments.token.read()?;
-    let gate = Gate::new(listen, token.clone(), arguments.allow_host).map_err(Failure::bad_input)?;
+    let policy =
+        AccessPolicy::new(listen, token.clone(), arguments.allow_host).map_err(Failure::bad_input)?;
     let config = Config {
         layers: Layers::read(&arguments.settings.sources(None))?,
         options: Options { plant, seed, real_time: true, allow_unstable: false },
@@ -79,7 +80,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
             ));
         }
     };
-    match daemon::serve(config, listener, gate, &guard.interrupts, ready) {
+    match daemon::serve(config, listener, policy, &guard.interrupts, ready) {
         Ok(()) => Ok(Exit::Interrupted),
         Err(ServeError::BadInput(message)) => Err(Failure::bad_input(message)),
         Err(ServeError::Fault(message)) => Err(Failure::fault(message)),

@@ -1,25 +1,26 @@
 //! Reads a request strictly.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::Method;
-use axum::http::request::Parts;
+use aide::OperationInput;
+use aide::generate::GenContext;
+use aide::openapi::{Operation, ReferenceOr};
+use axum::Json;
+use axum::extract::{FromRequest, Request};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::daemon::api::{ApiError, CLIENT_HEADER, ErrorCode};
-use crate::daemon::hub::Hub;
+use super::connections::Activity;
+use crate::daemon::api::{ApiError, ErrorCode, Nothing};
 use crate::daemon::lease::ANONYMOUS;
-use crate::settings::from_json;
+use crate::settings::{Step, from_json};
 
 const MAX_BODY_BYTES: usize = 64 * 1024;
 const BODY_PATIENCE: Duration = Duration::from_secs(10);
 const MAX_NAME_LENGTH: usize = 64;
 
-/// A client's name. A request from the client in control renews its lease.
+/// A client's name.
 pub struct Caller(pub String);
 
 impl Caller {
@@ -35,17 +36,7 @@ impl Caller {
     }
 }
 
-impl FromRequestParts<Arc<Hub>> for Caller {
-    type Rejection = ApiError;
-
-    async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self, ApiError> {
-        let caller = Self::named(parts.headers.get(CLIENT_HEADER).map(|name| name.to_str().unwrap_or("")))?;
-        if caller.0 != ANONYMOUS || parts.method == Method::POST {
-            hub.lease().renew(&caller.0, hub.clock.now_s());
-        }
-        Ok(caller)
-    }
-}
+impl OperationInput for Caller {}
 
 /// JSON that has passed the same check as a settings file.
 pub struct Body<T>(pub T);
@@ -54,17 +45,37 @@ impl<T: JsonSchema + DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
+        let activity = request.extensions().get::<Activity>().cloned().unwrap_or_default();
+        activity.set_idle();
+        // This lets the connection see that its client has given up, before the request is acted on.
+        tokio::task::yield_now().await;
         let bytes =
             tokio::time::timeout(BODY_PATIENCE, axum::body::to_bytes(request.into_body(), MAX_BODY_BYTES))
                 .await
                 .map_err(|_| ErrorCode::Malformed.because("the body did not arrive"))?
                 .map_err(|_| ErrorCode::TooLarge.because("the body is over 64 KiB, or was cut short"))?;
-        let value: Value = match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii() {
-            [] => json!({}),
-            text => serde_json::from_slice(text).map_err(|error| {
+        activity.set_busy();
+        let (text, _, false) = encoding_rs::UTF_8.decode(&bytes) else {
+            return Err(ErrorCode::Malformed.because("the body is not JSON: it is not UTF-8"));
+        };
+        let value: Value = match text.trim_ascii() {
+            "" => json!({}),
+            text => serde_json::from_str(text).map_err(|error| {
                 ErrorCode::Malformed.because(format_args!("the body is not JSON: {error}"))
             })?,
         };
         Ok(Self(from_json(&value)?))
+    }
+}
+
+impl<T: JsonSchema + DeserializeOwned> OperationInput for Body<T> {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        if T::schema_id() != Nothing::schema_id() {
+            Json::<T>::operation_input(context, operation);
+        }
+        if let Some(ReferenceOr::Item(body)) = &mut operation.request_body {
+            // No body means `{}`. Each key of a step is optional, but it needs one of them.
+            body.required = from_json::<T>(&json!({})).is_err() || T::schema_id() == Step::schema_id();
+        }
     }
 }

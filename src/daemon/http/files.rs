@@ -1,25 +1,40 @@
 //! The console's files, and those of past runs.
 
-use std::sync::Arc;
-
+use aide::OperationOutput;
+use aide::generate::GenContext;
+use aide::openapi::{self, Operation};
 use axum::Json;
-use axum::body::Body;
 use axum::extract::rejection::PathRejection;
-use axum::extract::{Path, State};
+use axum::extract::{Path, Request, State};
 use axum::http::{Method, Uri, header};
 use axum::response::{IntoResponse, Response};
 use include_dir::{Dir, include_dir};
-use tokio::io::AsyncReadExt;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tower_http::services::ServeFile;
 
 use crate::daemon::api::{ApiError, ErrorCode, StoredRun, StoredRuns};
-use crate::daemon::hub::Hub;
+use crate::daemon::runs::Runs;
 
 static CONSOLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/daemon/console");
 
-const CHUNK_BYTES: usize = 64 * 1024;
 /// A report is one page with its style inside. In a sandbox, no stored file can act as the console.
 const STORED_POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'; sandbox";
+
+#[derive(Deserialize, JsonSchema)]
+pub struct RunPath {
+    name: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct FilePath {
+    name: String,
+    file: String,
+}
+
+/// A stored file of any type.
+pub struct Download(Response);
 
 pub async fn console(method: Method, uri: Uri) -> Result<Response, ApiError> {
     let name =
@@ -28,35 +43,32 @@ pub async fn console(method: Method, uri: Uri) -> Result<Response, ApiError> {
     let file = file.ok_or_else(|| {
         ErrorCode::NotFound.because("there is no such route; /api/v1/openapi.json lists them")
     })?;
-    Ok(([(header::CONTENT_TYPE, media_type(name))], file.contents()).into_response())
+    let media_type = mime_guess::from_path(name).first_or_octet_stream();
+    Ok(([(header::CONTENT_TYPE, media_type.as_ref())], file.contents()).into_response())
 }
 
-pub async fn runs(State(hub): State<Arc<Hub>>) -> Result<Json<StoredRuns>, ApiError> {
-    from_disk(move || Ok(Json(StoredRuns { runs: hub.runs.list() }))).await
+pub async fn runs(State(runs): State<Runs>) -> Result<Json<StoredRuns>, ApiError> {
+    from_disk(move || Ok(Json(StoredRuns { runs: runs.list() }))).await
 }
 
 pub async fn run(
-    State(hub): State<Arc<Hub>>,
-    name: Result<Path<String>, PathRejection>,
+    State(runs): State<Runs>,
+    path: Result<Path<RunPath>, PathRejection>,
 ) -> Result<Json<StoredRun>, ApiError> {
-    let Path(name) = name.map_err(|error| ErrorCode::Malformed.because(error))?;
-    from_disk(move || hub.runs.get(&name).map(Json)).await
+    let Path(RunPath { name }) = path.map_err(|error| ErrorCode::Malformed.because(error))?;
+    from_disk(move || runs.get(&name).map(Json)).await
 }
 
 pub async fn run_file(
-    State(hub): State<Arc<Hub>>,
-    names: Result<Path<(String, String)>, PathRejection>,
-) -> Result<Response, ApiError> {
-    let Path((run, name)) = names.map_err(|error| ErrorCode::Malformed.because(error))?;
-    let headers =
-        [(header::CONTENT_TYPE, media_type(&name)), (header::CONTENT_SECURITY_POLICY, STORED_POLICY)];
-    let path = from_disk(move || hub.runs.file(&run, &name)).await?;
-    let file = tokio::fs::File::open(path).await.map_err(|error| ErrorCode::NotFound.because(error))?;
-    let chunks = futures_util::stream::try_unfold(file, async |mut file| {
-        let mut chunk = Vec::with_capacity(CHUNK_BYTES);
-        std::io::Result::Ok((file.read_buf(&mut chunk).await? > 0).then_some((chunk, file)))
-    });
-    Ok((headers, Body::from_stream(chunks)).into_response())
+    State(runs): State<Runs>,
+    path: Result<Path<FilePath>, PathRejection>,
+    request: Request,
+) -> Result<Download, ApiError> {
+    let Path(FilePath { name, file }) = path.map_err(|error| ErrorCode::Malformed.because(error))?;
+    let path = from_disk(move || runs.file(&name, &file)).await?;
+    let file = ServeFile::new(path).try_call(request).await;
+    let file = file.map_err(|error| ErrorCode::NotFound.because(error))?;
+    Ok(Download(file.into_response()))
 }
 
 async fn from_disk<T: Send + 'static>(
@@ -65,14 +77,21 @@ async fn from_disk<T: Send + 'static>(
     tokio::task::spawn_blocking(read).await.map_err(|error| ErrorCode::Unavailable.because(error))?
 }
 
-fn media_type(name: &str) -> &'static str {
-    match name.rsplit('.').next() {
-        Some("html") => "text/html; charset=utf-8",
-        Some("js" | "mjs") => "text/javascript; charset=utf-8",
-        Some("css") => "text/css; charset=utf-8",
-        Some("json") => "application/json",
-        Some("svg") => "image/svg+xml",
-        Some("png") => "image/png",
-        _ => "application/octet-stream",
+impl IntoResponse for Download {
+    fn into_response(self) -> Response {
+        ([(header::CONTENT_SECURITY_POLICY, STORED_POLICY)], self.0).into_response()
+    }
+}
+
+impl OperationOutput for Download {
+    type Inner = Self;
+
+    fn inferred_responses(
+        _: &mut GenContext,
+        _: &mut Operation,
+    ) -> Vec<(Option<openapi::StatusCode>, openapi::Response)> {
+        let content = [("*/*".into(), Default::default())].into();
+        let file = openapi::Response { description: "The file".into(), content, ..Default::default() };
+        vec![(Some(openapi::StatusCode::Code(200)), file)]
     }
 }

@@ -2,105 +2,149 @@
 
 use std::sync::Arc;
 
-use axum::extract::State;
-use axum::routing::get;
-use axum::{Json, Router};
-use serde_json::json;
+use axum::Json;
+use axum::extract::{FromRef, FromRequestParts, State};
+use axum::http::Method;
+use axum::http::request::Parts;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 
-use super::catalogue::Catalogue;
-use super::extract::Caller;
+use super::extract::{Body, Caller};
+use super::router::Router;
 use super::{files, telemetry};
 use crate::daemon::api::{
-    Claim, ErrorCode, Frame, GainsChoice, NoteText, Nothing, PlantChoice, ScenarioChoice, Status, StoredRun,
-    StoredRuns,
+    ApiError, CLIENT_HEADER, Claim, ErrorCode, GainsChoice, NoteText, Nothing, PlantChoice, Preview,
+    ScenarioChoice, Status,
 };
 use crate::daemon::hub::Hub;
+use crate::daemon::keeper::Keeper;
+use crate::daemon::lease::ANONYMOUS;
+use crate::daemon::runs::Runs;
+use crate::session::runtime::Interrupts;
 
-pub fn all() -> Router<Arc<Hub>> {
-    let mut api = Catalogue::new();
-    watching(&mut api);
-    stopping(&mut api);
-    driving(&mut api);
-    sharing(&mut api);
-    api.finish()
+type Server = State<Arc<Hub>>;
+type Answer<T = Status> = Result<Json<T>, ApiError>;
+
+pub fn all() -> axum::Router<Arc<Hub>> {
+    Router::new()
+        .get("/status", "Where the bench stands", async |State(hub): Server, _: Caller| Json(hub.status()))
+        .get("/telemetry", "A WebSocket, each of whose messages is a frame", telemetry::upgrade)
+        .get("/runs", "The newest runs", files::runs)
+        .get("/runs/{name}", "One run", files::run)
+        .get("/runs/{name}/{file}", "One of a run's files", files::run_file)
+        .post("/gains/preview", "Poles and margins of gains, without applying them", preview_gains)
+        .post("/stop", "Halt the spool, brake and level", stop)
+        .post("/emergency-stop", "Halt every drive where it is, and latch a fault", emergency_stop)
+        .post("/scenario/abort", "Stop the scenario", abort)
+        .post("/level", "Stop, and bring the legs to level", level)
+        .command("/arm", "Arm, and start a recording", |keeper, Nothing {}, permit| keeper.arm(permit))
+        .command("/reset", "Clear the faults whose causes have gone", |keeper, Nothing {}, _| keeper.reset())
+        .command("/step", "Set a mode and its targets, or move the spool", |keeper, step, _| {
+            keeper.step(step)
+        })
+        .command("/gains", "Apply gains", |keeper, choice: GainsChoice, _| keeper.set_gains(&choice))
+        .command("/tare", "Take the load cell's reading as zero", |keeper, Nothing {}, _| keeper.tare())
+        .command("/scenario", "Start a scenario", |keeper, choice: ScenarioChoice, permit| {
+            keeper.play(&choice, permit)
+        })
+        .command("/inject", "Inflict a failure on the twin or the emulator", |keeper, failure, _| {
+            keeper.inject(failure)
+        })
+        .command("/plant", "Swap the plant", |keeper, PlantChoice { plant }, _| keeper.swap_plant(plant))
+        .post("/note", "Write a note into the recording", note)
+        .post("/control", "Take control, or renew it", take_control)
+        .post("/control/release", "Give control up", release_control)
+        .finish()
 }
 
-fn watching(api: &mut Catalogue) {
-    let status = get(async |State(hub): State<Arc<Hub>>, _: Caller| Json(hub.status()));
-    api.get::<Status>("/status", "Where the bench stands", status);
+// The three stops read no header and no body, so that nothing in those can fail them. Each acts before its
+// first `await`, so that it acts even if its client has gone.
 
-    let socket = api.get::<Frame>("/telemetry", "A WebSocket of frames", get(telemetry::upgrade));
-    socket["parameters"] = json!([
-        {"name": "client", "in": "query", "schema": {"type": "string"}},
-        {"name": "rate_hz", "in": "query", "schema": {"type": "number", "minimum": 1, "maximum": 1000}},
-    ]);
-    socket["responses"]["101"] = json!({"description": "Each message is a frame, as under 200"});
-
-    api.get::<StoredRuns>("/runs", "The newest runs", get(files::runs));
-    api.get::<StoredRun>("/runs/{name}", "One run", get(files::run));
-    let file = api.get::<()>("/runs/{name}/{file}", "One of a run's files", get(files::run_file));
-    file["responses"]["200"]["content"] = json!({"*/*": {}});
-
-    api.post(
-        "/gains/preview",
-        "Poles and margins of gains, without applying them",
-        async |hub: Arc<Hub>, _, choice: GainsChoice| {
-            hub.order(move |keeper, _| keeper.preview_gains(&choice)).await
-        },
-    );
+async fn stop(State(hub): Server) -> Answer {
+    hub.stop();
+    hub.await_next_cycle().await;
+    Ok(Json(hub.status()))
 }
 
-fn stopping(api: &mut Catalogue) {
-    api.stop("/stop", "Halt the spool, brake and level", |hub| {
-        hub.stop();
-        Ok(())
-    });
-    api.stop("/emergency-stop", "Halt every drive where it is, and latch a fault", |hub| {
-        hub.emergency_stop();
-        Ok(())
-    });
-    api.stop("/scenario/abort", "Stop the scenario", |hub| {
-        let is_playing = hub.view().setup.scenario.is_some();
-        is_playing.then(|| hub.stop()).ok_or_else(|| ErrorCode::Refused.because("no scenario is running"))
-    });
-    api.post("/level", "Stop, and bring the legs to level", async |hub: Arc<Hub>, _, Nothing {}| {
-        hub.stop();
-        hub.order(|keeper, _| keeper.level().map(|()| keeper.status())).await
-    });
+async fn emergency_stop(hub: Server) -> Answer {
+    hub.emergency_stop();
+    stop(hub).await
 }
 
-fn driving(api: &mut Catalogue) {
-    api.order("/arm", "Arm, and start a recording", |keeper, Nothing {}, permit| keeper.arm(permit));
-    api.order("/reset", "Clear the faults whose causes have gone", |keeper, Nothing {}, _| keeper.reset());
-    api.order("/step", "Set a mode and its targets, or move the spool", |keeper, step, _| keeper.step(step));
-    api.order("/gains", "Apply gains", |keeper, choice: GainsChoice, _| keeper.set_gains(&choice));
-    api.order("/tare", "Take the load cell's reading as zero", |keeper, Nothing {}, _| keeper.tare());
-    api.order("/scenario", "Start a scenario", |keeper, choice: ScenarioChoice, permit| {
-        keeper.play(&choice, permit)
-    });
-    api.order("/inject", "Inflict a failure on the twin or the emulator", |keeper, failure, _| {
-        keeper.inject(failure)
-    });
-    api.order("/plant", "Swap the plant", |keeper, PlantChoice { plant }, _| keeper.swap_plant(plant));
+async fn abort(hub: Server) -> Answer {
+    if hub.view().setup.scenario.is_none() {
+        return Err(ErrorCode::Refused.because("no scenario is running"));
+    }
+    stop(hub).await
 }
 
-fn sharing(api: &mut Catalogue) {
-    api.post("/note", "Write a note into the recording", async |hub: Arc<Hub>, _, NoteText { text }| {
-        hub.order(|keeper, _| keeper.note(text).map(|()| keeper.status())).await
-    });
-    api.post(
-        "/control",
-        "Take control, or renew it",
-        async |hub: Arc<Hub>, Caller(client), Claim { force }| {
-            if hub.lease().take(&client, force, hub.clock.now_s())? {
-                tracing::info!("{client} has control");
+async fn level(State(hub): Server, _: Caller, _: Body<Nothing>) -> Answer {
+    hub.stop();
+    hub.order(|keeper, _| keeper.level().map(|()| keeper.status())).await.map(Json)
+}
+
+async fn preview_gains(State(hub): Server, _: Caller, Body(choice): Body<GainsChoice>) -> Answer<Preview> {
+    hub.order(move |keeper, _| keeper.preview_gains(&choice)).await.map(Json)
+}
+
+async fn note(State(hub): Server, _: Caller, Body(note): Body<NoteText>) -> Answer {
+    hub.order(|keeper, _| keeper.note(note.text).map(|()| keeper.status())).await.map(Json)
+}
+
+async fn take_control(State(hub): Server, Caller(client): Caller, Body(claim): Body<Claim>) -> Answer {
+    if hub.lease().take(&client, claim.force, hub.clock.now_s())? {
+        tracing::info!("{client} has control");
+    }
+    Ok(Json(hub.status()))
+}
+
+async fn release_control(State(hub): Server, Caller(client): Caller, _: Body<Nothing>) -> Answer {
+    hub.lease().release(&client);
+    hub.supervise_control();
+    Ok(Json(hub.status()))
+}
+
+impl Router<Arc<Hub>> {
+    /// A `POST` that needs control, and that the keeper carries out.
+    fn command<B: JsonSchema + DeserializeOwned + Send + 'static>(
+        self,
+        path: &'static str,
+        summary: &str,
+        work: fn(&mut Keeper, B, Interrupts) -> Result<(), ApiError>,
+    ) -> Self {
+        let handler = move |State(hub): Server, Caller(client): Caller, Body(body): Body<B>| async move {
+            let is_new = hub.lease().take(&client, false, hub.clock.now_s())?;
+            let result =
+                hub.order(move |keeper, permit| work(keeper, body, permit).map(|()| keeper.status())).await;
+            match &result {
+                Ok(_) => tracing::info!(client, "{path}"),
+                Err(error) => tracing::info!(client, "{path} is refused: {error}"),
             }
-            Ok(hub.status())
-        },
-    );
-    api.post("/control/release", "Give control up", async |hub: Arc<Hub>, Caller(client), Nothing {}| {
-        hub.lease().release(&client);
-        hub.supervise_control();
-        Ok(hub.status())
-    });
+            match result {
+                Err(_) if is_new => hub.lease().release(&client),
+                _ => hub.lease().renew(&client, hub.clock.now_s()),
+            }
+            result.map(Json)
+        };
+        self.post(path, &format!("{summary}. Needs control"), handler)
+    }
+}
+
+/// A request from the client in control renews its lease.
+impl FromRequestParts<Arc<Hub>> for Caller {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self, ApiError> {
+        let caller = Self::named(parts.headers.get(CLIENT_HEADER).map(|name| name.to_str().unwrap_or("")))?;
+        if caller.0 != ANONYMOUS || parts.method == Method::POST {
+            hub.lease().renew(&caller.0, hub.clock.now_s());
+        }
+        Ok(caller)
+    }
+}
+
+impl FromRef<Arc<Hub>> for Runs {
+    fn from_ref(hub: &Arc<Hub>) -> Self {
+        hub.runs.clone()
+    }
 }

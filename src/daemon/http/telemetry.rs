@@ -3,19 +3,22 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use aide::UseApi;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::extract::{Query, State};
 use axum::response::Response;
+use axum::{Extension, Json};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::broadcast::error::RecvError;
 
+use super::connections::WebSocketSlots;
 use super::extract::Caller;
 use crate::daemon::api::{ApiError, ErrorCode, Frame};
 use crate::daemon::hub::{Broadcast, Hub};
 
-const MAX_SOCKETS: usize = 256;
 const DEFAULT_RATE_HZ: f64 = 30.0;
 const PING_INTERVAL: Duration = Duration::from_secs(1);
 /// A client that takes nothing for this long is dropped.
@@ -25,41 +28,43 @@ const MAX_INCOMING_BYTES: usize = 1024;
 /// Times are sums of periods, so a sample that is due may seem a little early.
 const ROUNDING_S: f64 = 1e-6;
 
-#[derive(Deserialize)]
-pub struct Wish {
+#[derive(Deserialize, JsonSchema)]
+pub struct TelemetryQuery {
     client: Option<String>,
+    #[schemars(range(min = 1, max = 1000))]
     rate_hz: Option<f64>,
 }
 
 pub async fn upgrade(
     State(hub): State<Arc<Hub>>,
-    wish: Result<Query<Wish>, QueryRejection>,
+    Extension(slots): Extension<WebSocketSlots>,
+    query: Result<Query<TelemetryQuery>, QueryRejection>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
-) -> Result<Response, ApiError> {
-    let Query(wish) = wish.map_err(|error| ErrorCode::Malformed.because(error))?;
+) -> Result<UseApi<Response, Json<Frame<'static>>>, ApiError> {
+    let Query(query) = query.map_err(|error| ErrorCode::Malformed.because(error))?;
     let (Caller(client), rate_hz) =
-        (Caller::named(wish.client.as_deref())?, wish.rate_hz.unwrap_or(DEFAULT_RATE_HZ));
+        (Caller::named(query.client.as_deref())?, query.rate_hz.unwrap_or(DEFAULT_RATE_HZ));
     if !(1.0..=1000.0).contains(&rate_hz) {
         return Err(ErrorCode::Malformed.because(format_args!("rate_hz is {rate_hz}; use 1 to 1000")));
     }
     let upgrade = upgrade
         .map_err(|error| ErrorCode::Malformed.because(format_args!("this is a WebSocket: {error}")))?;
-    if hub.lease().socket_count() >= MAX_SOCKETS {
-        return Err(
-            ErrorCode::Unavailable.because(format_args!("{MAX_SOCKETS} clients are connected already"))
-        );
-    }
+    let slot = slots
+        .try_acquire_owned()
+        .map_err(|_| ErrorCode::Unavailable.because("too many clients are connected already; close one"))?;
     let upgrade = upgrade
         .read_buffer_size(MAX_INCOMING_BYTES)
         .max_message_size(MAX_INCOMING_BYTES)
         .max_frame_size(MAX_INCOMING_BYTES);
-    Ok(upgrade.on_upgrade(async move |socket| {
+    let response = upgrade.on_upgrade(async move |socket| {
         let id = hub.lease().connect(&client, hub.clock.now_s());
         hub.supervise_control();
         stream(socket, &hub, id, 1.0 / rate_hz).await;
         hub.lease().disconnect(id);
         hub.supervise_control();
-    }))
+        drop(slot);
+    });
+    Ok(response.into())
 }
 
 async fn stream(mut socket: WebSocket, hub: &Hub, id: u64, interval_s: f64) {

@@ -13,10 +13,10 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use super::api::{ApiError, ErrorCode, Geometry, Status, StoredRun};
-use super::beacon::Beacon;
 use super::hub::Hub;
+use super::url_file::UrlFile;
 use super::view::View;
-use super::{Config, ServeError, beacon};
+use super::{Config, ServeError, url_file};
 use crate::controller::scenario::Cues;
 use crate::plants::hardware::OpenError;
 use crate::session::{Attendance, Folder, Options, Plan, Run, Station, expected_conditions};
@@ -43,7 +43,7 @@ pub struct Keeper {
     session: Option<Session>,
     /// While armed by an operator.
     steering: Option<Steering>,
-    beacon: Option<Beacon>,
+    url_file: Option<UrlFile>,
     /// Why the daemon cannot go on.
     breakdown: Option<ServeError>,
 }
@@ -60,7 +60,7 @@ impl Keeper {
             let setup = &mut hub.view().setup;
             setup.plants = vec![PlantKind::Twin, PlantKind::Emulator];
             setup.plants.extend(has_devices.then_some(PlantKind::Hardware));
-            setup.bench_file = plan.loaded.bench_path.as_deref().map(beacon::identity);
+            setup.bench_file = plan.loaded.bench_path.as_deref().map(url_file::identity);
             setup.runs_dir = hub.runs.dir().display().to_string();
             setup.scenarios = scenarios::built_in();
         }
@@ -74,7 +74,7 @@ impl Keeper {
             tare_n: None,
             session: None,
             steering: None,
-            beacon: None,
+            url_file: None,
             breakdown: None,
         };
         keeper.watch_disk();
@@ -112,7 +112,7 @@ impl Keeper {
     fn move_in(&mut self, station: Station) {
         let plant = self.plan.options.plant;
         let bench_path = self.plan.loaded.bench_path.as_deref().filter(|_| plant == PlantKind::Hardware);
-        self.beacon = bench_path.map(|path| Beacon::light(path, &self.url));
+        self.url_file = bench_path.map(|path| UrlFile::create(path, &self.url));
         self.tare_n = None;
         {
             let mut view = self.hub.view();

@@ -1,14 +1,13 @@
 //! Turns every way of ending the process that can be caught into a safe stop.
 
-use std::os::fd::AsFd;
 use std::sync::{Arc, Weak};
 use std::{future, io, panic, process, thread};
 
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::Interrupts;
-use super::relay::Relay;
-use super::system::wait_until_closed;
 
 /// Each would end the process, or in the case of Ctrl-Z freeze it, with the table tilted.
 const STOP_SIGNALS: [(i32, &str); 9] = [
@@ -24,31 +23,37 @@ const STOP_SIGNALS: [(i32, &str); 9] = [
 ];
 
 /// Install one, once, before a plant is opened, and drop it when everything is stopped and saved.
-/// Until then no signal ends the process, and writing to standard error never blocks.
-///
-/// Standard error is not a terminal meanwhile, so create progress bars first.
+/// Until then no signal ends the process.
 pub struct Guard {
     pub interrupts: Interrupts,
-    _relay: Relay,
     _alive: Arc<()>,
 }
 
 impl Guard {
     pub fn install() -> io::Result<Self> {
-        let (interrupts, alive, relay) = (Interrupts::default(), Arc::new(()), Relay::start()?);
-        watch_signals(&interrupts, &Arc::downgrade(&alive))?;
+        let (interrupts, alive) = (Interrupts::default(), Arc::new(()));
+        watch_signals(&STOP_SIGNALS, &interrupts, &Arc::downgrade(&alive))?;
         watch_standard_output(interrupts.clone(), Arc::downgrade(&alive))?;
         watch_panics(interrupts.clone());
-        Ok(Self { interrupts, _relay: relay, _alive: alive })
+        Ok(Self { interrupts, _alive: alive })
     }
 }
 
-fn watch_signals(interrupts: &Interrupts, guard: &Weak<()>) -> io::Result<()> {
+/// For a command with nothing to stop: Ctrl-C ends it at once, with the exit code of an interrupt.
+pub fn exit_on_ctrl_c() -> io::Result<()> {
+    watch_signals(&[(libc::SIGINT, "SIGINT")], &Interrupts::default(), &Weak::new())
+}
+
+fn watch_signals(
+    signals: &[(i32, &'static str)],
+    interrupts: &Interrupts,
+    guard: &Weak<()>,
+) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let context = runtime.enter();
     // With a handler, a file that grows past its limit is a write error instead of sudden death.
     drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
-    for (number, name) in STOP_SIGNALS {
+    for &(number, name) in signals {
         let mut arrivals = signal(SignalKind::from_raw(number))?;
         let (interrupts, guard) = (interrupts.clone(), guard.clone());
         runtime.spawn(async move {
@@ -72,7 +77,9 @@ fn watch_signals(interrupts: &Interrupts, guard: &Weak<()>) -> io::Result<()> {
 
 fn watch_standard_output(interrupts: Interrupts, guard: Weak<()>) -> io::Result<()> {
     thread::Builder::new().name("stdout".into()).spawn(move || {
-        if wait_until_closed(io::stdout().as_fd()).is_ok() && guard.upgrade().is_some() {
+        // With no event asked for, this returns once the reader has gone. For a file, it never does.
+        let closed = retry_on_intr(|| poll(&mut [PollFd::new(&io::stdout(), PollFlags::empty())], None));
+        if closed.is_ok() && guard.upgrade().is_some() {
             interrupts.request_stop();
             tracing::warn!("standard output was closed: stopping safely");
         }

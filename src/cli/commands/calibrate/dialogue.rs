@@ -1,8 +1,9 @@
 //! Questions for the operator, who may be a script.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write, stderr, stdin};
+use std::io::{IsTerminal, Write, stdin};
 
+use crate::cli::stderr::Stderr;
 use crate::cli::{Exit, Failure, output};
 
 pub struct Dialogue {
@@ -51,7 +52,7 @@ impl Dialogue {
 }
 
 fn read_answer(prompt: impl Display) -> Result<String, Failure> {
-    let _ = write!(stderr(), "{prompt} ");
+    let _ = write!(Stderr, "{prompt} ");
     let mut line = String::new();
     match stdin().read_line(&mut line) {
         Ok(1..) => Ok(line.trim().to_owned()),

@@ -3,7 +3,6 @@
 mod order;
 mod show;
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Subcommand;
@@ -12,7 +11,7 @@ use serde_json::{Value, json};
 use crate::cli::remote::TokenOptions;
 use crate::cli::{Exit, Failure, devices, numbers, output, remote};
 use crate::daemon::{Client, DEFAULT_ADDRESS};
-use crate::session::runtime::Interrupts;
+use crate::session::runtime::exit_on_ctrl_c;
 use order::Order;
 
 /// Drive a running daemon
@@ -79,7 +78,13 @@ enum Command {
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
-    let client = Client::new(&arguments.url, &arguments.client, arguments.token.read()?);
+    // Only a run leaves something to stop.
+    let guard = match arguments.command {
+        Command::Run { .. } => Some(devices::guard()?),
+        _ => exit_on_ctrl_c().map(|()| None).map_err(Failure::fault)?,
+    };
+    let interrupts = guard.as_ref().map(|guard| guard.interrupts.clone()).unwrap_or_default();
+    let client = Client::new(&arguments.url, &arguments.client, arguments.token.read()?, &interrupts);
     let print = |answer: &Value, in_words: fn(&Value) -> String| match arguments.json {
         true => output::json(answer),
         false => output::result(in_words(answer)),
@@ -89,7 +94,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         Command::Order(order) => {
             let (path, body) = order.request()?;
             if arguments.wait.is_some() && order.needs_control() {
-                remote::await_control(&client, arguments.wait, false, &Interrupts::default())?;
+                remote::await_control(&client, arguments.wait, false, &interrupts)?;
             }
             let answer = client.post(path, &body)?;
             // Nobody else should have to wait for a bench that is at rest.
@@ -104,10 +109,9 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         }
         Command::Run { scenario, set, seed, detach } => {
             let choice = remote::choice(&scenario, set, seed)?;
-            let guard = devices::guard()?;
-            let started = remote::start(&client, &choice, arguments.wait, &guard.interrupts)?;
+            let started = remote::start(&client, &choice, arguments.wait, &interrupts)?;
             if !detach {
-                let run = remote::follow(&client, started, &guard.interrupts)?;
+                let run = remote::follow(&client, started, &interrupts)?;
                 return remote::conclude(&client, run, None, arguments.json);
             }
             print(&started, show::headline);
@@ -126,10 +130,14 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
 fn watch(client: &Client, rate_hz: f64, mut count: Option<usize>, json: bool) -> Result<(), Failure> {
     // This tells a wrong token from a daemon that is not there.
     client.get("/status")?;
-    for frame in client.telemetry(rate_hz)?.filter(|frame| frame["type"] != "status") {
-        let line = if json { frame.to_string() } else { show::frame(&frame) };
+    for frame in client.telemetry(rate_hz) {
+        let frame = frame?;
+        if frame["type"] == "status" {
+            continue;
+        }
+        output::result(if json { frame.to_string() } else { show::frame(&frame) });
         count = count.map(|left| left.saturating_sub(usize::from(frame["type"] == "sample")));
-        if writeln!(std::io::stdout(), "{line}").is_err() || count == Some(0) {
+        if output::has_ended() || count == Some(0) {
             return Ok(());
         }
     }

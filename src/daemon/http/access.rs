@@ -9,34 +9,47 @@ use axum::http::{HeaderValue, Method, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
+use subtle::ConstantTimeEq;
 
 use crate::daemon::api::{ApiError, ErrorCode};
 
 const MIN_TOKEN_LENGTH: usize = 16;
-const POLICY: &str =
+const TOKEN_REMEDY: &str =
+    "make one with `openssl rand -hex 16`, and give it in --token-file or TIPTILT_TOKEN";
+const CONSOLE_POLICY: &str =
     "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'";
 
-pub struct Gate {
+/// The host names, origins and token that a request must have.
+pub struct AccessPolicy {
     token: Option<String>,
     /// Besides `localhost` and IP addresses, which nobody can rebind.
     host_names: Vec<String>,
 }
 
 #[derive(Deserialize)]
-struct Pass {
+struct TokenQuery {
     token: String,
 }
 
-impl Gate {
-    pub fn new(address: SocketAddr, token: Option<String>, host_names: Vec<String>) -> Result<Self, String> {
+#[derive(Debug, thiserror::Error)]
+pub enum AccessError {
+    #[error("listening on {0} needs a token; {TOKEN_REMEDY}")]
+    TokenNeeded(SocketAddr),
+    #[error("a token needs at least {MIN_TOKEN_LENGTH} letters, digits or -_.~; {TOKEN_REMEDY}")]
+    WeakToken,
+}
+
+impl AccessPolicy {
+    pub fn new(
+        address: SocketAddr,
+        token: Option<String>,
+        host_names: Vec<String>,
+    ) -> Result<Self, AccessError> {
         let is_url_safe = |c: char| c.is_ascii_alphanumeric() || "-_.~".contains(c);
-        let remedy = "make one with `openssl rand -hex 16`, and give it in --token-file or TIPTILT_TOKEN";
         match &token {
-            None if !address.ip().is_loopback() => {
-                Err(format!("listening on {address} needs a token; {remedy}"))
-            }
+            None if !address.ip().is_loopback() => Err(AccessError::TokenNeeded(address)),
             Some(token) if token.len() < MIN_TOKEN_LENGTH || !token.chars().all(is_url_safe) => {
-                Err(format!("a token needs at least {MIN_TOKEN_LENGTH} letters, digits or -_.~; {remedy}"))
+                Err(AccessError::WeakToken)
             }
             _ => Ok(Self { token, host_names }),
         }
@@ -60,12 +73,12 @@ impl Gate {
         }
         let Some(token) = self.token.as_deref().filter(|_| is_api) else { return Ok(()) };
         let in_query =
-            Query::<Pass>::try_from_uri(request.uri()).ok().filter(|_| request.method() == Method::GET);
+            Query::<TokenQuery>::try_from_uri(request.uri()).ok().filter(|_| request.method() == Method::GET);
         let offered = field("authorization").and_then(|value| value.split_once(' '));
         let offered =
             offered.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token);
-        match offered.or(in_query.as_ref().map(|pass| pass.token.as_str())) {
-            Some(offered) if same_in_constant_time(offered, token) => Ok(()),
+        match offered.or(in_query.as_ref().map(|query| query.token.as_str())) {
+            Some(offered) if offered.as_bytes().ct_eq(token.as_bytes()).into() => Ok(()),
             _ => Err(ErrorCode::Unauthorized
                 .because("the token is missing or wrong; send `Authorization: Bearer TOKEN`")),
         }
@@ -80,13 +93,13 @@ impl Gate {
     }
 }
 
-pub async fn guard(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
-    let mut response = match gate.admit(&request) {
+pub async fn enforce(State(policy): State<Arc<AccessPolicy>>, request: Request, next: Next) -> Response {
+    let mut response = match policy.admit(&request) {
         Ok(()) => next.run(request).await,
         Err(error) => error.into_response(),
     };
     for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CONTENT_SECURITY_POLICY, CONSOLE_POLICY),
         (header::X_FRAME_OPTIONS, "DENY"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),
@@ -95,10 +108,4 @@ pub async fn guard(State(gate): State<Arc<Gate>>, request: Request, next: Next) 
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
-}
-
-fn same_in_constant_time(offered: &str, token: &str) -> bool {
-    let differences =
-        offered.bytes().zip(token.bytes()).fold(0, |all, (a, b)| std::hint::black_box(all | (a ^ b)));
-    differences == 0 && offered.len() == token.len()
 }

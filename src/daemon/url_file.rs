@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use crate::settings::write_atomically;
 
-/// The file lasts as long as this does.
-pub struct Beacon(PathBuf);
+/// The file with the daemon's URL, which is removed when this is dropped.
+pub struct UrlFile(PathBuf);
 
-impl Beacon {
-    pub fn light(bench_path: &Path, url: &str) -> Self {
+impl UrlFile {
+    pub fn create(bench_path: &Path, url: &str) -> Self {
         let path = path_for(bench_path);
         if let Err(error) = write_atomically(&path, url) {
             tracing::warn!(
@@ -21,7 +21,7 @@ impl Beacon {
     }
 }
 
-impl Drop for Beacon {
+impl Drop for UrlFile {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.0);
     }
