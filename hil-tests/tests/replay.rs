@@ -73,6 +73,15 @@ fn a_recording_of_another_version_says_so() {
 }
 
 #[test]
+fn an_exact_replay_passes_whichever_laws_made_the_recording() {
+    let lab = lab_with_run("twin");
+    assert_eq!(lab.run(["replay", "run", "--json"]).json()["same_laws"], true);
+    let unknown = with_header_changed(&lab, "\x04\0\0\0laws", "\x04\0\0\0lawz");
+    let replay = lab.run(["replay", unknown, "--json"]).expect_code(0).expect_log(&["may differ"]).json();
+    assert_eq!(replay["same_laws"], false);
+}
+
+#[test]
 fn a_cut_recording_replays_as_far_as_it_goes() {
     let lab = Lab::new();
     lab.write(

@@ -5,31 +5,53 @@ use std::fs;
 use hil_tests::{Lab, real_time};
 
 const WARNING: &str = "left its shadow twin";
+const MOVE: &str = "duration_s = 4
+twin.segments = 5
+[[step]]\nmode = 'position'\ntarget_m = [-0.04, 0.02]\nramp_s = 3
+[[check]]\nsignal = 'residual_rms_m'\nfrom_s = 1\nmax = 0.002";
 
-/// The log of a short move on the emulator, and how many of the shadow's samples were recorded.
-fn move_on_a_slope(slope_deg: f64) -> (Lab, String, usize) {
+/// A short move on the emulator, and its log.
+fn move_on_a_slope(slope_deg: f64, code: i32) -> (Lab, String) {
     let _turn = real_time();
     let lab = Lab::new();
-    lab.write("move.toml", "duration_s = 4\ntwin.segments = 5\n[[step]]\nmode = 'position'\ntarget_m = [-0.04, 0.02]\nramp_s = 3");
+    lab.write("move.toml", MOVE);
     let slope = format!("twin.table.level_offset_deg=[{slope_deg}, 0]");
-    let log = lab
-        .run(["run", "move.toml", "--plant", "emulator", "--set", &slope, "--out", "run"])
-        .expect_code(0)
-        .stderr;
+    let run = lab.run(["run", "move.toml", "--plant", "emulator", "--set", &slope, "--out", "run"]);
+    let log = run.expect_code(code).stderr;
+    (lab, log)
+}
+
+#[test]
+fn beside_a_bench_that_is_as_described_its_residuals_pass_and_are_signals_like_any_other() {
+    let (lab, log) = move_on_a_slope(0.0, 0);
+    assert!(!log.contains(WARNING), "{log}");
     let recording = fs::read(lab.path("run/run.mcap")).unwrap();
-    let samples = String::from_utf8_lossy(&recording).matches("\"residual_y_m\"").count();
-    (lab, log, samples)
+    assert!(String::from_utf8_lossy(&recording).matches("\"position_rms_m\"").count() > 200);
+    assert!(lab.read("run/report.html").contains("residual_y_m"));
+
+    lab.run(["export", "run", "--csv", "run.csv"]).expect_code(0);
+    lab.write("limits.toml", "signals.residual_y_m = { absolute = 1e-9 }");
+    let comparison =
+        lab.run(["compare", "run", "run.csv", "--tolerances", "limits.toml", "--offset-s", "0", "--json"]);
+    assert!(comparison.expect_code(0).json()["signals"]["residual_y_m"]["samples"].as_u64() > Some(200));
 }
 
 #[test]
-fn it_is_recorded_and_keeps_quiet_beside_a_bench_that_is_as_described() {
-    let (_, log, samples) = move_on_a_slope(0.0);
-    assert!(samples > 200 && !log.contains(WARNING), "{samples} samples: {log}");
-}
-
-#[test]
-fn it_warns_of_a_slope_that_the_closed_loop_hides() {
-    let (lab, log, _) = move_on_a_slope(0.15);
+fn a_slope_that_the_closed_loop_hides_raises_the_warning_and_fails_the_check() {
+    let (lab, log) = move_on_a_slope(0.15, 1);
     assert!(log.contains(WARNING), "{log}");
     assert!(lab.read("run/report.html").contains(WARNING));
+    assert!(lab.summary("run")["checks"][0]["value"].as_f64() > Some(0.002));
+}
+
+#[test]
+fn a_residual_that_the_run_could_not_give_is_refused_beforehand() {
+    let lab = Lab::new();
+    lab.write("move.toml", MOVE);
+    lab.run(["run", "move.toml"]).expect_code(2).expect_log(&["move.toml:8", "--plant emulator"]);
+    let on_the_emulator =
+        |change| lab.run(["run", "move.toml", "--plant", "emulator", "--set", change]).expect_code(2);
+    on_the_emulator("check[0].signal='residul_x_m'").expect_log(&["`residual_x_m`"]);
+    on_the_emulator("step[0].wait_for={signal='residual_x_m', max=1, timeout_s=1}")
+        .expect_log(&["behind the loop"]);
 }

@@ -43,6 +43,15 @@ fn a_recording_in_format_1_still_opens() {
 }
 
 #[test]
+fn a_recording_of_other_control_laws_neither_fails_nor_passes_its_replay() {
+    let lab = lab_with("format-1");
+    let text = lab.run(["replay", "run.mcap"]).expect_code(2).stdout;
+    assert!(text.contains("control laws did not make it") && !text.contains("FAIL"), "{text}");
+    let replay = lab.run(["replay", "run.mcap", "--json"]).expect_code(2).json();
+    assert_eq!((&replay["exact"], &replay["same_laws"]), (&false.into(), &false.into()));
+}
+
+#[test]
 fn the_files_of_0_1_keep_every_value() {
     let lab = lab_with("files-0.1");
     let run =

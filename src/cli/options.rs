@@ -1,6 +1,10 @@
 //! Flags that several commands share.
 
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use strum::{EnumMessage, ParseError, VariantNames};
 
 use super::Failure;
 use crate::settings;
@@ -31,6 +35,18 @@ impl SettingsOptions {
     pub fn load(&self, scenario: Option<&Path>, plant: PlantKind) -> Result<Loaded, Failure> {
         Ok(settings::load(&self.sources(scenario), plant)?)
     }
+}
+
+/// Parses an enum by its variants' names, which `--help` lists with their doc comments.
+pub fn variant<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + EnumMessage + FromStr<Err = ParseError> + Clone + Send + Sync + 'static,
+{
+    let help = |name: &str| Some(name.parse::<T>().ok()?.get_documentation()?.trim_end_matches('.'));
+    let values = T::VARIANTS
+        .iter()
+        .map(|name| help(name).into_iter().fold(PossibleValue::new(*name), PossibleValue::help));
+    PossibleValuesParser::new(values).try_map(|name| name.parse::<T>())
 }
 
 impl From<SettingsError> for Failure {

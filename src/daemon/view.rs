@@ -6,8 +6,7 @@ use strum::IntoEnumIterator;
 
 use super::api::{Controller, DeviceHealth, Ghost, LatchedFault, Setup, Signals, Status};
 use crate::controller::safety::rule;
-use crate::session::ShadowSample;
-use crate::signals::{Blocker, Device, Fault, Signal, Stamped, Tick, Timing};
+use crate::signals::{Blocker, Device, Fault, ShadowSample, Signal, SignalTable, Stamped, Tick, Timing};
 
 #[derive(Default)]
 pub struct View {
@@ -18,7 +17,8 @@ pub struct View {
     /// The daemon's clock at `tick`.
     pub clock_s: f64,
     pub timing: Timing,
-    pub shadow: Option<ShadowSample>,
+    /// Of `tick`.
+    pub signals: SignalTable,
     /// The device of each latched fault that has one.
     pub culprits: Vec<(Fault, Device)>,
     /// The load cell's last second, before any tare.
@@ -70,8 +70,8 @@ impl View {
                 .filter_map(|(name, health)| Some(DeviceHealth { name, health: health? }))
                 .collect(),
             timing: self.timing,
-            signals: Signals(self.tick.row),
-            shadow: self.shadow.map(Ghost::from),
+            signals: Signals(self.signals.clone(), self.tick.row),
+            shadow: ShadowSample::read(&self.signals, &self.tick.row).map(Ghost::from),
         }
     }
 }

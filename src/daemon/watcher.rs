@@ -6,9 +6,8 @@ use serde_json::{Map, Value, json};
 
 use super::api::{Frame, Ghost, Signals};
 use super::hub::Hub;
-use crate::session::Attendance;
 use crate::session::runtime::{Consumer, Lap, Stopwatch};
-use crate::signals::{Entry, Event, Load, Row, Signal, Stamped, Tick};
+use crate::signals::{Entry, Event, Load, Row, ShadowSample, Signal, SignalTable, Stamped, Tick};
 
 const TIMING_INTERVAL_S: f64 = 0.2;
 const TARE_WINDOW_S: f64 = 1.0;
@@ -16,8 +15,8 @@ const TARE_WINDOW_S: f64 = 1.0;
 /// For one session.
 pub struct Watcher {
     hub: Arc<Hub>,
-    /// `None` while nothing is recorded.
-    attendance: Option<Attendance>,
+    signals: SignalTable,
+    is_recorded: bool,
     stopwatch: Stopwatch,
     /// From the plant's clock to the daemon's.
     offset_s: f64,
@@ -25,8 +24,15 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    pub fn new(hub: Arc<Hub>, attendance: Option<Attendance>) -> Self {
-        Self { hub, attendance, stopwatch: Stopwatch::default(), offset_s: f64::INFINITY, next_timing_s: 0.0 }
+    pub fn new(hub: Arc<Hub>, signals: SignalTable, is_recorded: bool) -> Self {
+        Self {
+            hub,
+            signals,
+            is_recorded,
+            stopwatch: Stopwatch::default(),
+            offset_s: f64::INFINITY,
+            next_timing_s: 0.0,
+        }
     }
 
     fn see_tick(&mut self, tick: &Tick, lap: Lap) {
@@ -38,16 +44,17 @@ impl Watcher {
             self.next_timing_s = clock_s + TIMING_INTERVAL_S;
             self.stopwatch.timing()
         });
-        let shadow = self.attendance.as_ref().and_then(Attendance::shadow);
+        let shadow = ShadowSample::read(&self.signals, &tick.row);
         let mut row = tick.row;
-        if self.attendance.is_none() {
+        if !self.is_recorded {
             row[Signal::Time] = f64::NAN;
         }
 
         let mut view = self.hub.view();
         let clock_s = clock_s.max(view.clock_s);
         (view.tick, view.is_current) = (Tick { row, ..tick.clone() }, true);
-        (view.clock_s, view.shadow, view.timing) = (clock_s, shadow, timing.unwrap_or(view.timing));
+        (view.clock_s, view.signals, view.timing) =
+            (clock_s, self.signals.clone(), timing.unwrap_or(view.timing));
         view.loads_n.extend(tick.readings.loads.iter().filter_map(|sample| match sample.value {
             Load::TensionN(value) if value.is_finite() => Some(Stamped { at_s: clock_s, value }),
             _ => None,
@@ -56,9 +63,15 @@ impl Watcher {
         drop(view);
 
         let (state, mode, shadow) = (tick.status.state, tick.status.mode, shadow.map(Ghost::from));
-        self.hub.publish(&Frame::Sample { clock_s, state, mode, signals: &Signals(row), shadow });
+        self.hub.publish(&Frame::Sample {
+            clock_s,
+            state,
+            mode,
+            signals: &Signals(self.signals.clone(), row),
+            shadow,
+        });
         if let Some(socket) = &self.hub.plotjuggler {
-            let _ = socket.send(datagram(clock_s, &row).as_bytes());
+            let _ = socket.send(datagram(clock_s, &self.signals, &row).as_bytes());
         }
     }
 
@@ -90,9 +103,8 @@ impl Consumer for Watcher {
     }
 }
 
-fn datagram(clock_s: f64, row: &Row) -> String {
-    let signals = Signal::ALL.iter().filter_map(|&signal| Some((signal.name(), row.get(signal)?)));
-    let fields = [("timestamp", clock_s)].into_iter().chain(signals);
-    Value::from(fields.map(|(name, value)| (name.to_owned(), value.into())).collect::<Map<_, _>>())
-        .to_string()
+fn datagram(clock_s: f64, table: &SignalTable, row: &Row) -> String {
+    let signals = table.iter().filter_map(|signal| Some((signal.to_string(), row.get(signal)?)));
+    let fields = [("timestamp".to_owned(), clock_s)].into_iter().chain(signals);
+    Value::from(fields.map(|(name, value)| (name, value.into())).collect::<Map<_, _>>()).to_string()
 }

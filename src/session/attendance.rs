@@ -2,10 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::ShadowSample;
 use crate::plants::hardware::locked;
 
-/// Clones share their notes and their shadow.
+/// Clones share their notes.
 #[derive(Debug, Clone, Default)]
 pub struct Attendance {
     /// The load cell's reading that counts as zero.
@@ -18,7 +17,6 @@ pub struct Attendance {
 #[derive(Debug, Default)]
 struct Tray {
     notes: Vec<String>,
-    shadow: Option<ShadowSample>,
 }
 
 impl Attendance {
@@ -35,14 +33,7 @@ impl Attendance {
         !locked(&self.tray).notes.is_empty()
     }
 
-    pub fn shadow(&self) -> Option<ShadowSample> {
-        locked(&self.tray).shadow
-    }
-
-    /// Leaves a cycle's shadow, and takes the notes.
-    pub(super) fn exchange(&self, shadow: Option<ShadowSample>) -> Vec<String> {
-        let mut tray = locked(&self.tray);
-        tray.shadow = shadow;
-        std::mem::take(&mut tray.notes)
+    pub(super) fn take_notes(&self) -> Vec<String> {
+        std::mem::take(&mut locked(&self.tray).notes)
     }
 }

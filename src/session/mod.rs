@@ -29,6 +29,6 @@ pub use preflight::{
     tuning,
 };
 pub use run::Run;
-pub use shadow::{Shadow, ShadowSample};
+pub use shadow::Shadow;
 pub use station::{OpenPlant, Station, expected_conditions};
 pub use survey::Survey;

@@ -74,6 +74,7 @@ impl Plan {
             self.options.seed,
             self.conditions.equipment,
             self.settings().clone(),
+            self.approved.signals.clone(),
         );
         Header { safety: Some(self.approved.gains.safety), ..header }
     }
@@ -81,7 +82,7 @@ impl Plan {
     /// Refuses settings that make no whole scenario, and reads the checks' baselines.
     pub fn judge(&self) -> Result<Judge, RunError> {
         let judge = match self.settings().scenario.duration_s {
-            Some(_) => Judge::new(self.settings()),
+            Some(_) => Judge::new(self.settings(), &self.approved.signals),
             None => {
                 Err(Problem::new("duration_s", "missing", "a scenario needs one, such as duration_s = 10"))
             }

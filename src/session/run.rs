@@ -7,7 +7,7 @@ use super::readiness::{Refusal, never_armed};
 use super::runtime::{Consumer, Finished, Interrupts, Lap, Rig, run_in_lockstep, run_in_real_time};
 use super::scribe::Scribe;
 use super::verdict::{Ending, Judge, Reason, Summary};
-use super::{Folder, OpenPlant, Plan, RunError, Station};
+use super::{Folder, OpenPlant, Plan, RunError, Shadow, Station};
 use crate::controller::cycle::Cycle;
 use crate::controller::scenario;
 use crate::controller::scenario::{Director, Sequencer};
@@ -63,10 +63,12 @@ impl Plan {
         ending: impl FnOnce(&Finished<dyn OpenPlant, D>) -> Ending,
     ) -> Result<(Run, Option<OpenRig<D>>), RunError> {
         let header = self.header();
-        let judge = Judge::new(self.settings()).map_err(|problem| self.loaded.locate(problem))?;
+        let judge =
+            Judge::new(self.settings(), &header.signals).map_err(|problem| self.loaded.locate(problem))?;
         let mut witness = Witness { judge, latch: self.disk_latch(), stopped_level: true };
         let mut scribe = Scribe::create(dir, &header, true)?.attended(&self.attendance);
-        let consumers: &mut [&mut dyn Consumer] = &mut [watcher, &mut witness, &mut scribe];
+        let mut shadow = Shadow::new(&header.settings.bench, &header.signals);
+        let consumers: &mut [&mut dyn Consumer] = &mut [&mut shadow, watcher, &mut witness, &mut scribe];
         let finished = run_in_real_time(rig, clock, &self.settings().bench.timing, interrupts, consumers)?;
         let mut summary = witness.judge.conclude(&header, ending(&finished), finished.timing);
         witness.doubt_the_stop(finished.settled, &mut summary);
@@ -93,7 +95,8 @@ impl Plan {
         others: Vec<&mut dyn Consumer>,
     ) -> Result<(Summary, Option<Station>), RunError> {
         let mut witness = Witness { judge, latch: self.disk_latch(), stopped_level: true };
-        let mut consumers: Vec<&mut dyn Consumer> = vec![&mut witness];
+        let mut shadow = Shadow::new(&header.settings.bench, &header.signals);
+        let mut consumers: Vec<&mut dyn Consumer> = vec![&mut shadow, &mut witness];
         consumers.extend(others.into_iter().map(|consumer| consumer as &mut dyn Consumer));
         let Station { plant, clock } = match ready {
             Ok(station) => station,
@@ -135,6 +138,14 @@ fn ending_of(finished: &Finished<dyn OpenPlant, Sequencer>) -> Ending {
             Ending::TimedOut(ending.to_string())
         }
     }
+}
+
+impl Consumer for Option<Shadow> {
+    fn amend(&mut self, entry: &mut Entry) {
+        self.iter_mut().for_each(|shadow| shadow.observe(entry));
+    }
+
+    fn consume(&mut self, _: &Entry, _: Option<Lap>) {}
 }
 
 /// Follows a run for its verdict.

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Attendance;
 use super::report::{Trace, write_results};
 use super::runtime::{Consumer, Lap};
 use super::verdict::Summary;
-use super::{Attendance, Shadow, ShadowSample};
 use crate::recording::{Header, Note, Recorder, RecordingError};
-use crate::signals::{Entry, PlantKind};
+use crate::signals::{Entry, ShadowSample, SignalTable};
 
 /// Leaves time for the disk within the one second that `kill -9` or a power cut may cost.
 const SYNC_INTERVAL_S: f64 = 0.5;
@@ -17,8 +17,7 @@ pub struct Scribe {
     dir: PathBuf,
     recorder: Recorder,
     trace: Trace,
-    /// Beside every plant but the twin itself.
-    shadow: Option<Shadow>,
+    signals: SignalTable,
     shadow_warns: bool,
     attendance: Attendance,
     /// `None` in lockstep, where a lost run is quicker to repeat than to sync.
@@ -34,12 +33,11 @@ impl Scribe {
             recorder.sync()?;
         }
         let next_sync_s = is_real_time.then_some(0.0);
-        let shadow = (header.plant != PlantKind::Twin).then(|| Shadow::new(&header.settings.bench));
         Ok(Self {
             dir: dir.to_owned(),
             recorder,
             trace: Trace::default(),
-            shadow,
+            signals: header.signals.clone(),
             shadow_warns: false,
             attendance: Attendance::default(),
             next_sync_s,
@@ -60,12 +58,12 @@ impl Scribe {
 
     fn write(&mut self, entry: &Entry) -> Result<(), RecordingError> {
         self.recorder.write(entry)?;
-        let sample = self.shadow.as_mut().and_then(|shadow| shadow.observe(entry));
-        if let Some(sample) = &sample {
-            self.write_shadow(sample)?;
-        }
         if let Entry::Tick(tick) = entry {
-            for text in self.attendance.exchange(sample) {
+            let warning = ShadowSample::read(&self.signals, &tick.row).filter(|sample| sample.warning);
+            let is_new = !std::mem::replace(&mut self.shadow_warns, warning.is_some());
+            let warning = warning.filter(|_| is_new).map(|sample| sample.to_string());
+            warning.iter().for_each(|text| tracing::warn!("{text}"));
+            for text in warning.into_iter().chain(self.attendance.take_notes()) {
                 self.note(&Note { clock_s: tick.clock_s, text })?;
             }
         }
@@ -81,14 +79,6 @@ impl Scribe {
     fn note(&mut self, note: &Note) -> Result<(), RecordingError> {
         self.trace.note(note);
         self.recorder.note(note)
-    }
-
-    fn write_shadow(&mut self, sample: &ShadowSample) -> Result<(), RecordingError> {
-        if !std::mem::replace(&mut self.shadow_warns, sample.warning) && sample.warning {
-            tracing::warn!("{sample}");
-            self.note(&Note { clock_s: sample.clock_s, text: sample.to_string() })?;
-        }
-        self.recorder.write_values(ShadowSample::TOPIC, sample.clock_s, &sample.values())
     }
 }
 

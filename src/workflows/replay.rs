@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::controller::cycle::Cycle;
-use crate::recording::{Reader, RecordingError, Timeline};
+use crate::recording::{Reader, RecordingError, RunClock};
 use crate::signals::{Command, Entry, FaultSet, Motion, PlantKind, Requests, State, Tick};
 
 #[derive(Debug, Serialize)]
@@ -17,8 +17,17 @@ pub struct Replay {
     pub cycles: u64,
     pub recorded_by: String,
     pub replayed_by: &'static str,
+    /// Whether the recording is known to have been made by this build's control laws.
+    pub same_laws: bool,
     pub difference: Option<Difference>,
     pub warnings: Vec<String>,
+}
+
+impl Replay {
+    /// Whether a command differs that other control laws made, which says nothing against the recording.
+    pub fn is_inconclusive(&self) -> bool {
+        !self.same_laws && self.difference.as_ref().is_some_and(|difference| difference.replayed.is_some())
+    }
 }
 
 /// The first cycle that did not come back.
@@ -66,7 +75,7 @@ impl fmt::Display for Decision {
 pub fn replay(mut reader: Reader, progress: &dyn Fn(f64)) -> Result<Replay, RecordingError> {
     let header = reader.header().clone();
     let mut cycle = None;
-    let (mut requests, mut timeline) = (Requests::new(), Timeline::default());
+    let (mut requests, mut run_clock) = (Requests::new(), RunClock::default());
     let (mut cycles, mut difference, mut is_whole) = (0, None, true);
     while difference.is_none()
         && let Some(entry) = reader.next_entry(progress)
@@ -82,7 +91,7 @@ pub fn replay(mut reader: Reader, progress: &dyn Fn(f64)) -> Result<Replay, Reco
                     );
                     return Err(reader.refusal(what));
                 }
-                timeline.observe(&tick);
+                run_clock.observe(&tick);
                 let Tick { index, clock_s, readings, command, status, .. } = tick;
                 let recorded = Decision { command, state: status.state, faults: status.faults };
                 let replayed = (is_whole && index == cycles).then(|| {
@@ -100,7 +109,7 @@ pub fn replay(mut reader: Reader, progress: &dyn Fn(f64)) -> Result<Replay, Reco
                     cycles += 1;
                 } else {
                     difference =
-                        Some(Difference { cycle: index, t_s: timeline.time_s(clock_s), recorded, replayed });
+                        Some(Difference { cycle: index, t_s: run_clock.time_s(clock_s), recorded, replayed });
                 }
             }
             Entry::Injection { .. } | Entry::Event { .. } => {}
@@ -111,18 +120,21 @@ pub fn replay(mut reader: Reader, progress: &dyn Fn(f64)) -> Result<Replay, Reco
     }
     let replayed_by = env!("CARGO_PKG_VERSION");
     let mut warnings = reader.condition().warnings();
-    warnings.extend((header.version != replayed_by).then(|| {
-        format!(
-            "it was recorded by tiptilt {}, and this is {replayed_by}; only the same version is bound to decide the same",
+    let same_laws = header.has_our_laws();
+    if !same_laws || header.version != replayed_by {
+        let laws = if same_laws { "the same control laws" } else { "control laws that may differ" };
+        warnings.push(format!(
+            "it was recorded by tiptilt {}, and this is a build of {replayed_by} with {laws}",
             header.version
-        )
-    }));
+        ));
+    }
     Ok(Replay {
         exact: difference.is_none(),
         plant: header.plant,
         cycles,
         recorded_by: header.version,
         replayed_by,
+        same_laws,
         difference,
         warnings,
     })

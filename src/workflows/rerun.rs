@@ -6,7 +6,7 @@ use super::prediction::physics_of_twin;
 use crate::controller::cycle::Cycle;
 use crate::plants::twin::Twin;
 use crate::plants::twin::reduced::{ANCHOR_S, History, Noise, Window};
-use crate::recording::{Header, Log, Reader, RecordingError, Timeline};
+use crate::recording::{Header, Log, Reader, RecordingError, RunClock};
 use crate::settings::{Bench, Problem, Start};
 use crate::signals::{
     Entry, Event, Injection, Plant, PlantKind, Readings, Request, Requests, Row, Signal, Tick, Vec2,
@@ -42,7 +42,7 @@ impl Recorded {
     pub fn read(path: &Path, progress: &dyn Fn(f64)) -> Result<Self, RecordingError> {
         let mut reader = Reader::open(path)?;
         let header = reader.header().clone();
-        let (mut history, mut timeline) = (History::new(&header.settings.bench), Timeline::default());
+        let (mut history, mut run_clock) = (History::new(&header.settings.bench), RunClock::default());
         let (mut beats, mut requests, mut injections, mut armed) = (Vec::new(), Vec::new(), Vec::new(), None);
         while let Some(entry) = reader.next_entry(progress).transpose()? {
             history.observe(&entry);
@@ -50,7 +50,7 @@ impl Recorded {
                 Entry::Request { request, .. } => requests.push((beats.len(), request)),
                 Entry::Injection { injection, .. } => injections.push((beats.len(), injection)),
                 Entry::Tick(tick) => {
-                    timeline.observe(&tick);
+                    run_clock.observe(&tick);
                     let Tick { clock_s, readings: Readings { missed_cycles, recorder_failed, .. }, .. } =
                         tick;
                     beats.push(Beat { clock_s, missed_cycles, recorder_failed });
@@ -59,7 +59,7 @@ impl Recorded {
                 Entry::Event { .. } | Entry::Dropped { .. } => {}
             }
         }
-        let (zero_s, warnings) = (-timeline.time_s(0.0), reader.condition().warnings());
+        let (zero_s, warnings) = (-run_clock.time_s(0.0), reader.condition().warnings());
         Ok(Self { header, history, zero_s, warnings, beats, requests, injections, armed })
     }
 
@@ -80,7 +80,8 @@ impl Recorded {
             }
         }
 
-        let (mut log, mut timeline) = (Log::new("rerun", Some(header), signals), Timeline::default());
+        let kept: Vec<_> = signals.iter().filter_map(|signal| Signal::built_in((*signal).into())).collect();
+        let (mut log, mut run_clock) = (Log::new("rerun", Some(header), &kept), RunClock::default());
         let (mut requests, mut injections) =
             (self.requests.iter().peekable(), self.injections.iter().peekable());
         for (number, &Beat { clock_s, missed_cycles, recorder_failed }) in self.beats.iter().enumerate() {
@@ -106,11 +107,11 @@ impl Recorded {
                 [output.row[Signal::TrueX], output.row[Signal::TrueY]] = truth.position_m.into();
                 output.row[Signal::TrueTension] = truth.tension_n;
             }
-            if let Some(t_s) = timeline.observe(&Tick { clock_s, row: output.row, ..Tick::default() }) {
+            if let Some(t_s) = run_clock.observe(&Tick { clock_s, row: output.row, ..Tick::default() }) {
                 log.push(t_s, &output.row);
             }
             log.warnings
-                .extend(output.events.iter().filter_map(|event| remark(event, timeline.time_s(clock_s))));
+                .extend(output.events.iter().filter_map(|event| remark(event, run_clock.time_s(clock_s))));
             if number % 1000 == 0 {
                 progress(number as f64 / self.beats.len() as f64);
             }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::cli::options::SettingsOptions;
+use crate::cli::options::{SettingsOptions, variant};
 use crate::cli::{Exit, Failure, output};
 use crate::plants::hardware::bus_period_s;
 use crate::session::{Conditions, Options, Plan, preflight};
@@ -18,7 +18,7 @@ pub struct Arguments {
     /// A scenario file or a built-in name; without it, only the bench is checked
     scenario: Option<PathBuf>,
     /// The plant to check for; no device is opened
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = variant::<PlantKind>(), default_value_t)]
     plant: PlantKind,
     /// Only warn of gains that the bench's model says are unstable
     #[arg(long)]

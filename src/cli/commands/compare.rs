@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cli::numbers::finite;
 use crate::cli::{Exit, Failure, output, progress, reading};
-use crate::recording::{Log, Mapping, RECORDING_FILE, REPORT_FILE, RecordingError};
+use crate::recording::{Log, Mapping, RECORDING_FILE, REPORT_FILE, RecordingError, known_signals};
 use crate::report::number::quantity;
 use crate::session::report::{write_file, write_json};
 use crate::signals::{Outcome, Signal};
@@ -54,22 +54,21 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     arguments.out.as_deref().map_or(Ok(()), check_free)?;
-    let tolerances = arguments.tolerances.as_deref().map(Tolerances::read).transpose()?.unwrap_or_default();
+    let known = known_signals([&arguments.a].into_iter().chain(&arguments.b).map(PathBuf::as_path));
+    let tolerances = arguments.tolerances.as_deref().map(|path| Tolerances::read(path, &known));
+    let tolerances = tolerances.transpose()?.unwrap_or_default();
+    let signals: Vec<_> = known.iter().filter(|signal| tolerances.covers(signal)).collect();
     let mappings =
-        arguments.mappings.iter().map(|path| Mapping::read(path)).collect::<Result<Vec<_>, _>>()?;
+        arguments.mappings.iter().map(|path| Mapping::read(path, &known)).collect::<Result<Vec<_>, _>>()?;
     let open = |path: &PathBuf| {
-        let log = Log::open(
-            path,
-            &tolerances.signals(),
-            &mappings,
-            &progress::of_work(format!("reading {}", path.display())),
-        );
+        let log =
+            Log::open(path, &signals, &mappings, &progress::of_work(format!("reading {}", path.display())));
         log.inspect(|log| reading::warn(&log.name, &log.warnings))
     };
     let a = open(&arguments.a)?;
     let (b, prediction) = match &arguments.b {
         Some(path) => (open(path)?, None),
-        None => twin_of(&a, &arguments, &tolerances.signals())?,
+        None => twin_of(&a, &arguments, &signals)?,
     };
     // The twin runs on A's own clock.
     let offset_s = arguments.offset_s.or(arguments.b.is_none().then_some(0.0));

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use crate::cli::{Exit, Failure, output, progress, reading};
 use crate::recording::Reader;
-
 use crate::workflows::replay::{self, Difference, Replay};
 
 /// Recompute every command of a run, bit for bit
@@ -28,10 +27,15 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     } else {
         output::result(verdict(&result, &name.to_string()));
     }
-    Ok(if result.exact { Exit::Passed } else { Exit::Failed })
+    Ok(match result.exact {
+        true => Exit::Passed,
+        false if result.is_inconclusive() => Exit::BadInput,
+        false => Exit::Failed,
+    })
 }
 
-fn verdict(Replay { plant, cycles, difference, .. }: &Replay, name: &str) -> String {
+fn verdict(replay: &Replay, name: &str) -> String {
+    let Replay { plant, cycles, difference, recorded_by, .. } = replay;
     let Some(Difference { cycle, t_s, recorded, replayed }) = difference else {
         return format!("PASS {name} ({plant}): all {cycles} commands came back bit for bit");
     };
@@ -39,5 +43,11 @@ fn verdict(Replay { plant, cycles, difference, .. }: &Replay, name: &str) -> Str
         Some(replayed) => format!("differs\n  recorded: {recorded}\n  replayed: {replayed}"),
         None => "follows records that were dropped, so nothing from there on can be replayed".to_owned(),
     };
-    format!("FAIL {name} ({plant}): after {cycles} exact cycles, cycle {cycle} at {t_s} s {why}")
+    let finding = format!("after {cycles} exact cycles, cycle {cycle} at {t_s} s {why}");
+    if replay.is_inconclusive() {
+        return format!(
+            "INCONCLUSIVE {name} ({plant}): this build's control laws did not make it; replay it with the build of tiptilt {recorded_by} that did\n  under this build's laws, {finding}"
+        );
+    }
+    format!("FAIL {name} ({plant}): {finding}")
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::cli::narrator::Narrator;
-use crate::cli::options::SettingsOptions;
+use crate::cli::options::{SettingsOptions, variant};
 use crate::cli::remote::DaemonOptions;
 use crate::cli::{Exit, Failure, devices, output, remote, verdict};
 use crate::session::{Folder, Options, Plan, RunError};
@@ -17,7 +17,7 @@ pub struct Arguments {
     /// A scenario file, or a built-in name such as position-lqr
     scenario: PathBuf,
     /// What to run it on
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = variant::<PlantKind>(), default_value_t)]
     plant: PlantKind,
     /// The run's folder, which must not hold a run [default: a fresh one under ./runs]
     #[arg(long, value_name = "DIR")]

@@ -4,7 +4,7 @@ use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use crate::cli::options::SettingsOptions;
+use crate::cli::options::{SettingsOptions, variant};
 use crate::cli::remote::TokenOptions;
 use crate::cli::{Exit, Failure, devices, numbers, output};
 use crate::daemon;
@@ -20,7 +20,7 @@ use crate::signals::PlantKind;
 )]
 pub struct Arguments {
     /// What to begin with; it can be swapped while idle
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = variant::<PlantKind>(), default_value_t)]
     plant: PlantKind,
     /// Where to listen. Any address but loopback needs a token, and port 0 takes a free one
     #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS, value_parser = address)]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use indicatif::ProgressBar;
 
 use crate::cli::batch::BatchOptions;
-use crate::cli::options::SettingsOptions;
+use crate::cli::options::{SettingsOptions, variant};
 use crate::cli::{Exit, Failure, devices, output, progress};
 use crate::controller::safety::advice;
 use crate::recording::RecordingError;
@@ -32,7 +32,7 @@ pub struct Arguments {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// What to run them on
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = variant::<PlantKind>(), default_value_t)]
     plant: PlantKind,
     #[command(flatten)]
     filter: ScenarioFilter,

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use crate::cli::options::SettingsOptions;
+use crate::cli::options::{SettingsOptions, variant};
 use crate::cli::{Exit, Failure, output};
 use crate::controller::design::Margins;
 use crate::session::{LoopReport, Options, expected_conditions, tuning};
@@ -19,7 +19,7 @@ pub struct Arguments {
     /// A scenario file or a built-in name, for its gains, orbit and tether lengths
     scenario: Option<PathBuf>,
     /// The plant whose bus to allow for [default: hardware if the bench has drives, else twin]
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = variant::<PlantKind>())]
     plant: Option<PlantKind>,
     #[command(flatten)]
     settings: SettingsOptions,

@@ -1,7 +1,7 @@
 //! A scenario with everything worked out, ready for the cycle's thread.
 
 use crate::settings::{Prepare, Wait};
-use crate::signals::{Gains, Injection, Request};
+use crate::signals::{Gains, Injection, Request, Signal};
 
 #[derive(Debug, Clone)]
 pub struct Script {
@@ -17,6 +17,7 @@ pub struct Script {
 #[derive(Debug, Clone)]
 pub struct ScriptStep {
     pub at_s: f64,
-    pub wait_for: Option<Wait>,
+    /// With the signal that the wait names.
+    pub wait_for: Option<(Signal, Wait)>,
     pub requests: Vec<Request>,
 }

@@ -185,8 +185,8 @@ impl Sequencer {
             if late_s < -ROUNDING_S || cues.requests.remaining_capacity() < step.requests.len() + 2 {
                 return over.then_some(Ending::OutOfTime { step: index });
             }
-            if let Some(wait) = step.wait_for {
-                let value = row.get(wait.signal);
+            if let Some((signal, wait)) = step.wait_for {
+                let value = row.get(signal);
                 let within = |value: f64| {
                     wait.min.is_none_or(|min| value >= min) && wait.max.is_none_or(|max| value <= max)
                 };

@@ -7,8 +7,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, json};
 
 use super::Status;
-use crate::session::ShadowSample;
-use crate::signals::{Mode, Row, Signal, State};
+use crate::signals::{Mode, Row, ShadowSample, Signal, SignalName, SignalTable, State};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -19,15 +18,18 @@ pub enum Frame<'a> {
 }
 
 /// One cycle's signals by name, but for the state and the mode.
-pub struct Signals(pub Row);
+pub struct Signals(pub SignalTable, pub Row);
 
-fn numeric_signals() -> impl Iterator<Item = Signal> {
-    Signal::ALL.iter().copied().filter(|signal| !matches!(signal, Signal::State | Signal::Mode))
+fn is_numeric(signal: &Signal) -> bool {
+    !matches!(*signal, Signal::State | Signal::Mode)
 }
 
 impl Serialize for Signals {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(numeric_signals().map(|signal| (signal.name(), self.0.get(signal))))
+        let Self(table, row) = self;
+        serializer.collect_map(
+            table.iter().filter(is_numeric).map(|signal| (SignalName::from(signal), row.get(signal))),
+        )
     }
 }
 
@@ -37,10 +39,12 @@ impl JsonSchema for Signals {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let describe = |signal: Signal| json!({"type": ["number", "null"], "description": signal.meaning()});
+        let describe = |meaning| json!({"type": ["number", "null"], "description": meaning});
+        let built_in = SignalTable::default();
+        let numeric = built_in.described().filter(|(signal, _)| is_numeric(signal));
         let properties: Map<_, _> =
-            numeric_signals().map(|signal| (signal.name().to_owned(), describe(signal))).collect();
-        json_schema!({"type": "object", "properties": properties})
+            numeric.map(|(signal, meaning)| (signal.to_string(), describe(meaning))).collect();
+        json_schema!({"type": "object", "properties": properties, "additionalProperties": describe("A signal that the run adds")})
     }
 }
 

@@ -49,7 +49,7 @@ pub struct Session {
 impl Session {
     pub fn idle(hub: &Arc<Hub>, plan: &Plan, parked: Parked, opening: Vec<Request>) -> io::Result<Self> {
         let (director, mailbox) = Operator::new(Stage::Watching, opening);
-        let mut watcher = Watcher::new(hub.clone(), None);
+        let mut watcher = Watcher::new(hub.clone(), plan.approved.signals.clone(), false);
         Self::spawn(
             Kind::Idle,
             plan.clone(),
@@ -76,7 +76,7 @@ impl Session {
         permit: Interrupts,
     ) -> io::Result<Self> {
         let (director, mailbox) = Operator::new(Stage::AwaitingSensors, opening);
-        let mut watcher = Watcher::new(hub.clone(), Some(plan.attendance.clone()));
+        let mut watcher = Watcher::new(hub.clone(), plan.approved.signals.clone(), true);
         let process = hub.interrupts.clone();
         Self::spawn(Kind::Manual, plan, Some(mailbox), permit, move |plan, interrupts| {
             let (rig, clock) = Parked { station, cycle: None }.into_rig(plan, director);
@@ -100,7 +100,7 @@ impl Session {
         dir: PathBuf,
         permit: Interrupts,
     ) -> io::Result<Self> {
-        let mut watcher = Watcher::new(hub.clone(), Some(plan.attendance.clone()));
+        let mut watcher = Watcher::new(hub.clone(), plan.approved.signals.clone(), true);
         Self::spawn(Kind::Scenario, plan, None, permit, move |plan, interrupts| {
             let run = plan.run(&mut station, &Folder::Exactly(dir), interrupts, &mut [&mut watcher])?;
             let parked = station.map(|station| Parked { station, cycle: None });

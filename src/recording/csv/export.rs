@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::recording::mcap::row_message::write_number;
-use crate::recording::{Condition, Reader, Record, RecordingError, Timeline};
-use crate::signals::{Entry, Signal, Tick};
+use crate::recording::{Condition, Reader, Record, RecordingError, RunClock};
+use crate::signals::{Entry, Signal, SignalTable, Tick};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Span {
@@ -22,14 +22,18 @@ pub fn export_csv(
     progress: &dyn Fn(f64),
 ) -> Result<io::Result<Condition>, RecordingError> {
     let start = find_time_zero(run)?;
-    let mut timeline = Timeline::default();
+    let mut run_clock = RunClock::default();
     let mut reader = Reader::open(run)?.rows_only();
-    let mut lines = Lines { out: io::BufWriter::with_capacity(1 << 16, out), line: Vec::new() };
+    let mut lines = Lines {
+        signals: reader.header().signals.clone(),
+        out: io::BufWriter::with_capacity(1 << 16, out),
+        line: Vec::new(),
+    };
     let mut written = lines.header();
     while let Some(record) = reader.next_with(progress) {
         let Record::Entry(Entry::Tick(tick)) = record? else { continue };
         let early = span == Span::All || !start.has_started();
-        if let Some(t_s) = timeline.observe(&tick).or(early.then(|| start.time_s(tick.clock_s))) {
+        if let Some(t_s) = run_clock.observe(&tick).or(early.then(|| start.time_s(tick.clock_s))) {
             written = written.and_then(|()| lines.row(t_s, &tick));
         }
         if written.is_err() {
@@ -39,30 +43,35 @@ pub fn export_csv(
     Ok(written.and_then(|()| lines.out.flush()).map(|()| reader.condition().clone()))
 }
 
-fn find_time_zero(run: &Path) -> Result<Timeline, RecordingError> {
-    let mut timeline = Timeline::default();
+fn find_time_zero(run: &Path) -> Result<RunClock, RecordingError> {
+    let mut run_clock = RunClock::default();
     for record in Reader::open(run)?.rows_only() {
-        if matches!(record?, Record::Entry(Entry::Tick(tick)) if timeline.observe(&tick).is_some()) {
+        if matches!(record?, Record::Entry(Entry::Tick(tick)) if run_clock.observe(&tick).is_some()) {
             break;
         }
     }
-    Ok(timeline)
+    Ok(run_clock)
 }
 
 /// Cells are numbers and fixed words, so none needs quoting.
 struct Lines<W> {
+    signals: SignalTable,
     out: W,
     line: Vec<u8>,
 }
 
 impl<W: Write> Lines<W> {
     fn header(&mut self) -> io::Result<()> {
-        writeln!(self.out, "{}", Signal::ALL.iter().map(|signal| signal.name()).collect::<Vec<_>>().join(","))
+        writeln!(
+            self.out,
+            "{}",
+            self.signals.iter().map(|signal| signal.to_string()).collect::<Vec<_>>().join(",")
+        )
     }
 
     fn row(&mut self, t_s: f64, tick: &Tick) -> io::Result<()> {
         self.line.clear();
-        for &signal in Signal::ALL {
+        for signal in self.signals.iter() {
             match (signal, tick.row.get(signal)) {
                 (Signal::Time, _) => write!(self.line, "{t_s:?}")?,
                 (Signal::State, _) => write!(self.line, "{}", tick.status.state)?,

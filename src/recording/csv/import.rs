@@ -25,10 +25,10 @@ const MAX_VALUE: f64 = 1e12;
 
 pub fn read(
     path: &Path,
+    wanted: &[Signal],
     mappings: &[Mapping],
     progress: &dyn Fn(f64),
-    log: &mut Log,
-) -> Result<(), RecordingError> {
+) -> Result<Log, RecordingError> {
     let unreadable = |error| RecordingError::read(path, error);
     let refuse = |error: CsvError| RecordingError::content(path, error);
     let file = File::open(path).map_err(unreadable)?;
@@ -36,12 +36,15 @@ pub fn read(
     let mut source = text_of(&file).map_err(unreadable)?;
     let mut head = Vec::new();
     source.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(unreadable)?;
-    let mut layout = Layout::find(&head, mappings).map_err(refuse)?;
+    let mut layout = Layout::find(&head, mappings, wanted).map_err(refuse)?;
+    let present = layout.columns.iter().map(|(_, column)| column.signal);
+    let kept: Vec<_> = present.filter(|signal| wanted.contains(signal)).collect();
+    let mut log = Log::new(&path.display().to_string(), None, &kept);
     if !layout.unread().is_empty() {
         log.warnings
             .push(format!("columns {:?} were not read; a --mapping file can name them", layout.unread()));
     }
-    layout.columns.retain(|(_, column)| column.signal == Signal::Time || log.keeps(column.signal));
+    layout.columns.retain(|(_, column)| column.signal == Signal::Time || kept.contains(&column.signal));
 
     let body = &head[layout.skipped_bytes..];
     let decimal = layout.decimal.map_or_else(|| find_decimal(body, &layout), Ok).map_err(refuse)?;
@@ -60,7 +63,7 @@ pub fn read(
         return Err(refuse(rows.short.unwrap_or(CsvError::NoRows)));
     }
     log.warnings.extend(rows.warnings());
-    Ok(())
+    Ok(log)
 }
 
 /// The file as UTF-8, with `\n` for line ends.

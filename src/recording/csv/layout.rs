@@ -3,7 +3,7 @@
 use super::cells::Decimal;
 use super::error::CsvError;
 use super::mapping::{Column, Mapping};
-use crate::signals::Signal;
+use crate::signals::{ShadowSample, Signal};
 
 const DELIMITERS: &[u8] = b",;\t| ";
 const MAX_TITLE_LINES: usize = 200;
@@ -21,8 +21,8 @@ pub struct Layout {
 
 impl Layout {
     /// `head` is the start of the file, with `\n` for line ends. The user's mappings come first.
-    pub fn find(head: &[u8], mappings: &[Mapping]) -> Result<Self, CsvError> {
-        let built_in = Mapping::built_in();
+    pub fn find(head: &[u8], mappings: &[Mapping], wanted: &[Signal]) -> Result<Self, CsvError> {
+        let built_in = Mapping::built_in(wanted);
         let mut near_miss = None;
         let mut skipped_bytes = 0;
         for (skipped_lines, line) in (0..).zip(head.split(|byte| *byte == b'\n').take(MAX_TITLE_LINES)) {
@@ -65,8 +65,10 @@ impl Layout {
 
     /// The headings that no signal comes from, apart from those known to hold nothing for us.
     pub fn unread(&self) -> Vec<&str> {
-        let idle =
-            |heading: &str| ["", "state", "mode", "PosY"].iter().any(|known| same_name(heading, known));
+        let idle = |heading: &str| {
+            ["", "state", "mode", "PosY"].iter().any(|known| same_name(heading, known))
+                || heading.parse().is_ok_and(ShadowSample::is_signal)
+        };
         let is_read = |place| self.columns.iter().any(|(used, _)| *used == place);
         let headings = self.headings.iter().enumerate();
         headings

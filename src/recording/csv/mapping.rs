@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::cells::Decimal;
-use crate::settings::{Document, Problem, SettingsError};
-use crate::signals::Signal;
+use crate::settings::{Document, Problem, SettingsError, signal_named};
+use crate::signals::{Signal, SignalTable};
 
 /// A unit, the unit of ours that it converts to, and the factor.
 const UNITS: &[(&str, &str, f64)] = &[
@@ -75,11 +75,12 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    pub fn read(path: &Path) -> Result<Self, SettingsError> {
+    /// The file may name any of the `known` signals.
+    pub fn read(path: &Path, known: &SignalTable) -> Result<Self, SettingsError> {
         let document = Document::read(path)?;
         let file: MappingFile = document.to()?;
         let columns: Result<Vec<_>, _> =
-            file.columns.into_iter().map(|(name, entry)| entry.resolve(&name)).collect();
+            file.columns.into_iter().map(|(name, entry)| entry.resolve(&name, known)).collect();
         let columns = columns.map_err(|problem| document.locate(problem))?;
         if columns.len() < 2 || !columns.iter().any(|column| column.signal == Signal::Time) {
             let remedy = "map it and a signal, as in t_s = { column = \"time\", unit = \"ms\" }";
@@ -89,7 +90,7 @@ impl Mapping {
     }
 
     /// Our own export, and the log of the published game-engine twin, which is left-handed with y up.
-    pub(super) fn built_in() -> [Self; 2] {
+    pub(super) fn built_in(wanted: &[Signal]) -> [Self; 2] {
         let column = |(signal, heading, factor): (Signal, &str, f64)| Column {
             signal,
             heading: heading.to_owned(),
@@ -97,7 +98,11 @@ impl Mapping {
             factor,
             offset: 0.0,
         };
-        let numeric = Signal::ALL.iter().filter(|signal| !matches!(signal, Signal::State | Signal::Mode));
+        let added = wanted.iter().filter(|signal| !Signal::BUILT_IN.contains(signal));
+        let numeric = Signal::BUILT_IN
+            .iter()
+            .chain(added)
+            .filter(|signal| !matches!(**signal, Signal::State | Signal::Mode));
         let own = numeric.map(|signal| column((*signal, signal.name(), 1.0))).collect();
         let game = [
             (Signal::Time, "Time", 1.0),
@@ -110,9 +115,9 @@ impl Mapping {
 }
 
 impl ColumnEntry {
-    fn resolve(self, name: &str) -> Result<Column, Problem> {
+    fn resolve(self, name: &str, known: &SignalTable) -> Result<Column, Problem> {
         let key = format!("columns.{name}");
-        let signal = signal_named(&key, name)?;
+        let signal = signal_named(known, &key, name)?;
         let fitting = || UNITS.iter().filter(|(_, ours, _)| *ours == signal.unit());
         let factor = self.unit.as_ref().map_or(Ok(1.0), |unit| {
             fitting()
@@ -135,12 +140,4 @@ impl ColumnEntry {
             offset: self.offset.unwrap_or(0.0),
         })
     }
-}
-
-/// The signal that `key` in a user's file names.
-pub fn signal_named(key: &str, name: &str) -> Result<Signal, Problem> {
-    Signal::from_name(name).ok_or_else(|| {
-        let known: Vec<_> = Signal::ALL.iter().map(|signal| signal.name()).collect();
-        Problem::new(key, "unknown signal", crate::settings::suggest(name, &known))
-    })
 }

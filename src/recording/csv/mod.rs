@@ -12,4 +12,4 @@ mod tests;
 
 pub use export::{Span, export_csv};
 pub use import::read;
-pub use mapping::{Mapping, signal_named};
+pub use mapping::Mapping;

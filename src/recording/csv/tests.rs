@@ -12,8 +12,11 @@ fn open(bytes: impl AsRef<[u8]>, mapping: Option<&str>) -> Result<Log, String> {
     let (log, columns) = (folder.path().join("log.csv"), folder.path().join("columns.toml"));
     std::fs::write(&log, bytes).unwrap();
     std::fs::write(&columns, mapping.unwrap_or_default()).unwrap();
-    let mapping = mapping.map(|_| Mapping::read(&columns)).transpose().map_err(|error| error.to_string())?;
-    Log::open(&log, Signal::ALL, mapping.as_slice(), &|_| {}).map_err(|error| error.to_string())
+    let mapping = mapping
+        .map(|_| Mapping::read(&columns, &Default::default()))
+        .transpose()
+        .map_err(|error| error.to_string())?;
+    Log::open(&log, Signal::BUILT_IN, mapping.as_slice(), &|_| {}).map_err(|error| error.to_string())
 }
 
 fn samples(log: &Log, signal: Signal) -> Vec<[f64; 2]> {

@@ -1,7 +1,7 @@
 //! What a recording says about itself, at the start of each part.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
+use std::error::Error;
 use std::str::FromStr;
 
 use crc::{CRC_32_ISO_HDLC, Crc};
@@ -9,16 +9,30 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
 use crate::settings::Settings;
-use crate::signals::{Equipment, PlantKind, Request, SafetyGains};
+use crate::signals::{Equipment, PlantKind, Request, SafetyGains, SignalTable};
 
 /// Goes up only when an older program would misread a recording.
 const FORMAT: u32 = 1;
+/// The build script's fingerprint of the source that decides a command.
+const LAWS: &str = env!("TIPTILT_LAWS");
+
+#[derive(Debug, thiserror::Error)]
+pub enum HeaderError {
+    #[error(
+        "is in recording format {format}, from tiptilt {version}, and this program reads up to format {FORMAT}; install a newer tiptilt"
+    )]
+    NewerFormat { format: u32, version: String },
+    #[error("its header's `{key}` cannot be read ({cause}); open it with the tiptilt that recorded it")]
+    Field { key: &'static str, cause: Box<dyn Error + Send + Sync> },
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Header {
     pub format: u32,
     /// Of the program that made the run.
     pub version: String,
+    /// The fingerprint of that program's control laws. Version 0.1 stored none.
+    pub laws: Option<String>,
     pub plant: PlantKind,
     pub scenario: String,
     pub seed: u64,
@@ -26,6 +40,7 @@ pub struct Header {
     /// What the cycle was built with. Release 0.1 did not store it; see [`Self::safety_gains`].
     pub safety: Option<SafetyGains>,
     pub settings: Settings,
+    pub signals: SignalTable,
     /// Equal for runs with equal merged settings.
     pub settings_hash: String,
     /// The wall clock at the first cycle.
@@ -40,11 +55,13 @@ impl Header {
         seed: u64,
         equipment: Equipment,
         settings: Settings,
+        signals: SignalTable,
     ) -> Self {
         const HASH: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
         Self {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
+            laws: Some(LAWS.to_owned()),
             plant,
             scenario: scenario.to_owned(),
             seed,
@@ -55,6 +72,7 @@ impl Header {
                 HASH.checksum(&serde_json::to_vec(&settings).unwrap_or_default())
             ),
             settings,
+            signals,
             started_at: Timestamp::now(),
         }
     }
@@ -67,6 +85,11 @@ impl Header {
         self.safety.or_else(|| requests.into_iter().find_map(of_gains)).unwrap_or_default()
     }
 
+    /// Whether the run is known to have been made by the control laws of this build.
+    pub fn has_our_laws(&self) -> bool {
+        self.laws.as_deref() == Some(LAWS)
+    }
+
     pub(super) fn to_metadata(&self, part: u32) -> serde_json::Result<BTreeMap<String, String>> {
         let fields = [
             ("format", self.format.to_string()),
@@ -77,31 +100,37 @@ impl Header {
             ("equipment", serde_json::to_string(&self.equipment)?),
             ("safety", serde_json::to_string(&self.safety)?),
             ("settings", serde_json::to_string(&self.settings)?),
+            ("signals", serde_json::to_string(&self.signals)?),
             ("settings_hash", self.settings_hash.clone()),
             ("started_at", self.started_at.to_string()),
             ("part", part.to_string()),
         ];
-        Ok(fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+        let laws = self.laws.clone().map(|laws| ("laws", laws));
+        Ok(fields.into_iter().chain(laws).map(|(key, value)| (key.to_owned(), value)).collect())
     }
 
     /// The header, and the number of the part that it opens.
-    pub(super) fn from_metadata(metadata: &BTreeMap<String, String>) -> Result<(Self, u32), String> {
+    pub(super) fn from_metadata(metadata: &BTreeMap<String, String>) -> Result<(Self, u32), HeaderError> {
         let fields = Fields(metadata);
         let (format, version) = (fields.parse("format")?, fields.parse("version")?);
         if format > FORMAT {
-            return Err(format!(
-                "is in recording format {format}, from tiptilt {version}, and this program reads up to format {FORMAT}; install a newer tiptilt"
-            ));
+            return Err(HeaderError::NewerFormat { format, version });
         }
         let header = Self {
             format,
             version,
+            laws: metadata.get("laws").cloned(),
             plant: fields.with("plant", |text| serde_json::from_value(text.into()))?,
             scenario: fields.parse("scenario")?,
             seed: fields.parse("seed")?,
             equipment: fields.json("equipment")?,
             safety: if metadata.contains_key("safety") { fields.json("safety")? } else { None },
             settings: fields.json("settings")?,
+            signals: if metadata.contains_key("signals") {
+                fields.json("signals")?
+            } else {
+                SignalTable::default()
+            },
             settings_hash: fields.parse("settings_hash")?,
             started_at: fields.parse("started_at")?,
         };
@@ -113,26 +142,30 @@ impl Header {
     pub fn of_scenario(text: &str) -> Self {
         let settings =
             Settings { scenario: toml::from_str(text).unwrap(), bench: crate::settings::Bench::reference() };
-        Self::new(PlantKind::Twin, "made-up", 7, Equipment::FULL, settings)
+        Self::new(PlantKind::Twin, "made-up", 7, Equipment::FULL, settings, SignalTable::default())
     }
 }
 
 struct Fields<'a>(&'a BTreeMap<String, String>);
 
 impl Fields<'_> {
-    fn with<T, E: Display>(&self, key: &str, read: impl Fn(&str) -> Result<T, E>) -> Result<T, String> {
-        read(self.0.get(key).map_or("", String::as_str)).map_err(|error| {
-            format!(
-                "its header's `{key}` cannot be read ({error}); open it with the tiptilt that recorded it"
-            )
-        })
+    fn with<T, E: Error + Send + Sync + 'static>(
+        &self,
+        key: &'static str,
+        read: impl Fn(&str) -> Result<T, E>,
+    ) -> Result<T, HeaderError> {
+        read(self.0.get(key).map_or("", String::as_str))
+            .map_err(|cause| HeaderError::Field { key, cause: cause.into() })
     }
 
-    fn parse<T: FromStr<Err: Display>>(&self, key: &str) -> Result<T, String> {
+    fn parse<T: FromStr<Err: Error + Send + Sync + 'static>>(
+        &self,
+        key: &'static str,
+    ) -> Result<T, HeaderError> {
         self.with(key, str::parse)
     }
 
-    fn json<T: DeserializeOwned>(&self, key: &str) -> Result<T, String> {
+    fn json<T: DeserializeOwned>(&self, key: &'static str) -> Result<T, HeaderError> {
         self.with(key, |text| serde_json::from_str(text))
     }
 }
@@ -144,7 +177,7 @@ mod tests {
     #[test]
     fn a_newer_format_is_refused_before_anything_else_is_read() {
         let metadata = [("format", "2"), ("version", "3.0.0")].map(|(key, value)| (key.into(), value.into()));
-        let message = Header::from_metadata(&metadata.into()).unwrap_err();
+        let message = Header::from_metadata(&metadata.into()).unwrap_err().to_string();
         assert!(message.contains("format 2, from tiptilt 3.0.0") && message.contains("newer"), "{message}");
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use strum::{EnumIter, EnumString, IntoStaticStr};
 
 use super::{cycle_message, row_message};
-use crate::signals::{Event, Request};
+use crate::signals::{Event, Request, ShadowSample, SignalTable};
 
 /// The names of the metadata records.
 pub const HEADER: &str = "tiptilt";
@@ -24,12 +24,20 @@ pub enum Topic {
     Events,
     Notes,
     Dropped,
+    /// Repeats the shadow twin's signals under shorter names.
+    Shadow,
 }
 
 impl Topic {
-    pub fn schema(self) -> Value {
+    pub fn schema(self, signals: &SignalTable) -> Value {
         let fields = match self {
-            Self::Signals => return row_message::schema(),
+            Self::Signals => return row_message::schema(signals),
+            Self::Shadow => {
+                let keys =
+                    ["clock_s"].into_iter().chain(ShadowSample::default().values().map(|(key, _)| key));
+                let properties: Value = keys.map(|key| (key, json!({"type": "number"}))).collect();
+                return json!({"type": "object", "properties": properties});
+            }
             Self::Cycle => cycle_message::field_schemas(),
             Self::Requests => json!({"request": {"type": ["string", "object"]}}),
             Self::Injections => json!({"injection": {"type": "object", "required": ["kind"]}}),
@@ -45,6 +53,12 @@ impl Topic {
             "allOf": [{"properties": fields}],
         })
     }
+}
+
+/// A message of `/shadow`, where a residual without a load cell is zero.
+pub fn shadow(clock_s: f64, sample: &ShadowSample) -> Value {
+    let values = sample.values().map(|(key, value)| (key, value.unwrap_or(0.0)));
+    [("clock_s", clock_s)].into_iter().chain(values).collect()
 }
 
 /// Which cycle a message belongs to.

@@ -1,7 +1,7 @@
 //! Recordings as MCAP files, written and read.
 
-mod container;
 mod cycle_message;
+mod file;
 mod header;
 mod messages;
 mod part;
@@ -11,7 +11,7 @@ pub(super) mod row_message;
 #[cfg(test)]
 mod tests;
 
-pub use container::is_mcap;
+pub use file::is_mcap;
 pub use header::Header;
 pub use messages::{Note, RawRequest};
 pub use reader::{Condition, Reader, Record};

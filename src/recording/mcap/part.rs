@@ -13,6 +13,7 @@ use strum::IntoEnumIterator;
 
 use super::messages::{HEADER, Topic};
 use crate::recording::{Header, RECORDING_FILE, RecordingError};
+use crate::signals::ShadowSample;
 
 /// The writer keeps an index entry for each chunk, so small chunks would make memory grow.
 const CHUNK_BYTES: u64 = 512 * 1024;
@@ -29,9 +30,8 @@ pub struct Part {
     pub bytes: u64,
     writer: Writer<BufWriter<File>>,
     file: File,
-    /// In the order of [`Topic`].
+    /// In the order of [`Topic`], whose last only a run with a shadow twin has.
     channels: Vec<u16>,
-    further_channels: BTreeMap<String, u16>,
 }
 
 impl Part {
@@ -52,13 +52,12 @@ impl Part {
             .disable_seeking(true)
             .calculate_data_section_crc(false)
             .create(BufWriter::new(file.try_clone()?))?;
-        let (channels, further_channels) = Default::default();
-        let mut part =
-            Self { number, path: path.to_owned(), bytes: 0, writer, file, channels, further_channels };
+        let mut part = Self { number, path: path.to_owned(), bytes: 0, writer, file, channels: Vec::new() };
         part.writer
             .write_metadata(&Metadata { name: HEADER.into(), metadata: header.to_metadata(number)? })?;
-        for topic in Topic::iter() {
-            let channel = part.add_channel(topic.into(), &topic.schema())?;
+        let has_shadow = header.signals.added().any(|signal| ShadowSample::is_signal(signal.into()));
+        for topic in Topic::iter().filter(|topic| has_shadow || *topic != Topic::Shadow) {
+            let channel = part.add_channel(topic.into(), &topic.schema(&header.signals))?;
             part.channels.push(channel);
         }
         part.writer.flush()?;
@@ -76,15 +75,6 @@ impl Part {
 
     pub fn channel(&self, topic: Topic) -> u16 {
         self.channels[topic as usize]
-    }
-
-    pub fn further_channel(&mut self, name: &str, schema: impl Fn() -> Value) -> Result<u16, RecordingError> {
-        if let Some(channel) = self.further_channels.get(name) {
-            return Ok(*channel);
-        }
-        let channel = self.add_channel(name, &schema()).map_err(|error| self.failure(error))?;
-        self.further_channels.insert(name.to_owned(), channel);
-        Ok(channel)
     }
 
     pub fn write(&mut self, header: &MessageHeader, message: &[u8]) -> Result<(), RecordingError> {

@@ -6,14 +6,14 @@ use std::path::Path;
 
 use mcap::records::Record as McapRecord;
 
-use super::container::Container;
 use super::cycle_message::CycleMessage;
+use super::file::McapFile;
 use super::messages;
 use super::messages::{CONTINUED, HEADER, SUMMARY, Stamp, Topic};
 use super::part::part_name;
-use super::row_message::RowMessage;
+use super::row_message;
 use crate::recording::{Header, Note, RECORDING_FILE, RawRequest, RecordingError};
-use crate::signals::{Entry, Mode, Signal, State, Tick};
+use crate::signals::{Entry, Mode, Row, Signal, SignalTable, State, Tick};
 
 #[derive(Debug, Clone, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "nearly every record is a tick")]
@@ -47,7 +47,7 @@ impl Condition {
 /// Yields records in the order in which they were written, and passes over further topics.
 pub struct Reader {
     header: Header,
-    container: Container,
+    file: McapFile,
     part: u32,
     earlier_parts_bytes: u64,
     total_bytes: u64,
@@ -65,16 +65,16 @@ impl Reader {
         if path.is_dir() && !file.exists() {
             return Err(RecordingError::content(path, "holds no run.mcap; give the folder of one run"));
         }
-        let (container, header, part) = open_part(&file)?;
+        let (first, header, part) = open_part(&file)?;
         let later = (part..u32::MAX).map(|part| file.with_file_name(part_name(part + 1)));
         let paths = [file.clone()].into_iter().chain(later);
         Ok(Self {
+            decoder: Decoder { signals: header.signals.clone(), ..Decoder::default() },
             header,
-            container,
+            file: first,
             part,
             earlier_parts_bytes: 0,
             total_bytes: paths.map_while(|path| Some(fs::metadata(path).ok()?.len())).sum(),
-            decoder: Decoder::default(),
             continued: false,
             ended: false,
             summary: None,
@@ -103,10 +103,10 @@ impl Reader {
 
     /// Like `next`, and now and then tells `progress` how much has been read, from 0 to 1.
     pub fn next_with(&mut self, progress: &dyn Fn(f64)) -> Option<Result<Record, RecordingError>> {
-        let before = self.container.position;
+        let before = self.file.position;
         let item = self.next();
-        if self.container.position != before {
-            progress((self.earlier_parts_bytes + self.container.position) as f64 / self.total_bytes as f64);
+        if self.file.position != before {
+            progress((self.earlier_parts_bytes + self.file.position) as f64 / self.total_bytes as f64);
         }
         item
     }
@@ -133,7 +133,7 @@ impl Reader {
 
     /// An error about what this recording holds.
     pub fn refusal(&self, what: impl Into<String>) -> RecordingError {
-        RecordingError::content(&self.container.path, what.into())
+        RecordingError::content(&self.file.path, what.into())
     }
 
     /// Hands every record to `visit`.
@@ -147,7 +147,7 @@ impl Reader {
 
     fn read(&mut self) -> Result<Option<Record>, RecordingError> {
         while !self.ended {
-            let Some((opcode, body)) = self.container.next_record()? else {
+            let Some((opcode, body)) = self.file.next_record()? else {
                 self.leave_part();
                 continue;
             };
@@ -177,19 +177,19 @@ impl Reader {
     fn leave_part(&mut self) {
         if self.summary.is_some() {
             self.ended = true;
-        } else if self.container.damaged {
-            let Container { path, position, .. } = &self.container;
+        } else if self.file.damaged {
+            let McapFile { path, position, .. } = &self.file;
             self.end_early(format!("{} is damaged before byte {position}", path.display()));
         } else if !self.continued {
             self.end_early("it has no end, as after `kill -9`, a power cut or a full disk".into());
         } else {
-            let path = self.container.path.with_file_name(part_name(self.part.saturating_add(1)));
+            let path = self.file.path.with_file_name(part_name(self.part.saturating_add(1)));
             match open_part(&path) {
-                Ok((container, header, part))
+                Ok((file, header, part))
                     if header.started_at == self.header.started_at && part > self.part =>
                 {
-                    self.earlier_parts_bytes += self.container.position;
-                    (self.container, self.part, self.continued) = (container, part, false);
+                    self.earlier_parts_bytes += self.file.position;
+                    (self.file, self.part, self.continued) = (file, part, false);
                     self.decoder.topics.clear();
                 }
                 Ok(_) => self.end_early(format!("{} is not its next part", path.display())),
@@ -220,14 +220,14 @@ impl Iterator for Reader {
     }
 }
 
-fn open_part(path: &Path) -> Result<(Container, Header, u32), RecordingError> {
-    let mut container = Container::open(path)?;
-    while let Some((opcode, body)) = container.next_record()? {
+fn open_part(path: &Path) -> Result<(McapFile, Header, u32), RecordingError> {
+    let mut file = McapFile::open(path)?;
+    while let Some((opcode, body)) = file.next_record()? {
         match mcap::parse_record(opcode, body) {
             Ok(McapRecord::Metadata(record)) if record.name == HEADER => {
                 let (header, part) = Header::from_metadata(&record.metadata)
                     .map_err(|what| RecordingError::content(path, what))?;
-                return Ok((container, header, part));
+                return Ok((file, header, part));
             }
             Ok(McapRecord::Message { .. }) | Err(_) => break,
             Ok(_) => {}
@@ -240,6 +240,7 @@ fn open_part(path: &Path) -> Result<(Container, Header, u32), RecordingError> {
 /// Turns messages into records.
 #[derive(Default)]
 struct Decoder {
+    signals: SignalTable,
     topics: BTreeMap<u16, Topic>,
     rows_only: bool,
     /// A `/cycle` message, waiting for the `/signals` message that follows it.
@@ -258,9 +259,9 @@ impl Decoder {
                 }
                 None
             }
-            Topic::Signals => {
-                Some(Record::Entry(Entry::Tick(self.tick(sequence, serde_json::from_slice(message)?))))
-            }
+            Topic::Signals => Some(Record::Entry(Entry::Tick(
+                self.tick(sequence, row_message::decode(&self.signals, message)?),
+            ))),
             Topic::Requests => {
                 let (index, clock_s) = stamp()?;
                 Some(Record::Request(RawRequest { index, clock_s, message: message.to_vec() }))
@@ -276,6 +277,7 @@ impl Decoder {
                     .ok()
                     .map(|event| Record::Entry(Entry::Event { index, clock_s, event }))
             }
+            Topic::Shadow => None,
             Topic::Notes => Some(Record::Note(serde_json::from_slice(message)?)),
             Topic::Dropped => Some(Record::Entry(Entry::Dropped {
                 clock_s: stamp()?.1,
@@ -284,7 +286,7 @@ impl Decoder {
         })
     }
 
-    fn tick(&mut self, sequence: u32, RowMessage { clock_s, row }: RowMessage) -> Tick {
+    fn tick(&mut self, sequence: u32, (clock_s, row): (f64, Row)) -> Tick {
         let bare = || Tick { index: sequence.into(), clock_s, ..Tick::default() };
         let mut tick = self.pending.take().map_or_else(bare, Tick::from);
         tick.status.state = State::from_repr(row[Signal::State] as u8).unwrap_or_default();

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use mcap::records::MessageHeader;
 use serde::Serialize;
-use serde_json::{Map, json};
+use serde_json::json;
 
 use super::cycle_message::CycleMessage;
-use super::messages::{CONTINUED, SUMMARY, Topic};
+use super::messages::{self, CONTINUED, SUMMARY, Topic};
 use super::part::{Part, part_name};
 use super::row_message;
 use crate::recording::{Header, Note, REPORT_FILE, RecordingError, SUMMARY_FILE};
-use crate::signals::{Entry, Tick};
+use crate::signals::{Entry, ShadowSample, Tick};
 
 /// After an error, every later call fails too, and the file reads as cut at its last whole message.
 pub struct Recorder {
@@ -84,30 +84,6 @@ impl Recorder {
         self.attempt(|this| this.put(Topic::Notes, note.clock_s, note))
     }
 
-    /// A flat message on the further topic `/{name}`. Give the same keys each time; values that are
-    /// not finite are left out.
-    pub fn write_values(
-        &mut self,
-        name: &str,
-        clock_s: f64,
-        values: &[(&str, f64)],
-    ) -> Result<(), RecordingError> {
-        let fields = || [("clock_s", clock_s)].into_iter().chain(values.iter().copied());
-        let schema = || {
-            let properties: Map<_, _> =
-                fields().map(|(key, _)| (key.into(), json!({"type": "number"}))).collect();
-            json!({"type": "object", "properties": properties})
-        };
-        let message: Map<_, _> = fields()
-            .filter(|(_, value)| value.is_finite())
-            .map(|(key, value)| (key.into(), value.into()))
-            .collect();
-        self.attempt(|this| {
-            let channel = this.part.further_channel(name, schema)?;
-            this.send(channel, clock_s, |out| serde_json::to_writer(out, &message))
-        })
-    }
-
     /// Once this returns, what was written survives `kill -9` and a power cut.
     pub fn sync(&mut self) -> Result<(), RecordingError> {
         if !mem::replace(&mut self.durable, true) {
@@ -147,9 +123,14 @@ impl Recorder {
         }
         self.index = tick.index;
         self.put(Topic::Cycle, tick.clock_s, &CycleMessage::from(tick))?;
-        self.send(self.part.channel(Topic::Signals), tick.clock_s, |out| {
-            row_message::encode(tick.clock_s, &tick.row, out)
-        })
+        let signals = self.header.signals.clone();
+        self.send(Topic::Signals, tick.clock_s, |out| {
+            row_message::encode(tick.clock_s, &signals, &tick.row, out)
+        })?;
+        match ShadowSample::read(&signals, &tick.row) {
+            Some(sample) => self.put(Topic::Shadow, tick.clock_s, &messages::shadow(tick.clock_s, &sample)),
+            None => Ok(()),
+        }
     }
 
     fn close_part(&mut self, record: &str, key: &str, value: String) -> Result<(), RecordingError> {
@@ -163,12 +144,12 @@ impl Recorder {
     }
 
     fn put(&mut self, topic: Topic, clock_s: f64, message: &impl Serialize) -> Result<(), RecordingError> {
-        self.send(self.part.channel(topic), clock_s, |out| serde_json::to_writer(out, message))
+        self.send(topic, clock_s, |out| serde_json::to_writer(out, message))
     }
 
     fn send(
         &mut self,
-        channel_id: u16,
+        topic: Topic,
         clock_s: f64,
         encode: impl FnOnce(&mut Vec<u8>) -> serde_json::Result<()>,
     ) -> Result<(), RecordingError> {
@@ -177,8 +158,12 @@ impl Recorder {
         let elapsed_ns = ((clock_s - *self.origin_s.get_or_insert(clock_s)) * 1e9).round() as u64;
         let log_time =
             u64::try_from(self.header.started_at.as_nanosecond()).unwrap_or(0).saturating_add(elapsed_ns);
-        let header =
-            MessageHeader { channel_id, sequence: self.index as u32, log_time, publish_time: log_time };
+        let header = MessageHeader {
+            channel_id: self.part.channel(topic),
+            sequence: self.index as u32,
+            log_time,
+            publish_time: log_time,
+        };
         self.part.write(&header, &self.message)
     }
 }

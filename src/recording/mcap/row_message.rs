@@ -2,26 +2,26 @@
 
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Map, Value, json};
 
-use crate::signals::{Row, Signal};
+use crate::signals::{Row, SignalTable};
 
-pub fn schema() -> Value {
+pub fn schema(signals: &SignalTable) -> Value {
     let mut properties = Map::new();
     properties
         .insert("clock_s".into(), json!({"type": "number", "description": "The loop's monotonic clock"}));
-    for signal in Signal::ALL {
-        properties.insert(signal.name().into(), json!({"type": "number", "description": signal.meaning()}));
+    for (signal, meaning) in signals.described() {
+        properties.insert(signal.name().into(), json!({"type": "number", "description": meaning}));
     }
     json!({"type": "object", "properties": properties, "required": ["clock_s"]})
 }
 
 /// Leaves out the signals that have no value, so that a plot shows a gap and not a zero.
-pub fn encode(clock_s: f64, row: &Row, out: &mut Vec<u8>) -> serde_json::Result<()> {
+pub fn encode(clock_s: f64, signals: &SignalTable, row: &Row, out: &mut Vec<u8>) -> serde_json::Result<()> {
     out.extend_from_slice(b"{\"clock_s\":");
     write_number(clock_s, out)?;
-    for &signal in Signal::ALL {
+    for signal in signals.iter() {
         if let Some(value) = row.get(signal) {
             // The names need no escaping, and this is the hottest loop of a twin's recording.
             out.extend_from_slice(b",\"");
@@ -44,33 +44,35 @@ pub fn write_number(value: f64, out: &mut Vec<u8>) -> serde_json::Result<()> {
     }
 }
 
-#[derive(Default)]
-pub struct RowMessage {
-    pub clock_s: f64,
-    pub row: Row,
+/// The clock and the row.
+pub fn decode(signals: &SignalTable, message: &[u8]) -> serde_json::Result<(f64, Row)> {
+    serde_json::Deserializer::from_slice(message).deserialize_map(RowVisitor(signals))
 }
 
-impl<'de> Deserialize<'de> for RowMessage {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
-}
+struct RowVisitor<'a>(&'a SignalTable);
 
-impl<'de> Visitor<'de> for RowMessage {
-    type Value = Self;
+impl<'de> Visitor<'de> for RowVisitor<'_> {
+    type Value = (f64, Row);
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("an object of numbers")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let (mut clock_s, mut row) = (0.0, Row::default());
+        // Keys come in the table's order, so the search goes on from the last one.
+        let mut later = self.0.iter();
         while let Some(key) = map.next_key::<&str>()? {
-            match Signal::from_name(key) {
-                Some(signal) => self.row[signal] = map.next_value()?,
-                None if key == "clock_s" => self.clock_s = map.next_value()?,
+            if key == "clock_s" {
+                clock_s = map.next_value()?;
+                continue;
+            }
+            let next = later.find(|signal| signal.name() == key);
+            match next.or_else(|| self.0.iter().find(|signal| signal.name() == key)) {
+                Some(signal) => row[signal] = map.next_value()?,
                 None => _ = map.next_value::<IgnoredAny>()?,
             }
         }
-        Ok(self)
+        Ok((clock_s, row))
     }
 }

@@ -115,7 +115,6 @@ fn every_kind_of_record_comes_back_in_order() {
     let note = Note { clock_s, text: "air \"low\"\n".into() };
 
     let (folder, mut recorder) = record(entries.clone(), u64::MAX);
-    recorder.write_values("shadow", clock_s, &[("x_m", 0.1), ("y_m", f64::NAN)]).unwrap();
     recorder.note(&note).unwrap();
     recorder.write(&Entry::Request { index, clock_s, request: request.clone() }).unwrap();
     recorder.finish(&[1, 2]).unwrap();
@@ -129,6 +128,28 @@ fn every_kind_of_record_comes_back_in_order() {
         reader.header(),
         &Header { started_at: reader.header().started_at, ..Header::of_scenario("") }
     );
+}
+
+#[test]
+fn an_added_signal_is_exported_last_and_found_by_name_in_any_column() {
+    let (folder, mut header) = (tempdir().unwrap(), Header::of_scenario(""));
+    let cost = header.signals.add("law_cost", "The law's cost").unwrap();
+    let mut recorder = Recorder::create(folder.path(), &header).unwrap();
+    recorder.write(&Entry::Tick(Tick::made_up(0.0, &[(cost, 1.5)]))).unwrap();
+    recorder.finish(&()).unwrap();
+    assert_eq!(Reader::open(folder.path()).unwrap().header(), &header);
+
+    let export = folder.path().join("export.csv");
+    export_csv(folder.path(), Span::All, fs::File::create(&export).unwrap(), &|_| {}).unwrap().unwrap();
+    let text = fs::read_to_string(&export).unwrap();
+    assert!(text.contains(",true_tension_n,law_cost\n") && text.ends_with(",,1.5\n"), "{text}");
+
+    let elsewhere = known_signals([folder.path()]).find(cost).unwrap();
+    assert_ne!(elsewhere, cost);
+    for path in [folder.path(), &export] {
+        let log = Log::open(path, &[elsewhere], &[], &|_| {}).unwrap();
+        assert_eq!(log.series(elsewhere).unwrap().samples(), [[0.0, 1.5]]);
+    }
 }
 
 #[test]

@@ -15,14 +15,15 @@ pub use stability::LoopInUse;
 pub use tuning::{LoopGains, LoopReport, Tuning, tuning};
 
 use crate::controller::scenario::{Script, ScriptStep};
-use crate::settings::{Problem, Settings, Step};
-use crate::signals::{Gains, Mode};
+use crate::settings::{Problem, Settings, Step, Wait, signal_named};
+use crate::signals::{Gains, Mode, ShadowSample, Signal, SignalTable};
 
 /// A scenario that has passed preflight, as requests over time.
 #[derive(Debug, Clone)]
 pub struct Approved {
     pub gains: Gains,
     pub script: Script,
+    pub signals: SignalTable,
     pub warnings: Vec<String>,
     pub loops: Vec<LoopInUse>,
 }
@@ -53,13 +54,15 @@ pub fn preflight(settings: &Settings, conditions: &Conditions) -> Result<Approve
         })?;
     }
 
+    let signals = settings.signal_table(conditions.plant)?;
     let times_s = step_times_s(&scenario.steps, duration_s)?;
     let mut steps = Vec::new();
     for (index, (step, &at_s)) in scenario.steps.iter().zip(&times_s).enumerate() {
         let next_goal = (index + 1..times_s.len()).find(|later| scenario.steps[*later].mode.is_some());
         let lasts_s = next_goal.map_or(duration_s, |later| times_s[later]) - at_s;
         let requests = planner.plan(step, &format!("step[{index}]."), Some(lasts_s))?;
-        steps.push(ScriptStep { at_s, wait_for: step.wait_for, requests });
+        let wait_for = step.wait_for.map(|wait| resolve_wait(wait, index, &signals)).transpose()?;
+        steps.push(ScriptStep { at_s, wait_for, requests });
     }
 
     let injections = injections::timed(&scenario.faults, duration_s, conditions)?;
@@ -76,12 +79,21 @@ pub fn preflight(settings: &Settings, conditions: &Conditions) -> Result<Approve
             format!("check[{index}].from_s is after the run's end, so that check will fail")
         }),
     );
-    Ok(Approved { gains, script, warnings, loops })
+    Ok(Approved { gains, script, signals, warnings, loops })
 }
 
 /// Checks the approved gains again, on a bench and bus whose rates have been measured.
 pub fn recheck(measured: &Settings, approved: &Approved, conditions: &Conditions) -> Result<(), Problem> {
     approved.loops.iter().try_for_each(|in_use| in_use.recheck(&measured.bench, conditions))
+}
+
+fn resolve_wait(wait: Wait, step: usize, signals: &SignalTable) -> Result<(Signal, Wait), Problem> {
+    let key = format!("step[{step}].wait_for.signal");
+    if ShadowSample::is_signal(wait.signal) {
+        let what = format!("{} comes from the shadow twin, which runs behind the loop", wait.signal);
+        return Err(Problem::new(key, what, "wait for another signal, and bound this one in a [[check]]"));
+    }
+    Ok((signal_named(signals, &key, &wait.signal)?, wait))
 }
 
 fn step_times_s(steps: &[Step], duration_s: f64) -> Result<Vec<f64>, Problem> {

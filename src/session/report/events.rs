@@ -14,7 +14,7 @@ pub fn list(trace: &Trace) -> Markup {
     let rows = html! {
         @for (clock_s, words) in lines {
             tr {
-                td.number { (format!("{:.2} s", trace.timeline.time_s(clock_s)).replace('-', "−")) }
+                td.number { (format!("{:.2} s", trace.run_clock.time_s(clock_s)).replace('-', "−")) }
                 td { (words) }
             }
         }

@@ -18,7 +18,7 @@ use crate::signals::{Percentiles, Timing};
 pub fn report(header: &Header, summary: &Summary, trace: &Trace, condition: &Condition) -> String {
     let settings = &header.settings;
     let orbit = settings.bench.scale.factors();
-    let plots = Plots { settings, summary, trace };
+    let plots = Plots { settings, signals: &header.signals, summary, trace };
     let paths = vec![("floater", LineStyle::First, &trace.path)];
     let view = TableView { bench: Some(&settings.bench), paths, target: Some(&trace.target) };
     let merged = toml::to_string(settings).unwrap_or_else(|error| error.to_string());

@@ -7,7 +7,7 @@ use crate::report::number::quantity;
 use crate::report::{Chart, LineStyle, pass_or_fail};
 use crate::session::verdict::{CheckResult, Summary};
 use crate::settings::{Aim, Check, Settings, Stat};
-use crate::signals::{Event, Signal, State};
+use crate::signals::{Event, Signal, SignalTable, State};
 
 /// Beyond this many, plots would only bury the table above them.
 const MAX_CHECK_PLOTS: usize = 16;
@@ -50,6 +50,7 @@ const FAMILIES: &[(&str, &[(Signal, LineStyle)])] = &[
 /// Draws the charts of a run's report.
 pub struct Plots<'a> {
     pub settings: &'a Settings,
+    pub signals: &'a SignalTable,
     pub summary: &'a Summary,
     pub trace: &'a Trace,
 }
@@ -57,20 +58,25 @@ pub struct Plots<'a> {
 impl Plots<'_> {
     pub fn of_signals(&self) -> Markup {
         let span_s = self.trace.span_s();
-        let plot = |(title, members): &(&str, &[(Signal, LineStyle)])| {
+        let plot = |title: &str, members: &[(Signal, LineStyle)]| {
             let mut chart = self.chart(title, members[0].0, span_s);
-            for (signal, style) in *members {
+            for (signal, style) in members {
                 chart.line(signal.name(), *style, self.trace.curve(*signal, span_s));
             }
             for (check, result) in self
                 .checks()
-                .filter(|(check, _)| members.iter().any(|(signal, _)| check.signal == Some(*signal)))
+                .filter(|(check, _)| members.iter().any(|(signal, _)| check.signal == Some((*signal).into())))
             {
                 self.draw_check(&mut chart, check, result, !result.passed);
             }
             chart
         };
-        html! { @for family in FAMILIES { @if self.is_of_interest(family.1[0].0) { (plot(family)) } } }
+        html! {
+            @for (title, members) in FAMILIES { @if self.is_of_interest(members[0].0) { (plot(title, members)) } }
+            @for signal in self.signals.added() {
+                @if self.is_of_interest(signal) { (plot(signal.name(), &[(signal, LineStyle::First)])) }
+            }
+        }
     }
 
     /// Each check's window by itself, since a 5 mm bound is lost on the plot of a 200 mm move.
@@ -78,7 +84,7 @@ impl Plots<'_> {
         let mut checks: Vec<_> = self.checks().filter(|(_, result)| result.t_s.is_some()).collect();
         checks.sort_by_key(|(_, result)| result.passed);
         let plot = |(check, result): (&Check, &CheckResult)| {
-            let signal = check.signal?;
+            let signal = self.signals.find(check.signal?)?;
             let span_s = self.window_s(result);
             let title = html! { (pass_or_fail(result.passed)) (result.name) };
             let mut chart = self.chart(title, signal, span_s).half_width();
@@ -98,13 +104,13 @@ impl Plots<'_> {
         [result.from_s, result.to_s.unwrap_or(f64::INFINITY).min(self.trace.span_s()[1])]
     }
 
-    /// A length that never changes, and the tension of a tether that is not there, say nothing.
+    /// A length or an added signal that never changes, and the tension of a tether that is not there, say nothing.
     fn is_of_interest(&self, signal: Signal) -> bool {
         match signal {
             Signal::Tension => self.settings.bench.tether.attached,
-            Signal::Length => {
+            _ if signal == Signal::Length || !Signal::BUILT_IN.contains(&signal) => {
                 let curve = self.trace.curve(signal, self.trace.span_s());
-                curve.ys().any(|length_m| Some(length_m) != curve.ys().next())
+                curve.ys().any(|value| Some(value) != curve.ys().next())
             }
             _ => true,
         }
@@ -116,7 +122,7 @@ impl Plots<'_> {
         let mut stopping_s = None;
         for (clock_s, event) in &self.trace.events {
             if let ListedEvent::Event(Event::StateChanged { to, .. }) = event {
-                let t_s = self.trace.timeline.time_s(*clock_s);
+                let t_s = self.trace.run_clock.time_s(*clock_s);
                 if let Some(from_s) =
                     std::mem::replace(&mut stopping_s, (*to == State::Stopping).then_some(t_s))
                 {

@@ -23,13 +23,13 @@ impl StoredRun {
         let mut reader = Reader::open(run)?;
         let header = reader.header().clone();
         let (mut judge, mut trace, mut timing) =
-            (Judge::lenient(&header.settings), Trace::default(), Timing::default());
+            (Judge::lenient(&header.settings, &header.signals), Trace::default(), Timing::default());
         reader.visit(progress, |record| match record {
             Record::Entry(entry) => {
                 judge.observe(&entry);
                 trace.observe(&entry);
                 if let Entry::Tick(tick) = entry
-                    && trace.timeline.has_started()
+                    && trace.run_clock.has_started()
                 {
                     timing.cycles += 1;
                     timing.missed += u64::from(tick.readings.missed_cycles);

@@ -1,6 +1,6 @@
 //! What a report shows of a run, in bounded memory however long the run is.
 
-use crate::recording::{Note, Timeline};
+use crate::recording::{Note, RunClock};
 use crate::report::{Curve, Trail};
 use crate::signals::{Entry, Event, Injection, Mode, Row, Signal, Tick};
 
@@ -23,10 +23,8 @@ struct Bucket {
 
 impl Bucket {
     fn absorb(&mut self, later: &Self) {
-        for &signal in Signal::ALL {
-            self.low[signal] = self.low[signal].min(later.low[signal]);
-            self.high[signal] = self.high[signal].max(later.high[signal]);
-        }
+        self.low.merge(&later.low, f64::min);
+        self.high.merge(&later.high, f64::max);
         self.to_clock_s = later.to_clock_s;
         self.cycles += later.cycles;
         self.broken |= later.broken;
@@ -47,7 +45,7 @@ pub(super) enum ListedEvent {
 /// Plots start at time zero. Only a run that never got there shows what came before.
 #[derive(Debug, Clone, Default)]
 pub struct Trace {
-    pub(super) timeline: Timeline,
+    pub(super) run_clock: RunClock,
     buckets: Vec<Bucket>,
     /// How often the buckets have merged.
     halvings: u32,
@@ -96,7 +94,7 @@ impl Trace {
 
     fn observe_tick(&mut self, tick: &Tick) {
         let Tick { clock_s, row, status, .. } = tick;
-        if !self.timeline.has_started() && self.timeline.observe(tick).is_some() {
+        if !self.run_clock.has_started() && self.run_clock.observe(tick).is_some() {
             (self.buckets, self.halvings, self.path, self.target) = Default::default();
         }
         self.path.push([row[Signal::X], row[Signal::Y]]);
@@ -128,7 +126,7 @@ impl Trace {
 
     /// The time from the first cycle shown to the last.
     pub(super) fn span_s(&self) -> [f64; 2] {
-        [0.0, self.buckets.last().map_or(0.0, |last| self.timeline.time_s(last.to_clock_s))]
+        [0.0, self.buckets.last().map_or(0.0, |last| self.run_clock.time_s(last.to_clock_s))]
     }
 
     pub(super) fn curve(&self, signal: Signal, span_s: [f64; 2]) -> Curve {
@@ -137,11 +135,11 @@ impl Trace {
         for bucket in &self.buckets {
             let (low, high) = (bucket.low[signal], bucket.high[signal]);
             let [first, second] = if previous > (low + high) / 2.0 { [high, low] } else { [low, high] };
-            let from_s = self.timeline.time_s(bucket.from_clock_s);
+            let from_s = self.run_clock.time_s(bucket.from_clock_s);
             points.extend(bucket.broken.then_some([from_s, f64::NAN]));
             points.push([from_s, first]);
             if bucket.cycles > 1 {
-                points.push([self.timeline.time_s(bucket.to_clock_s), second]);
+                points.push([self.run_clock.time_s(bucket.to_clock_s), second]);
             }
             previous = second;
         }

@@ -8,6 +8,9 @@ use crate::signals::{Entry, Event, Fault, Status, Timing};
 /// Consumers take turns on one thread. Only the recorder may block there; anything else that is
 /// slow belongs behind a [`super::Feed`].
 pub trait Consumer: Send {
+    /// May add to an entry before any consumer takes it.
+    fn amend(&mut self, _entry: &mut Entry) {}
+
     /// Each tick comes with its lap.
     fn consume(&mut self, entry: &Entry, lap: Option<Lap>);
 
@@ -58,6 +61,11 @@ impl Consumer for Audience<'_> {
                 self.stopwatch.record(tick, lap);
             }
         }
+        let entry = &mut entry.clone();
+        self.consumers.retain_mut(|consumer| {
+            let result = catch_unwind(AssertUnwindSafe(|| consumer.amend(entry)));
+            result.inspect_err(|_| self.interrupts.report_panic()).is_ok()
+        });
         self.consumers.retain_mut(|consumer| {
             let result = catch_unwind(AssertUnwindSafe(|| consumer.consume(entry, lap)));
             result.inspect_err(|_| self.interrupts.report_panic()).is_ok()

@@ -1,10 +1,12 @@
 //! One check on a signal, judged sample by sample in constant memory.
 
+use std::fmt;
+
 use super::CheckResult;
 use crate::recording::{Series, difference};
 use crate::report::number::{quantity, quantity_beside, with_unit};
 use crate::settings::{Aim, Check, Stat};
-use crate::signals::{Row, Signal};
+use crate::signals::{Row, Signal, SignalName, SignalTable};
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Sample {
@@ -38,10 +40,42 @@ impl Mean {
     }
 }
 
+/// From and to, in seconds.
+#[derive(Debug, Clone, Copy)]
+struct Window(f64, f64);
+
+impl fmt::Display for Window {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "from {} to {}", quantity(self.0, "s"), quantity(self.1, "s"))
+    }
+}
+
+/// Why a check has no value to bound, and so fails.
+#[derive(Debug, thiserror::Error)]
+enum NoValue {
+    #[error("this run has no signal {0}")]
+    NoSignal(SignalName),
+    #[error("no samples {0}")]
+    NoSamples(Window),
+    #[error("the baseline has no value for {unmatched} of the {total} samples {window}")]
+    NoBaseline { unmatched: u64, total: u64, window: Window },
+    #[error("no reference {0}; give the check a `target`")]
+    NoReference(Window),
+    #[error(
+        "never settled: {} from its target at {:.2} s, outside the band of {}",
+        quantity(error.value.abs(), unit), error.t_s, quantity(*band, unit)
+    )]
+    NeverSettled { error: Sample, band: f64, unit: &'static str },
+    #[error("no step to overshoot: the signal is on its target at {t_s:.2} s")]
+    NoStep { t_s: f64 },
+}
+
 #[derive(Debug, Clone)]
 pub struct SignalCheck {
     check: Check,
-    signal: Signal,
+    name: SignalName,
+    /// `None` if the run has no signal of that name.
+    signal: Option<Signal>,
     aim: Option<Aim>,
     baseline: Option<Series>,
     pub from_s: f64,
@@ -61,12 +95,19 @@ pub struct SignalCheck {
 }
 
 impl SignalCheck {
-    pub fn new(check: &Check, signal: Signal, duration_s: f64, baseline: Option<Series>) -> Self {
+    pub fn new(
+        check: &Check,
+        name: SignalName,
+        signals: &SignalTable,
+        duration_s: f64,
+        baseline: Option<Series>,
+    ) -> Self {
         let to_s = check.to_s.unwrap_or(duration_s);
         let steady = check.stat == Some(Stat::SteadyStateError);
         Self {
             check: check.clone(),
-            signal,
+            name,
+            signal: signals.find(name),
             aim: check.aim(),
             baseline,
             from_s: check.from_s.unwrap_or(if steady { 0.9 * to_s } else { 0.0 }),
@@ -85,13 +126,14 @@ impl SignalCheck {
 
     /// Takes a row from inside the window.
     pub fn observe(&mut self, t_s: f64, row: &Row) {
-        let Some(mut value) = row.get(self.signal) else { return };
+        let Some(signal) = self.signal else { return };
+        let Some(mut value) = row.get(signal) else { return };
         if self.check.baseline.is_some() {
             let Some(expected) = self.baseline.as_ref().and_then(|baseline| baseline.at(t_s)) else {
                 self.unmatched += 1;
                 return;
             };
-            value = difference(self.signal, value, expected).abs();
+            value = difference(signal, value, expected).abs();
         }
         let sample = Sample { t_s, value };
         let seen =
@@ -135,12 +177,12 @@ impl SignalCheck {
         let unit = match stat {
             Some(Stat::SettlingTime) => "s",
             Some(Stat::Overshoot) => "%",
-            _ => self.signal.unit(),
+            _ => self.name.unit(),
         };
         let measured = self.measure();
         let sample = measured.as_ref().ok();
         CheckResult {
-            signal: Some(self.signal),
+            signal: Some(self.name),
             passed: sample.is_some_and(|sample| self.margin(sample.value) >= 0.0),
             value: sample.map(|sample| sample.value),
             unit: unit.to_owned(),
@@ -151,7 +193,7 @@ impl SignalCheck {
             from_s: self.from_s,
             to_s: Some(self.to_s).filter(|to_s| to_s.is_finite()),
             t_s: sample.or(self.seen.as_ref().map(|seen| &seen.last)).map(|sample| sample.t_s),
-            message: measured.map_or_else(|why| why, |sample| self.describe(sample, unit)),
+            message: measured.map_or_else(|why| why.to_string(), |sample| self.describe(sample, unit)),
         }
     }
 
@@ -162,25 +204,21 @@ impl SignalCheck {
             Some(stat) => format!("{stat} "),
         };
         let baseline = if self.check.baseline.is_some() { " from the baseline" } else { "" };
-        format!("{stat}{}{baseline}", self.signal)
+        format!("{stat}{}{baseline}", self.name)
     }
 
-    /// The value that the bounds apply to, or why there is none.
-    fn measure(&self) -> Result<Sample, String> {
-        let window = || format!("from {} to {}", quantity(self.from_s, "s"), quantity(self.to_s, "s"));
+    /// The value that the bounds apply to.
+    fn measure(&self) -> Result<Sample, NoValue> {
+        self.signal.ok_or(NoValue::NoSignal(self.name))?;
+        let window = Window(self.from_s, self.to_s);
         // A few samples may fall just off the baseline's ends or in its gaps; most of them may not.
         if self.unmatched * 9 > self.mean.count {
             let total = self.unmatched + self.mean.count;
-            return Err(format!(
-                "the baseline has no value for {} of the {total} samples {}",
-                self.unmatched,
-                window()
-            ));
+            return Err(NoValue::NoBaseline { unmatched: self.unmatched, total, window });
         }
-        let seen = self.seen.ok_or_else(|| format!("no samples {}", window()))?;
+        let seen = self.seen.ok_or(NoValue::NoSamples(window))?;
         let at_end = |value: Option<f64>| Sample { value: value.unwrap_or(f64::NAN), ..seen.last };
-        let target =
-            || self.target.ok_or_else(|| format!("no reference {}; give the check a `target`", window()));
+        let target = || self.target.ok_or(NoValue::NoReference(window));
         match self.check.stat {
             None if self.margin(seen.lowest.value) < self.margin(seen.highest.value) => Ok(seen.lowest),
             None | Some(Stat::Max) => Ok(seen.highest),
@@ -194,14 +232,11 @@ impl SignalCheck {
         }
     }
 
-    fn settling_time(&self) -> Result<Sample, String> {
-        let t_s = self.settled_s.ok_or_else(|| {
-            let [error, band] = [self.last_error.value.abs(), self.check.band.unwrap_or(0.0)]
-                .map(|value| quantity(value, self.signal.unit()));
-            format!(
-                "never settled: {error} from its target at {:.2} s, outside the band of {band}",
-                self.last_error.t_s
-            )
+    fn settling_time(&self) -> Result<Sample, NoValue> {
+        let t_s = self.settled_s.ok_or(NoValue::NeverSettled {
+            error: self.last_error,
+            band: self.check.band.unwrap_or(0.0),
+            unit: self.name.unit(),
         })?;
         // Rounded, so that 5.3 s less 1.3 s meets a limit of 4 s.
         Ok(Sample { t_s, value: ((t_s - self.from_s).max(0.0) * 1e9).round() / 1e9 })
@@ -228,12 +263,31 @@ impl SignalCheck {
     }
 }
 
-fn overshoot(seen: Seen, target: f64) -> Result<Sample, String> {
+fn overshoot(seen: Seen, target: f64) -> Result<Sample, NoValue> {
     let step = target - seen.first.value;
     let peak = if step > 0.0 { seen.highest } else { seen.lowest };
     let percent = 100.0 * (peak.value - target) / step;
     if !percent.is_finite() {
-        return Err(format!("no step to overshoot: the signal is on its target at {:.2} s", seen.first.t_s));
+        return Err(NoValue::NoStep { t_s: seen.first.t_s });
     }
     Ok(Sample { value: percent.max(0.0), ..peak })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_check_passes_only_if_the_run_has_its_signal() {
+        let (mut signals, mut row) = (SignalTable::default(), Row::default());
+        let cost = signals.add("law_cost", "").unwrap();
+        row[cost] = 0.5;
+        let passed = [signals, SignalTable::default()].map(|signals| {
+            let bound = Check { max: Some(1.0), ..Check::default() };
+            let mut check = SignalCheck::new(&bound, cost.into(), &signals, 1.0, None);
+            check.observe(0.0, &row);
+            check.conclude().passed
+        });
+        assert_eq!(passed, [true, false]);
+    }
 }

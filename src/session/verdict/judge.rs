@@ -2,9 +2,9 @@
 
 use super::check::SignalCheck;
 use super::{CheckResult, RaisedFault, Reason, Summary};
-use crate::recording::{Header, Log, Series, Timeline};
+use crate::recording::{Header, Log, RunClock, Series};
 use crate::settings::{Check, Problem, Scenario, Settings};
-use crate::signals::{Blocker, Entry, Event, Fault, Outcome, State, Tick, Timing};
+use crate::signals::{Blocker, Entry, Event, Fault, Outcome, SignalTable, State, Tick, Timing};
 
 /// Less than any period, and more than the rounding in a week's worth of clock.
 const SLACK_S: f64 = 1e-7;
@@ -46,7 +46,7 @@ struct Expectation {
 pub struct Judge {
     items: Vec<Item>,
     duration_s: f64,
-    timeline: Timeline,
+    run_clock: RunClock,
     last_s: Option<f64>,
     faults: Vec<RaisedFault>,
     dropped: u64,
@@ -56,27 +56,29 @@ pub struct Judge {
 
 impl Judge {
     /// Reads the checks' baselines, so call it before anything moves.
-    pub fn new(settings: &Settings) -> Result<Self, Problem> {
+    pub fn new(settings: &Settings, signals: &SignalTable) -> Result<Self, Problem> {
         let checks = settings.scenario.checks.iter().enumerate();
-        let baselines: Result<_, _> = checks.map(|(index, check)| read_baseline(index, check)).collect();
-        Ok(Self::with_baselines(&settings.scenario, baselines?))
+        let baselines: Result<_, _> =
+            checks.map(|(index, check)| read_baseline(index, check, signals)).collect();
+        Ok(Self::with_baselines(&settings.scenario, signals, baselines?))
     }
 
     /// For a stored run, whose baselines may be gone. Their checks then fail.
-    pub fn lenient(settings: &Settings) -> Self {
-        let baselines = settings.scenario.checks.iter().map(|check| read_baseline(0, check).ok().flatten());
-        Self::with_baselines(&settings.scenario, baselines.collect())
+    pub fn lenient(settings: &Settings, signals: &SignalTable) -> Self {
+        let baselines =
+            settings.scenario.checks.iter().map(|check| read_baseline(0, check, signals).ok().flatten());
+        Self::with_baselines(&settings.scenario, signals, baselines.collect())
     }
 
-    fn with_baselines(scenario: &Scenario, baselines: Vec<Option<Series>>) -> Self {
+    fn with_baselines(scenario: &Scenario, signals: &SignalTable, baselines: Vec<Option<Series>>) -> Self {
         let duration_s = scenario.duration_s.unwrap_or(f64::INFINITY);
         let expect =
             |name, fault, from_s, to_s| Item::Fault(Expectation { name, fault, from_s, to_s, came_s: None });
         let checks =
             scenario.checks.iter().zip(baselines).filter_map(|(check, baseline)| match check.signal {
-                Some(signal) => {
-                    Some(Item::Signal(Box::new(SignalCheck::new(check, signal, duration_s, baseline))))
-                }
+                Some(signal) => Some(Item::Signal(Box::new(SignalCheck::new(
+                    check, signal, signals, duration_s, baseline,
+                )))),
                 None => Some(expect(
                     check.name.clone(),
                     check.fault?,
@@ -92,7 +94,7 @@ impl Judge {
         Self {
             items,
             duration_s,
-            timeline: Timeline::default(),
+            run_clock: RunClock::default(),
             last_s: None,
             faults: Vec::new(),
             dropped: 0,
@@ -104,7 +106,7 @@ impl Judge {
         match *entry {
             Entry::Tick(ref tick) => self.observe_tick(tick),
             Entry::Event { clock_s, event: Event::FaultRaised { fault, device, value }, .. } => {
-                let t_s = self.timeline.has_started().then(|| self.timeline.time_s(clock_s));
+                let t_s = self.run_clock.has_started().then(|| self.run_clock.time_s(clock_s));
                 let expected = t_s.is_some_and(|t_s| self.meet_expectations(fault, t_s));
                 let value = Some(value).filter(|value| value.is_finite());
                 if self.faults.len() < MAX_FAULTS {
@@ -120,7 +122,7 @@ impl Judge {
     }
 
     fn observe_tick(&mut self, tick: &Tick) {
-        let Some(t_s) = self.timeline.observe(tick) else { return };
+        let Some(t_s) = self.run_clock.observe(tick) else { return };
         self.last_s = Some(t_s);
         // The cycle at `duration_s` itself may already be the first of the closing stop.
         let closing = t_s >= self.duration_s - SLACK_S && tick.status.state != State::Running;
@@ -238,8 +240,9 @@ impl Expectation {
     }
 }
 
-fn read_baseline(index: usize, check: &Check) -> Result<Option<Series>, Problem> {
-    let (Some(path), Some(signal)) = (&check.baseline, check.signal) else { return Ok(None) };
+fn read_baseline(index: usize, check: &Check, signals: &SignalTable) -> Result<Option<Series>, Problem> {
+    let signal = check.signal.and_then(|name| signals.find(name));
+    let (Some(path), Some(signal)) = (&check.baseline, signal) else { return Ok(None) };
     let problem = |what: String| {
         Problem::new(
             format!("check[{index}].baseline"),

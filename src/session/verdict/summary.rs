@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::settings::Stat;
-use crate::signals::{Device, Fault, Outcome, PlantKind, Signal, Timing};
+use crate::signals::{Device, Fault, Outcome, PlantKind, SignalName, Timing};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
@@ -87,7 +87,7 @@ impl fmt::Display for RaisedFault {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CheckResult {
     /// Null for an expected fault.
-    pub signal: Option<Signal>,
+    pub signal: Option<SignalName>,
     pub passed: bool,
     /// The statistic, the sample nearest to or farthest past a bound, or the fault's time.
     /// Null if there is none.

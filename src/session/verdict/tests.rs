@@ -10,7 +10,7 @@ use crate::signals::{Entry, Event, Fault, Signal, State, Tick, Timing};
 /// Ten seconds of x toward a target of 1, then a second of safe stop in which x is wild.
 fn judge(scenario: &str, x_m: impl Fn(f64) -> f64, faults: &[(Fault, f64)], ending: Ending) -> Summary {
     let header = Header::of_scenario(&format!("duration_s = 10.0\n{}", scenario.replace("; ", "\n")));
-    let mut judge = Judge::new(&header.settings).unwrap();
+    let mut judge = Judge::new(&header.settings, &header.signals).unwrap();
     let end_s = faults.last().map_or(11.0, |(_, t_s)| *t_s);
     for t_s in (-50..).map(|index| f64::from(index) / 1000.0).take_while(|t_s| *t_s <= end_s) {
         let running = (0.0..10.0).contains(&t_s);
@@ -83,7 +83,7 @@ fn a_signal_that_leaves_its_band_again_has_not_settled() {
 fn samples_without_a_reference_do_not_unsettle_a_signal() {
     let header =
         Header::of_scenario("[[check]]\nsignal = 'x_m'\nstat = 'settling_time'\nband = 0.1\nmax = 1.0");
-    let mut judge = Judge::new(&header.settings).unwrap();
+    let mut judge = Judge::new(&header.settings, &header.signals).unwrap();
     for (t_s, x_m, target_m) in [(0.0, 0.0, 1.0), (0.5, 1.0, 1.0), (2.0, 1.0, f64::NAN)] {
         judge.observe(&Entry::Tick(Tick::made_up(t_s, &[(Signal::X, x_m), (Signal::TargetX, target_m)])));
     }
@@ -128,7 +128,7 @@ fn a_baseline_bounds_the_distance_from_a_stored_run() {
     assert!(!check(&keys(10), |t_s| 2.1 * t_s).passed);
     assert!(check(&keys(5), |t_s| 2.0 * t_s).message.starts_with("the baseline has no value"));
     let missing = Header::of_scenario("[[check]]\nsignal = 'x_m'\nbaseline = 'nowhere.csv'");
-    assert_eq!(Judge::new(&missing.settings).unwrap_err().key, "check[0].baseline");
+    assert_eq!(Judge::new(&missing.settings, &missing.signals).unwrap_err().key, "check[0].baseline");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::settings::Problem;
-use crate::signals::{Fault, Signal};
+use crate::signals::{Fault, Signal, SignalName};
 
 /// Bounds on a signal, or a fault that must come. A check with no samples fails.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -17,7 +17,7 @@ pub struct Check {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub signal: Option<Signal>,
+    pub signal: Option<SignalName>,
     /// What `min` and `max` bound. The default is each sample.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stat: Option<Stat>,
@@ -82,7 +82,7 @@ pub enum Aim {
 impl Check {
     /// `None` if the signal has no reference and the check gives no target.
     pub fn aim(&self) -> Option<Aim> {
-        self.target.map(Aim::Value).or(match self.signal? {
+        self.target.map(Aim::Value).or_else(|| match Signal::built_in(self.signal?)? {
             Signal::X | Signal::TrueX => Some(Aim::Reference(Signal::TargetX)),
             Signal::Y | Signal::TrueY => Some(Aim::Reference(Signal::TargetY)),
             Signal::Tension | Signal::TensionFiltered | Signal::TrueTension => {
@@ -129,7 +129,7 @@ impl Check {
         }
     }
 
-    fn validate_response(&self, signal: Signal) -> Result<(), Problem> {
+    fn validate_response(&self, signal: SignalName) -> Result<(), Problem> {
         let settles = self.stat == Some(Stat::SettlingTime);
         let responds = self.stat.is_some_and(Stat::is_of_a_response);
         let problem = if settles && self.band.is_none() {
@@ -151,7 +151,7 @@ impl Check {
             )
         } else if responds && self.aim().is_none() {
             Problem::new("signal", format!("{signal} has no reference"), "add `target`: where it should end")
-        } else if self.stat == Some(Stat::Overshoot) && signal == Signal::PositionError {
+        } else if self.stat == Some(Stat::Overshoot) && signal == Signal::PositionError.name() {
             Problem::new("signal", "a distance cannot overshoot zero", "check x_m or y_m")
         } else {
             return Ok(());

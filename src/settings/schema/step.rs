@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::ChosenGains;
-use crate::signals::{Mode, PositionLaw, Signal};
+use crate::signals::{Mode, PositionLaw, SignalName};
 
 /// A new goal, a spool move, new gains, or any of them together. Keys that start with `orbit_`
 /// are in orbit units, and need a `[scale]`.
@@ -101,7 +101,7 @@ pub struct StepWaypoint {
 #[skip_serializing_none]
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Wait {
-    pub signal: Signal,
+    pub signal: SignalName,
     pub min: Option<f64>,
     pub max: Option<f64>,
     /// How long it must stay within them.

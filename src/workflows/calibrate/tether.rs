@@ -171,7 +171,7 @@ impl Procedure for TetherSweep {
         let mut steps = vec![pull(0.0, 0.0)];
         steps.extend((0..).zip(SWEEP).map(|(index, share)| pull(share, f64::from(index) * self.move_s())));
         steps[1].wait_for = Some(Wait {
-            signal: Signal::TensionFiltered,
+            signal: Signal::TensionFiltered.into(),
             min: Some(self.tension_n / 2.0),
             max: None,
             hold_s: 1.0,

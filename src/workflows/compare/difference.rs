@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::tolerances::Tolerance;
 use crate::report::Curve;
 use crate::report::number::{quantity, quantity_beside};
+use crate::signals::SignalName;
 
 /// B − A at one time, and the value of A that a relative tolerance is taken from.
 #[derive(Debug, Clone, Copy)]
@@ -18,7 +19,7 @@ pub struct Residual {
 #[derive(Debug, Clone, Serialize)]
 pub struct SignalDifference {
     #[serde(skip)]
-    pub name: &'static str,
+    pub name: SignalName,
     pub unit: &'static str,
     pub samples: usize,
     pub rmse: f64,
@@ -60,7 +61,7 @@ pub struct Curves {
 impl SignalDifference {
     /// Sums up the residuals, if there are any. `is_gap` says whether the line breaks between two times.
     pub fn measure(
-        (name, unit): (&'static str, &'static str),
+        name: SignalName,
         residuals: &[Residual],
         tolerance: Option<Tolerance>,
         span_s: [f64; 2],
@@ -88,7 +89,7 @@ impl SignalDifference {
         };
         Some(Self {
             name,
-            unit,
+            unit: name.unit(),
             samples: residuals.len(),
             rmse: mean(&|residual| residual.value.powi(2)).sqrt(),
             bias: mean(&|residual| residual.value),

@@ -11,7 +11,7 @@ use super::{scatter, settings};
 use crate::recording::Log;
 use crate::report::Curve;
 use crate::report::number::quantity;
-use crate::signals::{Outcome, Signal};
+use crate::signals::{Outcome, Signal, SignalName};
 
 /// The signals that the offset is found from. The others follow from these, or are noisier.
 const ALIGNING: [Signal; 6] =
@@ -39,7 +39,9 @@ pub struct NoCommonSignal {
 
 impl ComparisonInputs<'_> {
     pub fn compare(&self) -> Result<Comparison, NoCommonSignal> {
-        let signals = self.tolerances.signals();
+        let mut signals: Vec<_> = self.a.signals().filter(|signal| self.tolerances.covers(signal)).collect();
+        // A mapping lists its columns by name; the results follow an export's order.
+        signals.sort_by_key(|signal| Signal::BUILT_IN.iter().take_while(|other| *other != signal).count());
         let pairs: Vec<_> =
             signals.par_iter().filter_map(|signal| SignalPair::of(*signal, self.a, self.b)).collect();
         let Some(span_s) =
@@ -100,10 +102,9 @@ impl ComparisonInputs<'_> {
         let matched = pair.matched(offset_s);
         let residuals: Vec<_> =
             matched.map(|both| Residual { t_s: both.t_s, value: both.residual, reference: both.a }).collect();
-        let (name, unit) = (pair.signal.name(), pair.signal.unit());
-        let tolerance = self.tolerances.signals.get(name).copied();
+        let tolerance = self.tolerances.signals.get(pair.signal.name()).copied();
         let mut difference =
-            SignalDifference::measure((name, unit), &residuals, tolerance, span_s, |from_s, to_s| {
+            SignalDifference::measure(pair.signal.into(), &residuals, tolerance, span_s, |from_s, to_s| {
                 pair.is_gap(from_s, to_s)
             })?;
         difference.lag_s = lag_s(&[pair], offset_s);
@@ -133,10 +134,13 @@ impl ComparisonInputs<'_> {
         });
         let tolerance = self.tolerances.signals.get(POSITION).copied();
         let residuals: Vec<_> = distances.collect();
-        let total =
-            SignalDifference::measure((POSITION, "m"), &residuals, tolerance, span_s, |from_s, to_s| {
-                x.is_gap(from_s, to_s)
-            })?;
+        let total = SignalDifference::measure(
+            SignalName::literal(POSITION),
+            &residuals,
+            tolerance,
+            span_s,
+            |from_s, to_s| x.is_gap(from_s, to_s),
+        )?;
         let [along, across] = [x, y].map(|pair| axes.iter().find(|axis| axis.name == pair.signal.name()));
         let (along, across) = (along?, across?);
         let scatter = along.scatter.zip(across.scatter).map(|(along, across)| along.hypot(across));
@@ -169,7 +173,8 @@ impl ComparisonInputs<'_> {
             return none.then(|| words.to_owned()).into_iter().collect();
         }
         let names = self.tolerances.signals.keys();
-        let missing = names.filter(|name| differences.iter().all(|difference| difference.name != *name));
+        let missing =
+            names.filter(|name| differences.iter().all(|difference| difference.name != name.as_str()));
         missing.map(|name| format!("{name} has a tolerance, but the runs share no sample of it")).collect()
     }
 }

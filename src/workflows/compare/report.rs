@@ -35,7 +35,7 @@ impl Comparison {
         });
         let lag = lag_s.map(|lag_s| format!("{:.1} ms", (lag_s * 1e4).round() / 10.0 + 0.0));
         let rest = [size(bias), size(max), format!("{max_t_s:.2} s"), or_dash(lag), or_dash(tolerance)];
-        [name.to_owned(), size(rmse)].into_iter().chain(scatter).chain(rest).collect()
+        [name.to_string(), size(rmse)].into_iter().chain(scatter).chain(rest).collect()
     }
 
     /// What a reader of the figures should know besides.
@@ -46,7 +46,7 @@ impl Comparison {
             .signals
             .iter()
             .filter(|signal| signal.is_within_scatter() == Some(false) && signal.rmse > 1e-12);
-        let scatter = match beyond.map(|signal| signal.name).collect::<Vec<_>>().join(", ") {
+        let scatter = match beyond.map(|signal| &*signal.name).collect::<Vec<_>>().join(", ") {
             names if names.is_empty() => {
                 "B is within twice the scatter of A's repeats in every signal.".to_owned()
             }

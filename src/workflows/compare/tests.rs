@@ -16,7 +16,7 @@ fn log<const N: usize>(
     rate_hz: f64,
     signals: impl Fn(f64) -> [(Signal, f64); N],
 ) -> Log {
-    let mut log = Log::new("made-up", None, Signal::ALL);
+    let mut log = Log::new("made-up", None, Signal::BUILT_IN);
     for index in 0..((to_s - from_s) * rate_hz).round() as u32 {
         let (t_s, mut row) = (from_s + f64::from(index) / rate_hz, Row::default());
         signals(t_s).into_iter().for_each(|(signal, value)| row[signal] = value);
@@ -85,7 +85,7 @@ fn position_is_the_distance_between_the_floaters() {
     };
     let comparison = compare(&run(0.0, 0.0), &run(0.003, -0.004), None);
     let total = &comparison.signals[0];
-    assert_eq!((total.name, comparison.offset_s, total.lag_s), (POSITION, 0.0, Some(0.0)));
+    assert_eq!((&*total.name, comparison.offset_s, total.lag_s), (POSITION, 0.0, Some(0.0)));
     [total.rmse, total.bias, total.max].into_iter().for_each(|value| assert_near(value, 0.005, 1e-12));
 }
 

@@ -6,14 +6,13 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::recording::signal_named;
-use crate::settings::{Document, Problem, SettingsError};
-use crate::signals::Signal;
+use crate::settings::{Document, Problem, SettingsError, signal_named};
+use crate::signals::{Signal, SignalTable};
 
 /// The name of the distance between the two floaters, beside the names of the signals.
 pub const POSITION: &str = "position_m";
 
-/// The signals that are compared whenever both runs have them. A tolerance adds any other signal.
+/// The built-in signals that are compared whenever both runs have them. A tolerance adds any other.
 const USUAL: &[Signal] = &[
     Signal::X,
     Signal::Y,
@@ -96,29 +95,31 @@ impl Default for Tolerances {
 }
 
 impl Tolerances {
-    pub fn read(path: &Path) -> Result<Self, SettingsError> {
+    /// The file may name any of the `known` signals.
+    pub fn read(path: &Path, known: &SignalTable) -> Result<Self, SettingsError> {
         let document = Document::read(path)?;
         let tolerances: Self = document.to()?;
-        tolerances.validate().map_err(|problem| document.locate(problem))?;
+        tolerances.validate(known).map_err(|problem| document.locate(problem))?;
         Ok(tolerances)
     }
 
-    fn validate(&self) -> Result<(), Problem> {
+    fn validate(&self, known: &SignalTable) -> Result<(), Problem> {
         if self.signals.is_empty() {
             return Err(Problem::new("signals", "is empty", "add a line such as x_m = { absolute = 0.005 }"));
         }
         for name in self.signals.keys().filter(|name| *name != POSITION) {
             let key = format!("signals.{name}");
-            if matches!(signal_named(&key, name)?, Signal::Time | Signal::State | Signal::Mode) {
+            if matches!(signal_named(known, &key, name)?, Signal::Time | Signal::State | Signal::Mode) {
                 return Err(Problem::new(key, "cannot be resampled", "remove it"));
             }
         }
         Ok(())
     }
 
-    /// The signals that a log must keep for a comparison.
-    pub fn signals(&self) -> Vec<Signal> {
-        let wanted = |signal: &Signal| USUAL.contains(signal) || self.signals.contains_key(signal.name());
-        Signal::ALL.iter().copied().filter(wanted).collect()
+    /// Whether a comparison takes this signal, so that a log must keep it.
+    pub fn covers(&self, signal: &Signal) -> bool {
+        USUAL.contains(signal)
+            || !Signal::BUILT_IN.contains(signal)
+            || self.signals.contains_key(signal.name())
     }
 }

@@ -158,7 +158,7 @@ fn rewinding(bench: &Bench, length_m: f64, mode: Mode) -> Scenario {
         ..Step::default()
     };
     let arrived = Check {
-        signal: Some(Signal::Length),
+        signal: Some(Signal::Length.into()),
         stat: Some(Stat::Final),
         min: Some(length_m - LENGTH_TOLERANCE_M),
         max: Some(length_m + LENGTH_TOLERANCE_M),

@@ -1,11 +1,10 @@
 //! The subcommands that are one request each. The daemon checks their values.
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
-use strum::VariantNames;
 
 use crate::cli::Failure;
 use crate::cli::numbers::finite;
+use crate::cli::options::variant;
 use crate::signals::{PlantKind, PositionLaw};
 
 #[derive(clap::Subcommand)]
@@ -30,7 +29,7 @@ pub enum Order {
         #[arg(value_parser = finite)]
         y_m: f64,
         /// The position law
-        #[arg(long, value_parser = PossibleValuesParser::new(PositionLaw::VARIANTS).try_map(|name| name.parse::<PositionLaw>()))]
+        #[arg(long, value_parser = variant::<PositionLaw>())]
         controller: Option<PositionLaw>,
         /// Get there steadily over this time
         #[arg(long, value_parser = finite)]
@@ -100,7 +99,7 @@ pub enum Order {
     },
     /// Swap the plant, while not armed
     Plant {
-        #[arg(value_enum)]
+        #[arg(value_parser = variant::<PlantKind>())]
         plant: PlantKind,
     },
     /// Take control, or renew it

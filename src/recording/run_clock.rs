@@ -2,14 +2,14 @@
 
 use crate::signals::{Signal, Tick};
 
-/// Follows a run's ticks to find its time zero.
+/// The time of a run, whose zero it finds by following the ticks.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Timeline {
+pub struct RunClock {
     first_clock_s: Option<f64>,
     zero_clock_s: Option<f64>,
 }
 
-impl Timeline {
+impl RunClock {
     /// The tick's time, from time zero on. It keeps counting after a stop and through a second start.
     pub fn observe(&mut self, tick: &Tick) -> Option<f64> {
         self.first_clock_s.get_or_insert(tick.clock_s);

@@ -1,0 +1,60 @@
+//! Reads a log from a recording or a CSV file, whichever a path holds.
+
+use std::path::Path;
+
+use super::{Log, Mapping, Reader, Record, RecordingError, RunClock, csv, is_mcap};
+use crate::signals::{Entry, ShadowSample, Signal, SignalTable};
+
+impl Log {
+    /// The `wanted` signals of a run from time zero on, or of a CSV file, which `mappings` may
+    /// describe. `progress` is told how much has been read, from 0 to 1.
+    pub fn open(
+        path: &Path,
+        wanted: &[Signal],
+        mappings: &[Mapping],
+        progress: &dyn Fn(f64),
+    ) -> Result<Self, RecordingError> {
+        if is_recording(path) {
+            read_recording(path, wanted, progress)
+        } else {
+            csv::read(path, wanted, mappings, progress)
+        }
+    }
+}
+
+/// What a file of tolerances or a mapping may name beside these logs: the built-in signals, the shadow
+/// twin's, and those of each recording. A log that does not open is reported when it is read.
+pub fn known_signals<'a>(logs: impl IntoIterator<Item = &'a Path>) -> SignalTable {
+    let mut known = SignalTable::default();
+    let _ = ShadowSample::add_signals(&mut known);
+    for reader in logs.into_iter().filter(|path| is_recording(path)).flat_map(Reader::open) {
+        known.include(&reader.header().signals);
+    }
+    known
+}
+
+fn is_recording(path: &Path) -> bool {
+    path.is_dir() || path.extension().is_some_and(|extension| extension == "mcap") || is_mcap(path)
+}
+
+fn read_recording(path: &Path, wanted: &[Signal], progress: &dyn Fn(f64)) -> Result<Log, RecordingError> {
+    let mut reader = Reader::open(path)?.rows_only();
+    let header = reader.header().clone();
+    let kept: Vec<_> = wanted.iter().filter_map(|signal| header.signals.find(*signal)).collect();
+    let mut log = Log::new(&path.display().to_string(), Some(header), &kept);
+    let mut run_clock = RunClock::default();
+    reader.visit(progress, |record| {
+        if let Record::Entry(Entry::Tick(tick)) = record
+            && let Some(t_s) = run_clock.observe(&tick)
+        {
+            log.push(t_s, &tick.row);
+        }
+    })?;
+    log.warnings = reader.condition().warnings();
+    if !run_clock.has_started() {
+        let why = log.warnings.first().map_or("`tiptilt report` says why", String::as_str);
+        let what = format!("has no cycle from time zero on ({why}); `tiptilt export` gives what there is");
+        return Err(RecordingError::content(path, what));
+    }
+    Ok(log)
+}
