@@ -100,7 +100,7 @@ fn bad_input_exits_2_and_names_its_place() {
         (&["a", "a", "--tolerances", "unknown.toml"], "unknown.toml:3"),
         (&["a", "a", "--offset-s", "nan"], "finite number"),
         (&["a", "a", "--out", "a"], "already holds a run"),
-        (&["a", "a", "--out", "sweep"], "is no comparison's"),
+        (&["a", "a", "--out", "sweep"], "is not from a comparison"),
         (&["a", "nowhere.csv"], "nowhere.csv"),
         (&["x.csv", "y.csv"], "no signal in common"),
     ] {
