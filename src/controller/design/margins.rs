@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 const LOWEST_RAD_S: f64 = 1e-3;
-/// Fine enough for the peak of a lightly damped ring.
+/// The ratio of neighbouring frequencies, fine enough for the peak of a lightly damped ring.
 const GRID_RATIO: f64 = 1.008;
 
-/// A margin that is absent is unlimited.
+/// A loop's stability margins. One that is absent is unlimited.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Margins {
     /// How far the loop's gain may rise.
@@ -24,7 +24,7 @@ pub struct Margins {
 }
 
 impl Margins {
-    /// From every crossing of the open loop's response, since a ring gives several.
+    /// The margins over every crossing of the open loop's response, since a ring gives several.
     pub fn of(open_loop: impl Fn(Complex<f64>) -> Complex<f64>, highest_rad_s: f64) -> Self {
         let response = |rad_s: f64| open_loop(Complex::new(0.0, rad_s));
         let tighten =

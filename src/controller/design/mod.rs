@@ -20,7 +20,8 @@ use crate::signals::{Gains, MAX_SCHEDULE_POINTS, SafetyGains, ScheduledPid};
 use position::PositionPlant;
 use tension::TensionPlant;
 
-/// A command waits half a bus period for its turn, and its frame takes about another third.
+/// The command delay in bus periods. A command waits half a bus period for its turn, and its frame takes
+/// about another third.
 const BUS_DELAY_SHARE: f64 = 0.8;
 /// Neighbouring lengths of the gain table differ by about this factor at most.
 const SCHEDULE_RATIO: f64 = 1.12;
@@ -33,12 +34,14 @@ pub struct Designer<'a> {
     pub mean_motion_rad_s: f64,
 }
 
+/// Designed gains, with the LQR weights that led to them.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Design {
     pub gains: Gains,
     pub lqr_weights: LqrWeights,
 }
 
+/// A feedback loop that can be analysed.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Loop {
     Lqr,
@@ -91,7 +94,7 @@ impl Designer<'_> {
         Ok(Design { gains, lqr_weights })
     }
 
-    /// Slowest first. Of a complex pair, only the upper one.
+    /// The closed-loop poles, slowest first. Of a complex pair, only the upper one is listed.
     pub fn poles(&self, gains: &Gains, which: Loop) -> Vec<Pole> {
         match which {
             Loop::Lqr => self.position_plant().poles(&gains.lqr, 0.0),
@@ -127,9 +130,9 @@ impl Designer<'_> {
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Review {
     pub stable: bool,
-    /// Slowest first. Of a complex pair, only the upper one.
+    /// The closed-loop poles, slowest first. Of a complex pair, only the upper one is listed.
     pub poles: Vec<Pole>,
-    /// An unstable loop has none.
+    /// The stability margins. An unstable loop has none.
     pub margins: Option<Margins>,
 }
 

@@ -6,6 +6,7 @@ use nalgebra::{Complex, DMatrix, Schur};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+/// One mode of a closed loop.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 pub struct Pole {
     /// The real part: negative for a mode that dies away.

@@ -9,7 +9,7 @@ use super::poles::{Pole, poles_of};
 
 const MAX_TERMS: usize = 12;
 
-/// Coefficients from the constant term up.
+/// A polynomial, as its coefficients from the constant term up.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Polynomial(ArrayVec<f64, MAX_TERMS>);
 

@@ -20,14 +20,15 @@ type AxisFeedback = [f64; 4];
 
 const MAX_OVERSHOOT: f64 = 0.01;
 const MAX_OVERSHOOT_M: f64 = 0.003;
-/// Of `limits.speed_m_s`, for a long move.
+/// The share of `limits.speed_m_s` that a long move may reach.
 const CRUISE_SHARE: f64 = 0.6;
 
+/// The linear plant that the position loops and the brake are designed for.
 pub struct PositionPlant {
     model: Model,
     mean_motion_rad_s: f64,
     command_delay_s: f64,
-    /// From an exposure until the commands that rest on it take effect, on average.
+    /// The mean time from an exposure until the commands that rest on it take effect.
     camera_age_s: f64,
     camera_noise_m2_s: f64,
     max_speed_m_s: f64,
@@ -103,8 +104,8 @@ impl PositionPlant {
         Some((weights, self.lqr(&weights)?))
     }
 
-    /// Near the fastest that a PD can be behind this lag. The estimator already removes steady
-    /// errors, so an integrator would only add overshoot.
+    /// A PD that is nearly as fast as this lag allows. The estimator already removes steady errors, so an
+    /// integrator would only add overshoot.
     pub fn pid(&self) -> Pid {
         let bandwidth_rad_s =
             (2.0 / (self.model.lag_s + self.model.period_s / 2.0 + self.command_delay_s)).min(12.0);
@@ -178,7 +179,7 @@ impl PositionPlant {
         (peak_m_s, overshoot_m / distance_m)
     }
 
-    /// Of the sampled loop. The estimator predicts across the delays, so they add no poles.
+    /// The poles of the sampled loop. The estimator predicts across the delays, so they add none.
     pub fn poles(&self, feedback: &Feedback, ki: f64) -> Vec<Pole> {
         let (a, b) = self.both_axes();
         let states = if ki == 0.0 { 8 } else { 10 };
@@ -196,8 +197,8 @@ impl PositionPlant {
         poles_of(closed, |z| z.ln() / period_s)
     }
 
-    /// For one axis, broken where the table meets the floater. The estimator takes the command
-    /// as known, so only a difference between bench and model travels through the camera.
+    /// The margins of one axis, with the loop broken where the table meets the floater. The estimator takes
+    /// the command as known, so only a difference between bench and model travels through the camera.
     pub fn margins(
         &self,
         [on_position, on_velocity, on_acceleration, on_jerk]: AxisFeedback,

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 const MAX_ITERATIONS: usize = 100;
-/// Of the residual, against the size of the equation's terms.
+/// The largest residual, as a share of the size of the equation's terms.
 const TOLERANCE: f64 = 1e-8;
 
 /// The optimal gain K = R⁻¹BᵀP for diagonal weights, or `None` if no stabilising solution exists.

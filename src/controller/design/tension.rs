@@ -19,7 +19,7 @@ use crate::signals::Pid;
 const BUILD_ERRORS: [(f64, f64); 2] = [(0.8, 1.1), (1.25, 0.9)];
 const DELAY_ERROR_S: f64 = 0.01;
 
-/// From the commanded acceleration along the tether to the filtered tension.
+/// The linear plant from the commanded acceleration along the tether to the filtered tension.
 #[derive(Debug, Clone, Copy)]
 pub struct TensionPlant {
     mass_kg: f64,
@@ -60,12 +60,12 @@ impl TensionPlant {
         (self.stiffness_n_m / self.mass_kg).sqrt()
     }
 
-    /// Everything but the ring itself.
+    /// The frequency response of everything but the ring itself.
     fn path(&self, s: Complex<f64>) -> Complex<f64> {
         (-s * self.delay_s).exp() / ((s * (self.lag_s / 2.0) + 1.0).powi(2) * (s * self.filter_s + 1.0))
     }
 
-    /// Numerator and denominator.
+    /// The transfer function's numerator and denominator.
     fn transfer(&self) -> (Polynomial, Polynomial) {
         let ring = Polynomial::new(&[1.0, self.relaxation_s, self.mass_kg / self.stiffness_n_m]);
         let lag = Polynomial::new(&[1.0, self.lag_s, self.lag_s.powi(2) / 4.0]);
@@ -87,7 +87,8 @@ impl TensionPlant {
         Margins::of(open_loop, self.nyquist_rad_s.max(2.0 * self.ring_rad_s()))
     }
 
-    /// `neighbour` is the design for a nearby length. Starting there keeps the table smooth.
+    /// The PID for this length. `neighbour` is the design for a nearby one; starting there keeps the table
+    /// smooth.
     pub fn design(&self, neighbour: Option<Pid>) -> Pid {
         let benches = self.possible_benches().map(|plant| plant.transfer());
         let ring = Complex::new(0.0, self.ring_rad_s());

@@ -6,7 +6,7 @@
 
 use super::Model;
 use super::history::VectorHistory;
-use super::kalman::{Covariance, ProcessNoise, Track};
+use super::kalman::{Covariance, FilterState, ProcessNoise};
 use super::lag::{Lag, LagStep};
 use super::tether::{TetherEstimate, TetherObserver};
 use crate::settings::Bench;
@@ -48,6 +48,7 @@ impl Estimate {
     }
 }
 
+/// What the estimator made of a pose.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum PoseVerdict {
     Used,
@@ -62,19 +63,20 @@ pub enum PoseVerdict {
 #[derive(Debug, Clone, Copy)]
 struct Filter {
     at_s: f64,
-    track: Track,
+    state: FilterState,
     covariance: Covariance,
     last_innovation_m: Vec2,
     /// Unlikely poses in a row that agree with each other.
     surprises: u32,
 }
 
+/// The Kalman filter, with the models of the table's lag and the tether that feed it.
 #[derive(Debug)]
 pub struct Estimator {
     model: Model,
     camera_delay_s: f64,
     stated_noise_m2: f64,
-    /// From the scatter of the poses, for a camera that is noisier than its description.
+    /// The poses' measured variance, for a camera that is noisier than its description.
     measured_noise_m2: f64,
     jump_m: f64,
     process_noise: ProcessNoise,
@@ -121,11 +123,11 @@ impl Estimator {
     }
 
     pub fn observe_tension(&mut self, sample: Stamped<f64>, length_m: f64) {
-        let pull = self.tether.observe(sample, self.filter.map(|filter| filter.track), length_m);
+        let pull = self.tether.observe(sample, self.filter.map(|filter| filter.state), length_m);
         self.pull_history.push(pull.at_s, pull.value);
     }
 
-    /// The load cell can no longer be believed.
+    /// Forgets the tension, because the load cell can no longer be believed.
     pub fn lose_tension(&mut self) {
         self.tether.lose();
         self.pull_history.push(self.horizon_s - self.camera_delay_s, Vec2::zeros());
@@ -137,7 +139,7 @@ impl Estimator {
         let Some(before) = self.filter else {
             self.filter = Some(Filter {
                 at_s: exposed_s,
-                track: Track { position_m: sample.value, ..Track::default() },
+                state: FilterState { position_m: sample.value, ..FilterState::default() },
                 covariance: Covariance::after_first_sight(noise_m2),
                 last_innovation_m: Vec2::zeros(),
                 surprises: 0,
@@ -145,10 +147,10 @@ impl Estimator {
             return PoseVerdict::Used;
         };
         let mut filter = self.carried(before, exposed_s);
-        let innovation_m = sample.value - filter.track.position_m;
+        let innovation_m = sample.value - filter.state.position_m;
         let distance_m = innovation_m.norm();
         // A bounce off a rail may have reversed the floater since the last pose.
-        if distance_m > self.jump_m + 2.0 * (filter.track.position_m - before.track.position_m).norm() {
+        if distance_m > self.jump_m + 2.0 * (filter.state.position_m - before.state.position_m).norm() {
             return PoseVerdict::Jump { distance_m };
         }
 
@@ -171,7 +173,7 @@ impl Estimator {
             if surprising {
                 filter.covariance.doubt(distance_m);
             }
-            filter.covariance.correct(&mut filter.track, innovation_m, noise_m2);
+            filter.covariance.correct(&mut filter.state, innovation_m, noise_m2);
         }
         self.filter = Some(filter);
         if outlier { PoseVerdict::Outlier } else { PoseVerdict::Used }
@@ -185,8 +187,8 @@ impl Estimator {
     /// Drops what has been learned about the bench, so that nothing of one run steers the next.
     pub fn forget(&mut self, length_m: f64) {
         if let Some(filter) = &mut self.filter {
-            self.tether.forget(filter.track.position_m, length_m);
-            filter.covariance.forget_disturbance(&mut filter.track);
+            self.tether.forget(filter.state.position_m, length_m);
+            filter.covariance.forget_disturbance(&mut filter.state);
         }
     }
 
@@ -194,23 +196,23 @@ impl Estimator {
         self.tether.filtered_n()
     }
 
-    /// `None` until there is a pose.
+    /// The state at the horizon, or `None` until there is a pose.
     pub fn estimate(&self, length_m: f64) -> Option<Estimate> {
         let filter = self.filter?;
-        let mut track = filter.track;
+        let mut state = filter.state;
         for (middle_s, step_s) in steps(filter.at_s, self.horizon_s) {
-            track.advance(self.acceleration_m_s2(&track, middle_s), step_s);
+            state.advance(self.acceleration_m_s2(&state, middle_s), step_s);
         }
         let table = self.table.unwrap_or_default();
         Some(Estimate {
-            position_m: track.position_m,
-            velocity_m_s: track.velocity_m_s,
+            position_m: state.position_m,
+            velocity_m_s: state.velocity_m_s,
             table_m_s2: table.value,
             table_m_s3: table.rate,
-            disturbance_m_s2: track.disturbance_m_s2,
+            disturbance_m_s2: state.disturbance_m_s2,
             disturbance_spread_m_s2: filter.covariance.disturbance_spread_m_s2(),
-            friction_m_s2: self.friction_m_s2(&track),
-            tether: self.tether.estimate(track.position_m, length_m),
+            friction_m_s2: self.friction_m_s2(&state),
+            tether: self.tether.estimate(state.position_m, length_m),
         })
     }
 
@@ -220,7 +222,7 @@ impl Estimator {
                 (self.input_m_s2(middle_s) - self.input_m_s2(middle_s - TIMING_ERROR_S)).norm();
             let accel_m2_s3 =
                 self.process_noise.accel_m2_s3 + uncertain_m_s2.powi(2) * self.model.lag_s.max(0.2);
-            filter.track.advance(self.acceleration_m_s2(&filter.track, middle_s), step_s);
+            filter.state.advance(self.acceleration_m_s2(&filter.state, middle_s), step_s);
             filter.covariance.advance(step_s, ProcessNoise { accel_m2_s3, ..self.process_noise });
         }
         filter.at_s = filter.at_s.max(to_s);
@@ -231,17 +233,17 @@ impl Estimator {
         self.table_history.at(at_s) + self.pull_history.at(at_s)
     }
 
-    fn friction_m_s2(&self, track: &Track) -> Vec2 {
+    fn friction_m_s2(&self, state: &FilterState) -> Vec2 {
         // Fades out at rest, where the direction of the velocity is only noise.
-        -track.velocity_m_s * (self.model.friction_m_s2 / track.velocity_m_s.norm().max(1e-3))
+        -state.velocity_m_s * (self.model.friction_m_s2 / state.velocity_m_s.norm().max(1e-3))
     }
 
-    fn acceleration_m_s2(&self, track: &Track, at_s: f64) -> Vec2 {
-        let free_m_s2 = self.input_m_s2(at_s) + track.disturbance_m_s2 + self.friction_m_s2(track);
+    fn acceleration_m_s2(&self, state: &FilterState, at_s: f64) -> Vec2 {
+        let free_m_s2 = self.input_m_s2(at_s) + state.disturbance_m_s2 + self.friction_m_s2(state);
         Vec2::from_fn(|axis, _| {
-            let resting = track.position_m[axis].abs() > self.model.reach_m[axis] - RESTING_GAP_M
-                && track.velocity_m_s[axis].abs() < RESTING_SPEED_M_S;
-            if resting && free_m_s2[axis] * track.position_m[axis] > 0.0 { 0.0 } else { free_m_s2[axis] }
+            let resting = state.position_m[axis].abs() > self.model.reach_m[axis] - RESTING_GAP_M
+                && state.velocity_m_s[axis].abs() < RESTING_SPEED_M_S;
+            if resting && free_m_s2[axis] * state.position_m[axis] > 0.0 { 0.0 } else { free_m_s2[axis] }
         })
     }
 }

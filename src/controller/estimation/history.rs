@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use crate::signals::Vec2;
 
+/// A bounded list of timed vectors, oldest first.
 #[derive(Debug)]
 pub struct VectorHistory {
     points: VecDeque<(f64, Vec2)>,
@@ -14,7 +15,7 @@ impl VectorHistory {
         Self { points: VecDeque::with_capacity(points) }
     }
 
-    /// Forgets the oldest point when full, and any that are not before this one.
+    /// Adds a point. Drops the oldest when full, and any that are not before this one.
     pub fn push(&mut self, at_s: f64, value: Vec2) {
         while self.points.back().is_some_and(|(last_s, _)| *last_s >= at_s) {
             self.points.pop_back();
@@ -25,7 +26,7 @@ impl VectorHistory {
         self.points.push_back((at_s, value));
     }
 
-    /// Interpolated, and held beyond both ends.
+    /// The value at a time, interpolated, and held beyond both ends.
     pub fn at(&self, at_s: f64) -> Vec2 {
         let after = self.points.partition_point(|(point_s, _)| *point_s <= at_s);
         match (after.checked_sub(1).and_then(|before| self.points.get(before)), self.points.get(after)) {

@@ -26,20 +26,22 @@ impl ProcessNoise {
 const DISTURBANCE_PRIOR_M_S2: f64 = 0.017;
 const SPEED_PRIOR_M_S: f64 = 0.05;
 
+/// The filter's state: the floater's motion and the disturbance on it.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Track {
+pub struct FilterState {
     pub position_m: Vec2,
     pub velocity_m_s: Vec2,
     pub disturbance_m_s2: Vec2,
 }
 
-impl Track {
+impl FilterState {
     pub fn advance(&mut self, acceleration_m_s2: Vec2, step_s: f64) {
         self.position_m += (self.velocity_m_s + acceleration_m_s2 * (step_s / 2.0)) * step_s;
         self.velocity_m_s += acceleration_m_s2 * step_s;
     }
 }
 
+/// The covariance of position, velocity and disturbance, which is the same on both axes.
 #[derive(Debug, Clone, Copy)]
 pub struct Covariance(Matrix3<f64>);
 
@@ -77,19 +79,19 @@ impl Covariance {
         self.0 += Matrix3::from_diagonal(&spread.component_mul(&spread));
     }
 
-    pub fn forget_disturbance(&mut self, track: &mut Track) {
-        track.disturbance_m_s2 = Vec2::zeros();
+    pub fn forget_disturbance(&mut self, state: &mut FilterState) {
+        state.disturbance_m_s2 = Vec2::zeros();
         self.0.row_mut(2).fill(0.0);
         self.0.column_mut(2).fill(0.0);
         self.0.m33 = DISTURBANCE_PRIOR_M_S2.powi(2);
     }
 
-    pub fn correct(&mut self, track: &mut Track, innovation_m: Vec2, noise_m2: f64) {
+    pub fn correct(&mut self, state: &mut FilterState, innovation_m: Vec2, noise_m2: f64) {
         let spread_m2 = self.0.m11 + noise_m2;
         let gain = self.0.column(0) / spread_m2;
-        track.position_m += innovation_m * gain.x;
-        track.velocity_m_s += innovation_m * gain.y;
-        track.disturbance_m_s2 += innovation_m * gain.z;
+        state.position_m += innovation_m * gain.x;
+        state.velocity_m_s += innovation_m * gain.y;
+        state.disturbance_m_s2 += innovation_m * gain.z;
         self.0 -= gain * gain.transpose() * spread_m2;
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::signals::Vec2;
 
+/// The lag's state: its output and that output's rate.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Lag {
     pub value: Vec2,

@@ -3,9 +3,10 @@
 use crate::settings::Bench;
 use crate::signals::{GRAVITY_M_S2, Vec2};
 
-/// A table with no lag at all would have no lag state to feed back.
+/// The least lag that is modelled. A table with no lag at all would have no lag state to feed back.
 const MIN_LAG_S: f64 = 0.004;
 
+/// The bench as the controller believes it, in SI units.
 #[derive(Debug, Clone, Copy)]
 pub struct Model {
     pub period_s: f64,
@@ -47,7 +48,7 @@ impl Model {
         self.axial_rigidity_n / length_m
     }
 
-    /// The floater's ring on a taut tether.
+    /// The natural frequency of the floater on a taut tether.
     pub fn ring_rad_s(&self, length_m: f64) -> f64 {
         (self.stiffness_n_m(length_m) / self.mass_kg).sqrt()
     }
@@ -62,7 +63,7 @@ impl Model {
         acceleration + jerk * (self.lag_s + hold_s) + snap * (self.lag_s * (self.lag_s / 4.0 + hold_s))
     }
 
-    /// From the anchor to a position: how far, and which way.
+    /// The distance and the direction from the anchor to a position.
     pub fn chord(&self, position_m: Vec2) -> (f64, Vec2) {
         let chord_m = position_m - self.anchor_m;
         (chord_m.norm(), chord_m.try_normalize(1e-9).unwrap_or(Vec2::x()))

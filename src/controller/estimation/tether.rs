@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::Model;
-use super::kalman::Track;
+use super::kalman::FilterState;
 use crate::settings::Bench;
 use crate::signals::{Stamped, Vec2};
 
@@ -18,9 +18,10 @@ pub fn contact_n(bench: &Bench) -> f64 {
     (4.0 * bench.load_cell.model.noise_n).max(0.006)
 }
 
+/// The tether's estimated geometry and tension.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct TetherEstimate {
-    /// From the anchor to the floater.
+    /// The distance from the anchor to the floater.
     pub distance_m: f64,
     pub direction: Vec2,
     pub length_m: f64,
@@ -29,7 +30,7 @@ pub struct TetherEstimate {
     /// The floater is far enough out for the tether to be taut.
     pub near_end: bool,
     pub taut: bool,
-    /// Low-pass filtered.
+    /// The low-pass filtered tension.
     pub tension_n: f64,
     pub tension_n_s: f64,
 }
@@ -41,13 +42,14 @@ impl TetherEstimate {
     }
 }
 
+/// The load cell's filter, which also measures where the tether ends.
 #[derive(Debug)]
 pub struct TetherObserver {
     model: Model,
     corner_rad_s: f64,
     delay_s: f64,
     contact_n: f64,
-    /// Lines arrive in batches, so the gap between two of them says little. Its mean does.
+    /// The mean time between readings. They arrive in batches, so a single gap says little.
     interval_s: f64,
     last_arrival_s: Option<f64>,
     last_pull_s: f64,
@@ -80,7 +82,12 @@ impl TetherObserver {
     }
 
     /// Returns the acceleration that the tether gave the floater, and when.
-    pub fn observe(&mut self, sample: Stamped<f64>, track: Option<Track>, length_m: f64) -> Stamped<Vec2> {
+    pub fn observe(
+        &mut self,
+        sample: Stamped<f64>,
+        state: Option<FilterState>,
+        length_m: f64,
+    ) -> Stamped<Vec2> {
         if let Some(last_s) = self.last_arrival_s.replace(sample.at_s) {
             let gap_s = (sample.at_s - last_s).clamp(0.0, 8.0 * self.interval_s);
             self.interval_s = (self.interval_s + 0.02 * (gap_s - self.interval_s)).max(1e-4);
@@ -91,12 +98,12 @@ impl TetherObserver {
         self.filtered_n_s = change_n / self.interval_s;
 
         self.last_pull_s = (sample.at_s - self.delay_s).max(self.last_pull_s + self.interval_s / 4.0);
-        let pull_m_s2 = track.map_or(Vec2::zeros(), |track| self.pull_m_s2(sample.value, &track, length_m));
+        let pull_m_s2 = state.map_or(Vec2::zeros(), |state| self.pull_m_s2(sample.value, &state, length_m));
         Stamped { at_s: self.last_pull_s, value: pull_m_s2 }
     }
 
-    fn pull_m_s2(&mut self, reading_n: f64, track: &Track, length_m: f64) -> Vec2 {
-        let (distance_m, direction) = self.model.chord(track.position_m);
+    fn pull_m_s2(&mut self, reading_n: f64, state: &FilterState, length_m: f64) -> Vec2 {
+        let (distance_m, direction) = self.model.chord(state.position_m);
         let tension_n = reading_n - self.slack_n;
         if !self.is_near_end(distance_m, length_m) {
             // A slack tether cannot pull, whatever the cell says.
@@ -105,7 +112,7 @@ impl TetherObserver {
         }
         let error_m = distance_m - tension_n / self.model.stiffness_n_m(length_m) - length_m;
         let (feels_now, has_felt) = (tension_n > self.contact_n, self.feels_tension());
-        if feels_now && has_felt && track.velocity_m_s.dot(&direction).abs() < MEASURING_SPEED_M_S {
+        if feels_now && has_felt && state.velocity_m_s.dot(&direction).abs() < MEASURING_SPEED_M_S {
             let known_m = self.length_error_m.unwrap_or(error_m);
             self.length_error_m = Some(known_m + 0.1 * (error_m - known_m));
             self.felt_s += self.interval_s;

@@ -9,6 +9,7 @@ const SPOOL_END_M: f64 = 0.001;
 /// The tilt below which a leg counts as level.
 pub const NEARLY_LEVEL_DEG: f64 = 0.03;
 
+/// The monitor of the drives and the interlock inputs.
 #[derive(Debug)]
 pub struct DriveWatch {
     equipment: Equipment,
@@ -91,9 +92,8 @@ impl DriveWatch {
         }
     }
 
-    /// Checks the legs' following error. A leg is behind by an uneven time, so
-    /// it is compared with all recent commands.
-    /// `commanded` is `None` while the legs are not driven.
+    /// Checks the legs' following error. A leg is behind by an uneven time, so it is compared with all
+    /// recent commands. `commanded` is `None` while the legs are not driven.
     pub fn follow_legs(
         &mut self,
         clock_s: f64,

@@ -4,6 +4,7 @@ use arrayvec::ArrayVec;
 
 use crate::signals::{Device, Fault};
 
+/// A fault's cause that is present in this cycle, latched or not.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Finding {
     pub fault: Fault,
@@ -12,6 +13,7 @@ pub struct Finding {
     pub value: f64,
 }
 
+/// All the findings of one cycle.
 #[derive(Debug, Default)]
 pub struct Findings {
     /// Room for every fault, on every device that it can concern.

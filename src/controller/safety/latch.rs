@@ -4,6 +4,7 @@ use super::findings::{Finding, Findings};
 use super::table::{Clearing, Response, rule};
 use crate::signals::{Event, Events, Fault, FaultSet};
 
+/// The latched faults, and the worst response among them.
 #[derive(Debug, Default)]
 pub struct Latch {
     faults: FaultSet,
@@ -15,14 +16,15 @@ impl Latch {
         self.faults
     }
 
-    /// `None` while nothing is latched.
+    /// The worst response, or `None` while nothing is latched.
     pub fn response(&self) -> Option<Response> {
         self.worst
     }
 
-    /// While nothing is commanded, a finding only stands in the way of arming.
-    pub fn observe(&mut self, findings: &Findings, live: bool, events: &mut Events) {
-        for finding in findings.iter().filter(|finding| live || finding.fault == Fault::EmergencyStop) {
+    /// Latches the findings. On a bench that is not armed, only an emergency stop latches; the others just
+    /// stand in the way of arming.
+    pub fn observe(&mut self, findings: &Findings, armed: bool, events: &mut Events) {
+        for finding in findings.iter().filter(|finding| armed || finding.fault == Fault::EmergencyStop) {
             self.keep(finding, events);
         }
     }

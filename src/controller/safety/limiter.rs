@@ -3,7 +3,8 @@
 use crate::controller::estimation::Model;
 use crate::signals::{Tilt, Vec2};
 
-/// Both limits act on the vector, not on each axis, so that the push keeps its direction.
+/// The limits on tilt and its rate, and the last tilt that they let through. Both limits act on the vector,
+/// not on each axis, so that the push keeps its direction.
 #[derive(Debug, Clone, Copy)]
 pub struct TiltLimiter {
     model: Model,
@@ -11,7 +12,8 @@ pub struct TiltLimiter {
 }
 
 impl TiltLimiter {
-    /// A table that was left past the limit is brought back inside it by the first command.
+    /// Starts at a tilt. A table that was left past the limit is brought back inside it by the first
+    /// command.
     pub fn starting_from(model: Model, tilt: Tilt) -> Self {
         Self { model, tilt: Tilt::from_vector_rad(tilt.as_vector_rad().cap_magnitude(model.max_tilt_rad)) }
     }

@@ -7,6 +7,7 @@ use crate::signals::Health;
 const WARM_UP_MESSAGES: u32 = 3;
 const WARM_UP_S: f64 = 0.3;
 
+/// The age and the rate of one device's messages.
 #[derive(Debug, Clone, Copy)]
 pub struct Liveness {
     max_age_s: f64,

@@ -12,9 +12,10 @@ const FROZEN_PULL_N: f64 = 0.015;
 /// Past anything that a load cell could mean, and still safe to compute with.
 const ABSURD_N: f64 = 1e9;
 
+/// The monitor of the load cell.
 #[derive(Debug)]
 pub struct LoadWatch {
-    /// Readings that were numbers.
+    /// The liveness of readings that were numbers.
     pub liveness: Liveness,
     limit_n: f64,
     /// A step larger than this, beyond the trend, waits for the next reading to confirm it.
@@ -60,7 +61,7 @@ impl LoadWatch {
         self.needs_tare = true;
     }
 
-    /// `zero_n` is a reading as the plant gives it, before any earlier tare.
+    /// Sets the zero. `zero_n` is a reading as the plant gives it, before any earlier tare.
     pub fn tare(&mut self, zero_n: f64, estimator: &mut Estimator) {
         self.latest_n = self.latest_n.map(|latest_n| latest_n + self.zero_n - zero_n);
         (self.zero_n, self.needs_tare, self.unconfirmed) = (zero_n, false, None);
@@ -117,7 +118,7 @@ impl LoadWatch {
         );
     }
 
-    /// Nothing, this reading, or the one that was held back and this one.
+    /// The readings that are now confirmed: none, this one, or one that was held back and this one.
     fn confirm(
         &mut self,
         reading: Stamped<f64>,

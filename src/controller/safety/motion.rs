@@ -1,4 +1,4 @@
-//! The floater: too fast, heading for a rail or a snap, off its tether, or deaf to the tilt.
+//! The floater: too fast, heading for a rail or a snap, off its tether, or not following the tilt.
 
 use super::{Brake, Findings};
 use crate::controller::estimation::{Estimate, Model};
@@ -12,14 +12,16 @@ const HARMLESS_SPEED_M_S: f64 = 0.012;
 /// The prediction trips below the limit, so that the brake still keeps the snap under it.
 const SNAP_SHARE: f64 = 0.8;
 const BROKEN_PAST_M: f64 = 0.008;
-/// A floater held by a snag looks like a disturbance as large as the push.
-const DEAF_SHARE: f64 = 0.5;
+/// The share of the push that may stay unexplained. A floater held by a snag looks like a disturbance as
+/// large as the push.
+const UNEXPLAINED_SHARE: f64 = 0.5;
 
+/// The monitor of the floater's estimated motion.
 #[derive(Debug)]
 pub struct MotionWatch {
     model: Model,
     limits: Limits,
-    deaf_s: f64,
+    unexplained_s: f64,
     loose_s: f64,
     pulled_s: f64,
 }
@@ -29,21 +31,21 @@ impl MotionWatch {
         Self {
             model: Model::of(bench),
             limits: bench.limits.clone(),
-            deaf_s: 0.0,
+            unexplained_s: 0.0,
             loose_s: 0.0,
             pulled_s: 0.0,
         }
     }
 
     pub fn forget(&mut self) {
-        (self.deaf_s, self.loose_s, self.pulled_s) = (0.0, 0.0, 0.0);
+        (self.unexplained_s, self.loose_s, self.pulled_s) = (0.0, 0.0, 0.0);
     }
 
     pub fn watch_speed(&self, estimate: &Estimate, findings: &mut Findings) {
         findings.add_if_above(Fault::OverSpeed, None, estimate.velocity_m_s.norm(), self.limits.speed_m_s);
     }
 
-    /// `trusts_load_cell` is false without a load cell that can be believed.
+    /// Looks for forces that the tilt and the tether do not explain.
     pub fn watch_forces(
         &mut self,
         estimate: &Estimate,
@@ -60,10 +62,10 @@ impl MotionWatch {
             if may_be_taut { vector - tether.direction * vector.dot(&tether.direction) } else { vector }
         };
         let unexplained_m_s2 = judged(estimate.disturbance_m_s2).norm();
-        let deaf = unexplained_m_s2
-            > self.limits.disturbance_m_s2.max(DEAF_SHARE * judged(estimate.table_m_s2).norm());
-        self.deaf_s = lasted_s(self.deaf_s, deaf);
-        if self.deaf_s > 0.4 + model.lag_s / 4.0 {
+        let unexplained = unexplained_m_s2
+            > self.limits.disturbance_m_s2.max(UNEXPLAINED_SHARE * judged(estimate.table_m_s2).norm());
+        self.unexplained_s = lasted_s(self.unexplained_s, unexplained);
+        if self.unexplained_s > 0.4 + model.lag_s / 4.0 {
             findings.add(Fault::NotFollowingTilt, None, unexplained_m_s2);
         }
 
@@ -85,7 +87,7 @@ impl MotionWatch {
         }
     }
 
-    /// Trips at the last moment from which the brake still succeeds.
+    /// Predicts a stop that begins now, and trips at the last moment from which the brake still succeeds.
     pub fn look_ahead(
         &self,
         brake: &Brake,

@@ -9,14 +9,15 @@ use crate::signals::{Device, Fault, Pose, PoseSample, Stamped};
 const JUMPS_IN_A_ROW: u32 = 3;
 /// A camera counts as one that always jitters after this many frames that all differ, by this much
 /// on average. One that rounds its output may well repeat itself.
-const LIVELY_FRAMES: u32 = 15;
-const LIVELY_STEP_M: f64 = 5e-6;
+const JITTER_FRAMES: u32 = 15;
+const JITTER_STEP_M: f64 = 5e-6;
 /// Past anything that a camera could mean, and still safe to square.
 const ABSURD_M: f64 = 1e6;
 
+/// The monitor of the camera.
 #[derive(Debug)]
 pub struct PoseWatch {
-    /// Poses that could be used.
+    /// The liveness of poses that could be used.
     pub liveness: Liveness,
     latest: Option<Pose>,
     /// Why the newest frame was not used.
@@ -82,7 +83,7 @@ impl PoseWatch {
         let sane = |pose: &Pose| pose.position_m().norm() < ABSURD_M && pose.yaw_rad.is_finite();
         let pose = sample.value.filter(sane).ok_or(Fault::PoseLost)?;
         let step_m = self.latest.map_or(0.0, |latest| (pose.position_m() - latest.position_m()).norm());
-        if step_m == 0.0 && self.differing_frames >= LIVELY_FRAMES && self.mean_step_m > LIVELY_STEP_M {
+        if step_m == 0.0 && self.differing_frames >= JITTER_FRAMES && self.mean_step_m > JITTER_STEP_M {
             return Err(Fault::PoseFrozen);
         }
         match estimator.observe_pose(Stamped { at_s: sample.at_s, value: pose.position_m() }) {

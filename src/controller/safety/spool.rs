@@ -28,7 +28,7 @@ impl SpoolRamp {
         Self { length_m, ..Self::default() }
     }
 
-    /// `pay_out_share` scales the speed of paying out, from 0 to 1.
+    /// Moves the ramp on by one cycle. `pay_out_share` scales the speed of paying out, from 0 to 1.
     pub fn advance(&mut self, spool: &Spool, pay_out_share: f64, elapsed_s: f64) {
         let Some(goal) = self.goal.filter(|_| elapsed_s > 0.0) else { return };
         let max_change_m_s = ACCEL_SHARE * spool.max_accel_m_s2 * elapsed_s;

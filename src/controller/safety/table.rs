@@ -4,7 +4,7 @@ use strum::Display;
 
 use crate::signals::{Device, Fault};
 
-/// From mild to severe. The worst among the latched faults wins.
+/// What the bench does about a fault, from mild to severe. The worst among the latched faults wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum Response {
@@ -16,6 +16,7 @@ pub enum Response {
     Halt,
 }
 
+/// What it takes to clear a latched fault.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
 pub enum Clearing {
     /// The cause can only be seen while the bench runs.
@@ -30,6 +31,7 @@ pub enum Clearing {
     Home,
 }
 
+/// One row of the table of faults.
 #[derive(Debug, Clone, Copy)]
 pub struct Rule {
     pub detection: &'static str,

@@ -8,6 +8,7 @@ const WINDOW_S: f64 = 2.0;
 /// One long stall counts as this much, since the fault is for misses that keep coming.
 const MAX_STALL_S: f64 = 0.15;
 
+/// The monitor of missed cycles, the recorder and the twin.
 #[derive(Debug)]
 pub struct TimingWatch {
     period_s: f64,

@@ -17,7 +17,7 @@ impl StepReader<'_> {
         Problem::new(format!("{}{key}", self.prefix).trim_end_matches('.'), what, remedy)
     }
 
-    /// `None` if the step keeps the goal before it.
+    /// The step's goal, or `None` if it keeps the one before.
     pub fn goal(&self) -> Result<Option<Goal>, Problem> {
         self.refuse_keys_of_other_modes()?;
         let step = self.step;
@@ -74,7 +74,7 @@ impl StepReader<'_> {
         self.problem("", format!("this step needs {key}"), format!("add, for example, {key} = {example}"))
     }
 
-    /// A key that would be silently ignored is almost certainly a mistake.
+    /// Refuses a key that would be silently ignored, since that is almost certainly a mistake.
     fn refuse_keys_of_other_modes(&self) -> Result<(), Problem> {
         use Mode::{Orbit, Position, Tension, Tilt};
         let Ok(serde_json::Value::Object(given)) = serde_json::to_value(self.step) else { return Ok(()) };

@@ -3,17 +3,19 @@
 use crate::settings::{Prepare, Wait};
 use crate::signals::{Gains, Injection, Request, Signal};
 
+/// A checked scenario, as the sequencer plays it.
 #[derive(Debug, Clone)]
 pub struct Script {
-    /// For `prepare`, and until a step brings others.
+    /// The gains for `prepare`, and until a step brings others.
     pub gains: Gains,
     pub prepare: Option<Prepare>,
     pub steps: Vec<ScriptStep>,
-    /// By time.
+    /// The faults to inject, in order of time.
     pub injections: Vec<(f64, Injection)>,
     pub duration_s: f64,
 }
 
+/// The requests of one step, and when they are due.
 #[derive(Debug, Clone)]
 pub struct ScriptStep {
     pub at_s: f64,

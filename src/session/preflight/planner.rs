@@ -12,7 +12,7 @@ use crate::signals::{Device, Gains, Goal, Mode, PlantKind, PositionLaw, Request,
 struct DesignInputs {
     chosen: ChosenGains,
     mean_motion_rad_s: f64,
-    /// `None` until tension mode is used.
+    /// The tether lengths to design for; `None` until tension mode is used.
     lengths_m: Option<[f64; 2]>,
 }
 

@@ -9,11 +9,11 @@ use crate::controller::scenario::StepReader;
 use crate::settings::Problem;
 use crate::signals::{GRAVITY_M_S2, Goal, Orbit, SpoolMove, Trajectory, Vec2};
 
-/// A prime, so that the samples do not fall in step with a wave.
+/// The number of points checked along a path. It is prime, so that they do not fall in step with a wave.
 const SAMPLES: u32 = 499;
-/// Of the largest tilt. The rest is for feedback.
+/// The share of the largest tilt that a reference may need. The rest is for feedback.
 const TILT_SHARE: f64 = 0.9;
-/// Of the tension limit, well under what trips the prediction of a snap.
+/// The share of the tension limit that a step may ask for, well under what trips the prediction of a snap.
 const TENSION_SHARE: f64 = 0.7;
 const TARGET_MARGIN_M: f64 = 2.0 * RAIL_MARGIN_M;
 
@@ -31,11 +31,12 @@ enum Resource {
     Force,
 }
 
+/// The check of one step against the room, tilt and tension that the bench has.
 pub struct Reach<'a> {
     reader: &'a StepReader<'a>,
     model: Model,
     start_m: Vec2,
-    /// Before and after the step.
+    /// The tether's length before and after the step.
     lengths_m: [f64; 2],
     lasts_s: Option<f64>,
 }

@@ -44,7 +44,7 @@ impl LoopInUse {
         self.designer(bench, bus_period_s).review(&self.design.gains, self.which)
     }
 
-    /// Returns a warning if the loop may run, but should not be trusted.
+    /// Refuses an unstable loop, and warns of one that may run but should not be trusted.
     pub fn check(&self, bench: &Bench, conditions: &Conditions) -> Result<Option<String>, Problem> {
         match self.refusal(bench, conditions.bus_period_s) {
             None => Ok(self.slow_bus_warning(bench, conditions.bus_period_s)),
@@ -55,7 +55,7 @@ impl LoopInUse {
         }
     }
 
-    /// `None` if the loop is stable.
+    /// Why the loop may not run, or `None` if it is stable.
     pub fn refusal(&self, bench: &Bench, bus_period_s: f64) -> Option<Problem> {
         self.growing_mode(bench, bus_period_s).map(|pole| self.unstable(bench, bus_period_s, pole))
     }
@@ -102,7 +102,7 @@ impl LoopInUse {
             .find(|pole| !pole.decays())
     }
 
-    /// The bus updates unevenly, so a loop needs room for about one more of its periods.
+    /// A warning if the delay margin is under one period of the bus, which updates unevenly.
     fn slow_bus_warning(&self, bench: &Bench, bus_period_s: f64) -> Option<String> {
         if bus_period_s <= bench.period_s() {
             return None;

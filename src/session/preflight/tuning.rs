@@ -9,6 +9,7 @@ use crate::controller::scenario::StepReader;
 use crate::settings::{Bench, ChosenGains, LqrWeights, Problem, Settings};
 use crate::signals::Pid;
 
+/// Every loop of a bench.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Tuning {
     /// The time between two commands to the same leg that was allowed for; zero on the twin.
@@ -16,6 +17,7 @@ pub struct Tuning {
     pub loops: Vec<LoopReport>,
 }
 
+/// One loop, with its gains, poles and margins.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct LoopReport {
     /// The setting that overrides the designed gains.
@@ -35,6 +37,7 @@ pub struct LoopReport {
     pub refusal: Option<Problem>,
 }
 
+/// One loop's gains.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum LoopGains {
@@ -47,7 +50,7 @@ pub enum LoopGains {
     },
 }
 
-/// For the gains and the orbit that the scenario ends with, over all its tether lengths.
+/// The tuning for the gains and the orbit that the scenario ends with, over all its tether lengths.
 pub fn tuning(settings: &Settings, bus_period_s: f64) -> Result<Tuning, Problem> {
     let bench = &settings.bench;
     let (mut chosen, mut mean_motion_rad_s, mut lengths_m) =
