@@ -8,12 +8,14 @@
 //! ```
 
 mod binary;
+mod daemon;
 mod lab;
 mod process;
 mod table;
 mod waiting;
 
 pub use binary::{binary, repository};
+pub use daemon::Daemon;
 pub use lab::Lab;
 pub use process::{Finished, Process};
 pub use rustix::process::Signal;

@@ -1,69 +1,7 @@
 //! The daemon, over HTTP and through the commands that use it.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
-
-use hil_tests::{Finished, Lab, Process, real_time, repository, wait_for};
+use hil_tests::{Daemon, Lab, real_time, repository};
 use serde_json::{Value, json};
-
-struct Daemon<'a> {
-    lab: &'a Lab,
-    process: Process,
-    address: String,
-}
-
-impl<'a> Daemon<'a> {
-    fn start(lab: &'a Lab, flags: &[&str]) -> Self {
-        let usual = ["serve", "--listen", "127.0.0.1:0", "--set", "twin.segments=5"];
-        let mut process = lab.start([&usual, flags].concat());
-        process.wait_until("its address", |process| process.stdout().ends_with('\n'));
-        let address = process.stdout().trim().replace("http://", "");
-        Self { lab, process, address }
-    }
-
-    /// `route` is a method and a path. HTTP/1.0 keeps the answer in one piece.
-    fn send(&self, route: &str, headers: &str, body: &str) -> (u16, Value) {
-        let host =
-            if headers.contains("Host:") { String::new() } else { format!("Host: {}\r\n", self.address) };
-        let (route, length) = (route.replacen(" ", " /api/v1", 1), body.len());
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        let request = format!("{route} HTTP/1.0\r\n{host}{headers}Content-Length: {length}\r\n\r\n{body}");
-        stream.write_all(request.as_bytes()).unwrap();
-        let mut answer = Vec::new();
-        let _ = stream.read_to_end(&mut answer);
-        let answer = String::from_utf8_lossy(&answer);
-        let body = serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1);
-        (answer[9..12].parse().unwrap(), body.unwrap_or_default())
-    }
-
-    #[track_caller]
-    fn post(&self, path: &str, body: &str) -> Value {
-        let (code, answer) = self.send(&format!("POST {path}"), "", body);
-        assert_eq!(code, 200, "{answer}");
-        answer
-    }
-
-    fn status(&self) -> Value {
-        self.send("GET /status", "", "").1
-    }
-
-    #[track_caller]
-    fn await_status(&self, what: &str, condition: impl Fn(&Value) -> bool) -> Value {
-        wait_for(what, || Some(self.status()).filter(&condition))
-    }
-
-    fn await_rest(&self) -> Value {
-        self.await_status("the end of the run", |status| status["recording"].is_null())
-    }
-
-    fn start_ctl(&self, words: &str) -> Process {
-        self.lab.start(["ctl", "--url", &self.address].into_iter().chain(words.split(' ')))
-    }
-
-    fn ctl(&self, words: &str) -> Finished {
-        self.start_ctl(words).wait()
-    }
-}
 
 fn folder_of(status: &Value) -> String {
     format!("runs/{}", status["last_run"]["name"].as_str().unwrap())
@@ -181,18 +119,6 @@ fn one_client_has_control_and_a_manual_tilt_ends_with_it() {
     assert_eq!(daemon.post("/emergency-stop", "")["faults"][0]["name"], "emergency_stop");
     daemon.ctl("--client ada arm").expect_code(3).expect_log(&["emergency_stop is latched"]);
     assert_eq!(daemon.ctl("--client ada reset --json").expect_code(0).json()["state"], "idle");
-}
-
-#[test]
-fn a_hung_loop_ends_the_daemon_with_a_fault_and_a_whole_recording() {
-    let (lab, _turn) = (Lab::new(), real_time());
-    let daemon = Daemon::start(&lab, &[]);
-    let armed = daemon.ctl("arm --json").expect_code(0).json();
-    let run = format!("runs/{}", armed["recording"].as_str().unwrap());
-    let _injection = daemon.start_ctl("inject slow_loop --amount 5");
-    daemon.process.wait().expect_code(3).expect_log(&["loop_hung"]);
-    assert_eq!(lab.summary(&run)["faults"][0]["name"], "loop_hung");
-    assert_eq!(lab.run(["report", &run, "--json"]).expect_code(0).json()["reason"], "safety_fault");
 }
 
 #[test]

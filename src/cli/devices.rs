@@ -1,16 +1,16 @@
-//! What the commands that reach the devices with no loop running share.
+//! What the commands that reach the devices share.
 
 use std::path::Path;
 
 use clap::ValueEnum;
 
-use super::Failure;
-use super::options::SettingsOptions;
+use super::{Exit, Failure};
 use crate::plants::Clock;
-use crate::plants::hardware::{Access, BenchState, Hardware, OpenError};
+use crate::plants::hardware::{Access, Hardware, OpenError};
+use crate::session::SessionError;
 use crate::session::runtime::Guard;
 use crate::settings::Loaded;
-use crate::signals::{Device, Fault, PlantKind};
+use crate::signals::Device;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Drive {
@@ -32,35 +32,16 @@ pub fn open(loaded: &Loaded, access: Access) -> Result<Hardware, Failure> {
 }
 
 pub fn failure(loaded: &Loaded, error: OpenError) -> Failure {
-    match error {
-        OpenError::Settings(problem) => loaded.locate(problem).into(),
-        OpenError::State(_) => Failure::bad_input(error),
-        OpenError::Busy { .. } | OpenError::Unreachable { .. } => Failure::fault(error),
-    }
+    SessionError::of_opening(error, loaded).into()
 }
 
-/// The drives, once they have answered or had their chance. It fails under an emergency stop.
-pub fn open_to_move(options: &SettingsOptions) -> Result<Hardware, Failure> {
-    let loaded = options.load(None, PlantKind::Hardware)?;
-    let hardware = open(&loaded, Access::Drives)?;
-    let state = loaded.bench_path.as_deref().map(BenchState::load).transpose().map_err(Failure::bad_input)?;
-    if state.is_some_and(|state| state.faults.contains(Fault::EmergencyStop)) {
-        return Err(Failure::fault("an emergency stop is latched, so nothing moves; run `tiptilt reset`"));
-    }
-    hardware.await_drives();
-    refuse_emergency_stop(&hardware).map(|()| hardware)
-}
-
-pub fn refuse_emergency_stop(hardware: &Hardware) -> Result<(), Failure> {
-    match hardware.interlocks() {
-        Some(inputs) if inputs.emergency_stop => {
-            Err(Failure::fault("the emergency stop is active, so nothing moves; release it first"))
+impl From<SessionError> for Failure {
+    fn from(error: SessionError) -> Self {
+        match error {
+            SessionError::Stopped => Self { exit: Exit::Interrupted, message: error.to_string() },
+            _ if error.is_bad_input() => Self::bad_input(error),
+            _ => Self::fault(error),
         }
-        None if hardware.plan().equipment().inputs => {
-            tracing::warn!("the interlock inputs do not answer, so an emergency stop would go unseen");
-            Ok(())
-        }
-        _ => Ok(()),
     }
 }
 

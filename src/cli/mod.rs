@@ -17,7 +17,7 @@ mod verdict;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use exit::{Exit, Failure};
 
@@ -51,7 +51,7 @@ fn run() -> Exit {
         }
     };
     logging::start(&arguments.logging);
-    arguments.command.run().unwrap_or_else(|failure| {
+    arguments.command.run(Arguments::command).unwrap_or_else(|failure| {
         output::notice(format_args!("error: {}", failure.message));
         failure.exit
     })

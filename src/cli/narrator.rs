@@ -5,7 +5,7 @@ use indicatif::ProgressBar;
 use super::progress;
 use crate::controller::safety::rule;
 use crate::session::Plan;
-use crate::session::runtime::{Consumer, Lap};
+use crate::session::runtime::{CycleTiming, Sink};
 use crate::signals::{Entry, Event, Signal, State, Tick};
 
 const REDRAW_INTERVAL_S: f64 = 0.1;
@@ -66,8 +66,8 @@ impl Narrator {
     }
 }
 
-impl Consumer for Narrator {
-    fn consume(&mut self, entry: &Entry, _: Option<Lap>) {
+impl Sink for Narrator {
+    fn consume(&mut self, entry: &Entry, _: Option<CycleTiming>) {
         match entry {
             Entry::Tick(tick) => self.show(tick),
             Entry::Event { event, .. } => match event {

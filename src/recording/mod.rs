@@ -2,6 +2,7 @@
 
 mod csv;
 mod error;
+mod files;
 mod log;
 mod mcap;
 mod open;
@@ -11,12 +12,8 @@ mod series;
 pub use self::csv::{Mapping, Span, export_csv};
 pub use self::mcap::{Condition, Header, Note, RawRequest, Reader, Record, Recorder, is_mcap};
 pub use error::RecordingError;
+pub use files::{RECORDING_FILE, REPORT_FILE, SUMMARY_FILE};
 pub use log::Log;
 pub use open::known_signals;
 pub use run_clock::RunClock;
 pub use series::{Series, difference};
-
-/// The files in a run's folder.
-pub const RECORDING_FILE: &str = "run.mcap";
-pub const SUMMARY_FILE: &str = "summary.json";
-pub const REPORT_FILE: &str = "report.html";

@@ -1,34 +1,39 @@
-//! Preflight and the assembly of a run, for the server and the command line alike.
+//! An open plant and the runs on it, for the command line, the workflows and the daemon alike.
 //!
-//! Settings become a [`Plan`] without any device being opened. A plan opens its [`Station`], listens
-//! to it, plays the scenario and fills a [`Folder`].
+//! Settings become a [`Plan`] without any device being opened. A [`Session`] opens the plant, keeps a loop on
+//! it, and arms, runs, levels, resets and tares it. Each run ends in a verdict and fills a [`Folder`].
 
-mod attendance;
+mod bench_session;
+mod disk_latch;
 mod error;
+mod fanout;
 mod folder;
-mod latch;
+mod maintenance;
+mod manual;
 mod plan;
+mod plant;
 mod preflight;
 mod readiness;
 pub mod report;
 mod run;
+mod run_writer;
 pub mod runtime;
-mod scribe;
 mod shadow;
-mod station;
-mod survey;
 pub mod verdict;
+mod verdict_sink;
 
-pub use attendance::Attendance;
-pub use error::RunError;
+pub use bench_session::{Environment, Session};
+pub use error::{SessionError, explain};
 pub use folder::{Folder, file_name_for};
-pub use latch::DiskLatch;
-pub use plan::{Options, Plan};
+pub use maintenance::Cleared;
+pub use manual::open_to_jog;
+pub use plan::Plan;
+pub use plant::{Options, expected_conditions};
 pub use preflight::{
     Approved, Conditions, LoopGains, LoopReport, Planner, Tuning, preflight, recheck, timed_injections,
     tuning,
 };
-pub use run::Run;
+pub use readiness::Measured;
+pub use run::run;
 pub use shadow::Shadow;
-pub use station::{OpenPlant, Station, expected_conditions};
-pub use survey::Survey;
+pub use verdict_sink::{Run, RunOptions};

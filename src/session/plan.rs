@@ -1,35 +1,11 @@
 //! A scenario that has passed every check that needs no device.
 
-use std::path::Path;
-
-use super::station::expected_conditions;
 use super::verdict::Judge;
-use super::{Approved, Attendance, Conditions, DiskLatch, RunError, preflight};
-use crate::plants::hardware::{BenchState, StateError};
+use super::{Approved, Conditions, Options, SessionError, expected_conditions, preflight};
+use crate::plants::hardware::StateFile;
 use crate::recording::Header;
 use crate::settings::{Loaded, Problem, Settings};
 use crate::signals::{FaultSet, PlantKind};
-
-#[derive(Debug, Clone, Copy)]
-pub struct Options {
-    pub plant: PlantKind,
-    pub seed: u64,
-    /// Pace the twin by the clock, as the other plants always are.
-    pub real_time: bool,
-    pub allow_unstable: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { plant: PlantKind::Twin, seed: 1, real_time: false, allow_unstable: false }
-    }
-}
-
-impl Options {
-    pub fn is_real_time(&self) -> bool {
-        self.real_time || self.plant != PlantKind::Twin
-    }
-}
 
 /// Settings that are fit for a plant. They need not have a scenario.
 #[derive(Clone)]
@@ -39,16 +15,21 @@ pub struct Plan {
     pub options: Options,
     pub conditions: Conditions,
     pub approved: Approved,
-    pub attendance: Attendance,
+    /// On hardware, where its state is kept.
+    pub state_file: StateFile,
 }
 
 impl Plan {
-    pub fn new(mut loaded: Loaded, options: Options) -> Result<Self, RunError> {
-        remembered(&loaded, options)?.apply(&mut loaded.settings.bench);
+    pub fn new(mut loaded: Loaded, options: Options) -> Result<Self, SessionError> {
+        let state_file = match options.plant {
+            PlantKind::Hardware => StateFile::of(&loaded.settings.bench, loaded.bench_path.as_deref()),
+            PlantKind::Twin | PlantKind::Emulator => StateFile::default(),
+        };
+        state_file.load()?.apply(&mut loaded.settings.bench);
         let (conditions, approved) = expected_conditions(&loaded, options)
             .and_then(|conditions| Ok((conditions, preflight(&loaded.settings, &conditions)?)))
             .map_err(|problem| loaded.locate(problem))?;
-        Ok(Self { loaded, options, conditions, approved, attendance: Attendance::default() })
+        Ok(Self { loaded, options, conditions, approved, state_file })
     }
 
     pub fn settings(&self) -> &Settings {
@@ -56,13 +37,8 @@ impl Plan {
     }
 
     /// The faults that earlier runs on this hardware have left on disk, as of now.
-    pub fn latched(&self) -> Result<FaultSet, RunError> {
-        Ok(remembered(&self.loaded, self.options)?.faults)
-    }
-
-    /// For real hardware only.
-    pub fn disk_latch(&self) -> Option<DiskLatch> {
-        real_bench_path(&self.loaded, self.options).map(DiskLatch::new)
+    pub fn latched(&self) -> Result<FaultSet, SessionError> {
+        Ok(self.state_file.load()?.faults)
     }
 
     /// For a run that starts now.
@@ -80,7 +56,7 @@ impl Plan {
     }
 
     /// Refuses settings that make no whole scenario, and reads the checks' baselines.
-    pub fn judge(&self) -> Result<Judge, RunError> {
+    pub fn judge(&self) -> Result<Judge, SessionError> {
         let judge = match self.settings().scenario.duration_s {
             Some(_) => Judge::new(self.settings(), &self.approved.signals),
             None => {
@@ -89,12 +65,4 @@ impl Plan {
         };
         Ok(judge.map_err(|problem| self.loaded.locate(problem))?)
     }
-}
-
-fn real_bench_path(loaded: &Loaded, options: Options) -> Option<&Path> {
-    loaded.bench_path.as_deref().filter(|_| options.plant == PlantKind::Hardware)
-}
-
-fn remembered(loaded: &Loaded, options: Options) -> Result<BenchState, StateError> {
-    real_bench_path(loaded, options).map_or_else(|| Ok(BenchState::default()), BenchState::load)
 }

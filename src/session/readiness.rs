@@ -1,105 +1,98 @@
-//! From a plan to an open bench that is fit to arm.
+//! Listens to a bench before arming it: whether it is ready, and how fast its devices really are.
 
-use super::runtime::Interrupts;
-use super::survey::Survey;
-use super::verdict::Ending;
-use super::{Conditions, Plan, RunError, Station, recheck};
-use crate::plants::hardware::OpenError;
-use crate::settings::Problem;
-use crate::signals::{Blocker, FaultSet, Plant};
+use super::runtime::{Snapshot, StopCount};
+use super::{Conditions, Plan, Session, SessionError};
+use crate::controller::scenario::{ARM_WITHIN_S, Cues};
+use crate::settings::Bench;
+use crate::signals::{Blocker, Device, Request};
 
+/// Enough for a rate.
+const MIN_MESSAGES: f64 = 8.0;
+const MIN_LISTENING_S: f64 = 0.5;
+/// A measured rate this near the described one is the same rate, seen through jitter.
+const SAME_RATE_SHARE: f64 = 0.85;
 /// A bus this much slower than planned is worth a word.
 const NOTABLY_SLOWER: f64 = 1.5;
 
-/// A run that is over before it began.
-pub struct Refusal {
-    pub ending: Ending,
-    pub faults: FaultSet,
+/// A plan's bench and bus, at the rates that were measured.
+#[derive(Clone)]
+pub struct Measured {
+    pub bench: Bench,
+    pub conditions: Conditions,
+    /// Each rate that is lower than the plan's, in words.
+    pub warnings: Vec<String>,
 }
 
-impl From<Ending> for Refusal {
-    fn from(ending: Ending) -> Self {
-        Self { ending, faults: FaultSet::NONE }
+impl Session {
+    /// Fails unless the idle bench could be armed now. It waits a while for a silent device.
+    pub fn require_ready(&mut self, stops_seen: StopCount) -> Result<(), SessionError> {
+        self.await_rest()?;
+        self.check_latch()?;
+        self.listen(stops_seen)?;
+        self.cell().read(|snapshot| match snapshot.tick.status.blocker {
+            Some(blocker) => {
+                Err(SessionError::NotReady { blocker, is_latched: !snapshot.latched.is_empty() })
+            }
+            None => Ok(()),
+        })
     }
-}
 
-impl Plan {
-    /// Opens the plant unless `open` is one already. If it has wires, waits until every device is
-    /// heard, and checks the gains again with the rates that were measured. Moves nothing.
-    pub fn get_ready(
-        &self,
-        open: Option<Station>,
-        interrupts: &Interrupts,
-    ) -> Result<Result<Station, Refusal>, RunError> {
-        let faults = self.latched()?;
-        if !faults.is_empty() {
-            let names: Vec<_> = faults.iter().map(|fault| fault.to_string()).collect();
-            let message = format!(
-                "{} is latched from an earlier run; mend the cause, then run `tiptilt reset`",
-                names.join(" with ")
-            );
-            return Ok(Err(Refusal { ending: Ending::Latched(message), faults }));
+    /// Fails if a fault could not be latched on disk. Takes over any that is there.
+    pub(super) fn check_latch(&mut self) -> Result<(), SessionError> {
+        let Some(latch) = &self.latch else { return Ok(()) };
+        let (on_disk, known) = (latch.check()?, self.cell().read(|snapshot| snapshot.latched));
+        let mut unknown = on_disk.iter().filter(|fault| !known.contains(*fault));
+        unknown.try_for_each(|fault| self.cue(Cues::asking([Request::Raise(fault)]), None))
+    }
+
+    /// Waits until every device has been heard for long enough to tell its rate.
+    pub(super) fn listen(&mut self, stops_seen: StopCount) -> Result<(), SessionError> {
+        let (interrupts, has_wires) = (self.environment.interrupts.clone(), self.drivers.is_some());
+        self.wait_until(ARM_WITHIN_S, |snapshot| {
+            let is_silent = matches!(snapshot.tick.status.blocker, Some(Blocker::Silent(_)));
+            interrupts.has_stopped_since(stops_seen) || !is_silent && (!has_wires || knows_rates(snapshot))
+        });
+        match self.cell().read(|snapshot| snapshot.is_broken) {
+            true => Err(SessionError::Broken),
+            false if interrupts.has_stopped_since(stops_seen) => Err(SessionError::Stopped),
+            false => Ok(()),
         }
-        match open.map_or_else(|| Station::open(&self.loaded, self.options), Ok) {
-            Ok(station) if station.plant.wires().is_none() => Ok(Ok(station)),
-            Ok(station) => self.survey(station, interrupts),
-            Err(OpenError::Settings(problem)) => Err(self.loaded.locate(problem).into()),
-            Err(OpenError::State(error)) => Err(error.into()),
-            Err(error @ OpenError::Busy { .. }) => Ok(Err(Ending::BenchBusy(error.to_string()).into())),
-            Err(error @ OpenError::Unreachable { .. }) => {
-                Ok(Err(Ending::DeviceUnreachable(error.to_string()).into()))
+    }
+
+    /// The twin's rates are the plan's own.
+    pub fn measure(&self, plan: &Plan) -> Measured {
+        let (mut bench, mut conditions, mut warnings) =
+            (plan.settings().bench.clone(), plan.conditions, Vec::new());
+        let Some(drivers) = &self.drivers else { return Measured { bench, conditions, warnings } };
+        // The cycle takes only the newest pose, so it cannot see a camera that is faster than itself.
+        let (loop_hz, health) =
+            (self.bench.timing.rate_hz, self.cell().read(|snapshot| snapshot.tick.status.health));
+        for (device, described_hz) in [
+            (Device::Camera, &mut bench.camera.model.rate_hz),
+            (Device::LoadCell, &mut bench.load_cell.model.rate_hz),
+        ] {
+            let measured_hz = health[device as usize].map_or(0.0, |health| health.rate_hz);
+            if measured_hz > 0.0 && measured_hz < SAME_RATE_SHARE * described_hz.min(loop_hz) {
+                warnings.push(format!(
+                    "{device} was measured at {measured_hz:.1} Hz, and {device}.rate_hz is {described_hz}"
+                ));
+                *described_hz = measured_hz;
             }
         }
-    }
-
-    fn survey(
-        &self,
-        station: Station,
-        interrupts: &Interrupts,
-    ) -> Result<Result<Station, Refusal>, RunError> {
-        let (station, survey) = Survey::take(station, &self.settings().bench, interrupts)?;
-        let faults = survey.status.faults;
-        let ending = match (station, survey.status.blocker) {
-            (None, _) => Ending::Completed,
-            (Some(_), _) if interrupts.stop_requested() => Ending::Interrupted("before arming".to_owned()),
-            (Some(station), Some(blocker @ Blocker::Silent(_))) => {
-                never_armed(blocker, Some(&*station.plant))
-            }
-            (Some(_), _) if !faults.is_empty() => Ending::Completed,
-            (Some(station), _) => {
-                self.recheck(&station, &survey).map_err(|problem| self.loaded.locate(problem))?;
-                return Ok(Ok(station));
-            }
-        };
-        Ok(Err(Refusal { ending, faults }))
-    }
-
-    fn recheck(&self, station: &Station, survey: &Survey) -> Result<(), Problem> {
-        let mut measured = self.settings().clone();
-        let mut findings = survey.correct(&mut measured.bench);
-        let planned_s = self.conditions.bus_period_s;
-        let bus_period_s =
-            station.plant.wires().map_or(planned_s, |wires| wires.measured_bus_period_s().max(planned_s));
-        if bus_period_s > (NOTABLY_SLOWER * planned_s).max(measured.bench.period_s()) {
-            findings.push(format!(
-                "the bus was measured at {:.0} Hz, and {:.0} Hz was planned",
-                1.0 / bus_period_s,
-                1.0 / planned_s
+        let planned_s = conditions.bus_period_s;
+        conditions.bus_period_s = drivers.bus_period_s().max(planned_s);
+        if conditions.bus_period_s > (NOTABLY_SLOWER * planned_s).max(bench.period_s()) {
+            let [measured_hz, planned_hz] = [conditions.bus_period_s, planned_s].map(f64::recip);
+            warnings.push(format!(
+                "the bus was measured at {measured_hz:.0} Hz, and {planned_hz:.0} Hz was planned"
             ));
         }
-        findings.iter().for_each(|finding| tracing::warn!("{finding}"));
-        recheck(&measured, &self.approved, &Conditions { bus_period_s, ..self.conditions })
+        Measured { bench, conditions, warnings }
     }
 }
 
-pub(super) fn never_armed(blocker: Blocker, plant: Option<&dyn Plant>) -> Ending {
-    match blocker {
-        Blocker::Silent(device) => {
-            Ending::DeviceUnreachable(match plant.and_then(|plant| plant.diagnose(device)) {
-                Some(why) => format!("nothing usable comes from {device}: {why}"),
-                None => blocker.to_string(),
-            })
-        }
-        _ => Ending::NeverArmed(blocker),
-    }
+fn knows_rates(snapshot: &Snapshot) -> bool {
+    let elapsed_s = snapshot.tick.clock_s - snapshot.task_began_s;
+    let mut heard = snapshot.tick.status.health.iter().flatten().filter(|health| health.ok);
+    elapsed_s >= MIN_LISTENING_S && heard.all(|health| health.rate_hz * elapsed_s >= MIN_MESSAGES)
 }

@@ -1,194 +1,241 @@
-//! Plays a plan's scenario on a plant, and gives the verdict.
+//! Arms a session for an operator or a scenario, and gives the run its verdict.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::latch::DiskLatch;
-use super::readiness::{Refusal, never_armed};
-use super::runtime::{Consumer, Finished, Interrupts, Lap, Rig, run_in_lockstep, run_in_real_time};
-use super::scribe::Scribe;
-use super::verdict::{Ending, Judge, Reason, Summary};
-use super::{Folder, OpenPlant, Plan, RunError, Shadow, Station};
-use crate::controller::cycle::Cycle;
-use crate::controller::scenario;
-use crate::controller::scenario::{Director, Sequencer};
-use crate::plants::Clock;
-use crate::recording::{Header, RecordingError};
-use crate::signals::{Entry, Event, Fault, Outcome, Plant, PlantKind, Timing};
+use super::bench_session::OpenRun;
+use super::runtime::{RunLog, StopCount};
+use super::verdict::{Judge, RunEnd};
+use super::verdict_sink::VerdictSink;
+use super::{Environment, Folder, Plan, Run, RunOptions, Session, SessionError, recheck};
+use crate::controller::scenario::{Cues, Ending, Script, Sequencer};
+use crate::plants::hardware::{OpenError, locked};
+use crate::recording::Note;
+use crate::settings::Settings;
+use crate::signals::{Blocker, DriveError, Fault, FaultSet, PlantKind, Request};
 
-type OpenRig<D> = Rig<dyn OpenPlant, D>;
-
-pub struct Run {
-    pub summary: Summary,
-    pub dir: PathBuf,
-    /// Whether the recording, the summary and the report all reached the disk.
-    pub saved: Result<(), RecordingError>,
+/// Plays a plan's scenario to its end. A bench that is latched, busy or out of reach gets a verdict too.
+///
+/// `session` lets runs share one open bench. If it is empty, the plant is opened into it.
+pub fn run(
+    plan: &Plan,
+    session: &mut Option<Session>,
+    environment: &Environment,
+    options: RunOptions,
+) -> Result<Run, SessionError> {
+    options.folder.iter().try_for_each(Folder::check_free)?;
+    let (judge, stops_seen, latched) = (plan.judge()?, environment.interrupts.stops(), plan.latched()?);
+    let refuse = |judge, options, end| Ok(VerdictSink::create(plan, judge, options)?.conclude(end));
+    if !latched.is_empty() {
+        return refuse(judge, options, latched_earlier(latched));
+    }
+    let session = match session.take().map_or_else(|| Session::open(plan, environment, stops_seen), Ok) {
+        Ok(opened) => session.insert(opened),
+        Err(SessionError::Open(error)) => {
+            let ending =
+                if matches!(error, OpenError::Busy { .. }) { Ending::Busy } else { Ending::Unreachable };
+            return refuse(judge, options, RunEnd::refused(ending, error));
+        }
+        Err(error) => return Err(error),
+    };
+    session.start_scenario(plan, judge, options, stops_seen)?;
+    session.finish()
 }
 
-impl Plan {
-    /// Runs the scenario and fills a folder. `watchers` get every entry, and must not block.
+fn latched_earlier(faults: FaultSet) -> RunEnd {
+    let names: Vec<_> = faults.iter().map(|fault| fault.to_string()).collect();
+    let names = names.join(" with ");
+    let why =
+        format_args!("{names} is latched from an earlier run; mend the cause, then run `tiptilt reset`");
+    let mut end = RunEnd::refused(Ending::Latched, why);
+    faults.iter().for_each(|fault| end.log.raise(fault, None));
+    end
+}
+
+impl Session {
+    /// Begins a plan's scenario, and returns the run's folder. [`Self::finish`] must follow.
     ///
-    /// `station` lets runs share one open bench. If it is empty, the plant is opened; afterwards it
-    /// holds the plant if that is real hardware and the loop did not break down.
-    pub fn run(
-        &self,
-        station: &mut Option<Station>,
-        folder: &Folder,
-        interrupts: &Interrupts,
-        watchers: &mut [&mut dyn Consumer],
-    ) -> Result<Run, RunError> {
-        folder.check_free()?;
-        let judge = self.judge()?;
-        let ready = self.get_ready(station.take(), interrupts)?;
-        let header = self.header();
-        let dir = folder.claim(&header.scenario, header.plant)?;
-        let mut scribe =
-            Scribe::create(&dir, &header, self.options.is_real_time())?.attended(&self.attendance);
-
-        let mut consumers: Vec<&mut dyn Consumer> =
-            watchers.iter_mut().map(|watcher| &mut **watcher as _).collect();
-        consumers.push(&mut scribe);
-        let (summary, used) = self.perform(ready, judge, &header, interrupts, consumers)?;
-        *station = used.filter(|_| self.options.plant == PlantKind::Hardware);
-        Ok(Run { saved: scribe.finish(&header, &summary), summary, dir })
-    }
-
-    /// Records what the rig's own director does, in real time, until the bench has stopped. The rig comes
-    /// back unless the loop broke down. `ending` tells why the director was done.
-    pub fn run_directed<D: Director + 'static>(
-        &self,
-        (rig, clock): (OpenRig<D>, Clock),
-        dir: &Path,
-        interrupts: &Interrupts,
-        watcher: &mut dyn Consumer,
-        ending: impl FnOnce(&Finished<dyn OpenPlant, D>) -> Ending,
-    ) -> Result<(Run, Option<OpenRig<D>>), RunError> {
-        let header = self.header();
-        let judge =
-            Judge::new(self.settings(), &header.signals).map_err(|problem| self.loaded.locate(problem))?;
-        let mut witness = Witness { judge, latch: self.disk_latch(), stopped_level: true };
-        let mut scribe = Scribe::create(dir, &header, true)?.attended(&self.attendance);
-        let mut shadow = Shadow::new(&header.settings.bench, &header.signals);
-        let consumers: &mut [&mut dyn Consumer] = &mut [&mut shadow, watcher, &mut witness, &mut scribe];
-        let finished = run_in_real_time(rig, clock, &self.settings().bench.timing, interrupts, consumers)?;
-        let mut summary = witness.judge.conclude(&header, ending(&finished), finished.timing);
-        witness.doubt_the_stop(finished.settled, &mut summary);
-        Ok((Run { saved: scribe.finish(&header, &summary), summary, dir: dir.to_owned() }, finished.rig))
-    }
-
-    /// Runs the scenario and writes nothing. On the twin, that takes no thread either.
-    pub fn run_unrecorded(
-        &self,
-        interrupts: &Interrupts,
-        watchers: &mut [&mut dyn Consumer],
-    ) -> Result<Summary, RunError> {
-        let judge = self.judge()?;
-        let consumers = watchers.iter_mut().map(|watcher| &mut **watcher as _).collect();
-        Ok(self.perform(self.get_ready(None, interrupts)?, judge, &self.header(), interrupts, consumers)?.0)
-    }
-
-    fn perform(
-        &self,
-        ready: Result<Station, Refusal>,
+    /// With real wires it first listens to the devices, and checks the gains again with the measured rates.
+    pub fn start_scenario(
+        &mut self,
+        plan: &Plan,
         judge: Judge,
-        header: &Header,
-        interrupts: &Interrupts,
-        others: Vec<&mut dyn Consumer>,
-    ) -> Result<(Summary, Option<Station>), RunError> {
-        let mut witness = Witness { judge, latch: self.disk_latch(), stopped_level: true };
-        let mut shadow = Shadow::new(&header.settings.bench, &header.signals);
-        let mut consumers: Vec<&mut dyn Consumer> = vec![&mut shadow, &mut witness];
-        consumers.extend(others.into_iter().map(|consumer| consumer as &mut dyn Consumer));
-        let Station { plant, clock } = match ready {
-            Ok(station) => station,
-            Err(Refusal { ending, faults }) => {
-                for fault in faults.iter() {
-                    let event = Event::FaultRaised { fault, device: None, value: f64::NAN };
-                    let entry = Entry::Event { index: 0, clock_s: 0.0, event };
-                    consumers.iter_mut().for_each(|consumer| consumer.consume(&entry, None));
-                }
-                return Ok((witness.judge.conclude(header, ending, Timing::default()), None));
+        options: RunOptions,
+        stops_seen: StopCount,
+    ) -> Result<PathBuf, SessionError> {
+        self.await_rest()?;
+        let refusal = if self.drivers.is_some() { self.survey(plan, stops_seen)? } else { None };
+        let sink = VerdictSink::create(plan, judge, options)?;
+        Ok(self.launch(
+            plan,
+            sink,
+            plan.approved.script.clone(),
+            OpenRun { is_manual: false, refusal },
+            stops_seen,
+        ))
+    }
+
+    /// Begins an operator's run, in which [`Self::steer`] gives the goals, and returns its folder. The bench is
+    /// armed unless the run is over already. [`Self::finish`] must follow.
+    pub fn arm(
+        &mut self,
+        plan: &Plan,
+        options: RunOptions,
+        stops_seen: StopCount,
+    ) -> Result<PathBuf, SessionError> {
+        self.require_ready(stops_seen)?;
+        let judge = Judge::new(plan.settings(), &plan.approved.signals)
+            .map_err(|problem| plan.loaded.locate(problem))?;
+        let sink = VerdictSink::create(plan, judge, options)?;
+        let script = Script { duration_s: f64::INFINITY, ..plan.approved.script.clone() };
+        let dir = self.launch(plan, sink, script, OpenRun { is_manual: true, refusal: None }, stops_seen);
+        self.control.wait_until(|snapshot| snapshot.log.has_armed || !snapshot.is_in_run);
+        Ok(dir)
+    }
+
+    /// Hands an operator's requests to the armed cycle.
+    pub fn steer(&mut self, requests: Vec<Request>, stops_seen: StopCount) -> Result<(), SessionError> {
+        self.cue(Cues::asking(requests), Some(stops_seen))?;
+        self.cell()
+            .read(|snapshot| snapshot.tick.status.state.is_armed())
+            .then_some(())
+            .ok_or(SessionError::NotArmed)
+    }
+
+    /// Writes a note into the present run.
+    pub fn note(&self, text: String) -> Result<(), SessionError> {
+        let clock_s = self.cell().read(|snapshot| snapshot.tick.clock_s);
+        locked(&self.fanout)
+            .run
+            .as_ref()
+            .map(|run| run.note(Note { clock_s, text }))
+            .ok_or(SessionError::NotRecording)
+    }
+
+    fn survey(&mut self, plan: &Plan, stops_seen: StopCount) -> Result<Option<RunEnd>, SessionError> {
+        if !self.cell().read(|snapshot| snapshot.has_task)
+            || self.bench.timing != plan.settings().bench.timing
+        {
+            self.idle(plan)?;
+        }
+        self.check_latch()?;
+        let listened = self.listen(stops_seen);
+        let snapshot = self.snapshot();
+        let ending = match (listened, snapshot.tick.status.blocker) {
+            _ if !snapshot.latched.is_empty() => Ending::Faulted,
+            (Err(_), _) => Ending::Stopped,
+            (_, Some(blocker @ Blocker::Silent(_))) => Ending::NeverArmed(blocker),
+            _ => {
+                let measured = self.measure(plan);
+                measured.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+                let settings = Settings { bench: measured.bench, ..plan.settings().clone() };
+                recheck(&settings, &plan.approved, &measured.conditions)
+                    .map_err(|problem| plan.loaded.locate(problem))?;
+                return Ok(None);
             }
         };
-
-        let bench = &self.settings().bench;
-        let director = Sequencer::new(self.approved.script.clone()).tared(self.attendance.tare_n);
-        let rig =
-            Rig { cycle: Cycle::new(bench, plant.equipment(), self.approved.gains.safety), plant, director };
-        let finished = if self.options.is_real_time() {
-            run_in_real_time(rig, clock, &bench.timing, interrupts, &mut consumers)?
-        } else {
-            run_in_lockstep(rig, bench.timing.rate_hz, interrupts, &mut consumers)
-        };
-        let mut summary = witness.judge.conclude(header, ending_of(&finished), finished.timing);
-        witness.doubt_the_stop(finished.settled, &mut summary);
-        Ok((summary, finished.rig.map(|rig| Station { plant: rig.plant, clock })))
-    }
-}
-
-fn ending_of(finished: &Finished<dyn OpenPlant, Sequencer>) -> Ending {
-    use scenario::Ending::*;
-    // After a breakdown, the judge has the fault.
-    let Some(rig) = &finished.rig else { return Ending::Completed };
-    match rig.director.ending() {
-        _ if finished.interrupted => Ending::Interrupted("interrupted".to_owned()),
-        Completed | Faulted => Ending::Completed,
-        NeverArmed(blocker) => never_armed(blocker, Some(&*rig.plant as &dyn Plant)),
-        ending @ Stopped => Ending::Interrupted(ending.to_string()),
-        ending @ (PrepareTimedOut { .. } | WaitTimedOut { .. } | OutOfTime { .. }) => {
-            Ending::TimedOut(ending.to_string())
-        }
-    }
-}
-
-impl Consumer for Option<Shadow> {
-    fn amend(&mut self, entry: &mut Entry) {
-        self.iter_mut().for_each(|shadow| shadow.observe(entry));
+        Ok(Some(self.never_began(ending)))
     }
 
-    fn consume(&mut self, _: &Entry, _: Option<Lap>) {}
-}
-
-/// Follows a run for its verdict.
-struct Witness {
-    judge: Judge,
-    latch: Option<DiskLatch>,
-    stopped_level: bool,
-}
-
-impl Witness {
-    /// A stop that the drives did not confirm is a fault, unless the scenario itself broke them.
-    fn doubt_the_stop(&mut self, settled: Result<(), String>, summary: &mut Summary) {
-        let why = match settled {
-            Err(why) => why,
-            Ok(()) if !self.stopped_level => "a leg did not report that it is level".to_owned(),
-            Ok(()) => return,
-        };
-        if summary.plant != PlantKind::Hardware && summary.faults.iter().any(|fault| fault.expected) {
-            return tracing::debug!("after the expected fault, the stop was not confirmed: {why}");
+    fn never_began(&self, ending: Ending) -> RunEnd {
+        let (snapshot, mut log) = (self.snapshot(), RunLog::default());
+        snapshot.latched.iter().for_each(|fault| log.raise(fault, snapshot.device_of(fault)));
+        if self.environment.interrupts.stops().emergency != snapshot.stops.emergency {
+            log.raise(Fault::EmergencyStop, None);
         }
-        tracing::error!("THE TABLE MAY NOT BE LEVEL: {why}; look at it now, and try `tiptilt level`");
-        if let Some(latch) = self.latch.as_mut().filter(|_| summary.faults.is_empty()) {
-            latch.latch(Fault::DriveSilent);
-        }
-        summary.warnings.push("the table may not be level; look at it, and try `tiptilt level`".to_owned());
-        let doubt = format!("the safe stop was not confirmed: {why}");
-        if summary.outcome == Outcome::Fault {
-            summary.message = summary.message.take().map(|cause| format!("{cause}; then {doubt}"));
-        } else {
-            (summary.outcome, summary.reason, summary.message) =
-                (Outcome::Fault, Some(Reason::DeviceUnreachable), Some(doubt));
-        }
+        log.ending = Some(ending);
+        RunEnd { detail: (ending == Ending::Stopped).then(|| "before arming".into()), ..RunEnd::of(log) }
     }
-}
 
-impl Consumer for Witness {
-    fn consume(&mut self, entry: &Entry, lap: Option<Lap>) {
-        self.judge.observe(entry);
-        if let Entry::Event { event: Event::Stopped { level }, .. } = entry {
-            self.stopped_level = *level;
+    fn launch(
+        &mut self,
+        plan: &Plan,
+        sink: Box<VerdictSink>,
+        script: Script,
+        mut open: OpenRun,
+        stops_seen: StopCount,
+    ) -> PathBuf {
+        let dir = sink.dir.clone();
+        locked(&self.fanout).run = Some(sink);
+        if open.refusal.is_none() {
+            let (gains, director) = (script.gains.clone(), Box::new(Sequencer::new(script)));
+            if self
+                .begin(
+                    &plan.settings().bench,
+                    &gains,
+                    &plan.approved.signals,
+                    Some(director),
+                    Some(stops_seen),
+                )
+                .is_err()
+            {
+                // The stop may have been an emergency stop, which the verdict must name.
+                let _ = self.await_rest();
+                open.refusal = Some(self.never_began(Ending::Stopped));
+            }
         }
-        if let Some(latch) = &mut self.latch {
-            latch.consume(entry, lap);
+        self.open_run = Some(open);
+        dir
+    }
+
+    /// Waits until the run has ended and the bench has stopped, then until the disk has the run.
+    pub fn finish(&mut self) -> Result<Run, SessionError> {
+        let OpenRun { is_manual, refusal } = self.open_run.take().ok_or(SessionError::NotRecording)?;
+        self.control.wait_until(|snapshot| !snapshot.is_in_run);
+        let mut end = refusal.unwrap_or_else(|| self.confirm_stop());
+        self.control.flush();
+        let mut sink = locked(&self.fanout).run.take().ok_or(SessionError::NotRecording)?;
+
+        let is_exiting = self.environment.interrupts.stop_requested();
+        match end.log.ending {
+            Some(Ending::Stopped) if is_manual && is_exiting => {
+                end.detail = Some("the daemon was shut down".into())
+            }
+            Some(Ending::Stopped) if is_manual && end.log.has_armed => {
+                end.log.ending = Some(Ending::Completed)
+            }
+            Some(Ending::NeverArmed(Blocker::Silent(device))) => {
+                let why = self.drivers.as_ref().and_then(|drivers| drivers.diagnose(device));
+                end.detail = why.map(|why| format!("nothing usable comes from {device}: {why}"));
+            }
+            _ => {}
+        }
+        end.tare_n = self.tare_n;
+        if let Some(mut gap) =
+            self.cell().read(|snapshot| snapshot.gap.notice()).filter(|_| end.log.dropped > 0)
+        {
+            sink.observe(&mut gap, None);
+        }
+        let has_armed = end.log.has_armed;
+        let run = sink.conclude(end);
+        // What the cycle did not live to hear of must keep the next run from arming too.
+        for fault in run.summary.faults.iter().filter(|_| has_armed) {
+            self.latch_now(fault.name);
+        }
+        if let Some(latch) = &self.latch {
+            let _ =
+                latch.sync().inspect_err(|error| tracing::error!("a fault is not latched on disk: {error}"));
+        }
+        Ok(run)
+    }
+
+    /// The engine's account of the run, and whether the drives took its last command.
+    fn confirm_stop(&mut self) -> RunEnd {
+        let has_armed = self.cell().read(|snapshot| snapshot.log.has_armed);
+        let drivers = self.drivers.clone().filter(|_| has_armed);
+        let acknowledged = drivers.as_ref().map_or(Ok(()), |drivers| drivers.await_acknowledgement());
+        let snapshot = self.snapshot();
+        let is_level = !has_armed || snapshot.log.stopped_level != Some(false);
+        let stopped = acknowledged.and(is_level.then_some(()).ok_or(DriveError::NotLevel));
+        if stopped.is_err() && snapshot.latched.is_empty() && self.kind == PlantKind::Hardware {
+            self.latch_now(Fault::DriveSilent);
+        }
+        let saved = drivers.map_or(Ok(()), |drivers| drivers.save_positions());
+        RunEnd { unconfirmed_stop: stopped.and(saved).err(), ..RunEnd::of(snapshot.log) }
+    }
+
+    fn latch_now(&mut self, fault: Fault) {
+        if !self.cell().read(|snapshot| snapshot.latched.contains(fault)) {
+            let _ = self.cue(Cues::asking([Request::Raise(fault)]), None);
         }
     }
 }

@@ -55,6 +55,10 @@ impl FaultSet {
         self.0 |= 1 << fault as u32;
     }
 
+    pub fn remove(&mut self, fault: Fault) {
+        self.0 &= !(1 << fault as u32);
+    }
+
     pub fn insert_if(&mut self, condition: bool, fault: Fault) {
         self.0 |= u64::from(condition) << fault as u32;
     }

@@ -39,8 +39,3 @@ pub use shadow::*;
 pub use status::*;
 pub use table::*;
 pub use timing::*;
-
-/// For `skip_serializing_if`.
-pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}

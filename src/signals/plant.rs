@@ -35,7 +35,7 @@ pub enum PlantKind {
     Hardware,
 }
 
-/// A bench, as the loop sees it. The first six methods run on the cycle's thread, so they must
+/// A bench, as the loop sees it. All but [`Self::drivers`] run on the cycle's thread, so they must
 /// not block, lock or allocate.
 pub trait Plant: Send {
     /// Fills the empty `readings` with what has arrived since the last call. A twin first
@@ -57,31 +57,68 @@ pub trait Plant: Send {
     /// Takes effect from now. Real devices ignore it.
     fn inject(&mut self, _injection: &Injection) {}
 
-    /// Where the device was looked for, what was seen there, and what to try.
-    fn diagnose(&self, _device: Device) -> Option<String> {
-        None
-    }
-
-    /// A way to stop the bench from another thread, for when the cycle's thread cannot.
-    fn failsafe(&self) -> Option<Arc<dyn Failsafe>> {
-        None
-    }
-
-    /// Clears the drives' alarms, after an operator's reset. May block briefly.
+    /// Drops the moves that an alarm held back, and a simulated drive's alarm, before an operator's reset.
     fn clear_alarms(&mut self) {}
 
-    /// Waits, for a bounded time, until the drives have acknowledged the last command, and saves
-    /// what must outlive the process. The error names those that did not. The plant stays usable.
-    fn settle(&mut self) -> Result<(), String> {
-        Ok(())
+    /// The device drivers, as other threads reach them. The twin has none.
+    fn drivers(&self) -> Option<Arc<dyn Drivers>> {
+        None
     }
 }
 
-pub trait Failsafe: Send + Sync {
-    /// Halts the spool and levels every leg that can be trusted, ignoring the cycle's commands
-    /// from now on. Legs that were never moved, or were halted by an emergency stop, stay still.
-    /// Blocks for a bounded time; the error names the drives that did not acknowledge.
-    fn level(&self) -> Result<(), String>;
+/// What other threads can do with a plant's drivers while the cycle's thread has the plant.
+pub trait Drivers: Send + Sync {
+    /// Overrides the cycle: halts the spool and levels every leg that can be trusted. Legs that were never
+    /// moved, or were halted by an emergency stop, stay still. Does not block.
+    fn force_level(&self);
+
+    /// Overrides the cycle, and any forced levelling: halts every drive. Does not block.
+    fn force_halt(&self);
+
+    /// Gives the drives back to the cycle.
+    fn end_override(&self);
+
+    /// Clears the drives' own alarms. Blocks for a bounded time.
+    fn clear_alarms(&self);
+
+    /// Waits, for a bounded time, until the drives have acknowledged the last command.
+    fn await_acknowledgement(&self) -> Result<(), DriveError>;
+
+    /// Waits briefly for the drives to come to rest, and saves where they stand. This touches the disk.
+    fn save_positions(&self) -> Result<(), DriveError>;
+
+    /// Where the device was looked for, what was seen there, and what to try.
+    fn diagnose(&self, device: Device) -> Option<String>;
+
+    /// The time between two commands to the same leg, from the transactions timed so far.
+    fn bus_period_s(&self) -> f64;
+}
+
+/// Why the drives did not do what was asked of them.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum DriveError {
+    /// Each drive with its diagnosis.
+    #[error("{}", list_unacknowledged(.0))]
+    Unacknowledged(Vec<(Device, String)>),
+    #[error("a leg did not report that it is level")]
+    NotLevel,
+    #[error("{device} cannot move: {why}")]
+    CannotMove { device: Device, why: String },
+    #[error("{0} did not reach its target; check that it is enabled and free to move")]
+    DidNotArrive(Device),
+    #[error("a leg is still moving; wait until it stands")]
+    StillMoving,
+    #[error("the emergency stop is active")]
+    EmergencyStop,
+    #[error("interrupted")]
+    Interrupted,
+    #[error("{0}")]
+    NotSaved(String),
+}
+
+fn list_unacknowledged(drives: &[(Device, String)]) -> String {
+    let each = drives.iter().map(|(device, why)| format!("{device} did not acknowledge ({why})"));
+    each.collect::<Vec<_>>().join("; ")
 }
 
 /// A simulated bench's real state.

@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
 
-use super::{Pose, Tilt, is_default};
+use super::{Pose, Tilt};
 
 /// A load cell that is faster than this many samples a cycle loses its oldest ones.
 pub const MAX_LOADS_PER_CYCLE: usize = 16;
@@ -81,4 +81,9 @@ pub enum DriveCondition {
 pub struct Interlocks {
     pub emergency_stop: bool,
     pub air_low: bool,
+}
+
+/// For `skip_serializing_if`.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

@@ -37,6 +37,11 @@ pub enum State {
 }
 
 impl State {
+    /// Whether the cycle takes goals.
+    pub fn is_armed(self) -> bool {
+        matches!(self, Self::Armed | Self::Running)
+    }
+
     /// Whether the cycle is commanding the drives.
     pub fn is_live(self) -> bool {
         matches!(self, Self::Armed | Self::Running | Self::Stopping)

@@ -2,7 +2,7 @@
 //!
 //! `CAMPAIGN_SEEDS=0..10000` picks the seeds; a failure names the one that reproduces it.
 
-use std::panic::catch_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
@@ -19,21 +19,25 @@ const DURATION_S: f64 = 14.0;
 
 #[test]
 fn commands_stay_safe_and_faults_are_answered_in_time() {
-    let seeds = std::env::var("CAMPAIGN_SEEDS").unwrap_or("0..400".into());
+    let benches =
+        ["table.lag_s=0.2", "table.lag_s=1.5", "loop.rate_hz=25", "loop.rate_hz=250"].map(bench_with_gains);
+    for_each_seed("0..400", |seed| play(&benches[seed as usize % benches.len()], seed));
+}
+
+/// Plays the seeds that `CAMPAIGN_SEEDS` names, or else the `usual` ones. Returns how many those were.
+pub fn for_each_seed(usual: &str, play: impl Fn(u64) + Sync) -> u64 {
+    let seeds = std::env::var("CAMPAIGN_SEEDS").unwrap_or(usual.into());
     let (first, end) = seeds.split_once("..").unwrap();
-    let benches: Vec<_> = ["table.lag_s=0.2", "table.lag_s=1.5", "loop.rate_hz=25", "loop.rate_hz=250"]
-        .map(bench_with_gains)
-        .into();
-    let failed: Vec<u64> = (first.parse::<u64>().unwrap()..end.parse().unwrap())
-        .into_par_iter()
-        .filter(|seed: &u64| catch_unwind(|| play(&benches[*seed as usize % benches.len()], *seed)).is_err())
-        .collect();
+    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
+    let has_failed = |seed: &u64| catch_unwind(AssertUnwindSafe(|| play(*seed))).is_err();
+    let failed: Vec<u64> = seeds.clone().into_par_iter().filter(has_failed).collect();
     assert!(
         failed.is_empty(),
         "seeds {failed:?} failed; reproduce the first with CAMPAIGN_SEEDS={}..{}",
         failed[0],
         failed[0] + 1
     );
+    seeds.end - seeds.start
 }
 
 fn bench_with_gains(change: &str) -> (Settings, Gains) {
@@ -50,7 +54,7 @@ fn play((settings, gains): &(Settings, Gains), seed: u64) {
     let mut referee = Referee::new(settings);
     let period_s = settings.bench.period_s();
     rig.tick(&[Request::Gains(gains.clone())]);
-    rig.twin.release();
+    rig.twin().release();
     while rig.clock_s() < DURATION_S {
         let eagerness_hz = if rig.last.status.state.is_live() { 0.8 } else { 6.0 };
         let requests: Vec<Request> = random
@@ -61,15 +65,25 @@ fn play((settings, gains): &(Settings, Gains), seed: u64) {
         if rig.last.status.state == State::Running && random.random_bool(0.25 * period_s) {
             let injection = any_injection(&mut random);
             referee.expect(&injection, rig.clock_s());
-            rig.twin.inject(&injection);
+            rig.twin().inject(&injection);
         }
         let garble = random
             .random_bool(0.5 * period_s)
             .then(|| (any_number(&mut random, 1.0), random.random_range(0..5)));
         let before = rig.last.clone();
-        let events = rig.tick_with(&requests, |readings| {
-            garble.into_iter().for_each(|(number, place)| garble_one(readings, number, place))
-        });
+        rig.engine.has_recorder_failed = garble.is_some_and(|(number, place)| place == 4 && number > 0.8);
+        match garble {
+            Some((_, 3)) => {
+                rig.slot += 15;
+                referee.allow_for(15);
+            }
+            Some((number, place)) => {
+                *rig.tampering.lock().unwrap() =
+                    Some(Box::new(move |readings| garble_one(readings, number, place)));
+            }
+            None => {}
+        }
+        let events = rig.tick(&requests);
         referee.judge(&before, &requests, &rig.last, &events);
     }
     assert_eq!(rig.allocations, 0);
@@ -143,8 +157,7 @@ fn garble_one(readings: &mut Readings, number: f64, place: u8) {
             readings.tilt =
                 readings.tilt.map(|_| Stamped { at_s, value: Tilt { roll_rad: f64::NAN, pitch_rad: number } })
         }
-        3 => readings.missed_cycles = 40,
-        _ => readings.recorder_failed = number > 0.8,
+        _ => {}
     }
 }
 
@@ -177,6 +190,13 @@ impl Referee {
             _ => None,
         }
         .map(|within_s| clock_s + within_s + 2.0 * self.period_s);
+    }
+
+    /// Nothing can be answered while cycles are missed.
+    fn allow_for(&mut self, missed_cycles: u32) {
+        for time_s in self.stop_by_s.iter_mut().chain(&mut self.stopping_since_s) {
+            *time_s += f64::from(missed_cycles) * self.period_s;
+        }
     }
 
     fn judge(&mut self, before: &Tick, requests: &[Request], now: &Tick, events: &Events) {

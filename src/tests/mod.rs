@@ -1,6 +1,7 @@
 //! Tests across modules: mostly the cycle closed on the twin, in this process and in lockstep.
 
 mod campaign;
+mod daemon_campaign;
 mod experiments;
 mod faults;
 mod layering;

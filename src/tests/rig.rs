@@ -1,18 +1,18 @@
-//! A cycle and a twin, with nothing between them.
+//! The production engine on a twin, stepped by hand.
 
 use std::io::Write;
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use crate::controller::cycle::Cycle;
 use crate::controller::design::Designer;
-use crate::controller::scenario::{Cues, Director, Ending, Flow, Sequencer};
+use crate::controller::scenario::{Cues, Director, Ending, Sequencer};
 use crate::plants::twin::Twin;
+use crate::session::runtime::{Engine, Instruction, Interrupts, Message, Snapshot, Task};
 use crate::session::{Conditions, preflight};
 use crate::settings;
 use crate::settings::{Settings, Sources};
-use crate::signals::{
-    Equipment, Event, Events, Fault, Plant, PlantKind, Readings, Request, Row, Signal, Tick, Truth,
-};
+use crate::signals::*;
 
 pub const ON_THE_TWIN: Conditions = Conditions {
     plant: PlantKind::Twin,
@@ -34,72 +34,115 @@ pub fn load(scenario: &str, overrides: &[&str]) -> Settings {
     settings::load(&sources, PlantKind::Twin).unwrap_or_else(|error| panic!("{error}")).settings
 }
 
+/// Spoils one cycle's readings, as a driver with a bug might.
+pub type Tampering = Box<dyn Fn(&mut Readings) + Send>;
+
+struct TamperedTwin {
+    twin: Twin,
+    next: Arc<Mutex<Option<Tampering>>>,
+}
+
+impl Plant for TamperedTwin {
+    fn sense(&mut self, clock_s: f64, readings: &mut Readings) {
+        self.twin.sense(clock_s, readings);
+        self.next.lock().unwrap().take().inspect(|tamper| tamper(readings));
+    }
+
+    fn actuate(&mut self, command: &Command) {
+        self.twin.actuate(command);
+    }
+
+    fn equipment(&self) -> Equipment {
+        Equipment::FULL
+    }
+
+    fn truth(&mut self) -> Option<Truth> {
+        self.twin.truth()
+    }
+
+    fn release(&mut self) {
+        self.twin.release();
+    }
+
+    fn inject(&mut self, injection: &Injection) {
+        self.twin.inject(injection);
+    }
+}
+
 pub struct Rig {
-    pub twin: Twin,
+    pub engine: Engine,
     pub last: Tick,
-    /// Made by the cycle, in all its ticks.
+    /// Made in all the engine's steps.
     pub allocations: u64,
-    cycle: Cycle,
+    /// For the next cycle.
+    pub tampering: Arc<Mutex<Option<Tampering>>>,
+    /// Raise it to miss cycles.
+    pub slot: i64,
     rate_hz: f64,
-    index: u64,
 }
 
 impl Rig {
     pub fn new(settings: &Settings, seed: u64) -> Self {
-        Self::on_a_bus(settings, 0.0, seed)
+        let designer = Designer { bench: &settings.bench, bus_period_s: 0.0, mean_motion_rad_s: 0.0 };
+        Self::directed(settings, seed, designer.safety_gains().unwrap(), Requests::new(), None)
     }
 
-    fn on_a_bus(settings: &Settings, bus_period_s: f64, seed: u64) -> Self {
-        let designer = Designer { bench: &settings.bench, bus_period_s, mean_motion_rad_s: 0.0 };
-        let twin = Twin::new(&settings.bench, &settings.scenario.start, seed).unwrap();
-        let cycle = Cycle::new(&settings.bench, Equipment::FULL, designer.safety_gains().unwrap());
+    fn directed(
+        settings: &Settings,
+        seed: u64,
+        safety: SafetyGains,
+        opening: Requests,
+        director: Option<Box<dyn Director>>,
+    ) -> Self {
+        let (bench, tampering) = (&settings.bench, Arc::default());
+        let twin = Twin::new(bench, &settings.scenario.start, seed).unwrap();
+        let plant = Box::new(TamperedTwin { twin, next: Arc::clone(&tampering) });
+        let mut engine = Engine::new(plant, &Interrupts::default(), Snapshot::default(), true);
+        let task = Task {
+            cycle: Cycle::new(bench, Equipment::FULL, safety),
+            timing: bench.timing.clone(),
+            opening,
+            director,
+        };
+        engine
+            .receive(|| Some(Message { instruction: Instruction::Begin(Box::new(task)), stops_seen: None }));
         Self {
-            twin,
+            engine,
             last: Tick::default(),
             allocations: 0,
-            cycle,
-            rate_hz: settings.bench.timing.rate_hz,
-            index: 0,
+            tampering,
+            slot: 0,
+            rate_hz: bench.timing.rate_hz,
         }
     }
 
     pub fn clock_s(&self) -> f64 {
-        self.index as f64 / self.rate_hz
+        self.slot as f64 / self.rate_hz
+    }
+
+    pub fn twin(&mut self) -> &mut dyn Plant {
+        self.engine.plant()
     }
 
     pub fn truth(&mut self) -> Truth {
-        self.twin.truth().unwrap()
+        self.twin().truth().unwrap()
     }
 
     pub fn tick(&mut self, requests: &[Request]) -> Events {
-        self.tick_with(requests, |_| {})
-    }
-
-    /// `tamper` stands between the twin and the cycle.
-    pub fn tick_with(&mut self, requests: &[Request], tamper: impl FnOnce(&mut Readings)) -> Events {
-        let (clock_s, mut readings) = (self.clock_s(), Readings::default());
-        self.twin.sense(clock_s, &mut readings);
-        tamper(&mut readings);
-        let mut output = None;
-        self.allocations +=
-            allocation_counter::measure(|| output = Some(self.cycle.tick(clock_s, &readings, requests)))
-                .count_total;
-        let mut output = output.unwrap();
-        self.twin.actuate(&output.command);
-        if let Some(truth) = self.twin.truth() {
-            (output.row[Signal::TrueX], output.row[Signal::TrueY]) = (truth.position_m.x, truth.position_m.y);
-            output.row[Signal::TrueTension] = truth.tension_n;
-        }
-        self.last = Tick {
-            index: self.index,
-            clock_s,
-            readings,
-            command: output.command,
-            status: output.status,
-            row: output.row,
+        let mut events = Events::new();
+        let cue =
+            || Message { instruction: Instruction::Cue(Cues::asking(requests.to_vec())), stops_seen: None };
+        self.engine.receive(|| (!requests.is_empty()).then(cue));
+        let step = || {
+            self.engine.step(self.slot, Default::default, |output| {
+                events.extend(if let Entry::Event { event, .. } = output.entry { Some(event) } else { None });
+                true
+            });
         };
-        self.index += 1;
-        output.events
+        self.allocations += allocation_counter::measure(step).count_total;
+        self.last = self.engine.snapshot().tick.clone();
+        self.slot += 1;
+        events
     }
 }
 
@@ -118,27 +161,17 @@ impl Run {
     }
 
     pub fn under(settings: &Settings, conditions: &Conditions, seed: u64) -> Self {
-        let mut sequencer = Sequencer::new(
-            preflight(settings, conditions).unwrap_or_else(|problem| panic!("{problem}")).script,
-        );
-        let (mut rig, mut rows, mut events) =
-            (Rig::on_a_bus(settings, conditions.bus_period_s, seed), Vec::new(), Vec::new());
-        loop {
-            let (mut cues, mut flow) = (Cues::default(), Flow::Continue);
-            rig.allocations +=
-                allocation_counter::measure(|| flow = sequencer.direct(rig.clock_s(), &rig.last, &mut cues))
-                    .count_total;
-            let new_events = rig.tick(&cues.requests);
-            cues.injections.iter().for_each(|injection| rig.twin.inject(injection));
-            if cues.release {
-                rig.twin.release();
-            }
+        let script = preflight(settings, conditions).unwrap_or_else(|problem| panic!("{problem}")).script;
+        let (safety, opening) =
+            (script.gains.safety, [Request::Gains(script.gains.clone())].into_iter().collect());
+        let mut rig = Rig::directed(settings, seed, safety, opening, Some(Box::new(Sequencer::new(script))));
+        let (mut rows, mut events) = (Vec::new(), Vec::new());
+        while rig.engine.snapshot().is_in_run {
+            let new_events = rig.tick(&[]);
             events.extend(new_events.into_iter().map(|event| (rig.last.row[Signal::Time], event)));
             rows.extend(rig.last.status.t_s.map(|_| rig.last.row));
-            if flow == Flow::Done && !rig.last.status.state.is_live() {
-                return Self { rig, ending: sequencer.ending(), rows, events };
-            }
         }
+        Self { ending: rig.engine.snapshot().log.ending.unwrap(), rig, rows, events }
     }
 
     pub fn faults(&self) -> Vec<(f64, Fault)> {

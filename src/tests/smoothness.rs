@@ -4,7 +4,7 @@ use super::rig::{ON_THE_TWIN, Rig, Run, load};
 use crate::session::Planner;
 use crate::settings::{Settings, Step};
 use crate::signals::{
-    Command, Fault, Gains, Goal, Injection, InjectionKind, Motion, Pid, Plant, Request, SafetyGains, Signal,
+    Command, Fault, Gains, Goal, Injection, InjectionKind, Motion, Pid, Request, SafetyGains, Signal,
     SpoolMove, State, Trajectory,
 };
 
@@ -16,7 +16,7 @@ fn ready(settings: &Settings, step: &str) -> (Rig, Vec<Request>) {
     while rig.last.status.blocker.is_some() {
         rig.tick(&[]);
     }
-    rig.twin.release();
+    rig.twin().release();
     let requests = planner.plan(&toml::from_str::<Step>(step).unwrap(), "", None).unwrap();
     (rig, [vec![Request::Arm], requests].concat())
 }
@@ -96,7 +96,7 @@ fn a_fault_stays_until_its_cause_is_gone_and_it_is_reset() {
     let (mut rig, requests) = ready(&load("position-lqr", &[]), "mode = 'position'\ntarget_m = [0.02, 0]");
     rig.tick(&requests);
     (0..300).for_each(|_| drop(rig.tick(&[])));
-    rig.twin.inject(&Injection {
+    rig.twin().inject(&Injection {
         kind: InjectionKind::EmergencyStop,
         device: None,
         duration_s: Some(1.0),

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::recording::RecordingError;
-use crate::session::{Folder, RunError};
+use crate::session::{Folder, SessionError};
 use crate::signals::PlantKind;
 
 /// Threads for runs on the twin.
@@ -16,7 +16,7 @@ pub struct Batch(ThreadPool);
 
 impl Batch {
     /// The default is one thread for each processor that this process may use.
-    pub fn new(threads: Option<usize>) -> Result<Self, RunError> {
+    pub fn new(threads: Option<usize>) -> Result<Self, SessionError> {
         let threads = threads.or(std::thread::available_parallelism().ok().map(NonZero::get)).unwrap_or(1);
         // As much as the main thread has, on which a single run plays.
         let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20);

@@ -4,12 +4,14 @@ use std::path::Path;
 
 use super::prediction::physics_of_twin;
 use crate::controller::cycle::Cycle;
+use crate::controller::scenario::Cues;
 use crate::plants::twin::Twin;
 use crate::plants::twin::reduced::{ANCHOR_S, History, Noise, Window};
 use crate::recording::{Header, Log, Reader, RecordingError, RunClock};
+use crate::session::runtime::{Engine, Instruction, Interrupts, Message, Snapshot, Task};
 use crate::settings::{Bench, Problem, Start};
 use crate::signals::{
-    Entry, Event, Injection, Plant, PlantKind, Readings, Request, Requests, Row, Signal, Tick, Vec2,
+    Entry, Event, Injection, PlantKind, Readings, Request, Requests, Row, Signal, Tick, Vec2,
 };
 
 /// Real sensors are running before the loop is. The twin's get this long to catch up.
@@ -22,8 +24,8 @@ pub struct Recorded {
     /// The clock at time zero.
     pub zero_s: f64,
     pub warnings: Vec<String>,
-    beats: Vec<Beat>,
-    /// Each with the number of the beat that it came with.
+    cycles: Vec<CycleInput>,
+    /// Each with the number of the cycle that it came with.
     requests: Vec<(usize, Request)>,
     injections: Vec<(usize, Injection)>,
     /// At the first cycle with the bench armed.
@@ -31,9 +33,8 @@ pub struct Recorded {
 }
 
 /// What the runtime gave one cycle.
-struct Beat {
+struct CycleInput {
     clock_s: f64,
-    missed_cycles: u32,
     recorder_failed: bool,
 }
 
@@ -43,24 +44,24 @@ impl Recorded {
         let mut reader = Reader::open(path)?;
         let header = reader.header().clone();
         let (mut history, mut run_clock) = (History::new(&header.settings.bench), RunClock::default());
-        let (mut beats, mut requests, mut injections, mut armed) = (Vec::new(), Vec::new(), Vec::new(), None);
+        let (mut cycles, mut requests, mut injections, mut armed) =
+            (Vec::new(), Vec::new(), Vec::new(), None);
         while let Some(entry) = reader.next_entry(progress).transpose()? {
             history.observe(&entry);
             match entry {
-                Entry::Request { request, .. } => requests.push((beats.len(), request)),
-                Entry::Injection { injection, .. } => injections.push((beats.len(), injection)),
+                Entry::Request { request, .. } => requests.push((cycles.len(), request)),
+                Entry::Injection { injection, .. } => injections.push((cycles.len(), injection)),
                 Entry::Tick(tick) => {
                     run_clock.observe(&tick);
-                    let Tick { clock_s, readings: Readings { missed_cycles, recorder_failed, .. }, .. } =
-                        tick;
-                    beats.push(Beat { clock_s, missed_cycles, recorder_failed });
+                    let Tick { clock_s, readings: Readings { recorder_failed, .. }, .. } = tick;
+                    cycles.push(CycleInput { clock_s, recorder_failed });
                     armed = armed.or(tick.status.state.is_live().then_some((clock_s, tick.row)));
                 }
                 Entry::Event { .. } | Entry::Dropped { .. } => {}
             }
         }
         let (zero_s, warnings) = (-run_clock.time_s(0.0), reader.condition().warnings());
-        Ok(Self { header, history, zero_s, warnings, beats, requests, injections, armed })
+        Ok(Self { header, history, zero_s, warnings, cycles, requests, injections, armed })
     }
 
     /// The recorded controller and requests, in closed loop with the twin that `bench` describes.
@@ -68,55 +69,62 @@ impl Recorded {
     pub fn rerun(&self, bench: &Bench, signals: &[Signal], progress: &dyn Fn(f64)) -> Result<Log, Problem> {
         let mut header = Header { plant: PlantKind::Twin, ..self.header.clone() };
         header.settings.bench = bench.clone();
-        let mut twin = Twin::new(bench, &self.start(&bench.describing(&bench.as_built()?)), header.seed)?;
-        let safety = header.safety_gains(self.requests.iter().map(|(_, request)| request));
-        let mut cycle = Cycle::new(&self.header.settings.bench, header.equipment, safety);
-        if let Some(first) = self.beats.first().filter(|_| self.header.plant != PlantKind::Twin) {
-            for before in (1..=(WARM_UP_S * bench.timing.rate_hz) as u32).rev() {
-                let (clock_s, mut readings) =
-                    (first.clock_s - f64::from(before) * bench.period_s(), Readings::default());
-                twin.sense(clock_s, &mut readings);
-                cycle.tick(clock_s, &readings, &[]);
-            }
+        let twin = Twin::new(bench, &self.start(&bench.describing(&bench.as_built()?)), header.seed)?;
+        let mut engine = self.engine_on(twin);
+        let rate_hz = self.header.settings.bench.timing.rate_hz;
+        let slot_of = |input: &CycleInput| (input.clock_s * rate_hz).round() as i64;
+        if let Some(first) = self.cycles.first().map(slot_of).filter(|_| self.header.plant != PlantKind::Twin)
+        {
+            (first - (WARM_UP_S * rate_hz) as i64..first)
+                .for_each(|slot| engine.step(slot, Default::default, |_| true));
         }
 
         let kept: Vec<_> = signals.iter().filter_map(|signal| Signal::built_in((*signal).into())).collect();
         let (mut log, mut run_clock) = (Log::new("rerun", Some(header), &kept), RunClock::default());
-        let (mut requests, mut injections) =
-            (self.requests.iter().peekable(), self.injections.iter().peekable());
-        for (number, &Beat { clock_s, missed_cycles, recorder_failed }) in self.beats.iter().enumerate() {
-            let mut readings = Readings { missed_cycles, recorder_failed, ..Readings::default() };
-            twin.sense(clock_s, &mut readings);
-            if self.armed.is_some_and(|(armed_s, _)| clock_s >= armed_s) {
-                twin.release();
-            }
-            while let Some((_, injection)) = injections.next_if(|(due, _)| *due == number) {
-                twin.inject(injection);
-            }
-            let due = std::iter::from_fn(|| requests.next_if(|(due, _)| *due == number))
-                .map(|(_, request)| request);
-            let mut asked = Requests::new();
-            due.filter(|request| self.applies(request))
-                .for_each(|request| _ = asked.try_push(request.clone()));
-            let mut output = cycle.tick(clock_s, &readings, &asked);
-            twin.actuate(&output.command);
-            if asked.contains(&Request::Reset) {
-                twin.clear_alarms();
-            }
-            if let Some(truth) = twin.truth() {
-                [output.row[Signal::TrueX], output.row[Signal::TrueY]] = truth.position_m.into();
-                output.row[Signal::TrueTension] = truth.tension_n;
-            }
-            if let Some(t_s) = run_clock.observe(&Tick { clock_s, row: output.row, ..Tick::default() }) {
-                log.push(t_s, &output.row);
-            }
-            log.warnings
-                .extend(output.events.iter().filter_map(|event| remark(event, run_clock.time_s(clock_s))));
+        for (number, input) in self.cycles.iter().enumerate() {
+            engine.receive(|| {
+                Some(Message { instruction: Instruction::Cue(self.cues_of(number)), stops_seen: None })
+            });
+            engine.has_recorder_failed = input.recorder_failed;
+            engine.step(slot_of(input), Default::default, |output| {
+                match output.entry {
+                    Entry::Tick(tick) => {
+                        run_clock.observe(&tick).into_iter().for_each(|t_s| log.push(t_s, &tick.row))
+                    }
+                    Entry::Event { clock_s, event, .. } => {
+                        log.warnings.extend(remark(&event, run_clock.time_s(clock_s)))
+                    }
+                    _ => {}
+                }
+                true
+            });
             if number % 1000 == 0 {
-                progress(number as f64 / self.beats.len() as f64);
+                progress(number as f64 / self.cycles.len() as f64);
             }
         }
         Ok(log)
+    }
+
+    fn engine_on(&self, twin: Twin) -> Engine {
+        let (bench, requests) =
+            (&self.header.settings.bench, self.requests.iter().map(|(_, request)| request));
+        let cycle = Cycle::new(bench, self.header.equipment, self.header.safety_gains(requests));
+        let task = Task { cycle, timing: bench.timing.clone(), opening: Requests::new(), director: None };
+        let mut engine = Engine::new(Box::new(twin), &Interrupts::default(), Snapshot::default(), false);
+        engine
+            .receive(|| Some(Message { instruction: Instruction::Begin(Box::new(task)), stops_seen: None }));
+        engine
+    }
+
+    /// What the recording says was asked in the cycle with this number.
+    fn cues_of(&self, number: usize) -> Cues {
+        let mut cues = Cues::default();
+        let requests = with_number(&self.requests, number).filter(|request| self.applies(request));
+        requests.for_each(|request| _ = cues.requests.try_push(request.clone()));
+        with_number(&self.injections, number).for_each(|injection| _ = cues.injections.try_push(*injection));
+        cues.release = self.armed.is_some_and(|(armed_s, _)| self.cycles[number].clock_s >= armed_s);
+        cues.clear_alarms = cues.requests.contains(&Request::Reset);
+        cues
     }
 
     /// The twin's load cell does not have the real one's zero.
@@ -144,6 +152,11 @@ impl Recorded {
         let position_m = Vec2::new(x_m, y_m).inf(&built.reach_m()).sup(&-built.reach_m()).into();
         Start { position_m, velocity_m_s: [vx_m_s, vy_m_s], yaw_deg, roll_deg, pitch_deg }
     }
+}
+
+fn with_number<T>(numbered: &[(usize, T)], number: usize) -> impl Iterator<Item = &T> {
+    let first = numbered.partition_point(|(own, _)| *own < number);
+    numbered[first..].iter().take_while(move |(own, _)| *own == number).map(|(_, item)| item)
 }
 
 /// What would otherwise leave a reader wondering why the twin stopped.

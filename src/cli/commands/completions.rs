@@ -1,6 +1,5 @@
 //! `tiptilt completions`
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::cli::{Exit, Failure, output};
@@ -15,9 +14,10 @@ pub struct Arguments {
     shell: Shell,
 }
 
-pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+/// `program` is the whole command line.
+pub fn run(arguments: Arguments, mut program: clap::Command) -> Result<Exit, Failure> {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut crate::cli::Arguments::command(), "tiptilt", &mut script);
+    clap_complete::generate(arguments.shell, &mut program, "tiptilt", &mut script);
     output::result(String::from_utf8_lossy(&script).trim_end());
     Ok(Exit::Passed)
 }

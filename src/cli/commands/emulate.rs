@@ -9,7 +9,7 @@ use std::time::Duration;
 use crate::cli::options::SettingsOptions;
 use crate::cli::{Exit, Failure, devices, numbers, output};
 use crate::plants::emulator::{Emulator, TrueState};
-use crate::plants::hardware::BenchState;
+use crate::plants::hardware::StateFile;
 use crate::settings::Bench;
 use crate::settings::write_atomically;
 use crate::signals::PlantKind;
@@ -60,7 +60,8 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         .map_err(|error| devices::failure(&loaded, error.into()))?;
     emulator.release();
     // The new twin has a new tether and a new load cell. Its legs are as after a power cut.
-    BenchState::update(&bench_path, |state| (state.tether, state.spoilt_tare) = (None, None))
+    StateFile::of(emulator.bench(), Some(&bench_path))
+        .update(|state| (state.tether, state.spoilt_tare) = (None, None))
         .map_err(Failure::bad_input)?;
     truth.set_len(0).and_then(|()| writeln!(truth, "{TRUTH_HEADER}")).map_err(unwritable)?;
     bench_file(emulator.bench()).and_then(|text| write_atomically(&bench_path, &text)).map_err(unwritable)?;

@@ -5,7 +5,7 @@ use serde_json::{Map, json};
 use crate::cli::devices::Drive;
 use crate::cli::options::SettingsOptions;
 use crate::cli::{Exit, Failure, devices, output};
-use crate::plants::hardware::Access;
+use crate::plants::hardware::{Access, no_drives};
 use crate::signals::{Device, PlantKind};
 
 /// Call where the legs stand zero. Level the table with `tiptilt jog` first; this moves nothing
@@ -32,6 +32,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     };
     let loaded = arguments.settings.load(None, PlantKind::Hardware)?;
     devices::bench_path(&loaded)?;
+    loaded.settings.bench.drives.as_ref().ok_or_else(|| loaded.locate(no_drives()))?;
     let mut drives = devices::open(&loaded, Access::Drives)?;
     drives.await_drives();
     drives.home(&legs).map_err(Failure::fault)?;

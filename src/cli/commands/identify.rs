@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::cli::{Exit, Failure, output, progress, reading};
-use crate::plants::hardware::{BenchState, bus_period_s};
+use crate::plants::hardware::bus_period_s;
 use crate::plants::twin::reduced::History;
 use crate::recording::{RecordingError, is_mcap};
 use crate::report::number::{figure, quantity, rounded};
@@ -86,7 +86,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
             false => output::result("\nThe runs determine nothing, so no file was written."),
         }
     }
-    warn(&identification, &arguments);
+    warn(&identification);
     Ok(if has_news { Exit::Passed } else { Exit::Failed })
 }
 
@@ -186,7 +186,7 @@ fn cells(FittedParameter { parameter, before, value, interval, .. }: &FittedPara
     vec![spec.name.to_owned(), figure(*before), fitted, within]
 }
 
-fn warn(Identification { parameters, before, after, bench, .. }: &Identification, arguments: &Arguments) {
+fn warn(Identification { parameters, before, after, bench, .. }: &Identification) {
     let warn = |text: String| output::notice(format_args!("warning: {text}"));
     let zero_n = parameters
         .iter()
@@ -202,12 +202,5 @@ fn warn(Identification { parameters, before, after, bench, .. }: &Identification
     }
     if before.zip(*after).is_some_and(|(before, after)| after.is_worse_than(&before)) {
         warn("the fit predicts the left-out data worse than the old values did, so do not rely on it; `tiptilt compare` shows where the model fails".to_owned());
-    }
-    let state = arguments.bench.as_deref().map(BenchState::path);
-    if let Some(state) = state.filter(|state| state.exists() && *state != BenchState::path(&arguments.out)) {
-        warn(format!(
-            "{} holds the legs' zero and latched faults for the old file's name only; to drive the hardware, put the new file in the old one's place",
-            state.display()
-        ));
     }
 }

@@ -4,7 +4,8 @@ use crate::cli::devices::Drive;
 use crate::cli::options::SettingsOptions;
 use crate::cli::{Exit, Failure, devices, output};
 use crate::plants::hardware::Hardware;
-use crate::signals::Device;
+use crate::session::open_to_jog;
+use crate::signals::{Device, PlantKind};
 
 /// A slip of the decimal point must not drive a leg into its end stop.
 const MAX_LEG_JOG_MM: f64 = 10.0;
@@ -38,7 +39,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         )));
     }
     let guard = devices::guard()?;
-    let mut drives = devices::open_to_move(&arguments.settings)?;
+    let mut drives = open_to_jog(&arguments.settings.load(None, PlantKind::Hardware)?)?;
     refuse_overtravel(&drives, device, by_m)?;
     match drives.jog(device, by_m, &|| guard.interrupts.stop_requested()) {
         Err(_) if guard.interrupts.stop_requested() => return Ok(Exit::Interrupted),

@@ -3,6 +3,7 @@
 use crate::cli::options::SettingsOptions;
 use crate::cli::remote::DaemonOptions;
 use crate::cli::{Exit, Failure, devices, output, remote};
+use crate::session::Session;
 use crate::session::runtime::Interrupts;
 use crate::signals::PlantKind;
 
@@ -15,6 +16,9 @@ use crate::signals::PlantKind;
 pub struct Arguments {
     #[command(flatten)]
     settings: SettingsOptions,
+    /// Level although the bench's state file cannot be read. Make sure first that nobody is near the table
+    #[arg(long)]
+    ignore_state: bool,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -36,7 +40,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
 fn level(arguments: &Arguments, interrupts: &Interrupts) -> Result<(), Failure> {
     let loaded = arguments.settings.load(None, PlantKind::Hardware)?;
     let Some(client) = arguments.daemon.find(&loaded, "level", interrupts)? else {
-        return devices::open_to_move(&arguments.settings)?.level().map_err(Failure::fault);
+        return Ok(Session::open_to_level(&loaded, arguments.ignore_state, interrupts)?.level()?);
     };
     // Anyone may stop the table, so waiting is only a courtesy.
     if arguments.daemon.wait.is_some() {

@@ -57,7 +57,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> Result<Exit, Failure> {
+    pub fn run(self, program: fn() -> clap::Command) -> Result<Exit, Failure> {
         match self {
             Self::Run(arguments) => run::run(arguments),
             Self::Check(arguments) => check::run(arguments),
@@ -80,7 +80,7 @@ impl Command {
             Self::Identify(arguments) => identify::run(arguments),
             Self::Init(arguments) => init::run(arguments),
             Self::Schema(arguments) => schema::run(arguments),
-            Self::Completions(arguments) => completions::run(arguments),
+            Self::Completions(arguments) => completions::run(arguments, program()),
             Self::Benchmark(arguments) => benchmark::run(arguments),
         }
     }

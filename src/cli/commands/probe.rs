@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use crate::cli::options::SettingsOptions;
 use crate::cli::{Exit, Failure, devices, numbers, output, progress};
 use crate::plants::hardware;
-use crate::plants::hardware::{Access, BenchState, Finding};
+use crate::plants::hardware::{Access, DeviceReport, StateFile};
 use crate::signals::{Device, PlantKind};
 
 /// Read the configured devices and diagnose them, moving nothing
@@ -34,7 +34,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         Vec::new()
     } else {
         let progress = progress::of_work("listening".to_owned());
-        hardware::survey(&mut hardware, &loaded.settings.bench, arguments.seconds, progress)
+        hardware::probe(&mut hardware, &loaded.settings.bench, arguments.seconds, progress)
     };
 
     let ports = hardware::serial_ports();
@@ -50,7 +50,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         findings.iter().for_each(|(device, finding)| output::result(describe(*device, finding)));
         output::result(ports);
     }
-    if let Some(Ok(state)) = loaded.bench_path.as_deref().map(BenchState::load) {
+    if let Ok(state) = StateFile::of(&loaded.settings.bench, loaded.bench_path.as_deref()).load() {
         state
             .faults
             .iter()
@@ -62,7 +62,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     Ok(if findings.iter().all(|(_, finding)| finding.ok) { Exit::Passed } else { Exit::Fault })
 }
 
-fn describe(device: Device, finding: &Finding) -> String {
+fn describe(device: Device, finding: &DeviceReport) -> String {
     let mut text = format!("{device:<10} {}  {}\n", if finding.ok { "ok  " } else { "FAIL" }, finding.place);
     let figures = finding.figures.iter().map(|(name, value)| format!("{name} {}", rounded(name, value)));
     let rejected = finding.last_rejected.as_ref().map(|last| match finding.problem.as_ref() == Some(last) {

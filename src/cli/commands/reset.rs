@@ -4,9 +4,10 @@ use crate::cli::options::SettingsOptions;
 use crate::cli::remote::DaemonOptions;
 use crate::cli::{Exit, Failure, devices, output, remote};
 use crate::daemon::Client;
-use crate::plants::hardware::{Access, BenchState, Hardware};
+use crate::plants::hardware::StateFile;
 use crate::session::runtime::Interrupts;
-use crate::signals::{Device, DriveCondition, Fault, FaultSet, Plant, PlantKind};
+use crate::session::{Cleared, Session};
+use crate::signals::{FaultSet, PlantKind};
 
 /// Clear latched faults and the drives' alarms. This moves nothing
 #[derive(clap::Args)]
@@ -26,43 +27,19 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     let bench_path = devices::bench_path(&loaded)?;
     let guard = devices::guard()?;
     if let Some(client) = arguments.daemon.find(&loaded, "reset", &guard.interrupts)? {
-        let latched = BenchState::load(bench_path).map_err(Failure::bad_input)?.faults;
+        let latched = StateFile::of(&loaded.settings.bench, Some(bench_path))
+            .load()
+            .map_err(Failure::bad_input)?
+            .faults;
         report(latched, &reset_through(&client, arguments.daemon.wait, &guard.interrupts)?, arguments.json);
         return Ok(Exit::Passed);
     }
-    // While it is open no run can latch a fault, which would then be cleared unseen.
-    let mut drives =
-        loaded.settings.bench.drives.as_ref().map(|_| devices::open(&loaded, Access::Drives)).transpose()?;
-    if let Some(drives) = &mut drives {
-        drives.await_drives();
-        devices::refuse_emergency_stop(drives)?;
-        drives.clear_alarms();
-    }
-    let present = drives.as_ref().map(present_faults).unwrap_or_default();
-    let (mut cleared, mut kept) = (FaultSet::NONE, FaultSet::NONE);
-    let clear = |state: &mut BenchState| {
-        cleared = state.faults.iter().filter(|fault| !present.contains(*fault)).collect();
-        kept = state.faults.iter().filter(|fault| present.contains(*fault)).collect();
-        state.faults = kept;
-    };
-    BenchState::update(bench_path, clear).map_err(Failure::bad_input)?;
-
-    let mut remaining = drives.as_ref().map(complaints).unwrap_or_default();
+    let Cleared { cleared, kept, complaints, has_alarm } =
+        Session::open_to_reset(&loaded, &guard.interrupts)?.reset(guard.interrupts.stops())?;
+    let mut remaining: Vec<_> = complaints.iter().map(|(drive, why)| format!("{drive}: {why}")).collect();
     remaining.extend(kept.iter().map(|fault| format!("{fault} stays latched until its cause is gone")));
     report(cleared, &remaining, arguments.json);
-    Ok(if kept.is_empty() && !present.contains(Fault::DriveAlarm) { Exit::Passed } else { Exit::Fault })
-}
-
-/// The faults whose causes the drives show. The sensors are not opened, and are checked when arming.
-fn present_faults(drives: &Hardware) -> FaultSet {
-    let configured = Device::DRIVES.into_iter().filter(|device| drives.equipment().has(*device));
-    let fault = |device| match drives.drive_report(device).map(|report| report.condition) {
-        None => Some(Fault::DriveSilent),
-        Some(DriveCondition::Alarm(_)) => Some(Fault::DriveAlarm),
-        Some(DriveCondition::Unhomed) => Some(Fault::DriveRestarted),
-        Some(DriveCondition::Ready) => None,
-    };
-    configured.filter_map(fault).collect()
+    Ok(if kept.is_empty() && !has_alarm { Exit::Passed } else { Exit::Fault })
 }
 
 /// Returns what still stands in the way of arming.
@@ -91,11 +68,4 @@ fn report(cleared: FaultSet, remaining: &[String], json: bool) {
         }
         remaining.iter().for_each(|complaint| output::notice(format_args!("warning: {complaint}")));
     }
-}
-
-fn complaints(drives: &Hardware) -> Vec<String> {
-    let is_ready =
-        |device| drives.drive_report(device).is_some_and(|report| report.condition == DriveCondition::Ready);
-    let unready = Device::DRIVES.into_iter().filter(|&device| !is_ready(device));
-    unready.filter_map(|device| Some(format!("{device}: {}", drives.diagnose(device)?))).collect()
 }

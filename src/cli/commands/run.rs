@@ -6,7 +6,7 @@ use crate::cli::narrator::Narrator;
 use crate::cli::options::{SettingsOptions, variant};
 use crate::cli::remote::DaemonOptions;
 use crate::cli::{Exit, Failure, devices, output, remote, verdict};
-use crate::session::{Folder, Options, Plan, RunError};
+use crate::session::{self, Environment, Folder, Options, Plan, RunOptions};
 use crate::signals::PlantKind;
 
 /// Run one scenario
@@ -47,7 +47,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     plan.approved.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     let folder = Folder::chosen(arguments.out.clone());
 
-    let mut narrator = Narrator::new(&plan);
+    let narrator = Narrator::new(&plan);
     let guard = devices::guard()?;
     if plant == PlantKind::Hardware
         && let Some(client) = arguments.daemon.find(&plan.loaded, "run", &guard.interrupts)?
@@ -65,8 +65,9 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
             Err(failure) => return Err(failure),
         }
     }
-    let result = plan.run(&mut None, &folder, &guard.interrupts, &mut [&mut narrator]);
-    drop((narrator, guard));
+    let environment = Environment::new(&guard.interrupts).watched_by(narrator);
+    let result = session::run(&plan, &mut None, &environment, RunOptions::recorded_in(folder));
+    drop((environment, guard));
     let run = result?;
 
     if arguments.json {
@@ -76,10 +77,4 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     }
     run.saved.map_err(Failure::fault)?;
     Ok(run.summary.outcome.into())
-}
-
-impl From<RunError> for Failure {
-    fn from(error: RunError) -> Self {
-        Self::bad_input(error)
-    }
 }

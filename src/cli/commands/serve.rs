@@ -82,8 +82,8 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     };
     match daemon::serve(config, listener, policy, &guard.interrupts, ready) {
         Ok(()) => Ok(Exit::Interrupted),
-        Err(ServeError::BadInput(message)) => Err(Failure::bad_input(message)),
-        Err(ServeError::Fault(message)) => Err(Failure::fault(message)),
+        Err(ServeError::Session(error)) => Err(error.into()),
+        Err(error) => Err(Failure::fault(error)),
     }
 }
 

@@ -2,26 +2,30 @@
 
 use arrayvec::ArrayVec;
 
-use crate::signals::{Injection, Requests, Tick};
+use super::Ending;
+use crate::signals::{Injection, Request, Requests, Tick};
 
-/// A scenario, an operator or a calibration. It runs on the cycle's thread, so it must not block,
+/// Plays a run. It runs on the cycle's thread, so it must not block,
 /// lock or allocate.
 pub trait Director: Send {
     /// Called before each cycle with the previous one, which is the default before the first.
-    /// The loop goes on after `Flow::Done` until the bench has stopped.
-    fn direct(&mut self, clock_s: f64, last: &Tick, cues: &mut Cues) -> Flow;
+    /// Once it gives an ending, the engine stops the bench and calls it no more.
+    fn direct(&mut self, clock_s: f64, last: &Tick, cues: &mut Cues) -> Option<Ending>;
 }
 
+/// What is asked of the cycle and the plant in one cycle.
 #[derive(Debug, Default)]
 pub struct Cues {
     pub requests: Requests,
     pub injections: ArrayVec<Injection, 8>,
     /// Let a simulated floater go.
     pub release: bool,
+    /// Prepare the plant for a reset.
+    pub clear_alarms: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Flow {
-    Continue,
-    Done,
+impl Cues {
+    pub fn asking(requests: impl IntoIterator<Item = Request>) -> Self {
+        Self { requests: requests.into_iter().collect(), ..Self::default() }
+    }
 }

@@ -1,11 +1,13 @@
 //! Steps to requests, over time. Pure.
 
 mod director;
+mod ending;
 mod resolve;
 mod script;
 mod sequencer;
 
 pub use director::*;
+pub use ending::Ending;
 pub use resolve::StepReader;
 pub use script::*;
 pub use sequencer::*;

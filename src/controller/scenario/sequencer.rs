@@ -1,10 +1,8 @@
 //! Plays a script: wait for the sensors, arm, prepare, step through, stop.
 
-use std::fmt;
-
-use super::{Cues, Director, Flow, Script};
-use crate::settings::{Prepare, Wait};
-use crate::signals::{Blocker, Goal, PositionLaw, Request, Row, Signal, State, Tick, Trajectory};
+use super::{Cues, Director, Ending, Script};
+use crate::settings::Prepare;
+use crate::signals::{Goal, PositionLaw, Request, Row, Signal, State, Tick, Trajectory};
 
 /// Opening its port keeps an Arduino silent for up to 3 s.
 pub const ARM_WITHIN_S: f64 = 5.0;
@@ -12,55 +10,6 @@ const SETTLED_SPEED_M_S: f64 = 0.002;
 const SETTLED_FOR_S: f64 = 0.5;
 /// Times are sums of periods, so two that should be equal may not quite be.
 const ROUNDING_S: f64 = 1e-7;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Ending {
-    Completed,
-    /// By someone else, or the loop ended first.
-    Stopped,
-    Faulted,
-    NeverArmed(Blocker),
-    PrepareTimedOut {
-        error_m: f64,
-    },
-    /// The step, counted from 0, timed out or was still waiting when the run ended.
-    WaitTimedOut {
-        step: usize,
-        wait: Wait,
-        value: Option<f64>,
-    },
-    /// Waiting moved this step past the end of the run.
-    OutOfTime {
-        step: usize,
-    },
-}
-
-impl fmt::Display for Ending {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Completed => write!(f, "the scenario ran to its end"),
-            Self::Stopped => write!(f, "the run was stopped"),
-            Self::Faulted => write!(f, "a fault stopped the run"),
-            Self::NeverArmed(blocker) => write!(f, "could not arm: {blocker}"),
-            Self::PrepareTimedOut { error_m } => {
-                write!(
-                    f,
-                    "the floater did not settle within prepare.timeout_s; it was {:.1} mm away",
-                    error_m * 1e3
-                )
-            }
-            Self::WaitTimedOut { step, wait, value } => {
-                write!(f, "step[{step}] waited in vain for {}", wait.signal)?;
-                wait.min.map_or(Ok(()), |min| write!(f, " ≥ {min}"))?;
-                wait.max.map_or(Ok(()), |max| write!(f, " ≤ {max}"))?;
-                value.map_or(Ok(()), |value| write!(f, "; it was {value:.5}"))
-            }
-            Self::OutOfTime { step } => {
-                write!(f, "waiting moved step[{step}] past the end; raise duration_s")
-            }
-        }
-    }
-}
 
 #[derive(Debug, Clone, Copy)]
 enum Stage {
@@ -74,7 +23,6 @@ enum Stage {
 #[derive(Debug)]
 pub struct Sequencer {
     script: Script,
-    tare_n: Option<f64>,
     stage: Stage,
     /// The stage to return to if the bench stopped being ready just as it was asked to arm.
     arming: Option<Stage>,
@@ -90,7 +38,7 @@ impl Sequencer {
     pub fn new(script: Script) -> Self {
         Self {
             script,
-            tare_n: None,
+
             stage: Stage::New,
             arming: None,
             next_step: 0,
@@ -100,15 +48,6 @@ impl Sequencer {
         }
     }
 
-    /// Begins by taking this reading of the load cell as zero.
-    pub fn tared(self, tare_n: Option<f64>) -> Self {
-        Self { tare_n, ..self }
-    }
-
-    pub fn ending(&self) -> Ending {
-        if let Stage::Over(ending) = self.stage { ending } else { Ending::Stopped }
-    }
-
     fn advance(&mut self, clock_s: f64, last: &Tick, cues: &mut Cues) -> Stage {
         let status = &last.status;
         if let Some(waiting) = self.arming.take().filter(|_| status.state == State::Idle) {
@@ -116,11 +55,8 @@ impl Sequencer {
         }
         match self.stage {
             Stage::Over(_) => self.stage,
-            Stage::New => {
-                ask(cues, Request::Gains(self.script.gains.clone()));
-                self.tare_n.inspect(|&zero_n| ask(cues, Request::Tare { zero_n }));
-                Stage::AwaitingSensors { since_s: clock_s }
-            }
+            // The first status that says anything is that of the next cycle.
+            Stage::New => Stage::AwaitingSensors { since_s: clock_s },
             _ if !status.faults.is_empty() => Stage::Over(Ending::Faulted),
             Stage::AwaitingSensors { since_s } => match status.blocker {
                 Some(blocker) if clock_s - since_s > ARM_WITHIN_S => Stage::Over(Ending::NeverArmed(blocker)),
@@ -215,15 +151,8 @@ fn ask(cues: &mut Cues, request: Request) {
 }
 
 impl Director for Sequencer {
-    fn direct(&mut self, clock_s: f64, last: &Tick, cues: &mut Cues) -> Flow {
+    fn direct(&mut self, clock_s: f64, last: &Tick, cues: &mut Cues) -> Option<Ending> {
         self.stage = self.advance(clock_s, last, cues);
-        if !matches!(self.stage, Stage::Over(_)) {
-            return Flow::Continue;
-        }
-        if matches!(last.status.state, State::Armed | State::Running) || cues.requests.contains(&Request::Arm)
-        {
-            ask(cues, Request::Stop);
-        }
-        Flow::Done
+        if let Stage::Over(ending) = self.stage { Some(ending) } else { None }
     }
 }

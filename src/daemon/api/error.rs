@@ -5,6 +5,7 @@ use std::fmt::Display;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::session::SessionError;
 use crate::settings::{Problem, SettingsError};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -67,5 +68,15 @@ impl From<Problem> for ApiError {
 impl From<SettingsError> for ApiError {
     fn from(error: SettingsError) -> Self {
         Self { message: error.to_string(), ..error.problem.into() }
+    }
+}
+
+impl From<SessionError> for ApiError {
+    fn from(error: SessionError) -> Self {
+        match error {
+            SessionError::Settings(error) => error.into(),
+            SessionError::Broken => ErrorCode::Unavailable.because(error),
+            _ => ErrorCode::Refused.because(error),
+        }
     }
 }

@@ -2,11 +2,13 @@
 
 mod bodies;
 mod error;
+mod frame;
 mod status;
 mod telemetry;
 
 pub use bodies::*;
 pub use error::*;
+pub use frame::Frame;
 pub use status::*;
 pub use telemetry::*;
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Ghost, Signals, StoredRun};
+use super::{ShadowStatus, Signals, StoredRun};
 use crate::settings::{Bench, LqrWeights, Step};
 use crate::signals::{Device, Fault, Health, Mode, Pid, PlantKind, State, Timing};
 
@@ -12,18 +12,22 @@ pub struct Status {
     pub version: &'static str,
     #[serde(flatten)]
     pub setup: Setup,
+    #[serde(flatten)]
+    pub usage: Usage,
     pub state: State,
     pub mode: Mode,
+    /// Whether both legs report that they are level. Null if one is silent or has no zero.
+    pub level: Option<bool>,
     /// Since the daemon started, at the latest cycle.
     pub clock_s: f64,
     /// Why arming would be refused.
     pub blocker: Option<String>,
     pub faults: Vec<LatchedFault>,
-    pub control: Option<Controller>,
+    pub control: Option<ControlHolder>,
     pub devices: Vec<DeviceHealth>,
     pub timing: Timing,
     pub signals: Signals,
-    pub shadow: Option<Ghost>,
+    pub shadow: Option<ShadowStatus>,
 }
 
 /// The part of the status that changes only on request.
@@ -34,21 +38,26 @@ pub struct Setup {
     pub plants: Vec<PlantKind>,
     pub bench_file: Option<String>,
     pub bench: Geometry,
-    /// The last step with a mode since arming.
-    pub step: Option<Step>,
     pub warnings: Vec<String>,
     pub gains: GainsInUse,
     /// The load cell's reading that counts as zero.
     pub tare_n: f64,
+    pub runs_dir: String,
+    pub disk_free_bytes: Option<u64>,
+    /// The built-in ones.
+    pub scenarios: Vec<BuiltInScenario>,
+}
+
+/// The part of the status that says what the bench is being used for.
+#[derive(Serialize, JsonSchema)]
+pub struct Usage {
+    /// The last step with a mode since arming.
+    pub step: Option<Step>,
     /// The name of the run being recorded.
     pub recording: Option<String>,
     pub scenario: Option<Progress>,
     pub last_run: Option<StoredRun>,
     pub runs_started: u64,
-    pub runs_dir: String,
-    pub disk_free_bytes: Option<u64>,
-    /// The built-in ones.
-    pub scenarios: Vec<BuiltInScenario>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -60,8 +69,10 @@ pub struct LatchedFault {
     pub clearing: String,
 }
 
+/// The client that has control.
 #[derive(Debug, PartialEq, Serialize, JsonSchema)]
-pub struct Controller {
+#[schemars(rename = "Controller")]
+pub struct ControlHolder {
     pub client: String,
     /// Whether a WebSocket holds its control.
     pub connected: bool,

@@ -1,4 +1,4 @@
-//! The WebSocket's frames.
+//! A cycle's signals, as the status and the WebSocket give them.
 
 use std::borrow::Cow;
 
@@ -6,16 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, json};
 
-use super::Status;
-use crate::signals::{Mode, Row, ShadowSample, Signal, SignalName, SignalTable, State};
-
-#[derive(Serialize, JsonSchema)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Frame<'a> {
-    Status { status: &'a Status },
-    Sample { clock_s: f64, state: State, mode: Mode, signals: &'a Signals, shadow: Option<Ghost> },
-    Event { clock_s: f64, event: &'a str, text: &'a str },
-}
+use crate::signals::{Row, ShadowSample, Signal, SignalName, SignalTable};
 
 /// One cycle's signals by name, but for the state and the mode.
 pub struct Signals(pub SignalTable, pub Row);
@@ -50,7 +41,8 @@ impl JsonSchema for Signals {
 
 /// The shadow twin's floater, and how far the bench has been from it lately.
 #[derive(Serialize, JsonSchema)]
-pub struct Ghost {
+#[schemars(rename = "Ghost")]
+pub struct ShadowStatus {
     pub x_m: f64,
     pub y_m: f64,
     pub residual_m: f64,
@@ -58,7 +50,7 @@ pub struct Ghost {
     pub warning: Option<String>,
 }
 
-impl From<ShadowSample> for Ghost {
+impl From<ShadowSample> for ShadowStatus {
     fn from(sample: ShadowSample) -> Self {
         Self {
             x_m: sample.x_m,

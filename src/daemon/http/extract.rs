@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::connections::Activity;
 use crate::daemon::api::{ApiError, ErrorCode, Nothing};
-use crate::daemon::lease::ANONYMOUS;
+use crate::daemon::supervisor::ANONYMOUS;
 use crate::settings::{Step, from_json};
 
 const MAX_BODY_BYTES: usize = 64 * 1024;
@@ -35,8 +35,6 @@ impl Caller {
         }
     }
 }
-
-impl OperationInput for Caller {}
 
 /// JSON that has passed the same check as a settings file.
 pub struct Body<T>(pub T);

@@ -17,15 +17,19 @@ use axum::middleware;
 use tokio::runtime::Runtime;
 
 use super::api::{ErrorCode, Frame};
-use super::hub::Hub;
+use super::state::ServerState;
 
-const SUPERVISION_INTERVAL: Duration = Duration::from_millis(50);
-const SUPERVISIONS_PER_STATUS: usize = 4;
+const SUPERVISION_INTERVAL: Duration = Duration::from_millis(20);
+const SUPERVISIONS_PER_STATUS: usize = 10;
 /// Each may hold a file open, even after its client has gone.
 const DISK_THREADS: usize = 4;
 
 /// It serves until the runtime is dropped.
-pub fn start(listener: std::net::TcpListener, policy: AccessPolicy, hub: Arc<Hub>) -> io::Result<Runtime> {
+pub fn start(
+    listener: std::net::TcpListener,
+    policy: AccessPolicy,
+    server: Arc<ServerState>,
+) -> io::Result<Runtime> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
         .max_blocking_threads(DISK_THREADS)
@@ -39,18 +43,18 @@ pub fn start(listener: std::net::TcpListener, policy: AccessPolicy, hub: Arc<Hub
             ErrorCode::WrongMethod.because("this route takes another method")
         })
         .layer(middleware::from_fn_with_state(Arc::new(policy), access::enforce))
-        .with_state(hub.clone());
+        .with_state(server.clone());
     connections::serve(listener, router)?;
-    runtime.spawn(supervise(hub));
+    runtime.spawn(supervise(server));
     Ok(runtime)
 }
 
-async fn supervise(hub: Arc<Hub>) {
+async fn supervise(server: Arc<ServerState>) {
     loop {
         for _ in 0..SUPERVISIONS_PER_STATUS {
             tokio::time::sleep(SUPERVISION_INTERVAL).await;
-            hub.supervise_control();
+            server.tell(None);
         }
-        hub.publish(&Frame::Status { status: &hub.status() });
+        server.broadcaster.publish(&Frame::Status { status: &server.status() });
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use aide::OperationInput;
 use axum::Json;
 use axum::extract::{FromRef, FromRequestParts, State};
 use axum::http::Method;
@@ -14,137 +15,126 @@ use super::router::Router;
 use super::{files, telemetry};
 use crate::daemon::api::{
     ApiError, CLIENT_HEADER, Claim, ErrorCode, GainsChoice, NoteText, Nothing, PlantChoice, Preview,
-    ScenarioChoice, Status,
 };
-use crate::daemon::hub::Hub;
-use crate::daemon::keeper::Keeper;
-use crate::daemon::lease::ANONYMOUS;
 use crate::daemon::runs::Runs;
-use crate::session::runtime::Interrupts;
+use crate::daemon::state::ServerState;
+use crate::daemon::supervisor::{ANONYMOUS, Answer, Command, Input, Job};
+use crate::session::runtime::StopCount;
 
-type Server = State<Arc<Hub>>;
-type Answer<T = Status> = Result<Json<T>, ApiError>;
+type Server = State<Arc<ServerState>>;
+type Reply<T> = Result<Json<T>, ApiError>;
 
-pub fn all() -> axum::Router<Arc<Hub>> {
+pub fn all() -> axum::Router<Arc<ServerState>> {
     Router::new()
-        .get("/status", "Where the bench stands", async |State(hub): Server, _: Caller| Json(hub.status()))
+        .get("/status", "Where the bench stands", async |State(server): Server, _: Sender| {
+            Json(server.status())
+        })
         .get("/telemetry", "A WebSocket, each of whose messages is a frame", telemetry::upgrade)
         .get("/runs", "The newest runs", files::runs)
         .get("/runs/{name}", "One run", files::run)
         .get("/runs/{name}/{file}", "One of a run's files", files::run_file)
         .post("/gains/preview", "Poles and margins of gains, without applying them", preview_gains)
-        .post("/stop", "Halt the spool, brake and level", stop)
-        .post("/emergency-stop", "Halt every drive where it is, and latch a fault", emergency_stop)
-        .post("/scenario/abort", "Stop the scenario", abort)
-        .post("/level", "Stop, and bring the legs to level", level)
-        .command("/arm", "Arm, and start a recording", |keeper, Nothing {}, permit| keeper.arm(permit))
-        .command("/reset", "Clear the faults whose causes have gone", |keeper, Nothing {}, _| keeper.reset())
-        .command("/step", "Set a mode and its targets, or move the spool", |keeper, step, _| {
-            keeper.step(step)
+        .stop("/stop", "Halt the spool, brake and level", || Command::Stop)
+        .stop("/emergency-stop", "Halt every drive where it is, and latch a fault", || Command::EmergencyStop)
+        .stop("/scenario/abort", "Stop the scenario", || Command::AbortScenario)
+        .job("/level", "Stop, and bring the legs to level", |Nothing {}| Job::Level)
+        .job("/arm", "Arm, and start a recording. Needs control", |Nothing {}| Job::Arm)
+        .job("/reset", "Clear the faults whose causes have gone. Needs control", |Nothing {}| Job::Reset)
+        .job("/step", "Set a mode and its targets, or move the spool. Needs control", |step| {
+            Job::Step(Box::new(step))
         })
-        .command("/gains", "Apply gains", |keeper, choice: GainsChoice, _| keeper.set_gains(&choice))
-        .command("/tare", "Take the load cell's reading as zero", |keeper, Nothing {}, _| keeper.tare())
-        .command("/scenario", "Start a scenario", |keeper, choice: ScenarioChoice, permit| {
-            keeper.play(&choice, permit)
-        })
-        .command("/inject", "Inflict a failure on the twin or the emulator", |keeper, failure, _| {
-            keeper.inject(failure)
-        })
-        .command("/plant", "Swap the plant", |keeper, PlantChoice { plant }, _| keeper.swap_plant(plant))
-        .post("/note", "Write a note into the recording", note)
-        .post("/control", "Take control, or renew it", take_control)
-        .post("/control/release", "Give control up", release_control)
+        .job("/gains", "Apply gains. Needs control", Job::SetGains)
+        .job("/tare", "Take the load cell's reading as zero. Needs control", |Nothing {}| Job::Tare)
+        .job("/scenario", "Start a scenario. Needs control", Job::Scenario)
+        .job("/inject", "Inflict a failure on the twin or the emulator. Needs control", Job::Inject)
+        .job("/plant", "Swap the plant. Needs control", |PlantChoice { plant }| Job::SwapPlant(plant))
+        .job("/note", "Write a note into the recording", |NoteText { text }| Job::Note(text))
+        .command("/control", "Take control, or renew it", |Claim { force }| Command::TakeControl { force })
+        .command("/control/release", "Give control up", |Nothing {}| Command::ReleaseControl)
         .finish()
 }
 
-// The three stops read no header and no body, so that nothing in those can fail them. Each acts before its
-// first `await`, so that it acts even if its client has gone.
-
-async fn stop(State(hub): Server) -> Answer {
-    hub.stop();
-    hub.await_next_cycle().await;
-    Ok(Json(hub.status()))
-}
-
-async fn emergency_stop(hub: Server) -> Answer {
-    hub.emergency_stop();
-    stop(hub).await
-}
-
-async fn abort(hub: Server) -> Answer {
-    if hub.view().setup.scenario.is_none() {
-        return Err(ErrorCode::Refused.because("no scenario is running"));
+async fn preview_gains(
+    State(server): Server,
+    sender: Sender,
+    Body(choice): Body<GainsChoice>,
+) -> Reply<Preview> {
+    match server.send(sender.client, sender.stops_seen, Command::Job(Job::PreviewGains(choice))).await? {
+        Answer::Preview(preview) => Ok(Json(*preview)),
+        Answer::Status => Err(ErrorCode::Unavailable.because("there is no preview")),
     }
-    stop(hub).await
 }
 
-async fn level(State(hub): Server, _: Caller, _: Body<Nothing>) -> Answer {
-    hub.stop();
-    hub.order(|keeper, _| keeper.level().map(|()| keeper.status())).await.map(Json)
-}
-
-async fn preview_gains(State(hub): Server, _: Caller, Body(choice): Body<GainsChoice>) -> Answer<Preview> {
-    hub.order(move |keeper, _| keeper.preview_gains(&choice)).await.map(Json)
-}
-
-async fn note(State(hub): Server, _: Caller, Body(note): Body<NoteText>) -> Answer {
-    hub.order(|keeper, _| keeper.note(note.text).map(|()| keeper.status())).await.map(Json)
-}
-
-async fn take_control(State(hub): Server, Caller(client): Caller, Body(claim): Body<Claim>) -> Answer {
-    if hub.lease().take(&client, claim.force, hub.clock.now_s())? {
-        tracing::info!("{client} has control");
+impl Router<Arc<ServerState>> {
+    /// A stop reads no header and no body, so that nothing in those can fail it. It acts before its first
+    /// `await`, so that it acts even if its client has gone.
+    fn stop(self, path: &str, summary: &str, command: fn() -> Command) -> Self {
+        self.post(path, summary, move |State(server): Server| async move {
+            let sent = server.send(ANONYMOUS.into(), StopCount::default(), command()).await;
+            sent.map(|_| Json(server.status()))
+        })
     }
-    Ok(Json(hub.status()))
-}
 
-async fn release_control(State(hub): Server, Caller(client): Caller, _: Body<Nothing>) -> Answer {
-    hub.lease().release(&client);
-    hub.supervise_control();
-    Ok(Json(hub.status()))
-}
+    fn job<B: JsonSchema + DeserializeOwned + Send + 'static>(
+        self,
+        path: &'static str,
+        summary: &str,
+        job: fn(B) -> Job,
+    ) -> Self {
+        self.command(path, summary, move |body| Command::Job(job(body)))
+    }
 
-impl Router<Arc<Hub>> {
-    /// A `POST` that needs control, and that the keeper carries out.
     fn command<B: JsonSchema + DeserializeOwned + Send + 'static>(
         self,
         path: &'static str,
         summary: &str,
-        work: fn(&mut Keeper, B, Interrupts) -> Result<(), ApiError>,
+        command: impl Fn(B) -> Command + Copy + Send + Sync + 'static,
     ) -> Self {
-        let handler = move |State(hub): Server, Caller(client): Caller, Body(body): Body<B>| async move {
-            let is_new = hub.lease().take(&client, false, hub.clock.now_s())?;
-            let result =
-                hub.order(move |keeper, permit| work(keeper, body, permit).map(|()| keeper.status())).await;
-            match &result {
-                Ok(_) => tracing::info!(client, "{path}"),
-                Err(error) => tracing::info!(client, "{path} is refused: {error}"),
-            }
-            match result {
-                Err(_) if is_new => hub.lease().release(&client),
-                _ => hub.lease().renew(&client, hub.clock.now_s()),
-            }
-            result.map(Json)
-        };
-        self.post(path, &format!("{summary}. Needs control"), handler)
+        self.post(
+            path,
+            summary,
+            move |State(server): Server, sender: Sender, Body(body): Body<B>| async move {
+                let Sender { client, stops_seen } = sender;
+                let command = command(body);
+                let is_routine =
+                    matches!(command, Command::TakeControl { force: false } | Command::ReleaseControl);
+                let result = server.send(client.clone(), stops_seen, command).await;
+                match &result {
+                    _ if is_routine => {}
+                    Ok(_) => tracing::info!(client, "{path}"),
+                    Err(error) => tracing::info!(client, "{path} is refused: {error}"),
+                }
+                result.map(|_| Json(server.status()))
+            },
+        )
     }
 }
 
-/// A request from the client in control renews its lease.
-impl FromRequestParts<Arc<Hub>> for Caller {
+/// Who sends a request, and how many stops there had been before its body arrived.
+struct Sender {
+    client: String,
+    stops_seen: StopCount,
+}
+
+impl OperationInput for Sender {}
+
+impl FromRequestParts<Arc<ServerState>> for Sender {
     type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self, ApiError> {
-        let caller = Self::named(parts.headers.get(CLIENT_HEADER).map(|name| name.to_str().unwrap_or("")))?;
-        if caller.0 != ANONYMOUS || parts.method == Method::POST {
-            hub.lease().renew(&caller.0, hub.clock.now_s());
+    /// A request from the client in control renews its lease.
+    async fn from_request_parts(parts: &mut Parts, server: &Arc<ServerState>) -> Result<Self, ApiError> {
+        let stops_seen = server.interrupts.stops();
+        let Caller(client) =
+            Caller::named(parts.headers.get(CLIENT_HEADER).map(|name| name.to_str().unwrap_or("")))?;
+        if client != ANONYMOUS || parts.method == Method::POST {
+            server.tell(Some(Input::Heard { client: client.clone() }));
         }
-        Ok(caller)
+        Ok(Self { client, stops_seen })
     }
 }
 
-impl FromRef<Arc<Hub>> for Runs {
-    fn from_ref(hub: &Arc<Hub>) -> Self {
-        hub.runs.clone()
+impl FromRef<Arc<ServerState>> for Runs {
+    fn from_ref(server: &Arc<ServerState>) -> Self {
+        server.runs.clone()
     }
 }

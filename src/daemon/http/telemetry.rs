@@ -17,7 +17,9 @@ use tokio::sync::broadcast::error::RecvError;
 use super::connections::WebSocketSlots;
 use super::extract::Caller;
 use crate::daemon::api::{ApiError, ErrorCode, Frame};
-use crate::daemon::hub::{Broadcast, Hub};
+use crate::daemon::broadcast::Broadcast;
+use crate::daemon::state::ServerState;
+use crate::daemon::supervisor::Input;
 
 const DEFAULT_RATE_HZ: f64 = 30.0;
 const PING_INTERVAL: Duration = Duration::from_secs(1);
@@ -36,7 +38,7 @@ pub struct TelemetryQuery {
 }
 
 pub async fn upgrade(
-    State(hub): State<Arc<Hub>>,
+    State(server): State<Arc<ServerState>>,
     Extension(slots): Extension<WebSocketSlots>,
     query: Result<Query<TelemetryQuery>, QueryRejection>,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
@@ -57,22 +59,21 @@ pub async fn upgrade(
         .max_message_size(MAX_INCOMING_BYTES)
         .max_frame_size(MAX_INCOMING_BYTES);
     let response = upgrade.on_upgrade(async move |socket| {
-        let id = hub.lease().connect(&client, hub.clock.now_s());
-        hub.supervise_control();
-        stream(socket, &hub, id, 1.0 / rate_hz).await;
-        hub.lease().disconnect(id);
-        hub.supervise_control();
+        let id = server.new_id();
+        server.tell(Some(Input::SocketOpened { socket: id, client }));
+        stream(socket, &server, id, 1.0 / rate_hz).await;
+        server.tell(Some(Input::SocketClosed { socket: id }));
         drop(slot);
     });
     Ok(response.into())
 }
 
-async fn stream(mut socket: WebSocket, hub: &Hub, id: u64, interval_s: f64) {
-    let mut frames = hub.frames.subscribe();
+async fn stream(mut socket: WebSocket, server: &ServerState, id: u64, interval_s: f64) {
+    let mut frames = server.broadcaster.frames.subscribe();
     let mut pings = tokio::time::interval(PING_INTERVAL);
     pings.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     let mut due_s = 0.0;
-    let mut next = Some(Message::Text(Broadcast::from(&Frame::Status { status: &hub.status() }).text));
+    let mut next = Some(Message::Text(Broadcast::from(&Frame::Status { status: &server.status() }).text));
     loop {
         if let Some(message) = next.take()
             && !matches!(tokio::time::timeout(SEND_PATIENCE, socket.send(message)).await, Ok(Ok(())))
@@ -82,7 +83,7 @@ async fn stream(mut socket: WebSocket, hub: &Hub, id: u64, interval_s: f64) {
         tokio::select! {
             _ = pings.tick() => next = Some(Message::Ping(Default::default())),
             heard = socket.recv() => match heard {
-                Some(Ok(_)) => hub.lease().hear(id, hub.clock.now_s()),
+                Some(Ok(_)) => server.tell(Some(Input::SocketHeard { socket: id })),
                 _ => return,
             },
             frame = frames.recv() => match frame {

@@ -6,7 +6,7 @@ use super::Emulator;
 use crate::plants::Clock;
 use crate::plants::hardware::{Hardware, OpenError};
 use crate::settings::{Bench, Start};
-use crate::signals::{Command, Device, Equipment, Failsafe, Injection, Plant, Readings, Truth};
+use crate::signals::{Command, Drivers, Equipment, Injection, Plant, Readings, Truth};
 
 pub struct EmulatedBench {
     // In this order: the drivers level the table while it is still there.
@@ -21,10 +21,6 @@ impl EmulatedBench {
         bench.drives.get_or_insert_default().zero_is_level = Some(true);
         let emulator = Emulator::start(&bench, start, seed)?;
         Ok(Self { hardware: Hardware::open(emulator.bench(), None, clock)?, emulator })
-    }
-
-    pub fn hardware(&self) -> &Hardware {
-        &self.hardware
     }
 }
 
@@ -54,19 +50,11 @@ impl Plant for EmulatedBench {
         self.emulator.inject(injection);
     }
 
-    fn diagnose(&self, device: Device) -> Option<String> {
-        self.hardware.diagnose(device)
-    }
-
-    fn failsafe(&self) -> Option<Arc<dyn Failsafe>> {
-        self.hardware.failsafe()
-    }
-
     fn clear_alarms(&mut self) {
         self.hardware.clear_alarms();
     }
 
-    fn settle(&mut self) -> Result<(), String> {
-        self.hardware.settle()
+    fn drivers(&self) -> Option<Arc<dyn Drivers>> {
+        self.hardware.drivers()
     }
 }

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use super::*;
 use crate::plants::Clock;
-use crate::plants::hardware::OpenError;
-use crate::plants::hardware::{BenchState, Hardware};
+use crate::plants::hardware::{BenchState, Hardware, OpenError, StateFile};
 use crate::settings;
 use crate::settings::Sources;
 use crate::settings::Start;
@@ -34,6 +33,18 @@ impl Wired {
         let hardware =
             Hardware::open(emulator.bench(), Some(&folder.path().join("bench.toml")), clock).unwrap();
         Self { hardware, emulator, clock, command: Command::default(), folder }
+    }
+
+    fn drivers(&self) -> std::sync::Arc<dyn Drivers> {
+        self.hardware.drivers().unwrap()
+    }
+
+    fn settle(&self) -> Result<(), DriveError> {
+        self.drivers().await_acknowledgement().and(self.drivers().save_positions())
+    }
+
+    fn state(&self) -> BenchState {
+        StateFile::of(self.emulator.bench(), Some(&self.folder.path().join("bench.toml"))).load().unwrap()
     }
 
     #[track_caller]
@@ -86,8 +97,8 @@ fn every_profile_moves_legs_and_spool_on_every_kind_of_bus() {
             readings.length_m.is_some_and(|length| (length.value - 1.17).abs() < 1e-6)
                 && (truth.paid_out_m - 0.01).abs() < 1e-6
         });
-        wired.hardware.settle().unwrap();
-        let state = BenchState::load(&wired.folder.path().join("bench.toml")).unwrap();
+        wired.settle().unwrap();
+        let state = wired.state();
         assert!((state.tether.unwrap().length_m - 1.17).abs() < 1e-5);
     }
 }
@@ -105,14 +116,30 @@ fn dropping_a_bench_that_has_moved_levels_it() {
 }
 
 #[test]
-fn the_failsafe_moves_nothing_after_an_emergency_stop() {
+fn a_forced_levelling_moves_nothing_after_an_emergency_stop() {
     let mut wired = Wired::open(&[]);
     wired.tilt_to(TILTED);
     wired.hardware.actuate(&Command { legs: Motion::Halt, spool: Motion::Idle });
-    wired.hardware.failsafe().unwrap().level().unwrap();
+    wired.drivers().force_level();
+    wired.settle().unwrap();
     wired.command.legs = Motion::MoveTo(Tilt::LEVEL);
     let later_s = wired.emulator.snapshot().time_s + 0.2;
     wired.until(|_, truth| truth.time_s > later_s);
+    assert!(is_at(wired.emulator.snapshot().target_tilt, TILTED));
+}
+
+#[test]
+fn a_forced_halt_replaces_a_forced_levelling_that_the_bus_has_yet_to_carry() {
+    let mut wired = Wired::open(&[]);
+    wired.tilt_to(TILTED);
+    for leg in [Device::Roll, Device::Pitch] {
+        wired.inject(InjectionKind::Silence, leg, Some(0.6), 0.0);
+    }
+    wired.until(|readings, _| readings.rejected > 0);
+    wired.drivers().force_level();
+    wired.drivers().force_halt();
+    wired.drivers().force_level();
+    while wired.drivers().await_acknowledgement().is_err() {}
     assert!(is_at(wired.emulator.snapshot().target_tilt, TILTED));
 }
 
@@ -123,7 +150,8 @@ fn a_silent_drive_leaves_the_bus_to_the_others_and_is_named() {
     wired.inject(InjectionKind::Silence, Device::Roll, None, 0.0);
     let later_s = wired.emulator.snapshot().time_s + 0.02;
     wired.until(|_, truth| truth.time_s > later_s);
-    let error = wired.hardware.failsafe().unwrap().level().unwrap_err();
+    wired.drivers().force_level();
+    let error = wired.settle().unwrap_err().to_string();
     assert!(error.starts_with("roll did not acknowledge") && !error.contains("pitch"), "{error}");
     wired.until(|_, truth| is_at(truth.tilt, [TILTED[0], 0.0]));
 }
@@ -148,11 +176,8 @@ fn a_leg_that_restarts_is_held_still_and_remembered() {
     wired.until(|readings, _| reports(readings, 0, DriveCondition::Unhomed));
     wired.command.legs = Motion::MoveTo(Tilt::LEVEL);
     wired.until(|_, truth| is_at(truth.target_tilt, [TILTED[0], 0.0]));
-    assert!(wired.hardware.settle().unwrap_err().contains("tiptilt home"));
-    assert_eq!(
-        BenchState::load(&wired.folder.path().join("bench.toml")).unwrap().roll.unwrap().zero_counts,
-        None
-    );
+    assert!(wired.settle().unwrap_err().to_string().contains("tiptilt home"));
+    assert_eq!(wired.state().roll.unwrap().zero_counts, None);
 }
 
 #[test]
@@ -161,6 +186,7 @@ fn an_alarm_is_reported_with_its_code_until_it_is_cleared() {
     wired.inject(InjectionKind::Alarm, Device::Pitch, None, 0.0);
     wired.until(|readings, _| reports(readings, 1, DriveCondition::Alarm(1)));
     wired.hardware.clear_alarms();
+    wired.drivers().clear_alarms();
     wired.tilt_to(TILTED);
 }
 

@@ -5,7 +5,7 @@ const MAX_QUOTED_BYTES: usize = 48;
 const BATCH_S: f64 = 0.001;
 
 #[derive(Debug, Clone, Default)]
-pub struct Health {
+pub struct LinkStatistics {
     /// Whether its port or connection is open. `None` until that has been tried.
     pub connected: Option<bool>,
     /// What has gone wrong since the last good sample, and what to try.
@@ -24,7 +24,7 @@ pub struct Health {
     squared_intervals_s2: f64,
 }
 
-impl Health {
+impl LinkStatistics {
     pub fn heard(&mut self, at_s: f64) {
         if let Some(last_s) = self.last_s.replace(at_s) {
             self.intervals_s += at_s - last_s;

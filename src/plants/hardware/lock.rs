@@ -12,8 +12,8 @@ use std::path::Path;
 
 use strum::IntoEnumIterator;
 
+use super::DevicePlan;
 use super::plan::Endpoint;
-use super::{DevicePlan, OpenError};
 use crate::signals::Device;
 
 const MAX_IDENTITY_BYTES: usize = 96;
@@ -23,17 +23,13 @@ pub struct BenchLock {
 }
 
 impl BenchLock {
-    pub fn claim(plan: &DevicePlan) -> Result<Self, OpenError> {
+    pub fn claim(plan: &DevicePlan) -> Result<Self, (Device, io::Error)> {
         let (mut identities, mut claims) = (Vec::new(), Vec::new());
         for device in Device::iter() {
             let Some(identity) = identity(plan, device).filter(|new| !identities.contains(new)) else {
                 continue;
             };
-            let place = plan.place_of(device).unwrap_or_default();
-            claims.push(bind(&identity).map_err(|error| match error.kind() {
-                io::ErrorKind::AddrInUse => OpenError::Busy { device, place },
-                _ => OpenError::Unreachable { device, why: format!("{place}: cannot lock it: {error}") },
-            })?);
+            claims.push(bind(&identity).map_err(|error| (device, error))?);
             identities.push(identity);
         }
         Ok(Self { _claims: claims })
@@ -46,7 +42,7 @@ fn bind(identity: &str) -> io::Result<UnixDatagram> {
 }
 
 /// A UDP port needs none: binding it is its lock.
-fn identity(plan: &DevicePlan, device: Device) -> Option<String> {
+pub fn identity(plan: &DevicePlan, device: Device) -> Option<String> {
     if let Some(port) = plan.serial_port_of(device) {
         return Some(port_identity(Path::new(&port.path)));
     }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Hardware;
 use super::bus::{Action, is_near};
-use crate::signals::{Command, Device, DriveCondition, Interlocks, Motion, Plant, Tilt};
+use crate::signals::{Device, DriveCondition, DriveError, Drivers, Interlocks, Plant};
 
 /// A leg jogs at this share of its full speed, and the spool likewise.
 const JOG_SPEED_SHARE: f64 = 0.1;
@@ -24,15 +24,15 @@ impl Hardware {
     /// Waits, for a bounded time, until every drive and the inputs have been read.
     pub fn await_drives(&self) {
         let has_inputs = self.equipment().inputs;
-        self.shared.wait(self.shared.patience_s, |desk| {
-            let has_answered = |index: usize| desk.drives[index].condition().is_some();
+        self.context.wait(self.context.patience_s, |table| {
+            let has_answered = |index: usize| table.drives[index].condition().is_some();
             self.plan().drives().all(|drive| has_answered(drive.index()))
-                && desk.interlocks.is_some() == has_inputs
+                && table.interlocks.is_some() == has_inputs
         });
     }
 
     pub fn drive_report(&self, device: Device) -> Option<DriveReport> {
-        let drive = &self.shared.desk().drives[self.plan().drive(device)?.index()];
+        let drive = &self.context.table().drives[self.plan().drive(device)?.index()];
         Some(DriveReport {
             condition: drive.condition()?,
             counts: drive.zero.counts()?,
@@ -49,82 +49,82 @@ impl Hardware {
     }
 
     pub fn interlocks(&self) -> Option<Interlocks> {
-        self.shared.desk().interlocks
-    }
-
-    /// Halts the spool, and levels every leg that can be trusted. The error names the others.
-    pub fn level(&mut self) -> Result<(), String> {
-        self.actuate(&Command { legs: Motion::MoveTo(Tilt::LEVEL), spool: Motion::Halt });
-        let acknowledged = self.shared.await_acknowledgement(self.actions);
-        let arrived = [Device::Roll, Device::Pitch].map(|leg| self.await_arrival(leg, &|| false));
-        if self.interlocks().is_some_and(|inputs| inputs.emergency_stop) {
-            self.actuate(&Command { legs: Motion::Halt, spool: Motion::Halt });
-            self.settle()?;
-        }
-        self.is_settled = true;
-        arrived.into_iter().fold(acknowledged, Result::and).and(self.remember())
+        self.context.table().interlocks
     }
 
     /// Moves one drive slowly, homed or not. It halts if `interrupted`, or on an emergency stop.
-    pub fn jog(&mut self, device: Device, by_m: f64, interrupted: &dyn Fn() -> bool) -> Result<(), String> {
-        let unreachable = || format!("{device} cannot move: {}", self.diagnose(device).unwrap_or_default());
-        let (plan, report) =
-            self.plan().drive(device).zip(self.drive_report(device)).ok_or_else(unreachable)?;
+    pub fn jog(
+        &mut self,
+        device: Device,
+        by_m: f64,
+        interrupted: &dyn Fn() -> bool,
+    ) -> Result<(), DriveError> {
+        let (plan, report) = self
+            .plan()
+            .drive(device)
+            .zip(self.drive_report(device))
+            .ok_or_else(|| self.cannot_move(device))?;
         let index = plan.index();
         let counts =
             i32::try_from(i64::from(report.counts).saturating_add((by_m * plan.counts_per_m).round() as i64))
-                .map_err(|_| format!("{device} cannot move: its target does not fit 32 bits"))?;
+                .map_err(|_| DriveError::CannotMove {
+                    device,
+                    why: "its target does not fit 32 bits".into(),
+                })?;
         let full_speed_m_s = match (&self.plan().legs, device) {
             (Some(legs), Device::Roll | Device::Pitch) => legs.speed_m_s(index),
             _ => self.spool.max_speed_m_s,
         };
         self.demand(index, Action::Jog { counts, speed_m_s: JOG_SPEED_SHARE * full_speed_m_s });
         let moved = self
-            .shared
+            .context
             .await_acknowledgement(self.actions)
             .and_then(|()| self.await_arrival(device, interrupted));
         if moved.is_err() {
             self.demand(index, Action::Halt);
         }
-        moved.and(self.settle())
+        moved.and(self.handle.await_acknowledgement()).and(self.handle.save_positions())
     }
 
     /// Calls where these legs stand zero.
-    pub fn home(&mut self, legs: &[Device]) -> Result<(), String> {
+    pub fn home(&mut self, legs: &[Device]) -> Result<(), DriveError> {
         let mut indices = Vec::new();
         for &leg in legs {
             let index = self.drive_report(leg).and(self.plan().drive(leg)).map(|drive| drive.index());
-            indices.push(index.ok_or_else(|| format!("{leg}: {}", self.diagnose(leg).unwrap_or_default()))?);
+            indices.push(index.ok_or_else(|| self.cannot_move(leg))?);
         }
-        if !self.shared.wait(ARRIVAL_S, |desk| indices.iter().all(|&index| desk.drives[index].is_still)) {
-            return Err("a leg is still moving; wait until it stands".to_owned());
+        if !self.context.wait(ARRIVAL_S, |table| indices.iter().all(|&index| table.drives[index].is_still)) {
+            return Err(DriveError::StillMoving);
         }
-        indices.iter().for_each(|&index| self.shared.desk().drives[index].zero.home());
-        self.remember()
+        indices.iter().for_each(|&index| self.context.table().drives[index].zero.home());
+        self.handle.save_positions()
+    }
+
+    fn cannot_move(&self, device: Device) -> DriveError {
+        DriveError::CannotMove { device, why: self.diagnose(device).unwrap_or_default() }
     }
 
     /// Waits for the move that the drive has acknowledged, if any.
-    fn await_arrival(&self, device: Device, interrupted: &dyn Fn() -> bool) -> Result<(), String> {
+    fn await_arrival(&self, device: Device, interrupted: &dyn Fn() -> bool) -> Result<(), DriveError> {
         let Some(plan) = self.plan().drive(device) else { return Ok(()) };
-        let drive = self.shared.desk().drives[plan.index()].clone();
+        let drive = self.context.table().drives[plan.index()].clone();
         let (Action::Move { speed_m_s, .. } | Action::Jog { speed_m_s, .. }) = drive.done else {
             return Ok(());
         };
         let (Some(from), Some(target)) = (drive.zero.counts(), drive.zero.target()) else { return Ok(()) };
         let travel_s = f64::from(from.abs_diff(target)) / plan.counts_per_m.abs() / speed_m_s;
 
-        let mut result =
-            Err(format!("{device} did not reach its target; check that it is enabled and free to move"));
-        self.shared.wait(1.5 * travel_s + ARRIVAL_S, |desk| {
-            let drive = &desk.drives[plan.index()];
+        let mut result = Err(DriveError::DidNotArrive(device));
+        self.context.wait(1.5 * travel_s + ARRIVAL_S, |table| {
+            let drive = &table.drives[plan.index()];
             result = if drive.zero.counts().is_some_and(|counts| is_near(counts, target)) {
                 Ok(())
             } else if interrupted() {
-                Err("interrupted".to_owned())
-            } else if desk.interlocks.is_some_and(|inputs| inputs.emergency_stop) {
-                Err("the emergency stop is active".to_owned())
+                Err(DriveError::Interrupted)
+            } else if table.interlocks.is_some_and(|inputs| inputs.emergency_stop) {
+                Err(DriveError::EmergencyStop)
             } else if drive.alarm.is_some() {
-                Err(format!("{device}: {}", drive.complaint(plan).unwrap_or_default()))
+                Err(DriveError::CannotMove { device, why: drive.complaint(plan).unwrap_or_default() })
             } else {
                 return false;
             };

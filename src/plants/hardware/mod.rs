@@ -2,30 +2,35 @@
 //!
 //! A [`DevicePlan`] completes the settings. [`Hardware`] then runs one driver for each sensor and bus, on a
 //! thread of its own. The cycle reaches them only through wait-free queues; everything slower,
-//! such as diagnosis and the failsafe, meets them at the desk.
+//! such as diagnosis and the watchdog, meets them in the `DriverContext`.
 
+mod advice;
 mod bus;
-mod desk;
+mod context;
+mod drivers;
 mod health;
 mod lock;
 mod manual;
-mod memory;
 pub mod modbus;
 mod open;
 pub mod plan;
 mod plant;
+mod probe;
 pub mod profile;
+mod registry;
 mod sensors;
 mod serial;
 mod state;
-mod survey;
+mod state_file;
+mod state_saver;
 mod worker;
 
-pub use health::Health;
-pub use open::{Access, OpenError};
+pub use health::LinkStatistics;
+pub use open::{Access, OpenError, no_drives};
 pub use plan::{DevicePlan, bus_period_s};
 pub use plant::Hardware;
-pub use profile::Profile;
-pub use state::{BenchState, StateError};
-pub use survey::{Finding, serial_ports, survey};
+pub use probe::{DeviceReport, probe, serial_ports};
+pub use profile::DriveProfile;
+pub use state::BenchState;
+pub use state_file::{StateError, StateFile};
 pub use worker::{Worker, locked};

@@ -1,17 +1,19 @@
 //! Starts a driver for each device.
 
+use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use triple_buffer::triple_buffer;
 
-use super::bus::{Bus, Demand, Drive, DriveState, Zero};
-use super::desk::Shared;
+use super::bus::{Action, Bus, Drive, DriveState, TimedAction, Zero};
+use super::context::DriverContext;
+use super::drivers::DriverHandle;
 use super::lock::BenchLock;
-use super::memory::Memory;
 use super::plant::{DrivePort, Hardware};
 use super::sensors::{Camera, LoadCell, LoadOutlet};
-use super::{BenchState, DevicePlan, StateError, Worker};
+use super::state_saver::StateSaver;
+use super::{BenchState, DevicePlan, StateError, StateFile, Worker};
 use crate::plants::Clock;
 use crate::settings::{Bench, Problem};
 use crate::signals::Device;
@@ -41,6 +43,8 @@ pub enum Access {
     Control,
     /// Moving drives by hand. Sensors are left alone, and a bus that is down is no error yet.
     Drives,
+    /// As `Drives`, but passing over a state file that cannot be read.
+    Rescue,
     /// Diagnosis and calibration. Raw counts pass, a missing port is no error, and nothing is saved.
     Observe,
 }
@@ -58,52 +62,62 @@ impl Hardware {
         clock: Clock,
     ) -> Result<Self, OpenError> {
         let mut bench = bench.clone();
-        if access == Access::Drives {
+        if matches!(access, Access::Drives | Access::Rescue) {
             (bench.camera.protocol, bench.load_cell.protocol) = (None, None);
         }
         let plan = DevicePlan::new(&bench, bench_path)?;
-        let lock = BenchLock::claim(&plan)?;
-        let state = bench_path.map(BenchState::load).transpose()?.unwrap_or_default();
+        let lock = BenchLock::claim(&plan).map_err(|(device, error)| {
+            let place = plan.place_of(device).unwrap_or_default();
+            match error.kind() {
+                ErrorKind::AddrInUse => OpenError::Busy { device, place },
+                _ => OpenError::Unreachable { device, why: format!("{place}: cannot lock it: {error}") },
+            }
+        })?;
+        let file = StateFile::find(&plan, bench_path);
+        let file = if access == Access::Rescue { file.without_damaged() } else { file };
+        let state = file.load()?;
         refuse_unfit(access, &plan, &bench, &state)?;
 
         let drives = Device::DRIVES
             .map(|device| DriveState { zero: zero(device, &plan, &bench, &state), ..DriveState::default() });
-        let shared = Arc::new(Shared::new(plan, clock, drives));
-        let first_device = shared.devices().next().unwrap_or(Device::Roll);
+        let context = Arc::new(DriverContext::new(plan, clock, drives));
+        let first_device = context.devices().next().unwrap_or(Device::Roll);
         let worker = Worker::start("devices").map_err(|error| OpenError::Unreachable {
             device: first_device,
             why: format!("cannot start its driver: {error}"),
         })?;
-        let memory = bench_path.filter(|_| access != Access::Observe).map(|path| {
+        let saver = (access != Access::Observe).then(|| {
             let tare = bench.load_cell.tare.unwrap_or(0.0);
-            let memory = Arc::new(Memory::new(shared.clone(), path.to_owned(), tare, state));
-            worker.handle.spawn(memory.clone().keep());
-            memory
+            let saver = Arc::new(StateSaver::new(context.clone(), file, tare, state));
+            worker.handle.spawn(saver.clone().keep());
+            saver
         });
-        let hardware = start_drivers(access, &bench, shared, memory, worker, lock);
+        let hardware = start_drivers(access, &bench, context, saver, worker, lock);
 
-        let shared = &hardware.shared;
-        shared.wait(OPEN_TIMEOUT_S, |desk| {
-            shared.devices().all(|device| desk.health(device).connected.is_some())
+        let context = &hardware.context;
+        context.wait(OPEN_TIMEOUT_S, |table| {
+            context.devices().all(|device| table.health(device).connected.is_some())
         });
-        let closed = shared.devices().find(|&device| shared.desk().health(device).connected != Some(true));
+        let closed = context.devices().find(|&device| context.table().health(device).connected != Some(true));
         match closed.filter(|_| access == Access::Control) {
             Some(device) => {
-                Err(OpenError::Unreachable { device, why: shared.diagnose(device).unwrap_or_default() })
+                Err(OpenError::Unreachable { device, why: context.diagnose(device).unwrap_or_default() })
             }
             None => Ok(hardware),
         }
     }
 }
 
+/// The refusal to move a bench that has no drives.
+pub fn no_drives() -> Problem {
+    let remedy = "pass --bench with a file that has a [drives] section; `tiptilt emulate` writes one to try";
+    Problem::new("drives", "the bench has none", remedy)
+}
+
 fn refuse_unfit(access: Access, plan: &DevicePlan, bench: &Bench, state: &BenchState) -> Result<(), Problem> {
     let calibrate = "run `tiptilt calibrate load-cell`";
     match plan.load_cell.as_ref().filter(|_| access == Access::Control) {
-        _ if access != Access::Observe && plan.legs.is_none() => Err(Problem::new(
-            "drives",
-            "the bench has none",
-            "pass --bench with a file that has a [drives] section; `tiptilt emulate` writes one to try",
-        )),
+        _ if access == Access::Control && plan.legs.is_none() => Err(no_drives()),
         Some(cell) if !cell.calibration.gives_newtons_for(cell.unit) => {
             Err(Problem::new("load_cell.scale", "it is not set, and the cell reads in raw counts", calibrate))
         }
@@ -131,20 +145,20 @@ fn zero(device: Device, plan: &DevicePlan, bench: &Bench, state: &BenchState) ->
 fn start_drivers(
     access: Access,
     bench: &Bench,
-    shared: Arc<Shared>,
-    memory: Option<Arc<Memory>>,
+    context: Arc<DriverContext>,
+    saver: Option<Arc<StateSaver>>,
     worker: Worker,
     lock: BenchLock,
 ) -> Hardware {
-    let plan = &shared.plan;
+    let plan = &context.plan;
     let (pose_input, poses) = triple_buffer(&None);
     if let Some(camera) = &plan.camera {
-        worker.supervise(Camera::new(camera.clone(), shared.clone(), pose_input));
+        worker.supervise(Camera::new(camera.clone(), context.clone(), pose_input));
     }
 
     let (samples, loads) = rtrb::RingBuffer::new(QUEUED_LOADS);
     let mut outlet = plan.load_cell.as_ref().map(|cell| LoadOutlet {
-        shared: shared.clone(),
+        context: context.clone(),
         calibration: cell.calibration,
         allows_raw: access == Access::Observe,
         period_s: 1.0 / bench.load_cell.model.rate_hz,
@@ -162,24 +176,25 @@ fn start_drivers(
     for (index, bus) in plan.buses.iter().enumerate() {
         let drives = bus.drives.iter().map(|drive| {
             let ((demands, demanded), (sampled, samples)) =
-                (triple_buffer(&Demand::default()), triple_buffer(&None));
+                (triple_buffer(&TimedAction::default()), triple_buffer(&None));
             ports[drive.index()] = Some(DrivePort { demands, samples, last: None });
-            Drive::new(drive.clone(), shared.clone(), demanded, sampled)
+            Drive::new(drive.clone(), context.clone(), demanded, sampled)
         });
         let inputs = interlock_input.take_if(|_| bus.inputs.is_some());
         let transmitter = outlet.take_if(|_| bus.transmitter.is_some());
-        worker.supervise(Bus::new(shared.clone(), index, drives.collect(), inputs, transmitter));
+        worker.supervise(Bus::new(context.clone(), index, drives.collect(), inputs, transmitter));
     }
+    let (asked, shown) = triple_buffer(&[Action::None; 3]);
     Hardware {
         spool: bench.spool.clone(),
-        shared,
-        memory,
+        handle: Arc::new(DriverHandle { context: context.clone(), saver, asked: Mutex::new(shown) }),
+        context,
         poses,
         loads,
         interlocks,
         ports,
         actions: Default::default(),
-        is_settled: true,
+        asked,
         _worker: worker,
         _lock: lock,
     }

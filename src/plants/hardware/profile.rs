@@ -6,8 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 
-use super::modbus;
-use super::modbus::Registers;
+use super::modbus::{Registers, split};
 use crate::settings;
 use crate::settings::{BuiltIn, Framing, WordOrder};
 
@@ -15,7 +14,7 @@ const MAX_REGISTERS_PER_WRITE: usize = 123;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Profile {
+pub struct DriveProfile {
     pub counts_per_turn: Option<u32>,
     pub baud: Option<u32>,
     pub framing: Option<Framing>,
@@ -109,10 +108,10 @@ pub struct Operands {
     pub counter: u16,
 }
 
-impl Profile {
+impl DriveProfile {
     pub fn built_in(name: &str) -> Option<Arc<Self>> {
-        static PARSED: LazyLock<BTreeMap<&str, Arc<Profile>>> = LazyLock::new(|| {
-            let parse = |(name, text)| Some((name, Arc::new(Profile::parse(text).ok()?)));
+        static PARSED: LazyLock<BTreeMap<&str, Arc<DriveProfile>>> = LazyLock::new(|| {
+            let parse = |(name, text)| Some((name, Arc::new(DriveProfile::parse(text).ok()?)));
             BuiltIn::DRIVES.all().filter_map(parse).collect()
         });
         PARSED.get(name).cloned()
@@ -216,7 +215,7 @@ impl Write {
             };
             match self.registers_for(value) {
                 1 => words.push(bits as u16),
-                _ => words.extend(modbus::split(bits, order)),
+                _ => words.extend(split(bits, order)),
             }
         }
         Registers { address: self.address, words, multiple: self.multiple }
@@ -250,7 +249,7 @@ mod tests {
     }
 
     fn words(profile: &str, operands: Operands) -> Vec<u16> {
-        let profile = Profile::built_in(profile).unwrap();
+        let profile = DriveProfile::built_in(profile).unwrap();
         profile.move_to[0].render(operands, profile.write_order).words
     }
 
@@ -265,8 +264,8 @@ mod tests {
 
     #[test]
     fn alarms_have_names() {
-        assert_eq!(Profile::built_in("leadshine-rs").unwrap().alarm_name(0x80), Some("stall"));
-        assert_eq!(Profile::built_in("generic").unwrap().alarm_name(2), Some("following error"));
+        assert_eq!(DriveProfile::built_in("leadshine-rs").unwrap().alarm_name(0x80), Some("stall"));
+        assert_eq!(DriveProfile::built_in("generic").unwrap().alarm_name(2), Some("following error"));
     }
 
     #[test]
@@ -280,7 +279,7 @@ mod tests {
             ("[0x0040]", "[\"target\"]", "only move"),
             ("baud = 115200", "gap_s = nan", "gap_s is NaN"),
         ] {
-            let error = Profile::parse(&text("leadshine-rs").replace(right, wrong)).unwrap_err();
+            let error = DriveProfile::parse(&text("leadshine-rs").replace(right, wrong)).unwrap_err();
             assert!(error.contains(complaint), "{error}");
         }
     }
@@ -291,7 +290,7 @@ mod tests {
         #[test]
         fn a_damaged_profile_is_refused_or_usable(at in 0..text("generic").len(), junk in "[ -~]{0,6}") {
             let (before, after) = text("generic").split_at(at);
-            if let Ok(profile) = Profile::parse(&format!("{before}{junk}{after}")) {
+            if let Ok(profile) = DriveProfile::parse(&format!("{before}{junk}{after}")) {
                 for write in profile.actions().into_iter().flat_map(|(_, writes)| writes) {
                     let count = write.render(Operands::default(), profile.write_order).words.len();
                     prop_assert!((1..=MAX_REGISTERS_PER_WRITE).contains(&count));

@@ -79,7 +79,7 @@ async fn catching_panics<T>(future: impl Future<Output = T>) -> Option<T> {
 }
 
 /// One device's panic must not lock the others out.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn locked<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -59,7 +59,8 @@ fn identity(header: &Header, summary: &Summary, orbit: Option<ScaleFactors>) -> 
         ("Settings", summary.settings_hash.clone()),
         ("Version", summary.version.clone()),
     ];
-    facts(always.into_iter().chain(scale))
+    let tare = summary.tare_n.map(|tare_n| ("Tare", quantity(tare_n, "N")));
+    facts(always.into_iter().chain(tare).chain(scale))
 }
 
 fn fault_table(faults: &[RaisedFault]) -> Markup {

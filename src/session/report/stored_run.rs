@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::page;
 use super::trace::Trace;
+use crate::controller::scenario::Ending;
 use crate::recording::{Condition, Header, Reader, Record, RecordingError};
-use crate::session::verdict::{Ending, Judge, Summary};
+use crate::session::verdict::{Judge, RunEnd, Summary};
 use crate::signals::{Entry, Timing};
 
 /// A run as read back from its recording, with all that its report needs.
@@ -24,10 +25,12 @@ impl StoredRun {
         let header = reader.header().clone();
         let (mut judge, mut trace, mut timing) =
             (Judge::lenient(&header.settings, &header.signals), Trace::default(), Timing::default());
+        let mut end = RunEnd::default();
         reader.visit(progress, |record| match record {
             Record::Entry(entry) => {
                 judge.observe(&entry);
                 trace.observe(&entry);
+                end.log.observe(&entry);
                 if let Entry::Tick(tick) = entry
                     && trace.run_clock.has_started()
                 {
@@ -45,11 +48,10 @@ impl StoredRun {
                     format!("its summary cannot be read ({error}); open it with tiptilt {}", header.version);
                 RecordingError::content(run, what)
             })?,
-            None => judge.conclude(
-                &header,
-                Ending::Cut(condition.warnings().into_iter().take(1).collect()),
-                timing,
-            ),
+            None => {
+                (end.log.ending, end.detail) = (Some(Ending::Cut), condition.warnings().into_iter().next());
+                judge.conclude(&header, &end, timing)
+            }
         };
         Ok(Self { header, summary, condition, trace })
     }

@@ -1,136 +1,205 @@
-//! One turn of the loop, whatever sets its pace.
+//! One turn of the loop, whatever sets its pace: sense, ask, compute, command, report.
 
-use super::consumer::Audience;
-use super::{Consumer, Interrupts, Lap};
+use super::{CycleTiming, Interrupts, RunLog, Snapshot, StopCount};
 use crate::controller::cycle::Cycle;
-use crate::controller::scenario::{Cues, Director, Flow};
+use crate::controller::scenario::{Cues, Director, Ending};
+use crate::settings::LoopTiming;
 use crate::signals::{
-    Entry, Failsafe, Fault, Injection, InjectionKind, Plant, Readings, Request, Signal, State, Status, Tick,
-    Timing,
+    Entry, Event, Fault, FaultSet, Injection, InjectionKind, Plant, Readings, Request, Requests, Signal, Tick,
 };
 
-/// What a loop runs, and hands back.
-pub struct Rig<P: ?Sized, D> {
-    pub plant: Box<P>,
+/// A loop that completes no cycle for this long is taken to hang.
+pub const HANG_S: f64 = 0.5;
+/// More would leave a director no room in the cycle's requests.
+const RAISED_PER_CYCLE: usize = 2;
+
+/// A fresh cycle, and what it is to do. Each recording begins with one, so that it replays exactly.
+pub struct Task {
     pub cycle: Cycle,
-    pub director: D,
+    pub timing: LoopTiming,
+    /// For its first cycle.
+    pub opening: Requests,
+    /// Makes it a run. Without one, the bench idles.
+    pub director: Option<Box<dyn Director>>,
 }
 
-pub struct Finished<P: ?Sized, D> {
-    /// `None` if the cycle panicked or hung. `status` then holds the fault.
-    pub rig: Option<Rig<P, D>>,
-    /// At the last cycle.
-    pub status: Status,
-    /// From time zero.
-    pub timing: Timing,
-    /// Whether [`Interrupts::request_stop`] ended it.
-    pub interrupted: bool,
-    /// The error names the drives that did not acknowledge the stop.
-    pub settled: Result<(), String>,
+#[expect(clippy::large_enum_variant, reason = "a box would be freed on the cycle's thread while it is armed")]
+pub enum Instruction {
+    /// Waits until nothing is commanded. Latched faults carry over.
+    Begin(Box<Task>),
+    /// All go into one cycle.
+    Cue(Cues),
 }
 
-/// How a loop came to its end, with the drives told to stop.
-pub(super) struct Halt<P: ?Sized, D> {
-    rig: Result<Rig<P, D>, Fault>,
-    interrupted: bool,
-    settled: Result<(), String>,
+pub struct Message {
+    pub instruction: Instruction,
+    /// Any later stop cancels the message. `None` for what is safe after one.
+    pub stops_seen: Option<StopCount>,
 }
 
-impl<P: Plant + ?Sized, D> Halt<P, D> {
-    pub fn orderly(engine: Engine<P, D>) -> Self {
-        let Engine { mut rig, interrupted, .. } = engine;
-        let settled = rig.plant.settle();
-        Self { rig: Ok(rig), interrupted, settled }
-    }
-
-    pub fn breakdown(fault: Fault, failsafe: Option<&dyn Failsafe>) -> Self {
-        Self { rig: Err(fault), interrupted: false, settled: failsafe.map_or(Ok(()), Failsafe::level) }
-    }
-
-    pub fn finish(self, mut audience: Audience) -> Finished<P, D> {
-        let Self { rig, interrupted, settled } = self;
-        let rig = rig.map_err(|fault| audience.report_breakdown(fault)).ok();
-        Finished { rig, status: audience.status(), timing: audience.timing(), interrupted, settled }
-    }
+/// One entry on its way to the sinks.
+pub struct Output {
+    pub entry: Entry,
+    pub timing: Option<CycleTiming>,
+    pub is_in_run: bool,
 }
 
-pub(super) struct Engine<P: ?Sized, D> {
-    rig: Rig<P, D>,
-    rate_hz: f64,
-    interrupts: Interrupts,
-    last: Tick,
-    last_slot: Option<u64>,
-    /// The director is done, or was interrupted. All that is left is to stop.
-    winding_down: bool,
-    interrupted: bool,
-    slow_loop: Spell,
-    recorder_failure: Spell,
-}
-
-/// An injection that the runtime itself carries out.
-#[derive(Default)]
-struct Spell {
+/// An injection that the engine itself carries out.
+struct TimedInjection {
     until_s: f64,
     amount: f64,
 }
 
-impl<P: Plant + ?Sized, D: Director> Engine<P, D> {
-    pub fn new(rig: Rig<P, D>, rate_hz: f64, interrupts: &Interrupts) -> Self {
+impl Default for TimedInjection {
+    fn default() -> Self {
+        Self { until_s: f64::NEG_INFINITY, amount: 0.0 }
+    }
+}
+
+/// Owns the plant and the cycle, and is the one source of truth about them.
+pub struct Engine {
+    plant: Box<dyn Plant>,
+    interrupts: Interrupts,
+    task: Option<Box<Task>>,
+    message: Option<Message>,
+    state: Snapshot,
+    last_slot: Option<i64>,
+    /// Faults from outside the cycle that it has yet to be told of.
+    to_raise: FaultSet,
+    /// Whether a stop also levels an idle table.
+    levels_on_stop: bool,
+    slow_loop: TimedInjection,
+    recorder_failure: TimedInjection,
+    /// Set by whoever paces the engine.
+    pub has_recorder_failed: bool,
+}
+
+impl Engine {
+    /// Does nothing until it has a task. `first` has the faults that are latched and the stops that are past.
+    pub fn new(
+        plant: Box<dyn Plant>,
+        interrupts: &Interrupts,
+        first: Snapshot,
+        levels_on_stop: bool,
+    ) -> Self {
         Self {
-            rig,
-            rate_hz,
+            plant,
             interrupts: interrupts.clone(),
-            last: Tick::default(),
+            task: None,
+            message: None,
+            to_raise: first.latched,
+            state: first,
             last_slot: None,
-            winding_down: false,
-            interrupted: false,
-            slow_loop: Spell::default(),
-            recorder_failure: Spell::default(),
+            levels_on_stop,
+            slow_loop: TimedInjection::default(),
+            recorder_failure: TimedInjection::default(),
+            has_recorder_failed: false,
         }
     }
 
-    pub fn is_finished(&self) -> bool {
-        self.winding_down && !self.last.status.state.is_live()
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.state
     }
 
-    /// The time from the last cycle to `slot`.
-    pub fn gap_s(&self, slot: u64) -> f64 {
-        self.last_slot.map_or(0.0, |last| (slot - last) as f64 / self.rate_hz)
+    #[cfg(test)]
+    pub fn plant(&mut self) -> &mut dyn Plant {
+        &mut *self.plant
     }
 
-    /// Whether an injected slow loop sleeps through `slot`.
-    pub fn skips(&self, slot: u64) -> bool {
-        (slot as f64 / self.rate_hz) < self.slow_loop.until_s
-            && self.gap_s(slot) < self.slow_loop.amount
-            && !self.interrupts.stop_requested()
-    }
-
-    /// Runs the cycle of `slot`. `lap` is called as soon as the plant has its command.
-    pub fn step(&mut self, slot: u64, output: &mut impl Consumer, lap: impl FnOnce() -> Lap) {
-        let clock_s = slot as f64 / self.rate_hz;
-        let index = self.last_slot.map_or(0, |_| self.last.index + 1);
-        let mut readings = Readings::default();
-        self.rig.plant.sense(clock_s, &mut readings);
-        let missed = self.last_slot.replace(slot).map_or(0, |last| slot - last - 1);
-        readings.missed_cycles = missed.try_into().unwrap_or(u32::MAX);
-        readings.recorder_failed = output.has_failed() || clock_s < self.recorder_failure.until_s;
-
-        let mut cues = Cues::default();
-        self.gather(clock_s, &mut cues);
-        if cues.release {
-            self.rig.plant.release();
+    /// Asks for a message, unless the last one is still waiting. Call it between cycles. Returns the timing of
+    /// a task that begins.
+    pub fn receive(&mut self, next: impl FnOnce() -> Option<Message>) -> Option<&LoopTiming> {
+        self.message = self.message.take().or_else(next);
+        let is_at_rest = !self.state.tick.status.state.is_live() && !self.state.is_in_run;
+        let is_due =
+            |message: &mut Message| is_at_rest && matches!(message.instruction, Instruction::Begin(_));
+        let Message { instruction: Instruction::Begin(task), stops_seen } = self.message.take_if(is_due)?
+        else {
+            return None;
+        };
+        // A stop that came before the message was sent is no reason to end its run.
+        let is_behind = stops_seen.is_some_and(|seen| seen != self.state.stops) && self.task.is_some();
+        if is_behind && !self.is_cancelled(stops_seen) {
+            self.message = Some(Message { instruction: Instruction::Begin(task), stops_seen });
+            return None;
         }
-        cues.injections.iter().for_each(|injection| self.inject(clock_s, injection));
-        let mut result = self.rig.cycle.tick(clock_s, &readings, &cues.requests);
-        self.rig.plant.actuate(&result.command);
-        let lap = lap();
+        self.state.messages += 1;
+        self.state.was_cancelled = self.is_cancelled(stops_seen);
+        (!self.state.was_cancelled).then(|| self.begin(task, stops_seen))
+    }
 
-        if let Some(truth) = self.rig.plant.truth() {
+    fn is_cancelled(&self, stops_seen: Option<StopCount>) -> bool {
+        stops_seen.is_some_and(|seen| self.interrupts.has_stopped_since(seen))
+    }
+
+    fn begin(&mut self, task: Box<Task>, stops_seen: Option<StopCount>) -> &LoopTiming {
+        let state = &mut self.state;
+        state.has_task = true;
+        state.stops.all = stops_seen.map_or(state.stops.all, |seen| seen.all);
+        (state.log, state.gap, state.is_in_run) =
+            (RunLog::default(), Default::default(), task.director.is_some());
+        (self.to_raise, self.last_slot, self.has_recorder_failed) = (state.latched, None, false);
+        (self.slow_loop, self.recorder_failure) = Default::default();
+        &self.task.insert(task).timing
+    }
+
+    /// The first slot of a task that has just begun, on a clock that only cycles advance.
+    pub fn next_slot(&self) -> i64 {
+        let (last, rate_hz) = (&self.state.tick, self.task.as_ref().map_or(0.0, |task| task.timing.rate_hz));
+        if last.clock_s > 0.0 { (last.clock_s * rate_hz).round() as i64 + 1 } else { 0 }
+    }
+
+    /// Has the next cycle latch a fault.
+    pub fn raise(&mut self, fault: Fault) {
+        self.to_raise.insert(fault);
+    }
+
+    /// Whether an injected slow loop sleeps through `slot`. It ends as a hang would, or with any stop.
+    pub fn skips(&mut self, slot: i64) -> bool {
+        let Some((task, last_slot)) = self.task.as_ref().zip(self.last_slot) else { return false };
+        let [clock_s, gap_s] = [slot, slot - last_slot].map(|slots| slots as f64 / task.timing.rate_hz);
+        if clock_s >= self.slow_loop.until_s || gap_s >= self.slow_loop.amount {
+            return false;
+        }
+        if gap_s >= HANG_S {
+            self.raise(Fault::LoopHung);
+        } else if !self.interrupts.has_stopped_since(self.state.stops) {
+            return true;
+        }
+        self.slow_loop = TimedInjection::default();
+        false
+    }
+
+    /// Runs the cycle of `slot`. `timing` is called as soon as the plant has its command. `emit` returns
+    /// whether it had room.
+    pub fn step(
+        &mut self,
+        slot: i64,
+        timing: impl FnOnce() -> CycleTiming,
+        mut emit: impl FnMut(Output) -> bool,
+    ) {
+        let Some(mut task) = self.task.take() else { return };
+        let clock_s = slot as f64 / task.timing.rate_hz;
+        let index = self.last_slot.map_or(0, |_| self.state.tick.index + 1);
+        if index == 0 {
+            (self.state.tick, self.state.task_began_s) = (Tick::default(), clock_s);
+        }
+        let readings = self.sense(slot, clock_s);
+        let mut cues = Cues { requests: std::mem::take(&mut task.opening), ..Cues::default() };
+        self.gather(clock_s, task.director.as_deref_mut(), &mut cues);
+        self.cue_plant(clock_s, &cues);
+
+        let mut result = task.cycle.tick(clock_s, &readings, &cues.requests);
+        self.plant.actuate(&result.command);
+        let timing = timing();
+        self.task = Some(task);
+
+        if let Some(truth) = self.plant.truth() {
             result.row[Signal::TrueX] = truth.position_m.x;
             result.row[Signal::TrueY] = truth.position_m.y;
             result.row[Signal::TrueTension] = truth.tension_n;
         }
-        self.last = Tick {
+        let tick = Tick {
             index,
             clock_s,
             readings,
@@ -139,42 +208,147 @@ impl<P: Plant + ?Sized, D: Director> Engine<P, D> {
             row: result.row,
         };
         for request in cues.requests.drain(..) {
-            output.consume(&Entry::Request { index, clock_s, request }, None);
+            self.report(Entry::Request { index, clock_s, request }, None, &mut emit);
         }
         for injection in cues.injections.drain(..) {
-            output.consume(&Entry::Injection { index, clock_s, injection }, None);
+            self.report(Entry::Injection { index, clock_s, injection }, None, &mut emit);
         }
-        output.consume(&Entry::Tick(self.last.clone()), Some(lap));
+        self.report(Entry::Tick(tick.clone()), Some(timing), &mut emit);
         for event in result.events.drain(..) {
-            output.consume(&Entry::Event { index, clock_s, event }, None);
+            self.note_device(event);
+            self.report(Entry::Event { index, clock_s, event }, None, &mut emit);
+        }
+        self.conclude(tick);
+    }
+
+    fn sense(&mut self, slot: i64, clock_s: f64) -> Readings {
+        let mut readings = Readings::default();
+        self.plant.sense(clock_s, &mut readings);
+        let missed = self.last_slot.replace(slot).map_or(0, |last| slot - last - 1);
+        readings.missed_cycles = missed.try_into().unwrap_or(u32::MAX);
+        let has_lost_entries = self.state.is_in_run && self.state.log.dropped > 0;
+        readings.recorder_failed =
+            self.has_recorder_failed || has_lost_entries || clock_s < self.recorder_failure.until_s;
+        readings
+    }
+
+    /// Stops and faults come first, and nothing else is asked in a cycle that has a new one.
+    fn gather(&mut self, clock_s: f64, director: Option<&mut (dyn Director + 'static)>, cues: &mut Cues) {
+        let is_new_stop = self.take_stops();
+        let is_raising = !self.to_raise.is_empty();
+        let emergency = self.to_raise.contains(Fault::EmergencyStop).then_some(Fault::EmergencyStop);
+        let others = self.to_raise.iter().filter(|fault| *fault != Fault::EmergencyStop);
+        for fault in emergency.into_iter().chain(others).take(RAISED_PER_CYCLE) {
+            cues.requests.push(Request::Raise(fault));
+            self.to_raise.remove(fault);
+        }
+
+        let Snapshot { tick: last, log, is_in_run, latched, .. } = &mut self.state;
+        if *is_in_run {
+            log.ending = match (is_new_stop, log.ending, director) {
+                (true, ..) => Some(Ending::Stopped),
+                (_, None, Some(director)) if !is_raising => director.direct(clock_s, last, cues),
+                (_, ending, _) => ending,
+            };
+        }
+        let is_armed = last.status.state.is_armed() || cues.requests.contains(&Request::Arm);
+        let may_level = self.levels_on_stop && emergency.is_none() && !latched.contains(Fault::EmergencyStop);
+        if is_armed && (is_new_stop || *is_in_run && log.ending.is_some()) {
+            let _ = cues.requests.try_push(Request::Stop);
+        } else if is_new_stop && may_level && !last.status.state.is_live() && last.status.level != Some(true)
+        {
+            cues.requests.push(Request::Level);
+        } else if !is_new_stop && !is_raising && cues.requests.is_empty() {
+            self.take_cues(cues);
         }
     }
 
-    fn gather(&mut self, clock_s: f64, cues: &mut Cues) {
-        if self.interrupts.take_panic() {
-            cues.requests.push(Request::Raise(Fault::InternalError));
-        }
-        if self.interrupts.take_emergency_stop() {
-            cues.requests.push(Request::Raise(Fault::EmergencyStop));
-        }
-        self.interrupted |= self.interrupts.stop_requested();
-        if self.interrupted || self.winding_down {
-            self.winding_down = true;
-            if matches!(self.last.status.state, State::Armed | State::Running) {
-                cues.requests.push(Request::Stop);
+    /// Returns whether there is a stop that the cycle has not been told of.
+    fn take_stops(&mut self) -> bool {
+        let (stops, is_exiting) = (self.interrupts.stops(), self.interrupts.stop_requested());
+        self.to_raise.insert_if(stops.emergency != self.state.stops.emergency, Fault::EmergencyStop);
+        self.to_raise.insert_if(self.interrupts.take_panic(), Fault::InternalError);
+        let before = (self.state.stops, self.state.is_exiting);
+        (self.state.stops, self.state.is_exiting) = (stops, is_exiting);
+        before != (stops, is_exiting)
+    }
+
+    fn take_cues(&mut self, cues: &mut Cues) {
+        let is_cue = |message: &mut Message| matches!(message.instruction, Instruction::Cue(_));
+        let Some(Message { instruction: Instruction::Cue(sent), stops_seen }) = self.message.take_if(is_cue)
+        else {
+            return;
+        };
+        self.state.messages += 1;
+        self.state.was_cancelled = self.is_cancelled(stops_seen);
+        if !self.state.was_cancelled {
+            if self.state.is_in_run && sent.requests.contains(&Request::Stop) {
+                self.state.log.ending.get_or_insert(Ending::Stopped);
             }
-        } else {
-            self.winding_down = self.rig.director.direct(clock_s, &self.last, cues) == Flow::Done;
+            cues.requests = sent.requests;
+            cues.injections.extend(sent.injections.into_iter().take(cues.injections.remaining_capacity()));
+            cues.release |= sent.release;
+            cues.clear_alarms |= sent.clear_alarms;
         }
+    }
+
+    fn cue_plant(&mut self, clock_s: f64, cues: &Cues) {
+        if cues.release {
+            self.plant.release();
+        }
+        if cues.clear_alarms {
+            self.plant.clear_alarms();
+            (self.slow_loop, self.recorder_failure) = Default::default();
+        }
+        cues.injections.iter().for_each(|injection| self.inject(clock_s, injection));
     }
 
     fn inject(&mut self, clock_s: f64, injection: &Injection) {
         let until_s = clock_s + injection.duration_s.unwrap_or(f64::INFINITY);
-        let spell = Spell { until_s, amount: injection.amount };
+        let timed = TimedInjection { until_s, amount: injection.amount };
         match injection.kind {
-            InjectionKind::SlowLoop => self.slow_loop = spell,
-            InjectionKind::RecorderFailure => self.recorder_failure = spell,
-            _ => self.rig.plant.inject(injection),
+            InjectionKind::SlowLoop => self.slow_loop = timed,
+            InjectionKind::RecorderFailure => self.recorder_failure = timed,
+            _ => self.plant.inject(injection),
         }
+    }
+
+    fn report(&mut self, entry: Entry, timing: Option<CycleTiming>, emit: &mut impl FnMut(Output) -> bool) {
+        let Snapshot { log, gap, is_in_run, .. } = &mut self.state;
+        if *is_in_run {
+            log.observe(&entry);
+            log.dropped +=
+                u64::from(!gap.offer(entry, |entry| emit(Output { entry, timing, is_in_run: true })));
+        } else {
+            emit(Output { entry, timing, is_in_run: false });
+        }
+    }
+
+    fn note_device(&mut self, event: Event) {
+        let devices = &mut self.state.fault_devices;
+        match event {
+            Event::FaultRaised { fault, device: Some(device), .. } => _ = devices.try_push((fault, device)),
+            Event::FaultCleared { fault } => devices.retain(|(known, _)| *known != fault),
+            _ => {}
+        }
+    }
+
+    fn conclude(&mut self, tick: Tick) {
+        let state = &mut self.state;
+        state.latched = tick.status.faults.iter().chain(self.to_raise.iter()).collect();
+        state.pose = tick.readings.pose.or(state.pose);
+        state.interlocks = tick.readings.inputs.map(|inputs| inputs.value).or(state.interlocks);
+        for (condition, report) in state.conditions.iter_mut().zip(tick.readings.drives) {
+            *condition = report.map(|report| report.value).or(*condition);
+        }
+        if state.is_in_run
+            && state.log.ending.is_some()
+            && !tick.status.state.is_live()
+            && self.to_raise.is_empty()
+        {
+            (state.is_in_run, self.has_recorder_failed) = (false, false);
+            (self.slow_loop, self.recorder_failure) = Default::default();
+        }
+        state.tick = tick;
     }
 }

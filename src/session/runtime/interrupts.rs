@@ -1,74 +1,71 @@
-//! What other threads can tell a running loop.
+//! What any thread can tell a running loop, without waiting for anything.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
-/// Clones share their flags.
-#[derive(Debug, Clone, Default)]
-pub struct Interrupts {
-    flags: Arc<Flags>,
-    /// Of a [`Self::branch`].
-    own_stop: Option<Arc<AtomicBool>>,
+/// How many stops there have been. A command carries the count from when it was sent, and any later stop
+/// cancels it. Unlike a flag, a count cannot be used up by the wrong reader.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct StopCount {
+    /// Emergency stops included.
+    pub all: u32,
+    pub emergency: u32,
 }
+
+impl StopCount {
+    pub fn after_stop(self) -> Self {
+        Self { all: self.all.wrapping_add(1), ..self }
+    }
+
+    pub fn after_emergency_stop(self) -> Self {
+        Self { emergency: self.emergency.wrapping_add(1), ..self.after_stop() }
+    }
+}
+
+/// Clones share their state.
+#[derive(Debug, Clone, Default)]
+pub struct Interrupts(Arc<Flags>);
 
 #[derive(Debug, Default)]
 struct Flags {
-    stop: AtomicBool,
+    /// Both counts in one word, so that they change together.
+    stops: AtomicU64,
+    is_exiting: AtomicBool,
     panic: AtomicBool,
-    emergency_stop: AtomicBool,
 }
 
 impl Interrupts {
-    /// Hears everything that the process's flags say, but a stop requested of it ends only its own loops.
-    pub fn branch(&self) -> Self {
-        Self { flags: self.flags.clone(), own_stop: Some(Arc::default()) }
-    }
-
-    /// Ends every loop that watches these flags, now or later, with a safe stop.
+    /// The process is to end: every loop makes a safe stop, and nothing arms again.
     pub fn request_stop(&self) {
-        self.own_stop.as_deref().unwrap_or(&self.flags.stop).store(true, Relaxed);
+        self.0.is_exiting.store(true, SeqCst);
     }
 
     pub fn stop_requested(&self) -> bool {
-        self.flags.stop.load(Relaxed) || self.own_stop.as_ref().is_some_and(|stop| stop.load(Relaxed))
+        self.0.is_exiting.load(SeqCst)
+    }
+
+    /// The next cycle begins a safe stop, or an emergency stop if that count has risen.
+    pub fn set_stops(&self, stops: StopCount) {
+        self.0.stops.store(u64::from(stops.emergency) << 32 | u64::from(stops.all), SeqCst);
+    }
+
+    pub fn stops(&self) -> StopCount {
+        let word = self.0.stops.load(SeqCst);
+        StopCount { all: word as u32, emergency: (word >> 32) as u32 }
+    }
+
+    /// Whether a stop has come since the count was `seen`.
+    pub fn has_stopped_since(&self, seen: StopCount) -> bool {
+        self.stops() != seen || self.stop_requested()
     }
 
     /// Makes the next cycle raise [`crate::signals::Fault::InternalError`].
     pub fn report_panic(&self) {
-        self.flags.panic.store(true, Relaxed);
-    }
-
-    /// Makes the next cycle raise [`crate::signals::Fault::EmergencyStop`], even during a safe stop.
-    pub fn request_emergency_stop(&self) {
-        self.flags.emergency_stop.store(true, Relaxed);
+        self.0.panic.store(true, SeqCst);
     }
 
     pub(super) fn take_panic(&self) -> bool {
-        take(&self.flags.panic)
-    }
-
-    pub(super) fn take_emergency_stop(&self) -> bool {
-        take(&self.flags.emergency_stop)
-    }
-}
-
-fn take(flag: &AtomicBool) -> bool {
-    flag.load(Relaxed) && flag.swap(false, Relaxed)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_branch_hears_the_process_and_keeps_its_own_stop_to_itself() {
-        let process = Interrupts::default();
-        let (stopped, other) = (process.branch(), process.branch());
-        stopped.clone().request_stop();
-        assert_eq!([&stopped, &other, &process].map(Interrupts::stop_requested), [true, false, false]);
-        process.request_stop();
-        process.request_emergency_stop();
-        assert!(other.stop_requested() && other.take_emergency_stop() && !other.take_emergency_stop());
+        self.0.panic.load(SeqCst) && self.0.panic.swap(false, SeqCst)
     }
 }

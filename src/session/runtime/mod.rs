@@ -1,33 +1,32 @@
 //! Runs the cycle against a plant: in lockstep, or on its own thread in real time.
 //!
 //! ```text
-//!  Interrupts ─► cycle's thread ─► wait-free queue ─► recorder's thread ─► Consumer, Consumer...
-//!                     ▲                                                       └─► Feed ─► a slow observer
-//!  caller's thread: watchdog
+//!  messages ───┐            ┌─► latest-value cell ─► status, verdict, latch     never dropped
+//!              ├─► Engine ──┤
+//!  Interrupts ─┘     ▲      └─► queue ─► observer ─► sinks                      may drop, and counts it
+//!                 watchdog
 //! ```
 
-mod consumer;
+mod control_loop;
 mod engine;
-mod feed;
 mod guard;
 mod interrupts;
-mod lockstep;
-mod metronome;
-mod real_time;
+mod run_log;
 mod scheduling;
+mod sink;
+mod snapshot;
 mod stopwatch;
 mod system;
 #[cfg(test)]
 mod tests;
+mod ticker;
+mod watchdog;
 
-pub use consumer::Consumer;
-pub use engine::{Finished, Rig};
-pub use feed::{Feed, feed};
+pub use control_loop::{ControlLoop, Pace};
+pub use engine::{Engine, Instruction, Message, Output, Task};
 pub use guard::{Guard, exit_on_ctrl_c};
-pub use interrupts::Interrupts;
-pub use lockstep::run_in_lockstep;
-pub use real_time::run_in_real_time;
-pub use stopwatch::{Lap, Stopwatch};
-
-/// A loop that completes no cycle for this long is taken to hang.
-const HANG_S: f64 = 0.5;
+pub use interrupts::{Interrupts, StopCount};
+pub use run_log::{LoggedFault, RunLog};
+pub use sink::{Sink, SinkQueue};
+pub use snapshot::{Snapshot, SnapshotCell};
+pub use stopwatch::{CycleTiming, Stopwatch};

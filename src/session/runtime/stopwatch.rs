@@ -6,7 +6,7 @@ use crate::signals::{Percentiles, Tick, Timing};
 
 /// How one cycle kept time.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Lap {
+pub struct CycleTiming {
     /// From the deadline to waking. Zero in lockstep.
     pub lateness_s: f64,
     /// From waking until the plant had the command.
@@ -22,13 +22,13 @@ pub struct Stopwatch {
 }
 
 impl Stopwatch {
-    pub fn record(&mut self, tick: &Tick, lap: Lap) {
+    pub fn record(&mut self, tick: &Tick, timing: CycleTiming) {
         // What was missed just before the first cycle was missed before the stopwatch started.
         if !self.compute.nanoseconds.is_empty() {
             self.missed += u64::from(tick.readings.missed_cycles);
         }
-        self.lateness.record(lap.lateness_s);
-        self.compute.record(lap.compute_s);
+        self.lateness.record(timing.lateness_s);
+        self.compute.record(timing.compute_s);
     }
 
     pub fn timing(&self) -> Timing {

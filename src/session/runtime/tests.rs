@@ -1,7 +1,5 @@
 //! The loop's own failures, provoked with test doubles around a real twin and a real cycle.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -10,7 +8,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::controller::cycle::Cycle;
-use crate::controller::scenario::{Cues, Director, Flow};
+use crate::controller::scenario::{Cues, Director, Ending};
 use crate::plants::Clock;
 use crate::plants::twin::Twin;
 use crate::settings::{Bench, Start};
@@ -18,162 +16,151 @@ use crate::signals::*;
 
 type Mischief = Box<dyn FnOnce() + Send>;
 
-/// What the bench was told, shared with the test.
+/// What the watchdog told the drives, in order.
 #[derive(Default)]
-struct Drives {
-    levelled_by_failsafe: AtomicBool,
-    settled: AtomicBool,
-    last_command: Mutex<Command>,
-}
+struct Forced(Mutex<Vec<&'static str>>);
 
-impl Failsafe for Drives {
-    fn level(&self) -> Result<(), String> {
-        self.levelled_by_failsafe.store(true, SeqCst);
-        Ok(())
-    }
-}
-
-struct Watched {
-    twin: Twin,
-    drives: Arc<Drives>,
-}
-
-impl Plant for Watched {
-    fn sense(&mut self, clock_s: f64, readings: &mut Readings) {
-        self.twin.sense(clock_s, readings);
+impl Forced {
+    fn told(&self, what: &'static str) {
+        let mut told = self.0.lock().unwrap();
+        told.push(what);
+        told.dedup();
     }
 
-    fn actuate(&mut self, command: &Command) {
-        if command.legs != Motion::Idle {
-            *self.drives.last_command.lock().unwrap() = *command;
+    fn await_orders(&self, expected: &[&str]) {
+        while self.0.lock().unwrap().len() < expected.len() {
+            thread::sleep(Duration::from_millis(5));
         }
-        self.twin.actuate(command);
+        assert_eq!(*self.0.lock().unwrap(), expected);
+    }
+}
+
+impl Drivers for Forced {
+    fn force_level(&self) {
+        self.told("level");
     }
 
-    fn equipment(&self) -> Equipment {
-        Equipment::FULL
+    fn force_halt(&self) {
+        self.told("halt");
     }
 
-    fn failsafe(&self) -> Option<Arc<dyn Failsafe>> {
-        Some(self.drives.clone())
+    fn end_override(&self) {
+        self.told("end");
     }
 
-    fn settle(&mut self) -> Result<(), String> {
-        self.drives.settled.store(true, SeqCst);
+    fn clear_alarms(&self) {}
+
+    fn await_acknowledgement(&self) -> Result<(), DriveError> {
         Ok(())
+    }
+
+    fn save_positions(&self) -> Result<(), DriveError> {
+        Ok(())
+    }
+
+    fn diagnose(&self, _: Device) -> Option<String> {
+        None
+    }
+
+    fn bus_period_s(&self) -> f64 {
+        0.0
     }
 }
 
 /// Arms, makes mischief once it is armed, and then carries on until something stops the bench.
-struct Saboteur {
-    mischief: Option<Mischief>,
-}
+struct Saboteur(Option<Mischief>);
 
 impl Director for Saboteur {
-    fn direct(&mut self, _: f64, last: &Tick, cues: &mut Cues) -> Flow {
+    fn direct(&mut self, _: f64, last: &Tick, cues: &mut Cues) -> Option<Ending> {
         match last.status.state {
-            State::Idle if self.mischief.is_some() => {
-                cues.requests.extend([Request::Gains(Gains::default()), Request::Arm]);
-            }
-            State::Armed | State::Running => self.mischief.take().into_iter().for_each(|mischief| mischief()),
-            State::Stopping => {}
-            State::Idle | State::Faulted => return Flow::Done,
+            State::Idle => cues.requests.extend([Request::Gains(Gains::default()), Request::Arm]),
+            State::Armed | State::Running => self.0.take().into_iter().for_each(|mischief| mischief()),
+            State::Stopping | State::Faulted => return Some(Ending::Faulted),
         }
-        Flow::Continue
+        None
     }
 }
 
-impl Consumer for Vec<Entry> {
-    fn consume(&mut self, entry: &Entry, _: Option<Lap>) {
-        self.push(entry.clone());
-    }
-}
-
-/// Calls its closure on the first entry that shows the bench armed.
-struct OnceArmed(Option<Mischief>);
-
-impl Consumer for OnceArmed {
-    fn consume(&mut self, entry: &Entry, _: Option<Lap>) {
-        if matches!(entry, Entry::Tick(tick) if tick.status.state.is_live()) {
-            self.0.take().into_iter().for_each(|mischief| mischief());
-        }
-    }
-}
-
-struct Outcome {
-    finished: Finished<Watched, Saboteur>,
-    drives: Arc<Drives>,
-    entries: Vec<Entry>,
-}
-
-impl Outcome {
-    fn recorded(&self, wanted: Fault) -> bool {
-        (self.entries.iter())
-            .any(|entry| matches!(entry, Entry::Event { event: Event::FaultRaised { fault, .. }, .. } if *fault == wanted))
-    }
-
-    fn assert_stopped_by_the_cycle(&self) {
-        assert!(self.finished.rig.is_some() && !self.finished.status.state.is_live());
-        assert!(self.drives.settled.load(SeqCst) && !self.drives.levelled_by_failsafe.load(SeqCst));
-        assert_eq!(self.drives.last_command.lock().unwrap().legs, Motion::MoveTo(Tilt::LEVEL));
-    }
-
-    fn assert_stopped_by_the_failsafe(&self, fault: Fault) {
-        assert!(self.finished.rig.is_none() && self.finished.status.faults.contains(fault));
-        assert!(self.drives.levelled_by_failsafe.load(SeqCst));
-        assert!(self.recorded(fault));
-    }
-}
-
-fn run(interrupts: &Interrupts, in_director: Mischief, in_consumer: Mischief) -> Outcome {
-    run_on(Arc::default(), interrupts, in_director, in_consumer)
-}
-
-fn run_on(
-    drives: Arc<Drives>,
+/// A run in real time. The mischief is made on the cycle's thread, and on the observer's.
+fn start(
     interrupts: &Interrupts,
     in_director: Mischief,
-    in_consumer: Mischief,
-) -> Outcome {
+    in_observer: Mischief,
+) -> (ControlLoop, Arc<Forced>) {
     let mut bench = Bench::reference();
     // Slow enough that a busy machine misses no cycles.
     bench.timing.rate_hz = 20.0;
-    let rig = Rig {
-        plant: Box::new(Watched {
-            twin: Twin::new(&bench, &Start::default(), 1).unwrap(),
-            drives: drives.clone(),
-        }),
-        cycle: Cycle::new(&bench, Equipment::FULL, Default::default()),
-        director: Saboteur { mischief: Some(in_director) },
+    let twin = Box::new(Twin::new(&bench, &Start::default(), 1).unwrap());
+    let (forced, mut in_observer) = (Arc::<Forced>::default(), Some(in_observer));
+    let observe = move |output: Output| {
+        let is_live = matches!(output.entry, Entry::Tick(tick) if tick.status.state.is_live());
+        in_observer.take_if(|_| is_live).into_iter().for_each(|mischief| mischief());
+        false
     };
-    let mut entries = Vec::new();
-    let consumers: &mut [&mut dyn Consumer] = &mut [&mut OnceArmed(Some(in_consumer)), &mut entries];
-    let finished = run_in_real_time(rig, Clock::start(), &bench.timing, interrupts, consumers).unwrap();
-    Outcome { finished, drives, entries }
+    let engine = Engine::new(twin, interrupts, Snapshot::default(), true);
+    let pace = Pace::RealTime(Clock::start());
+    let mut control = ControlLoop::start(engine, pace, interrupts, Some(forced.clone()), observe).unwrap();
+    let task = Task {
+        cycle: Cycle::new(&bench, Equipment::FULL, Default::default()),
+        timing: bench.timing,
+        opening: Requests::new(),
+        director: Some(Box::new(Saboteur(Some(in_director)))),
+    };
+    assert!(control.send(Message { instruction: Instruction::Begin(Box::new(task)), stops_seen: None }));
+    (control, forced)
+}
+
+/// The last snapshot of the run, and its faults.
+fn finish(control: &mut ControlLoop) -> (Snapshot, Vec<Fault>) {
+    control.wait_until(|snapshot| !snapshot.is_in_run);
+    let snapshot = control.cell().get();
+    let faults = snapshot.log.faults.iter().map(|logged| logged.fault).collect();
+    (snapshot, faults)
 }
 
 fn nothing() -> Mischief {
     Box::new(|| {})
 }
 
-#[test]
-fn a_panic_on_the_cycles_thread_goes_through_the_failsafe() {
-    run(&Interrupts::default(), Box::new(|| panic!("on purpose")), nothing())
-        .assert_stopped_by_the_failsafe(Fault::InternalError);
+/// Blocks until the sender is dropped.
+fn hang() -> (mpsc::Sender<()>, Mischief) {
+    let (release, held) = mpsc::channel();
+    (release, Box::new(move || held.recv().unwrap_or(())))
 }
 
 #[test]
-fn a_hang_of_the_cycles_thread_goes_through_the_failsafe() {
-    let (_release, held) = mpsc::channel::<()>();
-    run(&Interrupts::default(), Box::new(move || held.recv().unwrap_or(())), nothing())
-        .assert_stopped_by_the_failsafe(Fault::LoopHung);
+fn a_panic_on_the_cycles_thread_has_the_watchdog_level() {
+    let (mut control, forced) = start(&Interrupts::default(), Box::new(|| panic!("on purpose")), nothing());
+    let (snapshot, faults) = finish(&mut control);
+    assert!(snapshot.is_broken && faults == [Fault::InternalError]);
+    forced.await_orders(&["level"]);
 }
 
 #[test]
-fn a_panic_in_one_consumer_stops_the_bench_and_the_others_record_it() {
-    let outcome = run(&Interrupts::default(), nothing(), Box::new(|| panic!("on purpose")));
-    outcome.assert_stopped_by_the_cycle();
-    assert!(outcome.recorded(Fault::InternalError));
+fn an_emergency_stop_after_a_hang_halts_and_latches() {
+    let (interrupts, (_release, hang)) = (Interrupts::default(), hang());
+    let (mut control, forced) = start(&interrupts, hang, nothing());
+    let (snapshot, faults) = finish(&mut control);
+    assert!(snapshot.is_broken && faults == [Fault::LoopHung]);
+    interrupts.set_stops(StopCount::default().after_emergency_stop());
+    forced.await_orders(&["level", "halt"]);
+    while !control.cell().get().latched.contains(Fault::EmergencyStop) {
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[test]
+fn a_thread_that_wakes_from_a_hang_faults_and_gets_its_drives_back_once_it_has_stopped() {
+    let (release, hang) = hang();
+    let (mut control, forced) = start(&Interrupts::default(), hang, nothing());
+    forced.await_orders(&["level"]);
+    drop(release);
+    let (snapshot, faults) = finish(&mut control);
+    assert!(faults.contains(&Fault::LoopHung));
+    // On a busy machine it may wake too late for that.
+    if !snapshot.is_broken {
+        forced.await_orders(&["level", "end"]);
+    }
 }
 
 #[test]
@@ -184,28 +171,19 @@ fn a_panic_on_any_other_thread_stops_the_bench() {
         guard::watch_panics(hooked);
         thread::spawn(|| panic!("on purpose")).join().unwrap_err();
     });
-    let outcome = run(&interrupts, nothing(), panic_elsewhere);
-    outcome.assert_stopped_by_the_cycle();
-    assert!(outcome.recorded(Fault::InternalError));
+    let (snapshot, faults) = finish(&mut start(&interrupts, nothing(), panic_elsewhere).0);
+    assert!(faults == [Fault::InternalError] && snapshot.log.stopped_level == Some(true));
 }
 
 #[test]
-fn a_stuck_recorder_does_not_delay_the_stop() {
-    let (interrupts, drives) = (Interrupts::default(), Arc::<Drives>::default());
-    let (stopper, watched) = (interrupts.clone(), drives.clone());
-    let stick_until_settled = Box::new(move || {
-        stopper.request_stop();
-        while !watched.settled.load(SeqCst) {
-            thread::sleep(Duration::from_millis(5));
-        }
-    });
-    let outcome = run_on(drives, &interrupts, nothing(), stick_until_settled);
-    outcome.assert_stopped_by_the_cycle();
-    assert!(outcome.finished.interrupted);
-}
-
-fn tick_at(index: u64) -> Entry {
-    Entry::Tick(Tick { index, clock_s: index as f64, ..Tick::default() })
+fn a_stuck_observer_delays_neither_a_stop_nor_the_news_of_it() {
+    let (interrupts, (release, hang)) = (Interrupts::default(), hang());
+    let (mut control, _) = start(&interrupts, nothing(), hang);
+    control.wait_until(|snapshot| snapshot.log.has_armed);
+    interrupts.request_stop();
+    let (snapshot, _) = finish(&mut control);
+    drop(release);
+    assert_eq!((snapshot.log.ending, snapshot.log.stopped_level), (Some(Ending::Stopped), Some(true)));
 }
 
 proptest! {
@@ -213,26 +191,26 @@ proptest! {
 
     /// `true` is a write, and `false` is a reader who catches up.
     #[test]
-    fn a_feed_delivers_or_counts_every_entry_in_order(
+    fn a_queue_delivers_or_counts_every_entry_in_order(
         capacity in 2..8_usize,
         moves in prop::collection::vec(prop::bool::weighted(0.85), 0..100),
     ) {
-        let (mut feed, mut outlet) = feed(capacity);
+        let (mut queue, reader) = SinkQueue::new(capacity);
         let (mut written, mut read) = (0, Vec::new());
         for is_write in moves.into_iter().chain([false]) {
             if is_write {
-                feed.consume(&tick_at(written), None);
+                queue.consume(&Entry::Tick(Tick { index: written, clock_s: written as f64, ..Tick::default() }), None);
                 written += 1;
             } else {
-                outlet.pour_into(&mut read, || true);
+                read.extend(reader.try_iter());
             }
         }
-        let mut next = 0;
-        for entry in read.into_iter().chain(feed.loss()) {
+        let (mut next, mut lost, dropped) = (0, 0, queue.dropped());
+        for entry in read.into_iter().chain(queue.close()) {
             match entry {
                 Entry::Dropped { clock_s, count } => {
                     prop_assert_eq!(clock_s, next as f64);
-                    next += count;
+                    (next, lost) = (next + count, lost + count);
                 }
                 entry => {
                     prop_assert!(matches!(entry, Entry::Tick(tick) if tick.index == next));
@@ -240,17 +218,17 @@ proptest! {
                 }
             }
         }
-        prop_assert_eq!(next, written);
+        prop_assert_eq!((next, lost), (written, dropped));
     }
 }
 
 #[test]
 fn a_late_wake_skips_slots_instead_of_making_them_up() {
     let clock = Clock::start();
-    let mut metronome = metronome::Metronome::start(clock, 1000.0, 0.0);
-    let first = metronome.wait();
+    let mut ticker = ticker::Ticker::start(clock, 1000.0, 0.0);
+    let first = ticker.wait();
     thread::sleep(Duration::from_millis(20));
-    let (late, next) = (metronome.wait(), metronome.wait());
+    let (late, next) = (ticker.wait(), ticker.wait());
     assert!(late.slot >= first.slot + 20 && late.lateness_s >= 0.019);
     assert!(next.slot > late.slot && next.woke_s >= (late.slot + 1) as f64 / 1000.0);
 }
@@ -259,8 +237,10 @@ fn a_late_wake_skips_slots_instead_of_making_them_up() {
 fn percentiles_are_those_of_the_laps() {
     let mut stopwatch = Stopwatch::default();
     for microseconds in 1..=1000 {
-        stopwatch
-            .record(&Tick::default(), Lap { lateness_s: f64::from(microseconds) * 1e-6, compute_s: 0.0 });
+        stopwatch.record(
+            &Tick::default(),
+            CycleTiming { lateness_s: f64::from(microseconds) * 1e-6, compute_s: 0.0 },
+        );
     }
     let lateness = stopwatch.timing().lateness_us;
     for (found, exact) in

@@ -55,6 +55,8 @@ impl fmt::Display for Window {
 enum NoValue {
     #[error("this run has no signal {0}")]
     NoSignal(SignalName),
+    #[error("not judged: samples were lost from {since_s:.2} s")]
+    Lost { since_s: f64 },
     #[error("no samples {0}")]
     NoSamples(Window),
     #[error("the baseline has no value for {unmatched} of the {total} samples {window}")]
@@ -80,6 +82,8 @@ pub struct SignalCheck {
     baseline: Option<Series>,
     pub from_s: f64,
     pub to_s: f64,
+    /// From when on samples of its window were lost.
+    pub lost_since_s: Option<f64>,
     seen: Option<Seen>,
     mean: Mean,
     mean_square: Mean,
@@ -112,6 +116,7 @@ impl SignalCheck {
             baseline,
             from_s: check.from_s.unwrap_or(if steady { 0.9 * to_s } else { 0.0 }),
             to_s,
+            lost_since_s: None,
             seen: None,
             mean: Mean::default(),
             mean_square: Mean::default(),
@@ -211,6 +216,9 @@ impl SignalCheck {
     fn measure(&self) -> Result<Sample, NoValue> {
         self.signal.ok_or(NoValue::NoSignal(self.name))?;
         let window = Window(self.from_s, self.to_s);
+        if let Some(since_s) = self.lost_since_s {
+            return Err(NoValue::Lost { since_s });
+        }
         // A few samples may fall just off the baseline's ends or in its gaps; most of them may not.
         if self.unmatched * 9 > self.mean.count {
             let total = self.unmatched + self.mean.count;

@@ -1,31 +1,16 @@
 //! Follows a run as it happens, or from its file, and gives the verdict.
 
 use super::check::SignalCheck;
-use super::{CheckResult, RaisedFault, Reason, Summary};
+use super::{CheckResult, RaisedFault, Reason, RunEnd, Summary};
+use crate::controller::scenario::Ending;
 use crate::recording::{Header, Log, RunClock, Series};
 use crate::settings::{Check, Problem, Scenario, Settings};
-use crate::signals::{Blocker, Entry, Event, Fault, Outcome, SignalTable, State, Tick, Timing};
+use crate::signals::{
+    Blocker, DriveError, Entry, Event, Fault, Outcome, PlantKind, SignalTable, State, Tick, Timing,
+};
 
 /// Less than any period, and more than the rounding in a week's worth of clock.
 const SLACK_S: f64 = 1e-7;
-/// A bench that is reset and faults again all day must not fill the memory.
-const MAX_FAULTS: usize = 1000;
-
-/// How a run ended. A fault that ended it is `Completed`: the judge saw it.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Ending {
-    Completed,
-    Interrupted(String),
-    DeviceUnreachable(String),
-    BenchBusy(String),
-    /// A fault from an earlier run is still on disk.
-    Latched(String),
-    NeverArmed(Blocker),
-    /// `[prepare]` or a step's wait.
-    TimedOut(String),
-    /// The recording stops before the run did.
-    Cut(String),
-}
 
 #[derive(Debug, Clone)]
 enum Item {
@@ -42,16 +27,14 @@ struct Expectation {
     came_s: Option<f64>,
 }
 
+/// Judges a scenario's checks sample by sample, and concludes the run.
 #[derive(Debug, Clone)]
 pub struct Judge {
     items: Vec<Item>,
     duration_s: f64,
     run_clock: RunClock,
-    last_s: Option<f64>,
-    faults: Vec<RaisedFault>,
-    dropped: u64,
-    /// The last one.
-    brake_time_out: Option<Event>,
+    /// The clock at which the samples stopped coming, if they have not come again.
+    gap_since_s: Option<f64>,
 }
 
 impl Judge {
@@ -91,39 +74,38 @@ impl Judge {
             .iter()
             .filter_map(|fault| Some(expect(None, fault.expect?, fault.at_s, f64::INFINITY)));
         let items = checks.chain(injected).collect();
-        Self {
-            items,
-            duration_s,
-            run_clock: RunClock::default(),
-            last_s: None,
-            faults: Vec::new(),
-            dropped: 0,
-            brake_time_out: None,
-        }
+        Self { items, duration_s, run_clock: RunClock::default(), gap_since_s: None }
     }
 
+    /// Only the checks follow the entries. Faults come from the engine's own log, which cannot lose any.
     pub fn observe(&mut self, entry: &Entry) {
         match *entry {
             Entry::Tick(ref tick) => self.observe_tick(tick),
-            Entry::Event { clock_s, event: Event::FaultRaised { fault, device, value }, .. } => {
-                let t_s = self.run_clock.has_started().then(|| self.run_clock.time_s(clock_s));
-                let expected = t_s.is_some_and(|t_s| self.meet_expectations(fault, t_s));
-                let value = Some(value).filter(|value| value.is_finite());
-                if self.faults.len() < MAX_FAULTS {
-                    self.faults.push(RaisedFault { name: fault, t_s, device, value, expected });
-                }
-            }
-            Entry::Event { event: event @ Event::BrakeTimedOut { .. }, .. } => {
-                self.brake_time_out = Some(event)
-            }
-            Entry::Dropped { count, .. } => self.dropped = self.dropped.saturating_add(count),
+            Entry::Dropped { clock_s, .. } => _ = self.gap_since_s.get_or_insert(clock_s),
             _ => {}
         }
     }
 
+    /// Fails each check whose window reaches into the gap that ends at `until_s`.
+    fn close_gap(&mut self, until_s: f64) {
+        let Some(clock_s) = self.gap_since_s.take() else { return };
+        let since_s = if self.run_clock.has_started() { self.run_clock.time_s(clock_s) } else { 0.0 };
+        for item in &mut self.items {
+            if let Item::Signal(check) = item
+                && since_s <= check.to_s + SLACK_S
+                && until_s > check.from_s
+            {
+                check.lost_since_s.get_or_insert(since_s.max(check.from_s));
+            }
+        }
+    }
+
     fn observe_tick(&mut self, tick: &Tick) {
-        let Some(t_s) = self.run_clock.observe(tick) else { return };
-        self.last_s = Some(t_s);
+        let Some(t_s) = self.run_clock.observe(tick) else {
+            self.gap_since_s = None;
+            return;
+        };
+        self.close_gap(t_s);
         // The cycle at `duration_s` itself may already be the first of the closing stop.
         let closing = t_s >= self.duration_s - SLACK_S && tick.status.state != State::Running;
         for item in &mut self.items {
@@ -151,21 +133,37 @@ impl Judge {
         expected
     }
 
-    pub fn conclude(&self, header: &Header, ending: Ending, timing: Timing) -> Summary {
+    pub fn conclude(mut self, header: &Header, end: &RunEnd, timing: Timing) -> Summary {
+        let log = &end.log;
+        self.close_gap(f64::INFINITY);
+        let mut faults = Vec::new();
+        for logged in &log.faults {
+            // Records that were really lost are never what a scenario asked for.
+            let is_loss = logged.fault == Fault::RecorderFailed && log.dropped > 0;
+            let expected =
+                !is_loss && logged.t_s.is_some_and(|t_s| self.meet_expectations(logged.fault, t_s));
+            let value = logged.value.filter(|value| value.is_finite());
+            faults.push(RaisedFault {
+                name: logged.fault,
+                t_s: logged.t_s,
+                device: logged.device,
+                value,
+                expected,
+            });
+        }
         let conclude = |item: &Item| match item {
             Item::Signal(check) => check.conclude(),
             Item::Fault(expectation) => expectation.conclude(),
         };
         let checks: Vec<_> = self.items.iter().map(conclude).collect();
-        let mut faults = self.faults.clone();
+        let (reason, message) = objection(end, &faults, &checks).unzip();
         // An idle cycle raises nothing, but a script wants the name.
-        if let Ending::NeverArmed(Blocker::Fault { fault: name, device }) = ending
+        if let Some(Ending::NeverArmed(Blocker::Fault { fault: name, device })) = log.ending
             && faults.iter().all(|fault| fault.name != name)
         {
             faults.push(RaisedFault { name, t_s: None, device, value: None, expected: false });
         }
-        let (reason, message) = self.objection(ending, &checks).unzip();
-        Summary {
+        let mut summary = Summary {
             outcome: reason.map_or(Outcome::Pass, Reason::outcome),
             reason,
             message,
@@ -175,39 +173,60 @@ impl Judge {
             version: header.version.clone(),
             settings_hash: header.settings_hash.clone(),
             started_at: format!("{:.3}", header.started_at),
-            elapsed_s: self.last_s,
+            elapsed_s: log.elapsed_s,
+            tare_n: end.tare_n,
             faults,
             checks,
             timing,
-            dropped_records: self.dropped,
-            warnings: self.brake_time_out.iter().map(Event::to_string).collect(),
-        }
+            dropped_records: log.dropped,
+            warnings: log.brake_time_out.iter().map(Event::to_string).collect(),
+        };
+        end.unconfirmed_stop.iter().for_each(|why| doubt_the_stop(&mut summary, why));
+        summary
     }
+}
 
-    /// The gravest reason not to pass the run.
-    fn objection(&self, ending: Ending, checks: &[CheckResult]) -> Option<(Reason, String)> {
-        let unexpected = self.faults.iter().find(|fault| !fault.expected);
-        Some(match (ending, unexpected) {
-            (Ending::DeviceUnreachable(message), _) => (Reason::DeviceUnreachable, message),
-            (Ending::BenchBusy(message), _) => (Reason::BenchBusy, message),
-            (Ending::Latched(message), _) => (Reason::SafetyFault, message),
-            (Ending::NeverArmed(blocker), _) => {
-                (Reason::SafetyFault, Event::ArmRefused { blocker }.to_string())
-            }
-            (_, Some(fault)) => (Reason::SafetyFault, fault.to_string()),
-            (Ending::Interrupted(message), _) => (Reason::Interrupted, message),
-            (Ending::Cut(message), _) => (Reason::RecordingCut, message),
-            (Ending::TimedOut(message), _) => (Reason::TimedOut, message),
-            (Ending::Completed, _) => {
-                let mut failed = checks.iter().filter(|check| !check.passed);
-                let first = failed.next()?;
-                let message = match failed.count() {
-                    0 => first.to_string(),
-                    more => format!("{first} (and {more} more)"),
-                };
-                (Reason::CheckFailed, message)
-            }
-        })
+/// The gravest reason not to pass the run.
+fn objection(end: &RunEnd, faults: &[RaisedFault], checks: &[CheckResult]) -> Option<(Reason, String)> {
+    // Only a loop that broke down leaves no ending.
+    let ending = end.log.ending.unwrap_or(Ending::Faulted);
+    let reason = match (ending, faults.iter().find(|fault| !fault.expected)) {
+        (Ending::Unreachable | Ending::NeverArmed(Blocker::Silent(_)), _) => Reason::DeviceUnreachable,
+        (Ending::Busy, _) => Reason::BenchBusy,
+        (Ending::Latched | Ending::NeverArmed(_), _) => Reason::SafetyFault,
+        (_, Some(fault)) => return Some((Reason::SafetyFault, fault.to_string())),
+        (Ending::Faulted, _) if faults.is_empty() => Reason::SafetyFault,
+        (Ending::Stopped, _) => Reason::Interrupted,
+        (Ending::Cut, _) => Reason::RecordingCut,
+        (Ending::PrepareTimedOut { .. } | Ending::WaitTimedOut { .. } | Ending::OutOfTime { .. }, _) => {
+            Reason::TimedOut
+        }
+        (Ending::Completed | Ending::Faulted, _) => {
+            let mut failed = checks.iter().filter(|check| !check.passed);
+            let first = failed.next()?;
+            let message = match failed.count() {
+                0 => first.to_string(),
+                more => format!("{first} (and {more} more)"),
+            };
+            return Some((Reason::CheckFailed, message));
+        }
+    };
+    Some((reason, end.detail.clone().unwrap_or_else(|| ending.to_string())))
+}
+
+/// A stop that the drives did not confirm is a fault, unless the scenario itself broke them.
+fn doubt_the_stop(summary: &mut Summary, why: &DriveError) {
+    if summary.plant != PlantKind::Hardware && summary.faults.iter().any(|fault| fault.expected) {
+        return tracing::debug!("after the expected fault, the stop was not confirmed: {why}");
+    }
+    tracing::error!("THE TABLE MAY NOT BE LEVEL: {why}; look at it now, and try `tiptilt level`");
+    summary.warnings.push("the table may not be level; look at it, and try `tiptilt level`".to_owned());
+    let doubt = format!("the safe stop was not confirmed: {why}");
+    if summary.outcome == Outcome::Fault {
+        summary.message = summary.message.take().map(|cause| format!("{cause}; then {doubt}"));
+    } else {
+        (summary.outcome, summary.reason, summary.message) =
+            (Outcome::Fault, Some(Reason::DeviceUnreachable), Some(doubt));
     }
 }
 

@@ -2,9 +2,11 @@
 
 mod check;
 mod judge;
+mod run_end;
 mod summary;
 #[cfg(test)]
 mod tests;
 
-pub use judge::{Ending, Judge};
+pub use judge::Judge;
+pub use run_end::RunEnd;
 pub use summary::*;

@@ -25,11 +25,14 @@ pub struct Summary {
     pub started_at: String,
     /// From time zero to the last cycle, the safe stop included. Null if time zero never came.
     pub elapsed_s: Option<f64>,
+    /// The load cell's reading that counted as zero, if an operator had tared it.
+    #[serde(default)]
+    pub tare_n: Option<f64>,
     pub faults: Vec<RaisedFault>,
     /// The scenario's checks in their order, then one for each fault that a `[[fault]]` expects.
     pub checks: Vec<CheckResult>,
     pub timing: Timing,
-    /// Records that a slow disk kept from the recording and the checks.
+    /// Records that a slow disk kept from the recording. With any, the outcome is a fault.
     pub dropped_records: u64,
     /// What the operator should look at, whatever the outcome.
     #[serde(default)]

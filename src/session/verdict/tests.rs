@@ -3,6 +3,7 @@
 use std::f64::consts::{PI, SQRT_2, TAU};
 
 use super::*;
+use crate::controller::scenario::Ending;
 use crate::recording::Header;
 use crate::signals::Outcome;
 use crate::signals::{Entry, Event, Fault, Signal, State, Tick, Timing};
@@ -11,6 +12,7 @@ use crate::signals::{Entry, Event, Fault, Signal, State, Tick, Timing};
 fn judge(scenario: &str, x_m: impl Fn(f64) -> f64, faults: &[(Fault, f64)], ending: Ending) -> Summary {
     let header = Header::of_scenario(&format!("duration_s = 10.0\n{}", scenario.replace("; ", "\n")));
     let mut judge = Judge::new(&header.settings, &header.signals).unwrap();
+    let mut end = RunEnd::refused(ending, "why");
     let end_s = faults.last().map_or(11.0, |(_, t_s)| *t_s);
     for t_s in (-50..).map(|index| f64::from(index) / 1000.0).take_while(|t_s| *t_s <= end_s) {
         let running = (0.0..10.0).contains(&t_s);
@@ -18,12 +20,13 @@ fn judge(scenario: &str, x_m: impl Fn(f64) -> f64, faults: &[(Fault, f64)], endi
             Tick::made_up(t_s, &[(Signal::X, if running { x_m(t_s) } else { 99.0 }), (Signal::TargetX, 1.0)]);
         tick.status.state = if running { State::Running } else { State::Stopping };
         judge.observe(&Entry::Tick(tick.clone()));
+        end.log.observe(&Entry::Tick(tick.clone()));
         for (fault, _) in faults.iter().filter(|(_, at_s)| *at_s == t_s) {
             let event = Event::FaultRaised { fault: *fault, device: None, value: 0.0 };
-            judge.observe(&Entry::Event { index: 0, clock_s: tick.clock_s, event });
+            end.log.observe(&Entry::Event { index: 0, clock_s: tick.clock_s, event });
         }
     }
-    judge.conclude(&header, ending, Timing::default())
+    judge.conclude(&header, &end, Timing::default())
 }
 
 fn check(keys: &str, x_m: impl Fn(f64) -> f64) -> CheckResult {
@@ -87,7 +90,7 @@ fn samples_without_a_reference_do_not_unsettle_a_signal() {
     for (t_s, x_m, target_m) in [(0.0, 0.0, 1.0), (0.5, 1.0, 1.0), (2.0, 1.0, f64::NAN)] {
         judge.observe(&Entry::Tick(Tick::made_up(t_s, &[(Signal::X, x_m), (Signal::TargetX, target_m)])));
     }
-    assert_eq!(judge.conclude(&header, Ending::Completed, Timing::default()).checks[0].value, Some(0.5));
+    assert_eq!(judge.conclude(&header, &RunEnd::default(), Timing::default()).checks[0].value, Some(0.5));
 }
 
 #[test]
@@ -167,15 +170,38 @@ fn a_fault_that_prevents_arming_is_listed_once() {
 #[test]
 fn each_ending_has_its_outcome_and_reason() {
     for (ending, expected) in [
-        (Ending::Interrupted as fn(String) -> Ending, "aborted interrupted"),
-        (Ending::DeviceUnreachable, "fault device_unreachable"),
-        (Ending::BenchBusy, "fault bench_busy"),
+        (Ending::Stopped, "aborted interrupted"),
+        (Ending::Unreachable, "fault device_unreachable"),
+        (Ending::Busy, "fault bench_busy"),
         (Ending::Latched, "fault safety_fault"),
-        (Ending::TimedOut, "fail timed_out"),
+        (Ending::OutOfTime { step: 0 }, "fail timed_out"),
+        (Ending::Faulted, "fault safety_fault"),
         (Ending::Cut, "aborted recording_cut"),
     ] {
-        let summary = judge("", |_| 0.0, &[], ending("why".into()));
+        let summary = judge("", |_| 0.0, &[], ending);
         assert_eq!(format!("{} {}", summary.outcome, summary.reason.unwrap()), expected);
         assert!(summary.to_string().ends_with("made-up on the twin: why"));
     }
+}
+
+#[test]
+fn a_check_whose_window_lost_samples_does_not_pass() {
+    let windows = "[[check]]\nsignal = 'x_m'\nmax = 1.0\nto_s = 1.5\n[[check]]\nsignal = 'x_m'\nmax = 1.0\nfrom_s = 2.0\nto_s = 3.0
+        [[check]]\nsignal = 'x_m'\nmax = 1.0\nfrom_s = 5.0\nto_s = 6.0\n[[check]]\nsignal = 'x_m'\nmax = 1.0\nfrom_s = 7.0";
+    let header = Header::of_scenario(&format!("duration_s = 10.0\n{windows}"));
+    let mut judge = Judge::new(&header.settings, &header.signals).unwrap();
+    for index in 0..90 {
+        let tick = Tick::made_up(f64::from(index) / 10.0, &[(Signal::X, 0.0)]);
+        match index {
+            25 | 89 => judge.observe(&Entry::Dropped { clock_s: tick.clock_s, count: 15 }),
+            26..40 => {}
+            _ => judge.observe(&Entry::Tick(tick)),
+        }
+    }
+    let summary = judge.conclude(&header, &RunEnd::refused(Ending::Completed, ""), Timing::default());
+    assert_eq!(
+        summary.checks.iter().map(|check| check.passed).collect::<Vec<_>>(),
+        [true, false, true, false]
+    );
+    assert_eq!(summary.checks[1].message, "not judged: samples were lost from 2.50 s");
 }

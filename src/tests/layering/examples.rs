@@ -71,7 +71,7 @@ fn impurities_are_seen_however_they_are_written() {
         ("use std::{fmt, time::Instant};", "std::time"),
         ("use std::*;", "std::time"),
         ("use std as base; fn f() { base::fs::read(p); }", "std::fs"),
-        ("static S: ::std::sync::Mutex<u8> = new();", "std::sync"),
+        ("static S: ::std::sync::Mutex<u8> = new();", "std::sync::Mutex"),
         ("fn f() { tracing::warn!(\"x\"); }", "tracing"),
         ("fn f() { println!(); }", "println!"),
         ("fn f() { vec![rand::rng()]; }", "rand::rng"),

@@ -12,9 +12,6 @@ use std::path::Path;
 use source::Source;
 
 const PURE: [&str; 3] = ["signals", "controller", "plants/twin"];
-/// The directories whose violations are known and let through.
-const KNOWN_EXCEPTIONS: &[&str] =
-    &["cli/", "daemon/", "plants/", "recording/", "session/", "settings/", "signals/", "workflows/"];
 
 fn program() -> Source {
     let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
@@ -23,10 +20,7 @@ fn program() -> Source {
 
 #[track_caller]
 fn assert_none(violations: BTreeSet<String>) {
-    let is_known = |line: &&str| KNOWN_EXCEPTIONS.iter().any(|directory| line.starts_with(directory));
-    let (known, new): (Vec<_>, Vec<_>) = violations.iter().map(String::as_str).partition(is_known);
-    known.iter().for_each(|line| println!("{line}"));
-    assert!(new.is_empty(), "\n{}\n", new.join("\n"));
+    assert!(violations.is_empty(), "\n{}\n", Vec::from_iter(violations).join("\n"));
 }
 
 #[test]

@@ -8,7 +8,9 @@ use super::source::{Mention, Source};
 /// What reads a clock, does I/O, shares state between threads or draws unseeded numbers.
 #[rustfmt::skip]
 const IMPURE_PATHS: &[&str] = &[
-    "std::time", "std::fs", "std::io", "std::net", "std::thread", "std::env", "std::process", "std::os", "std::sync",
+    "std::time", "std::fs", "std::io", "std::net", "std::thread", "std::env", "std::process", "std::os",
+    "std::sync::Mutex", "std::sync::RwLock", "std::sync::Condvar", "std::sync::Barrier", "std::sync::Once", "std::sync::OnceLock",
+    "std::sync::LazyLock", "std::sync::atomic", "std::sync::mpsc",
     "std::collections::HashMap", "std::collections::HashSet", "std::hash::RandomState", "core::time", "core::sync",
     "print!", "println!", "eprint!", "eprintln!", "dbg!", "thread_local!",
     "rand::rng", "rand::make_rng", "rand::random", "rand::random_range", "rand::random_bool", "rand::rngs",

@@ -1,7 +1,6 @@
 //! Why a calibration has no result.
 
-use crate::plants::hardware::OpenError;
-use crate::session::{Run, RunError};
+use crate::session::{Run, SessionError};
 use crate::signals::{Blocker, Device};
 
 pub enum CalibrationError {
@@ -10,10 +9,15 @@ pub enum CalibrationError {
     Silent(Device, String),
     /// The camera does not see the floater, for the reason that its driver gives.
     FloaterUnseen(String),
-    Open(OpenError),
-    Run(RunError),
+    Session(SessionError),
     /// A fault or a signal ended the procedure.
     Unfinished(Box<Run>),
+}
+
+impl From<SessionError> for CalibrationError {
+    fn from(error: SessionError) -> Self {
+        Self::Session(error)
+    }
 }
 
 impl From<Implausible> for CalibrationError {

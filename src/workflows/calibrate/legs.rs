@@ -3,8 +3,8 @@
 //! No loop is closed, and the stop does not brake: on a reversed leg either would push the wrong way.
 
 use super::calibration::Calibration;
-use super::disguise::Disguise;
 use super::error::{CalibrationError, Implausible};
+use super::overrides::CalibrationOverrides;
 use super::statistics::median;
 use super::trace::{Sample, between};
 use super::trial::Procedure;
@@ -122,8 +122,8 @@ impl Procedure for LegTest {
         }
     }
 
-    fn prepare(&self, _: &mut Bench) -> Disguise {
-        Disguise { hides_camera: true, ..Disguise::default() }
+    fn prepare(&self, _: &mut Bench) -> CalibrationOverrides {
+        CalibrationOverrides { hides_camera: true, ..CalibrationOverrides::default() }
     }
 
     fn conclude(&self, samples: &[Sample]) -> Result<Calibration, CalibrationError> {

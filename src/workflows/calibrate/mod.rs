@@ -6,11 +6,11 @@
 mod bench_file;
 mod calibration;
 pub mod camera;
-mod disguise;
 mod error;
 mod legs;
 mod level;
 pub mod load_cell;
+mod overrides;
 mod statistics;
 mod steady;
 #[cfg(test)]

@@ -1,16 +1,17 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::sync::{Arc, Mutex};
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
 use crate::plants::hardware::plan::Legs;
-use crate::session::runtime::{Consumer, Interrupts, Lap};
-use crate::session::{Folder, Options};
+use crate::session::runtime::{CycleTiming, Interrupts, Sink};
+use crate::session::{Environment, Folder, Options};
 use crate::settings;
 use crate::settings::{Bench, Loaded, Sources};
-use crate::signals::{Device, Entry, Injection, InjectionKind, PlantKind, Signal, Vec2};
+use crate::signals::{Device, Entry, Injection, InjectionKind, Plant, PlantKind, Signal, Vec2};
 
 const LEGS: [&str; 2] =
     ["drives.roll={arm_m=0.15, counts_per_m=2e6}", "drives.pitch={arm_m=0.15, counts_per_m=2e6}"];
@@ -27,8 +28,8 @@ struct Peaks {
     tilt_deg: f64,
 }
 
-impl Consumer for Peaks {
-    fn consume(&mut self, entry: &Entry, _: Option<Lap>) {
+impl Sink for Peaks {
+    fn consume(&mut self, entry: &Entry, _: Option<CycleTiming>) {
         if let Entry::Tick(tick) = entry {
             self.tension_n = self.tension_n.max(tick.row[Signal::TrueTension]);
             self.tilt_deg =
@@ -42,24 +43,31 @@ fn perform(
     loaded: &Loaded,
     reversed: &[Device],
 ) -> (Result<Calibration, String>, Peaks) {
-    let (folder, mut peaks) = (tempfile::tempdir().unwrap(), Peaks::default());
+    let (folder, peaks) = (tempfile::tempdir().unwrap(), Arc::new(Mutex::new(Peaks::default())));
+    let reversed = reversed.to_vec();
+    let reverse_legs = move |mut plant: Box<dyn Plant>| {
+        for &leg in &reversed {
+            let kind = InjectionKind::Reverse;
+            plant.inject(&Injection { kind, device: Some(leg), duration_s: None, amount: 0.0 });
+        }
+        plant
+    };
+    let environment = Environment {
+        watcher: Some(peaks.clone()),
+        wrapper: Some(Arc::new(reverse_legs)),
+        ..Environment::new(&Interrupts::default())
+    };
     let trial = Trial::new(procedure, loaded, Options::default()).unwrap();
-    let mut station = in_words(trial.open()).unwrap();
-    for &leg in reversed {
-        let kind = InjectionKind::Reverse;
-        station.plant.inject(&Injection { kind, device: Some(leg), duration_s: None, amount: 0.0 });
-    }
-    let calibration =
-        trial.perform(station, &Folder::Under(folder.path().into()), &Interrupts::default(), &mut peaks);
-    (in_words(calibration), peaks)
+    let calibration = in_words(trial.perform(Folder::Under(folder.path().into()), &environment));
+    (calibration, std::mem::take(&mut peaks.lock().unwrap()))
 }
 
 fn in_words<T>(result: Result<T, CalibrationError>) -> Result<T, String> {
     result.map_err(|error| match error {
         CalibrationError::Implausible(why) => why.to_string(),
         CalibrationError::Silent(_, why) | CalibrationError::FloaterUnseen(why) => why,
-        CalibrationError::Open(error) => error.to_string(),
-        CalibrationError::Run(error) => error.to_string(),
+
+        CalibrationError::Session(error) => error.to_string(),
         CalibrationError::Unfinished(run) => format!("{} {:?}", run.summary, run.summary.faults),
     })
 }

@@ -3,8 +3,8 @@
 use nalgebra::{Matrix3, Rotation2, Vector3};
 
 use super::calibration::Calibration;
-use super::disguise::Disguise;
 use super::error::{CalibrationError, Implausible};
+use super::overrides::CalibrationOverrides;
 use super::statistics::rms;
 use super::trace::Sample;
 use super::trial::{Procedure, slack_point_m};
@@ -189,11 +189,11 @@ impl Procedure for TetherSweep {
     }
 
     /// Tension mode hurries to just short of the believed end, so it must believe the shortest tether there can be.
-    fn prepare(&self, bench: &mut Bench) -> Disguise {
+    fn prepare(&self, bench: &mut Bench) -> CalibrationOverrides {
         bench.tether.length_m -= self.search_m;
         (bench.control.tether_search_m, bench.control.creep_speed_m_s) =
             (2.0 * self.search_m, self.creep_m_s);
-        Disguise { shortening_m: self.search_m, ..Disguise::default() }
+        CalibrationOverrides { shortening_m: self.search_m, ..CalibrationOverrides::default() }
     }
 
     fn conclude(&self, samples: &[Sample]) -> Result<Calibration, CalibrationError> {

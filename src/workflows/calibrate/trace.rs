@@ -1,6 +1,6 @@
 //! What the floater did in a procedure, beside what the tilt should have made it do.
 
-use crate::session::runtime::{Consumer, Lap};
+use crate::session::runtime::{CycleTiming, Sink};
 use crate::signals::{Entry, Motion, Signal, Stamped, Tick, Vec2};
 
 /// One pose.
@@ -66,8 +66,8 @@ impl Tracer {
     }
 }
 
-impl Consumer for Tracer {
-    fn consume(&mut self, entry: &Entry, _: Option<Lap>) {
+impl Sink for Tracer {
+    fn consume(&mut self, entry: &Entry, _: Option<CycleTiming>) {
         if let Entry::Tick(tick) = entry {
             self.follow(tick);
             self.samples.extend(self.sample(tick));

@@ -1,16 +1,16 @@
 //! Runs a procedure as any scenario is run.
 
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
 use super::calibration::Calibration;
-use super::disguise::{Disguise, Disguised};
 use super::error::{CalibrationError, Implausible};
+use super::overrides::{CalibrationOverrides, OverriddenPlant};
 use super::trace::{Sample, Tracer};
 use crate::controller::safety::off_table;
-use crate::session::runtime::{Consumer, Interrupts};
-use crate::session::{Folder, Options, Plan, RunError, Station};
+use crate::plants::hardware::locked;
+use crate::session::{self, Environment, Folder, Options, Plan, RunOptions, Session, SessionError};
 use crate::settings::{Bench, Loaded, Scenario};
-use crate::signals::{Device, Outcome, Readings, Stamped, Vec2};
+use crate::signals::{Device, Outcome, Plant, Stamped, Vec2};
 
 /// Until the tether is calibrated, its end may be this far from where the file puts it.
 const TETHER_DOUBT_M: f64 = 0.08;
@@ -27,9 +27,9 @@ pub trait Procedure {
     fn scenario(&self) -> Scenario;
 
     /// Changes what the cycle is to believe meanwhile.
-    fn prepare(&self, bench: &mut Bench) -> Disguise {
+    fn prepare(&self, bench: &mut Bench) -> CalibrationOverrides {
         bench.control.tether_search_m = bench.control.tether_search_m.max(TETHER_DOUBT_M);
-        Disguise::default()
+        CalibrationOverrides::default()
     }
 
     fn conclude(&self, samples: &[Sample]) -> Result<Calibration, CalibrationError>;
@@ -46,7 +46,7 @@ pub fn slack_point_m(bench: &Bench) -> Vec2 {
 pub struct Trial<'a> {
     procedure: &'a dyn Procedure,
     described: &'a Loaded,
-    disguise: Disguise,
+    overrides: CalibrationOverrides,
     pub plan: Plan,
 }
 
@@ -56,70 +56,70 @@ impl<'a> Trial<'a> {
         procedure: &'a dyn Procedure,
         described: &'a Loaded,
         options: Options,
-    ) -> Result<Self, RunError> {
+    ) -> Result<Self, SessionError> {
         let mut loaded = described.clone();
         loaded.settings.scenario = Scenario { start: loaded.settings.scenario.start, ..procedure.scenario() };
-        let disguise = procedure.prepare(&mut loaded.settings.bench);
+        let overrides = procedure.prepare(&mut loaded.settings.bench);
         let mut plan = Plan::new(loaded, options)?;
-        plan.conditions.equipment.camera &= !disguise.hides_camera;
-        Ok(Self { procedure, described, disguise, plan })
+        plan.conditions.equipment.camera &= !overrides.hides_camera;
+        Ok(Self { procedure, described, overrides, plan })
     }
 
-    pub fn open(&self) -> Result<Station, CalibrationError> {
-        Station::open(self.described, self.plan.options).map_err(CalibrationError::Open)
-    }
-
+    /// Opens the plant as it is described, and runs the procedure on it.
     pub fn perform(
         &self,
-        mut station: Station,
-        folder: &Folder,
-        interrupts: &Interrupts,
-        watcher: &mut dyn Consumer,
+        folder: Folder,
+        environment: &Environment,
     ) -> Result<Calibration, CalibrationError> {
+        let (overrides, inner) = (self.overrides, environment.wrapper.clone());
+        let wrap = move |plant| {
+            let plant = inner.iter().fold(plant, |plant, wrap| wrap(plant));
+            Box::new(OverriddenPlant { plant, overrides }) as Box<dyn Plant>
+        };
+        let environment = Environment { wrapper: Some(Arc::new(wrap)), ..environment.clone() };
+        let described = Plan { loaded: self.described.clone(), ..self.plan.clone() };
+        let mut session = Session::open(&described, &environment, environment.interrupts.stops())?;
         let bench = &self.plan.settings().bench;
         if self.plan.options.is_real_time() {
-            await_calm(&mut station, bench, interrupts)?;
+            session.idle(&self.plan)?;
+            await_calm(&mut session, bench)?;
         }
-        station.plant = Box::new(Disguised { plant: station.plant, disguise: self.disguise });
         let command_delay_s = self.plan.approved.gains.safety.command_delay_s;
-        let mut tracer = Tracer::new(bench.table.lag_s, bench.camera.model.delay_s, command_delay_s);
-        let run = self.plan.run(&mut Some(station), folder, interrupts, &mut [&mut tracer, watcher]);
-        let run = run.map_err(CalibrationError::Run)?;
+        let tracer =
+            Arc::new(Mutex::new(Tracer::new(bench.table.lag_s, bench.camera.model.delay_s, command_delay_s)));
+        let options = RunOptions { sink: Some(Box::new(tracer.clone())), ..RunOptions::recorded_in(folder) };
+        let run = session::run(&self.plan, &mut Some(session), &environment, options)?;
         if run.summary.outcome != Outcome::Pass {
             return Err(CalibrationError::Unfinished(Box::new(run)));
         }
         if let Err(error) = &run.saved {
             tracing::warn!("{error}");
         }
-        let mut calibration = self.procedure.conclude(&tracer.samples)?;
+        let mut calibration = self.procedure.conclude(&locked(&tracer).samples)?;
         calibration.figure("run", run.dir.display().to_string());
         Ok(calibration)
     }
 }
 
 /// A table that is not level yet sends the floater into a rail, and arming then would trip a fault.
-fn await_calm(station: &mut Station, bench: &Bench, interrupts: &Interrupts) -> Result<(), CalibrationError> {
-    let started_s = station.clock.now_s();
-    let mut mark: Option<Stamped<Vec2>> = None;
-    while station.clock.now_s() - started_s < CALM_WITHIN_S {
-        if interrupts.stop_requested() {
-            return Ok(());
-        }
-        std::thread::sleep(Duration::from_millis(10));
-        let mut readings = Readings::default();
-        station.plant.sense(station.clock.now_s(), &mut readings);
-        let Some(Stamped { at_s, value: Some(pose) }) = readings.pose else { continue };
-        if let Some(blocker) = off_table(pose.position_m(), bench.reach_m()) {
-            return Err(Implausible::OffTable(blocker).into());
-        }
-        match mark.filter(|mark| (pose.position_m() - mark.value).norm() < CALM_M_S * CALM_FOR_S) {
-            Some(mark) if at_s - mark.at_s > CALM_FOR_S => return Ok(()),
-            Some(_) => {}
-            None => mark = Some(Stamped { at_s, value: pose.position_m() }),
+fn await_calm(session: &mut Session, bench: &Bench) -> Result<(), CalibrationError> {
+    let (mut mark, mut blocker, mut is_exiting) = (None::<Stamped<Vec2>>, None, false);
+    session.wait_until(CALM_WITHIN_S, |snapshot| {
+        is_exiting = snapshot.is_exiting;
+        let Some(Stamped { at_s, value: Some(pose) }) = snapshot.pose else { return is_exiting };
+        let position_m = pose.position_m();
+        blocker = off_table(position_m, bench.reach_m());
+        mark.take_if(|mark| (position_m - mark.value).norm() >= CALM_M_S * CALM_FOR_S);
+        at_s - mark.get_or_insert(Stamped { at_s, value: position_m }).at_s > CALM_FOR_S
+            || blocker.is_some()
+            || is_exiting
+    });
+    match blocker {
+        Some(blocker) => Err(Implausible::OffTable(blocker).into()),
+        None if mark.is_some() || is_exiting => Ok(()),
+        None => {
+            let why = session.drivers().and_then(|drivers| drivers.diagnose(Device::Camera));
+            Err(CalibrationError::FloaterUnseen(why.unwrap_or_default()))
         }
     }
-    mark.map(drop).ok_or_else(|| {
-        let why = station.plant.diagnose(Device::Camera).unwrap_or_default();
-        CalibrationError::FloaterUnseen(why)
-    })
 }

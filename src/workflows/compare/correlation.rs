@@ -20,6 +20,7 @@ impl Correlator {
         Self { forward: planner.plan_fft_forward(size), inverse: planner.plan_fft_inverse(size) }
     }
 
+    #[expect(clippy::expect_used, reason = "it fails only for buffers of another length")]
     pub fn spectrum(&self, values: impl Iterator<Item = f64>) -> Spectrum {
         let mut padded: Vec<_> = values.chain(std::iter::repeat(0.0)).take(self.forward.len()).collect();
         let mut spectrum = self.forward.make_output_vec();

@@ -1,9 +1,9 @@
 //! Scenarios in turn on a real bench, which each one leaves as the next one finds it.
 
-use super::{Case, CaseOutcome, CaseResult, CaseRunner};
-use crate::plants::hardware::BenchState;
+use super::runner::{Case, CaseRunner};
+use super::{CaseOutcome, CaseResult};
 use crate::session::verdict::Summary;
-use crate::session::{Folder, Options, Plan, RunError, Station, expected_conditions};
+use crate::session::{Options, Plan, Session, SessionError, expected_conditions};
 use crate::settings::{Bench, Check, Loaded, Prepare, Scenario, Start, Stat, Step};
 use crate::signals::{Fault, GRAVITY_M_S2, Mode, Outcome, Signal, Vec2};
 
@@ -27,7 +27,7 @@ pub fn return_to_start(loaded: &mut Loaded, options: Options) {
 pub struct RealBench {
     options: Options,
     /// Kept open, so that no other process gets the bench between two runs and no sensor restarts.
-    station: Option<Station>,
+    session: Option<Session>,
     opened_as: Option<Bench>,
     /// Why nothing more may run.
     ended: Option<String>,
@@ -35,7 +35,7 @@ pub struct RealBench {
 
 impl RealBench {
     pub fn new(options: Options) -> Self {
-        Self { options, station: None, opened_as: None, ended: None }
+        Self { options, session: None, opened_as: None, ended: None }
     }
 
     pub fn take(&mut self, case: &Case, runner: &CaseRunner) -> CaseResult {
@@ -60,17 +60,16 @@ impl RealBench {
         runner: &CaseRunner,
         loaded: &Loaded,
         length_m: f64,
-    ) -> Result<CaseResult, RunError> {
+    ) -> Result<CaseResult, SessionError> {
         // Planned afresh, with the length that the spool was really left at.
         let plan = Plan::new(loaded.clone(), self.options)?;
         self.open_as(&plan.settings().bench);
-        let result = runner.play(case, &plan, &mut self.station);
+        let result = runner.play(case, &plan, &mut self.session);
         let Some(summary) = result.summary.as_ref().filter(|_| result.status != CaseOutcome::Fault) else {
             return Ok(result);
         };
-        let restored = unlatch_expected(loaded, summary)
-            .map_err(|error| error.to_string())
-            .and_then(|()| self.rewind(case, runner, loaded, length_m));
+        let restored =
+            self.reset_expected(summary).and_then(|()| self.rewind(case, runner, &plan, loaded, length_m));
         Ok(match restored {
             Ok(()) => result,
             Err(why) => result.then_fault(&format!("the bench could not be put back: {why}")),
@@ -83,7 +82,7 @@ impl RealBench {
             (&open.timing, &open.limits, &open.table) == (&bench.timing, &bench.limits, &bench.table)
         };
         if !self.opened_as.as_ref().is_some_and(fits) {
-            (self.station, self.opened_as) = (None, Some(bench.clone()));
+            (self.session, self.opened_as) = (None, Some(bench.clone()));
         }
     }
 
@@ -92,13 +91,12 @@ impl RealBench {
         &mut self,
         case: &Case,
         runner: &CaseRunner,
+        played: &Plan,
         loaded: &Loaded,
         length_m: f64,
-    ) -> Result<(), String> {
+    ) -> Result<(), RestoreError> {
         let mut now = loaded.settings.bench.clone();
-        if let Some(path) = &loaded.bench_path {
-            BenchState::load(path).map_err(|error| error.to_string())?.apply(&mut now);
-        }
+        played.state_file.load().map_err(SessionError::from)?.apply(&mut now);
         if (now.tether.length_m - length_m).abs() <= LENGTH_TOLERANCE_M {
             return Ok(());
         } else if runner.interrupts.stop_requested() {
@@ -112,30 +110,37 @@ impl RealBench {
             Plan::new(loaded, self.options)
         };
         // Under tension where the bench can, since a slack thread winds badly.
-        let folder = Folder::Exactly(runner.dir.join(format!("{}-rewind", case.folder)));
-        let run =
-            (plan_in(Mode::Tension).or_else(|_| plan_in(Mode::Position)).or_else(|_| plan_in(Mode::Level)))
-                .and_then(|plan| plan.run(&mut self.station, &folder, runner.interrupts, &mut []))
-                .map_err(|error| error.to_string())?;
+        let plan =
+            plan_in(Mode::Tension).or_else(|_| plan_in(Mode::Position)).or_else(|_| plan_in(Mode::Level))?;
+        let run = runner.record(&plan, &mut self.session, &format!("{}-rewind", case.folder))?;
         match run.summary.outcome {
-            Outcome::Pass | Outcome::Aborted => run.saved.map_err(|error| error.to_string()),
-            Outcome::Fail | Outcome::Fault => Err(run.summary.to_string()),
+            Outcome::Pass | Outcome::Aborted => Ok(run.saved.map_err(SessionError::from)?),
+            Outcome::Fail | Outcome::Fault => Err(RestoreError::Rewinding(Box::new(run.summary))),
         }
+    }
+
+    /// A fault that the scenario asked for must not stop the next one. An emergency stop is for a person to clear.
+    fn reset_expected(&mut self, summary: &Summary) -> Result<(), RestoreError> {
+        let is_excused = |fault: Fault| {
+            fault != Fault::EmergencyStop
+                && summary.faults.iter().any(|raised| raised.expected && raised.name == fault)
+        };
+        let Some(session) = &mut self.session else { return Ok(()) };
+        let snapshot = session.snapshot();
+        if !snapshot.latched.is_empty() && snapshot.latched.iter().all(is_excused) {
+            session.reset(snapshot.stops)?;
+        }
+        Ok(())
     }
 }
 
-/// A fault that the scenario asked for must not stop the next one. An emergency stop is for a person to clear.
-fn unlatch_expected(loaded: &Loaded, summary: &Summary) -> Result<(), RunError> {
-    let is_excused = |fault: Fault| {
-        fault != Fault::EmergencyStop
-            && summary.faults.iter().any(|raised| raised.expected && raised.name == fault)
-    };
-    if let Some(path) = loaded.bench_path.as_deref().filter(|_| !summary.faults.is_empty()) {
-        BenchState::update(path, |state| {
-            state.faults = state.faults.iter().filter(|fault| !is_excused(*fault)).collect();
-        })?;
-    }
-    Ok(())
+/// Why the bench could not be put back for the next scenario.
+#[derive(Debug, thiserror::Error)]
+enum RestoreError {
+    #[error(transparent)]
+    Session(#[from] SessionError),
+    #[error("{0}")]
+    Rewinding(Box<Summary>),
 }
 
 fn rewinding(bench: &Bench, length_m: f64, mode: Mode) -> Scenario {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::recording::RECORDING_FILE;
-use crate::session::RunError;
+use crate::session::SessionError;
 use crate::settings::{BuiltIn, Document, Layers, SettingsError, nearest, read_text};
 use crate::signals::PlantKind;
 
@@ -31,9 +31,9 @@ impl ScenarioFile {
     }
 
     /// The error, with this file's name even if the key at fault is in another.
-    pub fn locate(&self, error: RunError) -> ScenarioError {
+    pub fn locate(&self, error: SessionError) -> ScenarioError {
         match error {
-            RunError::Settings(error) if error.place.starts_with(&*self.path.to_string_lossy()) => {
+            SessionError::Settings(error) if error.place.starts_with(&*self.path.to_string_lossy()) => {
                 error.into()
             }
             error => ScenarioError::Refused(self.path.clone(), error),
@@ -49,7 +49,7 @@ pub enum ScenarioError {
     #[error(transparent)]
     Invalid(#[from] SettingsError),
     #[error("{0}: {1}")]
-    Refused(PathBuf, RunError),
+    Refused(PathBuf, SessionError),
 }
 
 /// What a search for scenarios found.

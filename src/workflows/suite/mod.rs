@@ -9,6 +9,7 @@ mod filter;
 mod junit;
 mod page;
 mod results;
+mod runner;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -19,36 +20,23 @@ pub use discovery::{Discovery, discover};
 pub use files::INDEX_FILE;
 pub use filter::ScenarioFilter;
 pub use results::{CaseOutcome, CaseResult, SuiteResults};
+pub use runner::SuiteProgress;
 
 use super::Batch;
 use crate::recording::RecordingError;
 use crate::session::file_name_for;
 use crate::session::runtime::Interrupts;
-use crate::session::{Folder, Options, Plan, RunError, Station};
+use crate::session::{Folder, Options, Plan, SessionError};
 use crate::settings::{Layers, Loaded};
 use crate::signals::PlantKind;
 use bench::RealBench;
 use discovery::{ScenarioError, ScenarioFile};
+use runner::{Case, CaseRunner};
 
 /// Scenarios that have passed preflight, in the order that they run in.
 pub struct Suite {
     cases: Vec<Case>,
     options: Options,
-}
-
-/// One scenario of a suite.
-struct Case {
-    scenario: ScenarioFile,
-    /// The name of its run's folder, within the suite's folder.
-    folder: String,
-    /// The settings as written, and their plan. `None` if the scenario is not for this plant.
-    ready: Option<(Loaded, Plan)>,
-}
-
-/// Follows a suite as it runs, from any thread.
-pub trait SuiteProgress: Sync {
-    fn started(&self, name: &str);
-    fn finished(&self, result: &CaseResult);
 }
 
 impl Suite {
@@ -107,7 +95,7 @@ impl Suite {
     }
 }
 
-fn plan_case(path: &Path, bench: &Layers, options: Options) -> Result<(Loaded, Plan), RunError> {
+fn plan_case(path: &Path, bench: &Layers, options: Options) -> Result<(Loaded, Plan), SessionError> {
     let mut loaded = bench.with_scenario(path)?.merge(options.plant)?;
     if options.plant == PlantKind::Hardware {
         bench::return_to_start(&mut loaded, options);
@@ -115,43 +103,4 @@ fn plan_case(path: &Path, bench: &Layers, options: Options) -> Result<(Loaded, P
     let plan = Plan::new(loaded.clone(), options)?;
     plan.judge()?;
     Ok((loaded, plan))
-}
-
-/// Runs one case after another, and reports on each.
-struct CaseRunner<'a> {
-    dir: &'a Path,
-    plant: PlantKind,
-    interrupts: &'a Interrupts,
-    progress: &'a dyn SuiteProgress,
-}
-
-impl CaseRunner<'_> {
-    fn take(&self, case: &Case, play: impl FnOnce(&Loaded, &Plan) -> CaseResult) -> CaseResult {
-        let Some((loaded, plan)) = &case.ready else {
-            return self.without_a_run(
-                case,
-                CaseOutcome::Skipped,
-                "its `plants` do not list this one".to_owned(),
-            );
-        };
-        if self.interrupts.stop_requested() {
-            return self.without_a_run(case, CaseOutcome::Skipped, "the suite was interrupted".to_owned());
-        }
-        self.progress.started(&case.scenario.name);
-        let started = Instant::now();
-        let result = play(loaded, plan).lasting(started.elapsed());
-        self.progress.finished(&result);
-        result
-    }
-
-    fn play(&self, case: &Case, plan: &Plan, station: &mut Option<Station>) -> CaseResult {
-        match plan.run(station, &Folder::Exactly(self.dir.join(&case.folder)), self.interrupts, &mut []) {
-            Ok(run) => CaseResult::of(&case.scenario, &case.folder, run),
-            Err(error) => self.without_a_run(case, CaseOutcome::Fault, error.to_string()),
-        }
-    }
-
-    fn without_a_run(&self, case: &Case, status: CaseOutcome, why: String) -> CaseResult {
-        CaseResult::new(&case.scenario, self.plant, status, Some(why))
-    }
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::definition::SweepIdentity;
 use super::statistics::margin;
 use crate::recording::RecordingError;
-use crate::session::RunError;
+use crate::session::SessionError;
 use crate::session::verdict::{Reason, Summary};
 use crate::signals::Outcome;
 
@@ -71,9 +71,9 @@ impl SweepRow {
         Self { index, verdict, margin, cause, message, values }
     }
 
-    pub fn refused(index: u64, error: &RunError) -> Self {
+    pub fn refused(index: u64, error: &SessionError) -> Self {
         let (cause, message) = match error {
-            RunError::Settings(error) => (error.problem.key.clone(), error.problem.to_string()),
+            SessionError::Settings(error) => (error.problem.key.clone(), error.problem.to_string()),
             other => (String::new(), other.to_string()),
         };
         Self { index, verdict: RunOutcome::Refused, margin: None, cause, message, values: Vec::new() }

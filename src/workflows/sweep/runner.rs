@@ -9,8 +9,9 @@ use super::rows::{RowWriter, SweepRow};
 use super::shard::Shard;
 use crate::recording::RecordingError;
 use crate::session::runtime::Interrupts;
-use crate::session::verdict::Ending;
-use crate::session::{Folder, Options, Plan, RunError};
+use crate::session::verdict::RunEnd;
+use crate::session::{self, Environment, RunOptions};
+use crate::session::{Folder, Options, Plan, SessionError};
 use crate::settings::{Layers, SettingsError};
 use crate::signals::{PlantKind, Timing};
 use crate::workflows::Batch;
@@ -26,7 +27,7 @@ pub enum SweepError {
     #[error(transparent)]
     Definition(#[from] DefinitionError),
     #[error("no run that was tried can start. The first: {0}")]
-    AllRefused(RunError),
+    AllRefused(SessionError),
     #[error(transparent)]
     Settings(#[from] SettingsError),
 }
@@ -47,7 +48,7 @@ impl Sweep {
             let index = if total <= PROBES { count } else { count * 2_147_483_647 % total };
             let plan = plan_run(&layers, &definition, &definition.inputs(index))?;
             let header = plan.header();
-            let checks = plan.judge()?.conclude(&header, Ending::Completed, Timing::default()).checks;
+            let checks = plan.judge()?.conclude(&header, &RunEnd::default(), Timing::default()).checks;
             Ok((header, checks))
         };
         let (header, checks) = probe(0)
@@ -98,7 +99,10 @@ impl Sweep {
         }
         let definition = &self.identity.definition;
         let summary = plan_run(&self.layers, definition, &definition.inputs(index))
-            .and_then(|plan| plan.run_unrecorded(interrupts, &mut []));
+            .and_then(|plan| {
+                session::run(&plan, &mut None, &Environment::new(interrupts), RunOptions::default())
+            })
+            .map(|run| run.summary);
         match summary {
             _ if interrupts.stop_requested() => None,
             Ok(summary) => Some(SweepRow::of(index, &summary)),
@@ -107,7 +111,7 @@ impl Sweep {
     }
 }
 
-fn plan_run(layers: &Layers, definition: &SweepDefinition, inputs: &RunInputs) -> Result<Plan, RunError> {
+fn plan_run(layers: &Layers, definition: &SweepDefinition, inputs: &RunInputs) -> Result<Plan, SessionError> {
     let loaded = layers.with_overrides(&definition.assignments(inputs))?.merge(PlantKind::Twin)?;
     let allow_unstable = definition.allow_unstable;
     Plan::new(loaded, Options { seed: inputs.seed, allow_unstable, ..Options::default() })

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::dialogue::Dialogue;
 use crate::cli::options::SettingsOptions;
-use crate::cli::{Exit, Failure, devices, output, verdict};
-use crate::plants::hardware::{BenchState, DevicePlan};
+use crate::cli::{Exit, Failure, output, verdict};
+use crate::plants::hardware::{BenchState, DevicePlan, StateFile};
 use crate::settings;
 use crate::settings::{Bench, Loaded, Problem};
 use crate::signals::{Device, PlantKind};
@@ -35,6 +35,7 @@ pub struct CalibrationContext<'a> {
     /// The settings, with the tether length that the spool was left at.
     pub loaded: Loaded,
     pub bench_path: PathBuf,
+    pub state_file: StateFile,
     pub plan: DevicePlan,
     pub dialogue: Dialogue,
     /// The file to save in. `None` in a dry run.
@@ -47,7 +48,8 @@ impl<'a> CalibrationContext<'a> {
         let missing =
             || Failure::bad_input("a calibration belongs to a bench file; name that with --bench FILE");
         let bench_path = loaded.bench_path.clone().ok_or_else(missing)?;
-        BenchState::load(&bench_path).map_err(Failure::bad_input)?.apply(&mut loaded.settings.bench);
+        let state_file = StateFile::of(&loaded.settings.bench, Some(&bench_path));
+        state_file.load().map_err(Failure::bad_input)?.apply(&mut loaded.settings.bench);
         let plan = DevicePlan::new(&loaded.settings.bench, Some(&bench_path))
             .map_err(|problem| loaded.locate(problem))?;
         if let Some(sensor) = sensors.iter().find(|sensor| !plan.equipment().has(**sensor)) {
@@ -57,7 +59,7 @@ impl<'a> CalibrationContext<'a> {
         }
         let file = (!common.dry_run).then(|| BenchFile::writable(&bench_path)).transpose();
         let file = file.map_err(Failure::bad_input)?;
-        Ok(Self { common, loaded, bench_path, plan, dialogue: Dialogue::new(common.yes)?, file })
+        Ok(Self { common, loaded, bench_path, state_file, plan, dialogue: Dialogue::new(common.yes)?, file })
     }
 
     pub fn bench(&self) -> &Bench {
@@ -73,8 +75,8 @@ impl<'a> CalibrationContext<'a> {
             CalibrationError::FloaterUnseen(why) => {
                 Failure::fault(format_args!("the camera does not see the floater: {why}"))
             }
-            CalibrationError::Open(error) => devices::failure(&self.loaded, error),
-            CalibrationError::Run(error) => error.into(),
+
+            CalibrationError::Session(error) => error.into(),
             CalibrationError::Unfinished(run) => Failure {
                 exit: run.summary.outcome.into(),
                 message: format!(
@@ -95,7 +97,7 @@ impl<'a> CalibrationContext<'a> {
         let file = self.file.as_ref().filter(|_| !calibration.changes.is_empty());
         let saved = file.map(|file| {
             file.save(&calibration.changes).map_err(Failure::bad_input)?;
-            BenchState::update(&self.bench_path, forget).map_err(Failure::bad_input)
+            self.state_file.update(forget).map_err(Failure::bad_input)
         });
         // Even if it could not be saved, the result is worth having.
         self.show(calibration, matches!(saved, Some(Ok(()))));

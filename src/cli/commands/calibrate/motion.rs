@@ -6,7 +6,7 @@ use super::context::{CalibrationContext, CommonOptions};
 use crate::cli::narrator::Narrator;
 use crate::cli::numbers::{point_m, within};
 use crate::cli::{Failure, devices};
-use crate::session::{Folder, Options, RunError};
+use crate::session::{Environment, Folder, Options, SessionError};
 use crate::settings::{Problem, SettingsError};
 use crate::signals::{Device, PlantKind, Vec2};
 use crate::workflows::calibrate::{Calibration, LegTest, LevelHold, Procedure, TetherSweep, Trial};
@@ -93,7 +93,7 @@ impl Moving {
     ) -> Result<Calibration, Failure> {
         let options = Options { plant: PlantKind::Hardware, ..Options::default() };
         let trial = Trial::new(procedure, &context.loaded, options).map_err(|error| match error {
-            RunError::Settings(SettingsError { problem, .. })
+            SessionError::Settings(SettingsError { problem, .. })
                 if problem.key.starts_with("step[") || problem.key.starts_with("prepare.") =>
             {
                 Failure::bad_input(Problem { key: flag.to_owned(), ..problem })
@@ -108,12 +108,10 @@ impl Moving {
             .dialogue
             .instruct(format_args!("{announcement}\nTurn the air on, let go, and stand clear."))?;
 
-        let mut narrator = Narrator::new(&trial.plan);
+        let narrator = Narrator::new(&trial.plan);
         let guard = devices::guard()?;
-        let calibration = trial
-            .open()
-            .and_then(|station| trial.perform(station, &folder, &guard.interrupts, &mut narrator));
-        drop((narrator, guard));
+        let calibration = trial.perform(folder, &Environment::new(&guard.interrupts).watched_by(narrator));
+        drop(guard);
         calibration.map_err(|error| context.failure(error))
     }
 }

@@ -3,7 +3,6 @@
 use super::context::{CalibrationContext, CommonOptions};
 use crate::cli::numbers::{point_m, within};
 use crate::cli::{Failure, devices, numbers, output};
-use crate::plants::hardware::BenchState;
 use crate::signals::{Device, Fault, Vec2};
 use crate::workflows::calibrate::{RawSensor, SteadyReading, camera, load_cell};
 
@@ -91,9 +90,7 @@ impl LoadCell {
         if !masses_g.is_empty() {
             output::notice("Take the masses off.");
         }
-        if BenchState::load(&context.bench_path)
-            .is_ok_and(|state| state.faults.contains(Fault::LoadCellRestarted))
-        {
+        if context.state_file.load().is_ok_and(|state| state.faults.contains(Fault::LoadCellRestarted)) {
             output::notice("The fault load_cell_restarted is still latched; `tiptilt reset` clears it.");
         }
         Ok(())

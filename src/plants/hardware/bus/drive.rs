@@ -5,8 +5,8 @@ use std::sync::Arc;
 use triple_buffer::{Input, Output};
 
 use super::zero::{Doubts, is_near};
-use super::{Action, Demand, DriveState};
-use crate::plants::hardware::desk::Shared;
+use super::{Action, DriveState, TimedAction};
+use crate::plants::hardware::context::DriverContext;
 use crate::plants::hardware::modbus;
 use crate::plants::hardware::modbus::{Link, LinkError};
 use crate::plants::hardware::plan::{DrivePlan, MIN_MOVE_SPACING_S};
@@ -29,8 +29,8 @@ pub struct DriveSample {
 
 pub struct Drive {
     plan: DrivePlan,
-    shared: Arc<Shared>,
-    demands: Output<Demand>,
+    context: Arc<DriverContext>,
+    demands: Output<TimedAction>,
     samples: Input<Option<DriveSample>>,
     position: (f64, f64),
     /// Nothing has failed since its position was last read.
@@ -49,13 +49,13 @@ pub struct Drive {
 impl Drive {
     pub fn new(
         plan: DrivePlan,
-        shared: Arc<Shared>,
-        demands: Output<Demand>,
+        context: Arc<DriverContext>,
+        demands: Output<TimedAction>,
         samples: Input<Option<DriveSample>>,
     ) -> Self {
         Self {
             plan,
-            shared,
+            context,
             demands,
             samples,
             position: (0.0, 0.0),
@@ -99,7 +99,7 @@ impl Drive {
             self.state(|state| state.clearing = false);
         }
         if let Some(heartbeat) = profile.heartbeat.as_ref().filter(|_| self.heartbeat_is_due()) {
-            self.heartbeat_s = self.shared.clock.now_s();
+            self.heartbeat_s = self.context.clock.now_s();
             self.write(link, &heartbeat.writes, Operands::default()).await?;
         }
         let action = self.next_action();
@@ -117,11 +117,11 @@ impl Drive {
 
     /// The newest demand, if it is yet to be sent and may be.
     fn next_action(&mut self) -> Action {
-        let (from_cycle, now_s) = (*self.demands.read(), self.shared.clock.now_s());
+        let (from_cycle, now_s) = (*self.demands.read(), self.context.clock.now_s());
         let is_rested = now_s - self.written_s >= MIN_MOVE_SPACING_S;
-        let patience_s = self.shared.patience_s;
+        let patience_s = self.context.patience_s;
         self.state(|state| {
-            let Demand { action, given_s } = state.overruled.unwrap_or(from_cycle);
+            let TimedAction { action, given_s } = state.overruled.unwrap_or(from_cycle);
             // A drive that returns after a long absence must not start by itself.
             let may_move = is_rested && now_s - given_s < patience_s && state.alarm.is_none();
             let is_allowed = match action {
@@ -159,7 +159,7 @@ impl Drive {
                 self.enabled = true;
             }
             if self.state(|state| state.zero.rest_counts.is_some()) {
-                self.shared.worth_saving.notify_one();
+                self.context.worth_saving.notify_one();
             }
             self.state(|state| state.zero.aim(target));
             self.sent = None;
@@ -181,7 +181,7 @@ impl Drive {
     }
 
     fn heartbeat_is_due(&self) -> bool {
-        let since_s = self.shared.clock.now_s() - self.heartbeat_s;
+        let since_s = self.context.clock.now_s() - self.heartbeat_s;
         self.enabled && self.plan.profile.heartbeat.as_ref().is_some_and(|beat| since_s >= beat.period_s)
     }
 
@@ -192,7 +192,7 @@ impl Drive {
         operands: Operands,
     ) -> Result<(), LinkError> {
         self.counter = self.counter.wrapping_add(1);
-        self.written_s = self.shared.clock.now_s();
+        self.written_s = self.context.clock.now_s();
         self.state(|state| state.is_still = false);
         for write in writes {
             let operands = Operands { counter: self.counter, ..operands };
@@ -204,7 +204,7 @@ impl Drive {
 
     pub async fn read_position(&mut self, link: &mut Link) -> Result<(), LinkError> {
         let counts = self.read(link, self.plan.profile.position, 2).await?.cast_signed();
-        let (at_s, (last_m, last_s)) = (self.shared.clock.now_s(), self.position);
+        let (at_s, (last_m, last_s)) = (self.context.clock.now_s(), self.position);
         let was_silent = !self.in_touch && at_s - last_s > RESTART_S;
         let doubts = Doubts { was_silent, ..std::mem::take(&mut self.doubts) };
         let is_second_look = self.written_s < last_s && self.in_touch;
@@ -217,10 +217,10 @@ impl Drive {
         });
         if restarted {
             self.forget_commands();
-            self.shared.worth_saving.notify_one();
+            self.context.worth_saving.notify_one();
         }
         (self.position, self.in_touch) = ((position_m.unwrap_or(last_m), at_s), true);
-        self.shared.desk().health(self.plan.device).heard(at_s);
+        self.context.table().health(self.plan.device).heard(at_s);
         self.report();
         Ok(())
     }
@@ -265,12 +265,12 @@ impl Drive {
 
     fn report(&mut self) {
         if let Some(condition) = self.state(|state| state.condition()) {
-            let (at_s, (position_m, position_at_s)) = (self.shared.clock.now_s(), self.position);
+            let (at_s, (position_m, position_at_s)) = (self.context.clock.now_s(), self.position);
             self.samples.write(Some(DriveSample { at_s, condition, position_m, position_at_s }));
         }
     }
 
     fn state<T>(&self, with: impl FnOnce(&mut DriveState) -> T) -> T {
-        with(&mut self.shared.desk().drives[self.plan.index()])
+        with(&mut self.context.table().drives[self.plan.index()])
     }
 }

@@ -10,10 +10,10 @@ use std::time::Duration;
 use triple_buffer::Input;
 
 pub use drive::{Drive, DriveSample};
-pub use state::{Action, Demand, DriveState};
+pub use state::{Action, DriveState, TimedAction};
 pub use zero::{Zero, is_near};
 
-use super::desk::Shared;
+use super::context::DriverContext;
 use super::modbus::{Link, LinkError};
 use super::plan::{BusPlan, MAX_POLL_AGE_S};
 use super::sensors::LoadOutlet;
@@ -29,7 +29,7 @@ const PROMPT_RETRIES: u32 = 3;
 const BACK_OFF_S: f64 = 0.5;
 
 pub struct Bus {
-    shared: Arc<Shared>,
+    context: Arc<DriverContext>,
     index: usize,
     drives: Vec<Drive>,
     inputs: Option<Input<Option<Stamped<Interlocks>>>>,
@@ -59,7 +59,7 @@ struct Retry {
 
 impl Bus {
     pub fn new(
-        shared: Arc<Shared>,
+        context: Arc<DriverContext>,
         index: usize,
         drives: Vec<Drive>,
         inputs: Option<Input<Option<Stamped<Interlocks>>>>,
@@ -67,11 +67,11 @@ impl Bus {
     ) -> Self {
         let jobs = (0..drives.len()).flat_map(|drive| [Job::Position(drive), Job::Status(drive)]);
         let polls = inputs.iter().map(|_| Job::Inputs).chain(jobs).map(|job| (job, f64::MIN)).collect();
-        Self { shared, index, drives, inputs, loads, polls, next_load_s: 0.0, retries: Default::default() }
+        Self { context, index, drives, inputs, loads, polls, next_load_s: 0.0, retries: Default::default() }
     }
 
     fn plan(&self) -> &BusPlan {
-        &self.shared.plan.buses[self.index]
+        &self.context.plan.buses[self.index]
     }
 
     /// Says whether there was anything to do. An error means that the bus is down.
@@ -83,7 +83,7 @@ impl Bus {
                 busy |= self.attempt(link, Job::Command(drive)).await?;
             }
         }
-        let now_s = self.shared.clock.now_s();
+        let now_s = self.context.clock.now_s();
         if let Some(period_s) = self.plan().transmitter.as_ref().map(|cell| cell.period_s)
             && now_s >= self.next_load_s
         {
@@ -93,7 +93,7 @@ impl Bus {
         self.polls.sort_by(|one, other| one.1.total_cmp(&other.1));
         let mut due_after_s = MIN_POLL_AGE_S;
         for index in 0..self.polls.len() {
-            let ((job, last_s), now_s) = (self.polls[index], self.shared.clock.now_s());
+            let ((job, last_s), now_s) = (self.polls[index], self.context.clock.now_s());
             if now_s - last_s >= due_after_s && self.attempt(link, job).await? {
                 self.polls[index].1 = now_s;
                 (busy, due_after_s) = (true, MAX_POLL_AGE_S);
@@ -110,7 +110,7 @@ impl Bus {
             Job::Load => Device::LoadCell,
         };
         let Retry { failures, not_before_s, failed_this_round } = self.retries[device as usize];
-        if failed_this_round || self.shared.clock.now_s() < not_before_s {
+        if failed_this_round || self.context.clock.now_s() < not_before_s {
             return Ok(false);
         }
         let result = match job {
@@ -120,14 +120,15 @@ impl Bus {
             Job::Inputs => self.read_inputs(link).await,
             Job::Load => self.read_load(link).await,
         };
+        self.context.table_changed.notify_all();
         self.retries[device as usize] = match result {
             Ok(()) => Retry::default(),
             Err(LinkError::Down(trouble)) => return Err(trouble),
             Err(error) => {
-                self.shared.reject(device, error.to_string());
+                self.context.reject(device, error.to_string());
                 self.drives.iter_mut().filter(|drive| drive.device() == device).for_each(Drive::lose_touch);
                 let pause_s = if failures < PROMPT_RETRIES { 0.0 } else { BACK_OFF_S };
-                let not_before_s = self.shared.clock.now_s() + pause_s;
+                let not_before_s = self.context.clock.now_s() + pause_s;
                 Retry { failures: failures.saturating_add(1), not_before_s, failed_this_round: true }
             }
         };
@@ -135,22 +136,23 @@ impl Bus {
     }
 
     async fn read_inputs(&mut self, link: &mut Link) -> Result<(), LinkError> {
-        let (Some(plan), Some(outlet)) = (&self.shared.plan.buses[self.index].inputs, &mut self.inputs)
+        let (Some(plan), Some(outlet)) = (&self.context.plan.buses[self.index].inputs, &mut self.inputs)
         else {
             return Ok(());
         };
         let emergency_stop = is_tripped(link, plan.unit, plan.emergency_stop).await?;
         let value = Interlocks { emergency_stop, air_low: is_tripped(link, plan.unit, plan.air_low).await? };
-        let at_s = self.shared.clock.now_s();
+        let at_s = self.context.clock.now_s();
         outlet.write(Some(Stamped { at_s, value }));
-        let mut desk = self.shared.desk();
-        desk.interlocks = Some(value);
-        desk.health(Device::Inputs).heard(at_s);
+        let mut table = self.context.table();
+        table.interlocks = Some(value);
+        table.health(Device::Inputs).heard(at_s);
         Ok(())
     }
 
     async fn read_load(&mut self, link: &mut Link) -> Result<(), LinkError> {
-        if let (Some(cell), Some(outlet)) = (&self.shared.plan.buses[self.index].transmitter, &mut self.loads)
+        if let (Some(cell), Some(outlet)) =
+            (&self.context.plan.buses[self.index].transmitter, &mut self.loads)
         {
             let (address, count) = (cell.layout.address(), cell.layout.count());
             let words = link.read(cell.unit, ModbusTable::HoldingRegister, address, count).await?;
@@ -173,10 +175,10 @@ impl Driver for Bus {
             Ok(link) => link,
             Err(trouble) => return trouble,
         };
-        self.plan().units().for_each(|(device, _)| self.shared.set_connection(device, None));
+        self.plan().units().for_each(|(device, _)| self.context.set_connection(device, None));
         loop {
             match self.round(&mut link).await {
-                Ok(true) => self.shared.desk().overhead_s[self.index] = link.overhead_s(),
+                Ok(true) => self.context.table().overhead_s[self.index] = link.overhead_s(),
                 Ok(false) => tokio::time::sleep(IDLE).await,
                 Err(trouble) => return trouble,
             }
@@ -185,6 +187,6 @@ impl Driver for Bus {
 
     fn ended(&mut self, trouble: String) {
         self.drives.iter_mut().for_each(Drive::lose_touch);
-        self.plan().units().for_each(|(device, _)| self.shared.set_connection(device, Some(&trouble)));
+        self.plan().units().for_each(|(device, _)| self.context.set_connection(device, Some(&trouble)));
     }
 }

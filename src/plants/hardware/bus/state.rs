@@ -22,7 +22,7 @@ pub enum Action {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Demand {
+pub struct TimedAction {
     pub action: Action,
     pub given_s: f64,
 }
@@ -30,8 +30,8 @@ pub struct Demand {
 #[derive(Debug, Clone, Default)]
 pub struct DriveState {
     pub zero: Zero,
-    /// The failsafe's demand, which replaces the cycle's for good.
-    pub overruled: Option<Demand>,
+    /// The watchdog's action, which replaces the cycle's.
+    pub overruled: Option<TimedAction>,
     /// The last action that the drive acknowledged.
     pub done: Action,
     /// Why the last move was not sent, or not taken.

@@ -8,8 +8,8 @@ use tokio::time::{Instant, sleep_until, timeout};
 use tokio_modbus::client::{Client, Context, rtu, tcp};
 use tokio_modbus::prelude::{ExceptionCode, Request, Response, Slave, SlaveContext};
 
-use super::Registers;
 use super::rtu::Wire;
+use super::{LinkError, Registers};
 use crate::plants::hardware::plan::{BusPlan, Endpoint, read_bytes, write_bytes};
 use crate::plants::hardware::serial;
 use crate::settings::ModbusTable;
@@ -18,25 +18,6 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 /// No other read is this long, so no late reply can pass for its answer.
 const RESYNC_REGISTERS: u16 = 3;
 const TIMINGS_KEPT: usize = 63;
-
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-pub enum LinkError {
-    /// The whole bus is out of reach.
-    #[error("{0}")]
-    Down(String),
-    #[error("no reply; check its power, wiring and unit id, and on RTU the baud rate and framing")]
-    Silent,
-    #[error(
-        "the reply is garbled ({0}); check the baud rate, framing and termination, and that no unit id is used twice"
-    )]
-    Garbled(String),
-    #[error("the adapter hands back what it sends; set `echo = true` beside its port")]
-    Echo,
-    #[error("`echo = true` is set, but the adapter does not hand back what it sends; remove it")]
-    NoEcho,
-    #[error("it refused the request ({0}); check its unit id, and the profile or register")]
-    Refused(ExceptionCode),
-}
 
 enum Transport {
     /// `None` after a failure, when a late reply may still be on its way.

@@ -1,37 +1,13 @@
 //! A Modbus client that never takes one request's reply for another's.
 
+mod error;
 mod link;
 mod rtu;
+mod words;
 
-pub use link::{Link, LinkError};
-
-use crate::settings::WordOrder;
-
-/// One write.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Registers {
-    pub address: u16,
-    pub words: Vec<u16>,
-    /// Function 16 even for a single register.
-    pub multiple: bool,
-}
-
-pub fn split(bits: u32, order: WordOrder) -> [u16; 2] {
-    let (high, low) = ((bits >> 16) as u16, bits as u16);
-    match order {
-        WordOrder::HighFirst => [high, low],
-        WordOrder::LowFirst => [low, high],
-    }
-}
-
-/// The value of one register, or of two.
-pub fn join(words: &[u16], order: WordOrder) -> u32 {
-    let append = |bits: u32, &word: &u16| bits << 16 | u32::from(word);
-    match order {
-        WordOrder::HighFirst => words.iter().fold(0, append),
-        WordOrder::LowFirst => words.iter().rev().fold(0, append),
-    }
-}
+pub use error::LinkError;
+pub use link::Link;
+pub use words::{Registers, join, split};
 
 #[cfg(test)]
 mod tests;

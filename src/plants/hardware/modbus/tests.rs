@@ -8,9 +8,10 @@ use tokio_serial::SerialStream;
 
 use super::*;
 use crate::plants::hardware::plan::{BusPlan, Endpoint, SerialPort};
-use crate::plants::hardware::profile::{Operands, Profile};
+use crate::plants::hardware::profile::{DriveProfile, Operands};
 use crate::settings::Framing;
 use crate::settings::ModbusTable::HoldingRegister;
+use crate::settings::WordOrder;
 
 /// A link, the far end of its line, and the handle that keeps the line open.
 async fn line(timeout_s: f64, echo: bool) -> (Link, SerialStream, SerialStream) {
@@ -34,7 +35,8 @@ fn with_crc(bytes: &[u8]) -> Vec<u8> {
 #[tokio::test]
 async fn the_frame_in_leadshines_manual_is_sent_and_its_reply_is_taken() {
     let text = include_str!("../../../../configs/drives/leadshine-rs.toml");
-    let profile = Profile::parse(&text.replace("0x0011", "1").replace("50, 50", "10000, 10000")).unwrap();
+    let profile =
+        DriveProfile::parse(&text.replace("0x0011", "1").replace("50, 50", "10000, 10000")).unwrap();
     let registers =
         profile.move_to[0].render(Operands { target: 10_000, speed: 0, counter: 0 }, profile.write_order);
     let (mut link, mut far, _near) = line(30.0, false).await;

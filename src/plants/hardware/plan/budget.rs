@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{BusPlan, Endpoint, SerialPort};
-use crate::plants::hardware::Profile;
+use crate::plants::hardware::DriveProfile;
 use crate::settings::Bench;
 use crate::signals::Device;
 
@@ -19,7 +19,8 @@ const TCP_TRANSACTION_S: f64 = 0.001;
 /// A profile that cannot be read, as of an old recording, counts as the slowest built-in one.
 pub fn bus_period_s(bench: &Bench) -> f64 {
     let find = |name: &str| {
-        Profile::find(name, Path::new("")).or_else(|why| Profile::built_in("oriental-az").ok_or(why))
+        DriveProfile::find(name, Path::new(""))
+            .or_else(|why| DriveProfile::built_in("oriental-az").ok_or(why))
     };
     let buses = BusPlan::all(bench, &find).unwrap_or_default();
     buses.iter().filter(|bus| bus.has_a_leg()).map(|bus| bus.period_s(0.0)).fold(0.0, f64::max)

@@ -2,7 +2,8 @@
 
 use firmware_protocol::load::{RegisterLayout, Unit};
 
-use super::{DrivePlan, FindProfile, SerialPort, missing, transmitter_layout, with_port};
+use super::keys::{missing, with_port};
+use super::{DrivePlan, FindProfile, SerialPort, transmitter_layout};
 use crate::settings::{Bench, Drives, Framing, InputBit, LinkKind, ModbusLink, Problem};
 use crate::signals::Device;
 

@@ -5,7 +5,8 @@ use std::net::Ipv4Addr;
 use firmware_protocol::pose::natnet::{self, Version};
 use nalgebra::{Matrix2, Rotation2, Vector3};
 
-use super::{SerialPort, Source, missing, refuse_unused, with_port};
+use super::keys::{missing, refuse_unused, with_port};
+use super::{SerialPort, Source};
 use crate::settings::{Body, Camera, CameraProtocol, Framing, LengthUnit, Problem, UpAxis};
 use crate::signals::{Pose, Vec2};
 

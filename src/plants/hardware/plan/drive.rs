@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Legs, missing};
-use crate::plants::hardware::profile::{Profile, SpeedUnit};
+use super::Legs;
+use super::keys::missing;
+use crate::plants::hardware::profile::{DriveProfile, SpeedUnit};
 use crate::settings::{Bench, Drives, ModbusLink, Problem};
 use crate::signals::Device;
 
-pub type FindProfile<'a> = &'a dyn Fn(&str) -> Result<Arc<Profile>, String>;
+pub type FindProfile<'a> = &'a dyn Fn(&str) -> Result<Arc<DriveProfile>, String>;
 
 #[derive(Debug, Clone)]
 pub struct DrivePlan {
@@ -16,7 +17,7 @@ pub struct DrivePlan {
     pub counts_per_m: f64,
     /// What goes into the speed register for 1 m/s.
     pub speed_per_m_s: f64,
-    pub profile: Arc<Profile>,
+    pub profile: Arc<DriveProfile>,
 }
 
 impl DrivePlan {

@@ -2,7 +2,7 @@
 
 use nalgebra::Matrix2;
 
-use super::missing;
+use super::keys::missing;
 use crate::settings::{Bench, Leg, Problem};
 use crate::signals::{Tilt, Vec2};
 

@@ -4,7 +4,8 @@ use firmware_protocol::load::{
     self, Preset, RegisterLayout, RegisterType, Request, Sample, TextFormat, Unit,
 };
 
-use super::{SerialPort, Source, missing, refuse_unused};
+use super::keys::{missing, refuse_unused};
+use super::{SerialPort, Source};
 use crate::settings::{ForceUnit, Framing, LoadCell, LoadCellProtocol, NumberType, Problem, WordOrder};
 
 #[derive(Debug, Clone)]

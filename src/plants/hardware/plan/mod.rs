@@ -4,8 +4,10 @@ mod budget;
 mod buses;
 mod camera;
 mod drive;
+mod keys;
 mod legs;
 mod load_cell;
+mod source;
 
 use std::path::Path;
 
@@ -15,9 +17,10 @@ pub use camera::*;
 pub use drive::*;
 pub use legs::*;
 pub use load_cell::*;
+pub use source::{SerialPort, Source};
 
-use super::Profile;
-use crate::settings::{Bench, Framing, Problem, SerialLine};
+use super::DriveProfile;
+use crate::settings::{Bench, Problem};
 use crate::signals::{Device, Equipment};
 
 /// Every configured device.
@@ -36,7 +39,7 @@ impl DevicePlan {
         let load_cell = LoadCellPlan::new(&bench.load_cell)?;
         let plan = Self {
             camera: CameraPlan::new(&bench.camera)?,
-            buses: BusPlan::all(bench, &|name| Profile::find(name, folder))?,
+            buses: BusPlan::all(bench, &|name| DriveProfile::find(name, folder))?,
             legs: Legs::new(bench)?,
             load_cell,
         };
@@ -91,84 +94,6 @@ impl DevicePlan {
             inputs: self.bus_of(Device::Inputs).is_some(),
         }
     }
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct SerialPort {
-    pub path: String,
-    pub baud: u32,
-    pub framing: Framing,
-}
-
-impl SerialPort {
-    fn new(line: &SerialLine, (baud, framing): (u32, Framing)) -> Option<Self> {
-        let path = line.port.clone()?;
-        Some(Self { path, baud: line.baud.unwrap_or(baud), framing: line.framing.unwrap_or(framing) })
-    }
-
-    pub fn wire_time_s(&self, bytes: usize) -> f64 {
-        bytes as f64 * self.framing.bits_per_byte() / f64::from(self.baud)
-    }
-}
-
-impl std::fmt::Display for SerialPort {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} at {} baud {}", self.path, self.baud, self.framing)
-    }
-}
-
-/// Where a sensor's bytes come from.
-#[derive(Debug, Clone, PartialEq, strum::Display)]
-pub enum Source {
-    #[strum(to_string = "{0}")]
-    Serial(SerialPort),
-    #[strum(to_string = "UDP {listen}")]
-    Udp { listen: std::net::SocketAddr, group: Option<std::net::Ipv4Addr> },
-}
-
-impl Source {
-    fn new(section: &str, port: Option<SerialPort>, listen: Option<&str>) -> Result<Self, Problem> {
-        match (port, listen) {
-            (Some(port), None) => Ok(Self::Serial(port)),
-            (None, Some(text)) => {
-                text.parse().map(|listen| Self::Udp { listen, group: None }).map_err(|_| {
-                    let what = format!("{text:?} is not an IP address and a port");
-                    Problem::new(format!("{section}.listen"), what, "write it like \"0.0.0.0:5005\"")
-                })
-            }
-            (Some(_), Some(_)) => {
-                Err(Problem::new(format!("{section}.port"), "`listen` is set too", "keep one of them"))
-            }
-            (None, None) => Err(missing(
-                format!("{section}.port"),
-                "set it to the serial port (`tiptilt probe` lists them), or set `listen` for UDP",
-            )),
-        }
-    }
-}
-
-fn missing(key: impl Into<String>, remedy: impl Into<String>) -> Problem {
-    Problem::new(key, "it is not set", remedy)
-}
-
-/// Refuses the first key that is set although `protocol` would ignore it.
-fn refuse_unused(
-    section: &str,
-    protocol: impl std::fmt::Display,
-    keys: &[(&str, bool)],
-) -> Result<(), Problem> {
-    match keys.iter().find(|(_, unused)| *unused) {
-        Some((key, _)) => {
-            let what = format!("protocol \"{protocol}\" has no use for it");
-            Err(Problem::new(format!("{section}.{key}"), what, "remove it, or change the protocol"))
-        }
-        None => Ok(()),
-    }
-}
-
-/// Adds the usual port to a host that names none.
-fn with_port(host: &str, port: u16) -> String {
-    if host.contains(':') { host.to_owned() } else { format!("{host}:{port}") }
 }
 
 #[cfg(test)]

@@ -8,10 +8,10 @@ use firmware_protocol::pose::natnet;
 use tokio::time::MissedTickBehavior;
 use triple_buffer::Input;
 
-use super::feed::{Feed, MAX_DATAGRAM_BYTES};
 use super::frames::{Frame, FrameDecoder};
 use super::order::FrameOrder;
-use crate::plants::hardware::desk::Shared;
+use super::port::{MAX_DATAGRAM_BYTES, SensorPort};
+use crate::plants::hardware::context::DriverContext;
 use crate::plants::hardware::plan::{CameraPlan, PoseFormat, Source};
 use crate::plants::hardware::worker::Driver;
 use crate::signals::{Device, PoseSample, Stamped};
@@ -20,14 +20,14 @@ const KEEP_ALIVE: Duration = Duration::from_millis(500);
 
 pub struct Camera {
     plan: CameraPlan,
-    shared: Arc<Shared>,
+    context: Arc<DriverContext>,
     poses: Input<Option<PoseSample>>,
     order: FrameOrder,
 }
 
 impl Camera {
-    pub fn new(plan: CameraPlan, shared: Arc<Shared>, poses: Input<Option<PoseSample>>) -> Self {
-        Self { plan, shared, poses, order: FrameOrder::default() }
+    pub fn new(plan: CameraPlan, context: Arc<DriverContext>, poses: Input<Option<PoseSample>>) -> Self {
+        Self { plan, context, poses, order: FrameOrder::default() }
     }
 
     async fn listen(&mut self) -> Result<Infallible, String> {
@@ -40,8 +40,8 @@ impl Camera {
             }
             _ => None,
         };
-        let mut feed = Feed::open(&self.plan.source).await?;
-        self.shared.set_connection(Device::Camera, None);
+        let mut port = SensorPort::open(&self.plan.source).await?;
+        self.context.set_connection(Device::Camera, None);
 
         let mut decoder = FrameDecoder::new(self.plan.format.clone());
         let mut buffer = vec![0; MAX_DATAGRAM_BYTES];
@@ -50,18 +50,18 @@ impl Camera {
         let mut is_streaming = false;
         loop {
             tokio::select! {
-                bytes = feed.receive(&mut buffer) => {
-                    for decoded in decoder.decode(bytes?, feed.is_datagrams()) {
+                bytes = port.receive(&mut buffer) => {
+                    for decoded in decoder.decode(bytes?, port.is_datagrams()) {
                         match decoded {
                             Ok(frame) => is_streaming |= self.deliver(frame),
-                            Err(why) => self.shared.reject(Device::Camera, why),
+                            Err(why) => self.context.reject(Device::Camera, why),
                         }
                     }
                 }
                 _ = ticks.tick(), if server.is_some() => {
                     // A server that restarted has forgotten its clients.
                     let is_known = std::mem::take(&mut is_streaming) && decoder.server_version.is_some();
-                    feed.request(if is_known { natnet::KEEP_ALIVE } else { natnet::CONNECT }, server).await;
+                    port.request(if is_known { natnet::KEEP_ALIVE } else { natnet::CONNECT }, server).await;
                 }
             }
         }
@@ -69,16 +69,16 @@ impl Camera {
 
     /// Says whether the frame was new.
     fn deliver(&mut self, frame: Frame) -> bool {
-        let at_s = self.shared.clock.now_s();
+        let at_s = self.context.clock.now_s();
         if !self.order.accepts(frame.number, frame.bits, at_s) {
             let why = format!("frame {} is repeated or out of order; its sender may have hung", frame.number);
-            self.shared.reject(Device::Camera, why);
+            self.context.reject(Device::Camera, why);
             return false;
         }
         let pose = frame.sighting.as_ref().ok().and_then(|&sighting| self.plan.frame.to_bench(sighting));
         self.poses.write(Some(Stamped { at_s, value: pose }));
-        let mut desk = self.shared.desk();
-        let health = desk.health(Device::Camera);
+        let mut table = self.context.table();
+        let health = table.health(Device::Camera);
         health.heard(at_s);
         health.trouble = frame.sighting.err();
         true
@@ -92,6 +92,6 @@ impl Driver for Camera {
     }
 
     fn ended(&mut self, trouble: String) {
-        self.shared.set_connection(Device::Camera, Some(&trouble));
+        self.context.set_connection(Device::Camera, Some(&trouble));
     }
 }

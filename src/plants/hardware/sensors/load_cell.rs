@@ -11,9 +11,9 @@ use firmware_protocol::load::Reading;
 use rtrb::Producer;
 use tokio::time::MissedTickBehavior;
 
-use super::feed::{Feed, MAX_DATAGRAM_BYTES};
 use super::order::FrameOrder;
-use crate::plants::hardware::desk::Shared;
+use super::port::{MAX_DATAGRAM_BYTES, SensorPort};
+use crate::plants::hardware::context::DriverContext;
 use crate::plants::hardware::health::quote;
 use crate::plants::hardware::plan::{Calibration, LoadFormat, LoadStream};
 use crate::plants::hardware::worker::Driver;
@@ -42,9 +42,9 @@ impl LoadCell {
     }
 
     async fn listen(&mut self) -> Result<Infallible, String> {
-        let mut feed = Feed::open(&self.plan.source).await?;
-        self.outlet.shared.set_connection(Device::LoadCell, None);
-        if !feed.is_datagrams() {
+        let mut port = SensorPort::open(&self.plan.source).await?;
+        self.outlet.context.set_connection(Device::LoadCell, None);
+        if !port.is_datagrams() {
             self.lines.skip_line();
         }
         let mut buffer = vec![0; MAX_DATAGRAM_BYTES];
@@ -58,18 +58,18 @@ impl LoadCell {
         let mut is_streaming = false;
         loop {
             tokio::select! {
-                bytes = feed.receive(&mut buffer) => {
-                    let readings = self.decode(bytes?, feed.is_datagrams());
+                bytes = port.receive(&mut buffer) => {
+                    let readings = self.decode(bytes?, port.is_datagrams());
                     is_streaming |= readings.iter().any(|reading| matches!(reading, Reading::Value(_)));
                     self.outlet.deliver(&readings);
                 }
                 _ = starts.tick(), if self.plan.start.is_some() => {
                     if !std::mem::take(&mut is_streaming) {
-                        feed.request(self.plan.start.as_deref().unwrap_or_default(), None).await;
+                        port.request(self.plan.start.as_deref().unwrap_or_default(), None).await;
                     }
                 }
                 _ = polls.tick(), if self.plan.poll.is_some() => {
-                    feed.request(self.plan.poll.as_deref().unwrap_or_default(), None).await;
+                    port.request(self.plan.poll.as_deref().unwrap_or_default(), None).await;
                 }
             }
         }
@@ -81,7 +81,7 @@ impl LoadCell {
         for byte in bytes.iter().copied().chain(ends_line.then_some(b'\n')) {
             match self.push(byte) {
                 Some(Ok(reading)) => readings.push(reading),
-                Some(Err(why)) => self.outlet.shared.reject(Device::LoadCell, why),
+                Some(Err(why)) => self.outlet.context.reject(Device::LoadCell, why),
                 None => {}
             }
         }
@@ -102,7 +102,7 @@ impl LoadCell {
                 if reading == Reading::Banner {
                     self.order = FrameOrder::default();
                 }
-                let is_new = self.order.accepts(frame.sequence.into(), 16, self.outlet.shared.clock.now_s());
+                let is_new = self.order.accepts(frame.sequence.into(), 16, self.outlet.context.clock.now_s());
                 let stale = || format!("frame {} is repeated or out of order", frame.sequence);
                 return Some(is_new.then_some(reading).ok_or_else(stale));
             }
@@ -128,13 +128,13 @@ impl Driver for LoadCell {
     }
 
     fn ended(&mut self, trouble: String) {
-        self.outlet.shared.set_connection(Device::LoadCell, Some(&trouble));
+        self.outlet.context.set_connection(Device::LoadCell, Some(&trouble));
     }
 }
 
 /// Calibrates and stamps readings, and queues them for the cycle.
 pub struct LoadOutlet {
-    pub shared: Arc<Shared>,
+    pub context: Arc<DriverContext>,
     pub calibration: Calibration,
     /// Whether counts without a scale may pass, for diagnosis and calibration.
     pub allows_raw: bool,
@@ -145,28 +145,28 @@ pub struct LoadOutlet {
 impl LoadOutlet {
     /// `readings` arrived together. An adapter holds lines back, so they are spread over the time before.
     pub fn deliver(&mut self, readings: &[Reading]) {
-        let now_s = self.shared.clock.now_s();
-        let last_s = self.shared.desk().health(Device::LoadCell).last_s.unwrap_or(f64::MIN);
+        let now_s = self.context.clock.now_s();
+        let last_s = self.context.table().health(Device::LoadCell).last_s.unwrap_or(f64::MIN);
         let spacing_s = self.period_s.min((now_s - last_s) / readings.len() as f64);
         for (later, &reading) in (0..readings.len()).rev().zip(readings) {
             let Some((value, trouble)) = self.interpret(reading) else { continue };
             // A full queue means that nobody is reading.
             let _ = self.samples.push(Stamped { at_s: now_s - later as f64 * spacing_s, value });
-            let mut desk = self.shared.desk();
-            let health = desk.health(Device::LoadCell);
+            let mut table = self.context.table();
+            let health = table.health(Device::LoadCell);
             health.heard(now_s);
             health.trouble = trouble.map(str::to_owned);
         }
     }
 
     fn interpret(&self, reading: Reading) -> Option<(Load, Option<&'static str>)> {
-        let shared = &self.shared;
+        let context = &self.context;
         // Opening the port resets many boards, so a banner before arming is no restart.
-        if reading == Reading::Banner && shared.armed.load(Relaxed) {
-            shared.tare_spoilt.store(true, Relaxed);
-            shared.worth_saving.notify_one();
+        if reading == Reading::Banner && context.armed.load(Relaxed) {
+            context.tare_spoilt.store(true, Relaxed);
+            context.worth_saving.notify_one();
         }
-        if shared.tare_spoilt.load(Relaxed) {
+        if context.tare_spoilt.load(Relaxed) {
             return Some((
                 Load::Restarted,
                 Some("it restarted, perhaps under load; run `tiptilt calibrate load-cell`"),
@@ -177,11 +177,11 @@ impl LoadOutlet {
                 let is_raw = !self.calibration.gives_newtons_for(sample.unit);
                 if is_raw && !self.allows_raw {
                     let why = "it sends raw counts, and has no scale; run `tiptilt calibrate load-cell`";
-                    shared.reject(Device::LoadCell, why.to_owned());
+                    context.reject(Device::LoadCell, why.to_owned());
                     return None;
                 }
-                let mut desk = shared.desk();
-                let health = desk.health(Device::LoadCell);
+                let mut table = context.table();
+                let health = table.health(Device::LoadCell);
                 (health.is_raw, health.resolution) = (is_raw, Some(self.calibration.resolution_n(sample)));
                 let tension_n = self.calibration.tension_n(sample);
                 Some((if tension_n.is_finite() { Load::TensionN(tension_n) } else { Load::NotFinite }, None))

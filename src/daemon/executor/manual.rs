@@ -1,0 +1,103 @@
+//! An operator's run: arming, steps, notes and injected failures.
+
+use super::steering::Steering;
+use super::{Executor, run_name};
+use crate::controller::scenario::Cues;
+use crate::daemon::api::{ApiError, ErrorCode, Failure};
+use crate::daemon::supervisor::Effect;
+use crate::session::runtime::StopCount;
+use crate::session::{Planner, SessionError, timed_injections};
+use crate::settings::{ChosenGains, InjectedFault, Problem, Step};
+use crate::signals::{Mode, Request, Signal, Vec2};
+
+impl Executor {
+    /// A run that ends before it has armed is both an effect and a refusal.
+    pub(super) fn arm(&mut self, stops_seen: StopCount, effect: &mut Effect) -> Result<(), ApiError> {
+        self.require_fit_to_record()?;
+        self.session.require_ready(stops_seen)?;
+        let mut plan = self.plan.clone();
+        plan.loaded.settings.scenario.name = Some("manual".into());
+        plan.loaded.settings.bench.tether.length_m = self.length_m();
+        let planner = Planner::new(&plan.settings().bench, plan.conditions)?;
+        plan.approved.script.gains = planner.gains().clone();
+        let measured = self.session.measure(&plan);
+
+        let dir = self.session.arm(&plan, (self.run_options)(), stops_seen)?;
+        self.state.setup().warnings = measured.warnings.clone();
+        self.steering = Some(Steering { planner, measured });
+        if self.session.cell().read(|snapshot| snapshot.is_in_run) {
+            *effect = Effect::Armed(run_name(&dir));
+            return Ok(());
+        }
+        *effect = self.recover();
+        let summary = if let Effect::Idle(Some(run)) = effect { run.summary.as_ref() } else { None };
+        Err(ErrorCode::Refused
+            .because(summary.and_then(|summary| summary.message.as_deref()).unwrap_or("stopped")))
+    }
+
+    pub(super) fn step(&mut self, step: Box<Step>, stops_seen: StopCount) -> Result<Effect, ApiError> {
+        let timed = [("at_s", step.at_s.is_some()), ("wait_for", step.wait_for.is_some())];
+        if let Some((key, _)) = timed.into_iter().find(|(_, is_given)| *is_given) {
+            return Err(Problem::new(
+                key,
+                "a step takes effect at once",
+                "remove the key, or run a scenario",
+            )
+            .into());
+        }
+        if *step == Step::default() {
+            return Err(Problem::new("mode", "the step is empty", "give a mode, a length_m or gains").into());
+        }
+        let Some(mut steering) = self.armed_steering() else {
+            // What is wrong with the step itself is the more useful thing to hear.
+            self.plan_step(&mut Planner::new(&self.plan.settings().bench, self.plan.conditions)?, &step)?;
+            return Err(SessionError::NotArmed.into());
+        };
+        let requests = self.plan_step(&mut steering.planner, &step)?;
+        let chosen = step.gains.over(self.chosen_gains());
+        let tuning =
+            (step.gains != ChosenGains::default()).then(|| self.stable_tuning(chosen)).transpose()?;
+        let warnings = steering.review()?;
+        self.session.steer(requests, stops_seen)?;
+
+        tuning.inspect(|tuning| self.adopt_gains(chosen, tuning));
+        let holds_tension = self.session.cell().read(|snapshot| snapshot.tick.status.mode == Mode::Tension);
+        let tension_pid = holds_tension.then(|| steering.planner.gains().tension_pid(self.length_m()));
+        self.steering = Some(steering);
+        let mut setup = self.state.setup();
+        (setup.warnings, setup.gains.tension_pid) = (warnings, tension_pid.or(setup.gains.tension_pid));
+        Ok(if step.mode.is_some() { Effect::Stepped(step) } else { Effect::None })
+    }
+
+    /// A copy to try a request on.
+    pub(super) fn armed_steering(&self) -> Option<Steering> {
+        self.steering
+            .clone()
+            .filter(|_| self.session.cell().read(|snapshot| snapshot.tick.status.state.is_armed()))
+    }
+
+    fn plan_step(&self, planner: &mut Planner, step: &Step) -> Result<Vec<Request>, Problem> {
+        let row = self.session.cell().read(|snapshot| snapshot.tick.row);
+        let [x_m, y_m] = [Signal::X, Signal::Y].map(|signal| row.get(signal).unwrap_or(0.0));
+        planner.assume(Vec2::new(x_m, y_m), self.length_m());
+        planner.plan(step, "", None)
+    }
+
+    pub(super) fn note(&mut self, text: String) -> Result<(), ApiError> {
+        if text.trim().is_empty() {
+            return Err(Problem::new("text", "the note is empty", "write something").into());
+        }
+        self.session.note(text.clone())?;
+        self.state.broadcaster.announce("note", &text);
+        Ok(())
+    }
+
+    pub(super) fn inject(&mut self, failure: &Failure, stops_seen: StopCount) -> Result<(), ApiError> {
+        let Failure { kind, device, duration_s, amount } = *failure;
+        let fault = InjectedFault { at_s: 0.0, kind, device, duration_s, amount, expect: None };
+        let timed = timed_injections(&[fault], 0.0, &self.plan.conditions)
+            .map_err(|problem| Problem { key: problem.key.replace("fault[0].", ""), ..problem })?;
+        let injections = timed.into_iter().map(|(_, injection)| injection).collect();
+        Ok(self.session.cue(Cues { injections, ..Cues::default() }, Some(stops_seen))?)
+    }
+}

@@ -1,0 +1,53 @@
+//! Scenarios that clients ask for.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::daemon::api::{ApiError, BuiltInScenario, ScenarioChoice};
+use crate::daemon::runs::Runs;
+use crate::settings::{BuiltIn, Layers, Loaded, Problem, check_changes, suggest};
+use crate::signals::PlantKind;
+
+/// The settings that a client's choice comes to.
+pub fn load(
+    choice: &ScenarioChoice,
+    layers: &Layers,
+    plant: PlantKind,
+    runs: &Runs,
+) -> Result<Loaded, ApiError> {
+    let text = choice.toml.as_deref().or(BuiltIn::SCENARIOS.text(&choice.name)).ok_or_else(|| {
+        let known: Vec<_> = BuiltIn::SCENARIOS.all().map(|(name, _)| name).collect();
+        Problem::new("name", "no built-in scenario has this name", suggest(&choice.name, &known))
+    })?;
+    let mut loaded =
+        layers.with_scenario_text(&choice.name, text)?.with_overrides(&choice.set)?.merge(plant)?;
+
+    // The bench, its limits and its files are for whoever started the daemon to say.
+    let own = layers.merge(plant)?.settings.bench;
+    check_changes(&json!(own), &json!(loaded.settings.bench), plant)?;
+    if own.drives != loaded.settings.bench.drives {
+        return Err(
+            Problem::new("drives", "a request cannot change the drives", "change the bench file").into()
+        );
+    }
+    for (index, check) in loaded.settings.scenario.checks.iter_mut().enumerate() {
+        if let Some(baseline) = &mut check.baseline {
+            *baseline = runs.confine(baseline).ok_or_else(|| outside(index, runs.dir()))?;
+        }
+    }
+    Ok(loaded)
+}
+
+fn outside(index: usize, runs_dir: &Path) -> Problem {
+    let remedy = format!("copy it into {}, and name it from there", runs_dir.display());
+    Problem::new(format!("check[{index}].baseline"), "it is not in the daemon's runs folder", remedy)
+}
+
+pub fn built_in() -> Vec<BuiltInScenario> {
+    let description =
+        |text: &str| Some(text.parse::<toml::Table>().ok()?.get("description")?.as_str()?.to_owned());
+    (BuiltIn::SCENARIOS.all())
+        .map(|(name, text)| BuiltInScenario { name, description: description(text).unwrap_or_default() })
+        .collect()
+}

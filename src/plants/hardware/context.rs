@@ -1,0 +1,177 @@
+//! Where the drivers meet everything that is not the cycle.
+
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use strum::IntoEnumIterator;
+use tokio::sync::Notify;
+
+use super::bus::{Action, DriveState};
+use super::{DevicePlan, LinkStatistics, locked};
+use crate::plants::Clock;
+use crate::signals::{Device, DriveError, Interlocks, Tilt};
+
+/// The longest wait for drives to acknowledge, beyond their bus's own timeouts.
+const ACKNOWLEDGE_S: f64 = 1.5;
+
+/// A wait also looks this often at what the drivers do not announce, such as a signal.
+const LONGEST_NAP: Duration = Duration::from_millis(20);
+
+/// What the drivers share with each other, and with every thread but the cycle's.
+pub struct DriverContext {
+    pub plan: DevicePlan,
+    pub clock: Clock,
+    /// Long enough for a bus to get to every drive, even past one that is silent.
+    pub patience_s: f64,
+    /// Since the cycle last asked.
+    pub rejected: AtomicU32,
+    /// The cycle has commanded a move.
+    pub armed: AtomicBool,
+    /// The cycle's last word to the legs was an emergency stop.
+    pub halted: AtomicBool,
+    /// The load cell restarted after arming.
+    pub tare_spoilt: AtomicBool,
+    /// The state file may be out of date.
+    pub worth_saving: Notify,
+    /// Notified when a driver has changed the table.
+    pub table_changed: Condvar,
+    table: Mutex<DeviceTable>,
+}
+
+/// The latest that is known of each device.
+#[derive(Default)]
+pub struct DeviceTable {
+    health: [LinkStatistics; 6],
+    /// In the order of [`Device::DRIVES`].
+    pub drives: [DriveState; 3],
+    pub interlocks: Option<Interlocks>,
+    /// For each bus, how much longer than planned its transactions take.
+    pub overhead_s: Vec<f64>,
+}
+
+impl DeviceTable {
+    pub fn health(&mut self, device: Device) -> &mut LinkStatistics {
+        &mut self.health[device as usize]
+    }
+}
+
+impl DriverContext {
+    pub fn new(plan: DevicePlan, clock: Clock, drives: [DriveState; 3]) -> Self {
+        let table = DeviceTable { drives, overhead_s: vec![0.0; plan.buses.len()], ..DeviceTable::default() };
+        let slowest_s = plan.buses.iter().map(|bus| bus.timeout_s + bus.period_s(0.0)).fold(0.0, f64::max);
+        Self {
+            plan,
+            clock,
+            patience_s: ACKNOWLEDGE_S + 4.0 * slowest_s,
+            rejected: AtomicU32::new(0),
+            armed: AtomicBool::new(false),
+            halted: AtomicBool::new(false),
+            tare_spoilt: AtomicBool::new(false),
+            worth_saving: Notify::new(),
+            table_changed: Condvar::new(),
+            table: Mutex::new(table),
+        }
+    }
+
+    pub fn table(&self) -> MutexGuard<'_, DeviceTable> {
+        locked(&self.table)
+    }
+
+    pub fn devices(&self) -> impl Iterator<Item = Device> {
+        Device::iter().filter(|&device| self.plan.place_of(device).is_some())
+    }
+
+    /// Counts input that could not be used. `why` says what it was, and what to try.
+    pub fn reject(&self, device: Device, why: String) {
+        self.rejected.fetch_add(1, Relaxed);
+        tracing::debug!("{device}: {why}");
+        let mut table = self.table();
+        let health = table.health(device);
+        health.rejected += 1;
+        health.last_rejected = Some(why.clone());
+        health.trouble = Some(why);
+    }
+
+    /// Notes that a device's port or connection has opened, or why it is closed.
+    pub fn set_connection(&self, device: Device, trouble: Option<&str>) {
+        let before = {
+            let mut table = self.table();
+            let health = table.health(device);
+            health.trouble = trouble.map(str::to_owned);
+            health.connected.replace(trouble.is_none())
+        };
+        self.table_changed.notify_all();
+        match (before, trouble) {
+            (Some(true), Some(trouble)) => tracing::warn!("{device}: {trouble}"),
+            (Some(false), None) => tracing::info!("{device}: connected again"),
+            _ => {}
+        }
+    }
+
+    /// Blocks until `done`, or for `limit_s`. Says whether it was done.
+    pub fn wait(&self, limit_s: f64, mut done: impl FnMut(&mut DeviceTable) -> bool) -> bool {
+        let deadline_s = self.clock.now_s() + limit_s;
+        let mut table = self.table();
+        while !done(&mut table) {
+            if self.clock.now_s() > deadline_s {
+                return false;
+            }
+            table =
+                self.table_changed.wait_timeout(table, LONGEST_NAP).unwrap_or_else(PoisonError::into_inner).0;
+        }
+        true
+    }
+
+    /// Waits until each drive has acknowledged its action. The error names those that did not, and why.
+    pub fn await_acknowledgement(&self, actions: [Action; 3]) -> Result<(), DriveError> {
+        let pending = |table: &DeviceTable, index: usize| {
+            actions[index] != Action::None && table.drives[index].done != actions[index]
+        };
+        self.wait(self.patience_s, |table| {
+            let will_not = |index: usize| match actions[index] {
+                Action::Move { .. } => table.drives[index].is_held(),
+                Action::Jog { .. } => table.drives[index].alarm.is_some(),
+                Action::None | Action::Halt => false,
+            };
+            self.plan.drives().all(|drive| !pending(table, drive.index()) || will_not(drive.index()))
+        });
+        let failures: Vec<_> = (self.plan.drives())
+            .filter(|drive| pending(&self.table(), drive.index()))
+            .map(|drive| (drive.device, self.diagnose(drive.device).unwrap_or_default()))
+            .collect();
+        if failures.is_empty() { Ok(()) } else { Err(DriveError::Unacknowledged(failures)) }
+    }
+
+    /// The time between two commands to one drive, from the transactions timed so far.
+    pub fn measured_period_s(&self, drive: Device) -> Option<f64> {
+        let table = self.table();
+        let mut buses = self.plan.buses.iter().zip(&table.overhead_s);
+        let (bus, &overhead_s) = buses.find(|(bus, _)| bus.units().any(|(device, _)| device == drive))?;
+        Some(bus.period_s(overhead_s))
+    }
+
+    /// The legs' moves to `tilt`.
+    pub fn leg_actions(&self, tilt: Tilt) -> [Action; 2] {
+        let Some(legs) = &self.plan.legs else { return [Action::None; 2] };
+        let extensions_m = legs.safe_extensions_m(tilt);
+        [0, 1].map(|leg| Action::Move { position_m: extensions_m[leg], speed_m_s: legs.speed_m_s(leg) })
+    }
+
+    /// Where the device was looked for, what was seen there, and what to try.
+    pub fn diagnose(&self, device: Device) -> Option<String> {
+        Some(format!("{}: {}", self.plan.place_of(device)?, self.problem(device)))
+    }
+
+    pub fn problem(&self, device: Device) -> String {
+        let mut table = self.table();
+        let condition =
+            self.plan.drive(device).and_then(|drive| table.drives[drive.index()].complaint(drive));
+        let health = table.health(device);
+        match (health.trouble.clone().or(condition), health.last_s) {
+            (Some(trouble), _) => trouble,
+            (None, Some(last_s)) => format!("last heard {:.2} s ago", self.clock.now_s() - last_s),
+            (None, None) => super::advice::silence_advice(&self.plan, device),
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! An open plant, with its loop, its tare and its latched faults.
+
+use std::sync::{Arc, Mutex};
+
+use super::disk_latch::DiskLatch;
+use super::fanout::Fanout;
+use super::plant::open_plant;
+use super::runtime::{
+    ControlLoop, Engine, Instruction, Interrupts, Message, Pace, Sink, Snapshot, SnapshotCell, StopCount,
+    Task,
+};
+use super::verdict::RunEnd;
+use super::{Plan, SessionError};
+use crate::controller::cycle::Cycle;
+use crate::controller::scenario::{Cues, Director};
+use crate::plants::Clock;
+use crate::plants::hardware::{Access, Hardware, StateFile, locked};
+use crate::settings::{Bench, Loaded};
+use crate::signals::{Drivers, Equipment, Gains, Plant, PlantKind, Request, SignalTable};
+
+type PlantWrapper = Arc<dyn Fn(Box<dyn Plant>) -> Box<dyn Plant> + Send + Sync>;
+
+/// What a session has from the process around it, whichever plant is open.
+#[derive(Clone)]
+pub struct Environment {
+    pub interrupts: Interrupts,
+    pub clock: Clock,
+    /// Gets every entry, in a run or not.
+    pub watcher: Option<Arc<Mutex<dyn Sink>>>,
+    /// Stands between the cycle and each plant that is opened.
+    pub wrapper: Option<PlantWrapper>,
+    /// For a plant that need not keep real time.
+    pub simulated_pace: Pace,
+}
+
+impl Environment {
+    pub fn new(interrupts: &Interrupts) -> Self {
+        let interrupts = interrupts.clone();
+        Self {
+            interrupts,
+            clock: Clock::start(),
+            watcher: None,
+            wrapper: None,
+            simulated_pace: Pace::Lockstep,
+        }
+    }
+
+    pub fn watched_by(self, watcher: impl Sink + 'static) -> Self {
+        Self { watcher: Some(Arc::new(Mutex::new(watcher))), ..self }
+    }
+}
+
+/// The one way to a plant. Its methods wait until they are done; a stop goes past them, through the
+/// [`Interrupts`]. Dropping it stops the bench safely.
+///
+/// Each method that could move the bench or clear a fault takes the count of stops that its caller had seen,
+/// and fails with [`SessionError::Stopped`] if another has come since.
+pub struct Session {
+    pub(super) environment: Environment,
+    pub(super) kind: PlantKind,
+    pub(super) equipment: Equipment,
+    pub(super) drivers: Option<Arc<dyn Drivers>>,
+    /// As the present cycle believes it.
+    pub(super) bench: Bench,
+    pub(super) tare_n: Option<f64>,
+    pub(super) fanout: Arc<Mutex<Fanout>>,
+    pub(super) open_run: Option<OpenRun>,
+    /// On real hardware.
+    pub(super) latch: Option<DiskLatch>,
+    pub(super) control: ControlLoop,
+}
+
+/// A run that has a folder, and is yet to be concluded.
+pub(super) struct OpenRun {
+    /// An operator's run has no end of its own, so a stop completes it.
+    pub is_manual: bool,
+    /// It is over before it began.
+    pub refusal: Option<RunEnd>,
+}
+
+/// An open plant that has no loop yet.
+struct Opened {
+    plant: Box<dyn Plant>,
+    kind: PlantKind,
+    bench: Bench,
+    state_file: StateFile,
+    is_real_time: bool,
+    levels_on_stop: bool,
+}
+
+impl Opened {
+    fn of(plan: &Plan, environment: &Environment) -> Result<Self, SessionError> {
+        let plant = open_plant(&plan.loaded, plan.options, environment.clock)
+            .map_err(|error| SessionError::of_opening(error, &plan.loaded))?;
+        Ok(Self {
+            plant: environment.wrapper.iter().fold(plant, |plant, wrap| wrap(plant)),
+            kind: plan.options.plant,
+            bench: plan.settings().bench.clone(),
+            state_file: plan.state_file.clone(),
+            is_real_time: plan.options.is_real_time(),
+            levels_on_stop: true,
+        })
+    }
+}
+
+impl Session {
+    /// Moves nothing. No cycle runs until [`Self::idle`] or a run.
+    pub fn open(plan: &Plan, environment: &Environment, stops_seen: StopCount) -> Result<Self, SessionError> {
+        let first = Snapshot { stops: stops_seen, ..Snapshot::default() };
+        Self::start(Opened::of(plan, environment)?, environment, first)
+    }
+
+    /// Opens a real bench's drives alone, to level or reset it whatever its sensors and gains are like.
+    pub(super) fn open_drives(
+        loaded: &Loaded,
+        access: Access,
+        interrupts: &Interrupts,
+    ) -> Result<Self, SessionError> {
+        let (environment, bench) = (Environment::new(interrupts), &loaded.settings.bench);
+        let hardware = Hardware::open_for(access, bench, loaded.bench_path.as_deref(), environment.clock)
+            .map_err(|error| SessionError::of_opening(error, loaded))?;
+        let state_file = StateFile::of(bench, loaded.bench_path.as_deref());
+        let opened = Opened {
+            plant: Box::new(hardware),
+            kind: PlantKind::Hardware,
+            bench: bench.clone(),
+            state_file: if access == Access::Rescue { state_file.without_damaged() } else { state_file },
+            is_real_time: true,
+            levels_on_stop: false,
+        };
+        let mut session = Self::start(opened, &environment, Snapshot::default())?;
+        session.begin(bench, &Gains::default(), &SignalTable::default(), None, None)?;
+        Ok(session)
+    }
+
+    fn start(opened: Opened, environment: &Environment, mut first: Snapshot) -> Result<Self, SessionError> {
+        let Opened { plant, kind, bench, state_file, is_real_time, levels_on_stop } = opened;
+        let Environment { interrupts, clock, watcher, .. } = environment;
+        let on_disk = state_file.load()?.faults;
+        on_disk.iter().for_each(|fault| first.latched.insert(fault));
+        first.tick.clock_s = if is_real_time { clock.now_s() } else { 0.0 };
+        let (equipment, drivers) = (plant.equipment(), plant.drivers());
+        let watcher = watcher.clone().map(|watcher| Box::new(watcher) as Box<dyn Sink>);
+        let fanout = Arc::new(Mutex::new(Fanout::new(watcher, interrupts)));
+        let observed = fanout.clone();
+        let control = ControlLoop::start(
+            Engine::new(plant, interrupts, first, levels_on_stop),
+            if is_real_time { Pace::RealTime(*clock) } else { environment.simulated_pace.clone() },
+            interrupts,
+            drivers.clone(),
+            move |output| locked(&observed).deliver(output),
+        )?;
+        let latch = (kind == PlantKind::Hardware)
+            .then(|| DiskLatch::start(state_file, control.cell().clone(), on_disk));
+        let (environment, latch) = (environment.clone(), latch.transpose()?);
+        Ok(Self {
+            environment,
+            kind,
+            equipment,
+            drivers,
+            bench,
+            tare_n: None,
+            fanout,
+            open_run: None,
+            latch,
+            control,
+        })
+    }
+
+    /// Builds a simulated plant anew from `plan`. The tare and the latched faults stay. If that fails, the old
+    /// plant goes on.
+    pub fn rebuild(&mut self, plan: &Plan) -> Result<(), SessionError> {
+        let opened = Opened::of(plan, &self.environment)?;
+        // A stop after this snapshot is one that the new loop has not seen.
+        let Snapshot { latched, fault_devices, stops, .. } = self.snapshot();
+        let first = Snapshot { latched, fault_devices, stops, ..Snapshot::default() };
+        let tare_n = self.tare_n;
+        *self = Self::start(opened, &self.environment, first)?;
+        self.tare_n = tare_n;
+        Ok(())
+    }
+
+    /// Keeps a loop running that moves nothing, with the plan's bench and gains.
+    pub fn idle(&mut self, plan: &Plan) -> Result<(), SessionError> {
+        self.begin(&plan.settings().bench, &plan.approved.gains, &plan.approved.signals, None, None)
+    }
+
+    pub(super) fn begin(
+        &mut self,
+        bench: &Bench,
+        gains: &Gains,
+        signals: &SignalTable,
+        director: Option<Box<dyn Director>>,
+        stops_seen: Option<StopCount>,
+    ) -> Result<(), SessionError> {
+        self.environment.watcher.iter_mut().for_each(|watcher| watcher.expect_signals(signals));
+        let tare = self.tare_n.map(|zero_n| Request::Tare { zero_n });
+        let task = Task {
+            cycle: Cycle::new(bench, self.equipment, gains.safety),
+            timing: bench.timing.clone(),
+            opening: [Request::Gains(gains.clone())].into_iter().chain(tare).collect(),
+            director,
+        };
+        self.send(Message { instruction: Instruction::Begin(Box::new(task)), stops_seen })?;
+        self.bench.clone_from(bench);
+        Ok(())
+    }
+
+    /// Hands `cues` to one cycle, and returns once the snapshot shows their effect.
+    pub fn cue(&mut self, cues: Cues, stops_seen: Option<StopCount>) -> Result<(), SessionError> {
+        self.send(Message { instruction: Instruction::Cue(cues), stops_seen })
+    }
+
+    fn send(&mut self, message: Message) -> Result<(), SessionError> {
+        match self.control.send(message) {
+            true => Ok(()),
+            false if self.cell().read(|snapshot| snapshot.is_broken) => Err(SessionError::Broken),
+            false => Err(SessionError::Stopped),
+        }
+    }
+
+    pub fn cell(&self) -> &SnapshotCell {
+        self.control.cell()
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        self.cell().get()
+    }
+
+    /// The load cell's reading that counts as zero.
+    pub fn tare_n(&self) -> Option<f64> {
+        self.tare_n
+    }
+
+    pub fn drivers(&self) -> Option<&dyn Drivers> {
+        self.drivers.as_deref()
+    }
+
+    /// Waits at most `within_s` of the loop's own time. Returns whether the condition was met.
+    pub fn wait_until(&mut self, within_s: f64, mut condition: impl FnMut(&Snapshot) -> bool) -> bool {
+        let (until_s, mut is_met) = (self.cell().read(|snapshot| snapshot.tick.clock_s) + within_s, false);
+        self.control.wait_until(|snapshot| {
+            is_met = condition(snapshot);
+            is_met || snapshot.tick.clock_s > until_s
+        });
+        is_met
+    }
+
+    /// Waits until the cycle has heard of every stop, and none is under way.
+    pub fn await_rest(&mut self) -> Result<(), SessionError> {
+        let interrupts = self.environment.interrupts.clone();
+        self.control.wait_until(|snapshot| {
+            let is_current =
+                (snapshot.stops, snapshot.is_exiting) == (interrupts.stops(), interrupts.stop_requested());
+            !snapshot.has_task || is_current && !snapshot.is_stopping()
+        });
+        self.cell().read(|snapshot| match snapshot {
+            Snapshot { is_broken: true, .. } => Err(SessionError::Broken),
+            Snapshot { is_in_run: true, .. } => Err(SessionError::Armed),
+            _ => Ok(()),
+        })
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if matches!(self.await_rest(), Err(SessionError::Armed)) {
+            let _ = self.cue(Cues::asking([Request::Stop]), None);
+            self.control.wait_until(|snapshot| !snapshot.is_in_run);
+        }
+        if let Some(Err(error)) = self.drivers().map(Drivers::await_acknowledgement) {
+            tracing::debug!("closing the bench: {error}");
+        }
+        if let Some(Err(error)) = self.latch.as_ref().map(DiskLatch::sync) {
+            tracing::error!("a fault is not latched on disk: {error}");
+        }
+    }
+}

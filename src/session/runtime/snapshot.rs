@@ -1,0 +1,107 @@
+//! The loop's latest state, straight from the cycle's thread.
+
+use std::sync::{Arc, Mutex};
+
+use triple_buffer::{Input, Output, triple_buffer};
+
+use super::sink::Gap;
+use super::{RunLog, StopCount};
+use crate::plants::hardware::locked;
+use crate::signals::{Device, DriveCondition, Fault, FaultSet, Interlocks, PoseSample, State, Tick};
+
+/// Everything that is known after a cycle.
+#[derive(Debug, Clone, Default)]
+pub struct Snapshot {
+    pub tick: Tick,
+    /// The tick's faults, and those that the cycle is about to be told of.
+    pub latched: FaultSet,
+    /// The device of each latched fault that has one.
+    pub fault_devices: arrayvec::ArrayVec<(Fault, Device), 64>,
+    /// The camera's last frame.
+    pub pose: Option<PoseSample>,
+    /// As last read.
+    pub interlocks: Option<Interlocks>,
+    /// Of each drive, as last read.
+    pub conditions: [Option<DriveCondition>; 3],
+    /// The stops that the cycle has been told of.
+    pub stops: StopCount,
+    /// The cycle has been told that the process is ending.
+    pub is_exiting: bool,
+    /// How many messages have been dealt with.
+    pub messages: u64,
+    /// A stop came before the last message, so it was not carried out.
+    pub was_cancelled: bool,
+    /// Until there is one, no cycle runs.
+    pub has_task: bool,
+    /// The clock at the present task's first cycle.
+    pub task_began_s: f64,
+    /// From a run's first cycle until its bench has stopped.
+    pub is_in_run: bool,
+    /// Of the present run, or the last.
+    pub log: RunLog,
+    pub gap: Gap,
+    /// The cycle's thread has hung or panicked, and this is the last that it published.
+    pub is_broken: bool,
+}
+
+impl Snapshot {
+    pub fn device_of(&self, fault: Fault) -> Option<Device> {
+        self.fault_devices.iter().find(|(known, _)| *known == fault).map(|(_, device)| *device)
+    }
+
+    /// Whether a stop is under way, or a run is about to end with one.
+    pub fn is_stopping(&self) -> bool {
+        self.tick.status.state == State::Stopping
+            || (self.is_in_run && (self.log.ending.is_some() || !self.latched.is_empty()))
+    }
+
+    /// Latches a fault that the cycle cannot, because it is the cycle that broke down.
+    fn break_down(&mut self, fault: Fault) {
+        self.latched.insert(fault);
+        self.log.raise(fault, None);
+        (self.tick.status.state, self.tick.status.faults) = (State::Faulted, self.latched);
+        (self.tick.status.level, self.is_in_run, self.is_broken) = (None, false, true);
+    }
+}
+
+/// A latest-value cell. Its writer never waits; its readers wait only for each other.
+#[derive(Clone)]
+pub struct SnapshotCell(Arc<Mutex<Output<Snapshot>>>);
+
+impl SnapshotCell {
+    pub fn new(first: &Snapshot) -> (Input<Snapshot>, Self) {
+        let (input, output) = triple_buffer(first);
+        (input, Self(Arc::new(Mutex::new(output))))
+    }
+
+    /// `look` must be brief.
+    pub fn read<T>(&self, look: impl FnOnce(&Snapshot) -> T) -> T {
+        self.change(|snapshot| look(snapshot))
+    }
+
+    pub fn get(&self) -> Snapshot {
+        self.read(Snapshot::clone)
+    }
+
+    pub(super) fn break_down(&self, fault: Fault) {
+        self.change(|snapshot| snapshot.break_down(fault));
+    }
+
+    /// Keeps a broken loop's last snapshot up with the stops, so that an emergency stop still latches.
+    pub(super) fn count_stops(&self, stops: StopCount) {
+        self.change(|snapshot| {
+            if std::mem::replace(&mut snapshot.stops, stops).emergency != stops.emergency {
+                snapshot.break_down(Fault::EmergencyStop);
+            }
+        });
+    }
+
+    fn change<T>(&self, work: impl FnOnce(&mut Snapshot) -> T) -> T {
+        let mut output = locked(&self.0);
+        // A thread that was given up on may still wake and publish.
+        if !output.output_buffer().is_broken {
+            output.update();
+        }
+        work(output.output_buffer_mut())
+    }
+}

@@ -1,0 +1,53 @@
+//! A plant that keeps from the cycle what a calibration is yet to establish.
+
+use std::sync::Arc;
+
+use crate::signals::{Command, Drivers, Equipment, Motion, Plant, Readings, Truth};
+
+/// What a calibration has the cycle believe of its plant.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct CalibrationOverrides {
+    /// Poses are still recorded, but nothing acts on them: a stop levels at once, without braking.
+    pub hides_camera: bool,
+    /// The tether seems this much shorter. The state file keeps the real count.
+    pub shortening_m: f64,
+}
+
+pub struct OverriddenPlant {
+    pub plant: Box<dyn Plant>,
+    pub overrides: CalibrationOverrides,
+}
+
+impl Plant for OverriddenPlant {
+    fn sense(&mut self, clock_s: f64, readings: &mut Readings) {
+        self.plant.sense(clock_s, readings);
+        if let Some(length_m) = &mut readings.length_m {
+            length_m.value -= self.overrides.shortening_m;
+        }
+    }
+
+    fn actuate(&mut self, command: &Command) {
+        let mut command = *command;
+        if let Motion::MoveTo(target) = &mut command.spool {
+            target.length_m += self.overrides.shortening_m;
+        }
+        self.plant.actuate(&command);
+    }
+
+    fn equipment(&self) -> Equipment {
+        let equipment = self.plant.equipment();
+        Equipment { camera: equipment.camera && !self.overrides.hides_camera, ..equipment }
+    }
+
+    fn truth(&mut self) -> Option<Truth> {
+        self.plant.truth()
+    }
+
+    fn release(&mut self) {
+        self.plant.release();
+    }
+
+    fn drivers(&self) -> Option<Arc<dyn Drivers>> {
+        self.plant.drivers()
+    }
+}
