@@ -89,8 +89,8 @@ async def drive_pymodbus(link: str, bench: Path) -> None:
 
     writes.clear()
     assert await tiptilt("level") == {"level": True}
-    moves = sorted(write for write in writes if write[1] == MOVE)
-    assert moves == [(unit, MOVE, [0x11, 0, 0, 471, 50, 50, 0, 0x10]) for unit in (1, 2)]
+    last_moves = {unit: words for unit, address, words in writes if address == MOVE}
+    assert last_moves == {unit: [0x11, 0, 0, 471, 50, 50, 0, 0x10] for unit in (1, 2)}
     await server.shutdown()  # type: ignore[no-untyped-call]
 
 

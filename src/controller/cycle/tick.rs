@@ -66,7 +66,10 @@ impl Cycle {
 
         self.monitors.observe(clock_s, horizon_s, elapsed_s, readings, &self.phase, &mut findings);
         let mut estimate = self.monitors.estimate(&self.phase);
-        self.supervise(clock_s, estimate.as_ref(), elapsed_s, &mut findings);
+        // After a hang the table is levelled without braking, so a simulated brake would name a second cause.
+        if !requests.iter().any(|request| matches!(request, Request::Raise(Fault::LoopHung))) {
+            self.supervise(clock_s, estimate.as_ref(), elapsed_s, &mut findings);
+        }
         self.latch.observe(&findings, self.phase.is_supervised(), &mut events);
 
         for request in requests {
