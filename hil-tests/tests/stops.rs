@@ -45,7 +45,7 @@ fn an_emergency_stop_while_the_bus_is_down_holds_when_it_returns() {
     let (lab, _turn) = (Lab::new(), real_time());
     let daemon = Daemon::start(&lab, &["--plant", "emulator"]);
     tilt(&daemon);
-    daemon.post("/inject", r#"{"kind": "unplug", "device": "pitch", "duration_s": 2}"#);
+    daemon.post("/inject", r#"{"kind": "unplug", "device": "pitch", "duration_s": 1.6}"#);
     daemon.await_status("the stop to give up", |status| status["state"] == "faulted");
     assert!(has_fault(&daemon.post("/emergency-stop", ""), "emergency_stop"));
     daemon.await_status("the bus", |status| {

@@ -155,6 +155,8 @@ struct World {
     must_level: bool,
     run: Option<RunSeen>,
     was_in_run: bool,
+    /// A cycle has run that the referee has not looked at.
+    is_unjudged: bool,
     tally: Tally,
 }
 
@@ -175,6 +177,7 @@ impl World {
             must_level: false,
             run: None,
             was_in_run: false,
+            is_unjudged: false,
             tally: Tally::default(),
         }
     }
@@ -275,10 +278,13 @@ impl World {
     fn judge_command(&mut self, command: &Command) {
         let halt = Command { legs: Motion::Halt, spool: Motion::Halt };
         assert!(!self.must_halt || *command == halt, "{command:?} under an emergency stop");
-        self.was_halting = self.must_halt;
+        (self.was_halting, self.is_unjudged) = (self.must_halt, true);
     }
 
     fn judge_last_cycle(&mut self) {
+        if !std::mem::take(&mut self.is_unjudged) {
+            return;
+        }
         let snapshot = self.state.cell().get();
         let (status, is_halted) = (snapshot.tick.status, snapshot.latched.contains(Fault::EmergencyStop));
         assert!(!self.was_halting || is_halted, "an emergency stop was lost");
@@ -297,6 +303,7 @@ impl World {
     }
 
     fn judge_verdict(&mut self) {
+        self.judge_last_cycle();
         let supervisor = self.state.supervisor();
         let Some(run) = self.run.take_if(|_| supervisor.activity.run().is_none()) else { return };
         let summary: &Summary = supervisor.last_run.as_ref().unwrap().summary.as_ref().unwrap();
