@@ -4,8 +4,13 @@ use hil_tests::{Lab, Signal, real_time, repository};
 use serde_json::{Value, json};
 
 /// The faults that no scenario can cause, and the file that tests each instead.
-const TESTED_ELSEWHERE: [(&str, &str); 2] =
-    [("command_not_finite", "src/tests/smoothness.rs"), ("internal_error", "src/session/runtime/tests.rs")];
+const TESTED_ELSEWHERE: [(&str, &str); 5] = [
+    ("command_not_finite", "src/tests/smoothness.rs"),
+    ("internal_error", "src/session/runtime/tests.rs"),
+    ("controller_late", "tools/python/tests/test_protocol.py"),
+    ("controller_invalid", "tools/python/tests/test_protocol.py"),
+    ("controller_exited", "tools/python/tests/test_protocol.py"),
+];
 
 const REST: &str = "duration_s = 0.2\n";
 const FAILING: &str = "duration_s = 0.2\ncheck = [{ signal = 'x_m', min = 0.1 }]\n";

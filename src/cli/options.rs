@@ -37,6 +37,26 @@ impl SettingsOptions {
     }
 }
 
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct ControllerOption {
+    /// The command line of your own control law, for external mode, such as 'python3 law.py'
+    #[arg(long, value_name = "COMMAND", value_parser = command_assignment)]
+    controller: Option<String>,
+}
+
+impl ControllerOption {
+    /// The `--set` that the flag is short for.
+    pub fn assignment(&self) -> Option<String> {
+        self.controller.clone()
+    }
+}
+
+fn command_assignment(line: &str) -> Result<String, &'static str> {
+    let words = shlex::split(line).filter(|words| !words.is_empty());
+    let words = words.ok_or("give a program and its arguments, with every quote closed")?;
+    Ok(format!("controller.command={}", toml::Value::from(words)))
+}
+
 /// Parses an enum by its variants' names, which `--help` lists with their doc comments.
 pub fn variant<T>() -> impl TypedValueParser<Value = T>
 where

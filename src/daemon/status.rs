@@ -2,12 +2,14 @@
 
 use strum::IntoEnumIterator;
 
-use super::api::{ControlHolder, DeviceHealth, LatchedFault, Progress, ShadowStatus, Signals, Status, Usage};
+use super::api::{
+    ControlHolder, DeviceHealth, ExternalLaw, LatchedFault, Progress, ShadowStatus, Signals, Status, Usage,
+};
 use super::state::ServerState;
 use super::supervisor::Activity;
 use crate::controller::safety::rule;
 use crate::session::explain;
-use crate::signals::{Device, Fault, ShadowSample, Signal};
+use crate::signals::{Device, Fault, LinkState, LinkStatus, ShadowSample, Signal};
 
 const NOT_LEVEL: &str = "the table is not level; a stop levels it, once any emergency stop has been reset";
 
@@ -41,7 +43,16 @@ impl ServerState {
         for signal in live.signals.added().filter(|signal| snapshot.tick.row.get(*signal).is_none()) {
             row[signal] = live.row[signal];
         }
+        let has_failed = [Fault::ControllerLate, Fault::ControllerInvalid, Fault::ControllerExited]
+            .iter()
+            .any(|fault| snapshot.latched.contains(*fault));
+        let at_rest = LinkStatus {
+            state: if has_failed { LinkState::Failed } else { LinkState::Idle },
+            ..LinkStatus::default()
+        };
+        let link = if snapshot.is_in_run { snapshot.law } else { at_rest };
         Status {
+            controller: setup.controller_name.clone().map(|name| ExternalLaw { name, link }),
             version: env!("CARGO_PKG_VERSION"),
             setup,
             usage,

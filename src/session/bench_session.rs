@@ -6,11 +6,11 @@ use super::disk_latch::DiskLatch;
 use super::fanout::Fanout;
 use super::plant::open_plant;
 use super::runtime::{
-    ControlLoop, Engine, Instruction, Interrupts, Message, Pace, Sink, Snapshot, SnapshotCell, StopCount,
-    Task,
+    ControlLoop, Engine, Instruction, Interrupts, LawPort, Message, Pace, Sink, Snapshot, SnapshotCell,
+    StopCount, Task,
 };
 use super::verdict::RunEnd;
-use super::{Plan, SessionError};
+use super::{LawLink, Plan, SessionError};
 use crate::controller::cycle::Cycle;
 use crate::controller::scenario::{Cues, Director};
 use crate::plants::Clock;
@@ -76,6 +76,7 @@ pub(super) struct OpenRun {
     pub is_manual: bool,
     /// It is over before it began.
     pub refusal: Option<RunEnd>,
+    pub law: Option<LawLink>,
 }
 
 /// An open plant that has no loop yet.
@@ -190,16 +191,18 @@ impl Session {
         bench: &Bench,
         gains: &Gains,
         signals: &SignalTable,
-        director: Option<Box<dyn Director>>,
+        run: Option<(Box<dyn Director>, Option<LawPort>)>,
         stops_seen: Option<StopCount>,
     ) -> Result<(), SessionError> {
         self.environment.watcher.iter_mut().for_each(|watcher| watcher.expect_signals(signals));
         let tare = self.tare_n.map(|zero_n| Request::Tare { zero_n });
+        let (director, law) = run.unzip();
         let task = Task {
             cycle: Cycle::new(bench, self.equipment, gains.safety),
             timing: bench.timing.clone(),
             opening: [Request::Gains(gains.clone())].into_iter().chain(tare).collect(),
             director,
+            law: law.flatten(),
         };
         self.send(Message { instruction: Instruction::Begin(Box::new(task)), stops_seen })?;
         self.bench.clone_from(bench);

@@ -1,5 +1,6 @@
 //! Why a session could not do what was asked.
 
+use super::StartError;
 use crate::controller::safety::rule;
 use crate::plants::hardware::{OpenError, StateError};
 use crate::recording::RecordingError;
@@ -17,6 +18,8 @@ pub enum SessionError {
     Recording(#[from] RecordingError),
     #[error("cannot start a thread: {0}")]
     Thread(#[from] std::io::Error),
+    #[error(transparent)]
+    Law(#[from] StartError),
     /// The bench is busy, or a device cannot be reached.
     #[error(transparent)]
     Open(OpenError),
@@ -65,7 +68,10 @@ impl SessionError {
 
     /// Whether the user's files or flags are at fault, and not the bench.
     pub fn is_bad_input(&self) -> bool {
-        matches!(self, Self::Settings(_) | Self::State(_) | Self::Recording(_) | Self::Thread(_))
+        matches!(
+            self,
+            Self::Settings(_) | Self::State(_) | Self::Recording(_) | Self::Thread(_) | Self::Law(_)
+        )
     }
 }
 

@@ -6,6 +6,7 @@
 mod bench_session;
 mod disk_latch;
 mod error;
+mod external;
 mod fanout;
 mod folder;
 mod maintenance;
@@ -24,6 +25,7 @@ mod verdict_sink;
 
 pub use bench_session::{Environment, Session};
 pub use error::{SessionError, explain};
+pub use external::{LawLink, LawRun, StartError};
 pub use folder::{Folder, file_name_for};
 pub use maintenance::Cleared;
 pub use manual::open_to_jog;

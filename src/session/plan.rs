@@ -1,7 +1,8 @@
 //! A scenario that has passed every check that needs no device.
 
+use super::runtime::{Interrupts, LawPort, StopCount};
 use super::verdict::Judge;
-use super::{Approved, Conditions, Options, SessionError, expected_conditions, preflight};
+use super::{Approved, Conditions, LawLink, LawRun, Options, SessionError, expected_conditions, preflight};
 use crate::plants::hardware::StateFile;
 use crate::recording::Header;
 use crate::settings::{Loaded, Problem, Settings};
@@ -53,6 +54,29 @@ impl Plan {
             self.approved.signals.clone(),
         );
         Header { safety: Some(self.approved.gains.safety), ..header }
+    }
+
+    /// Starts the external law for a run, and adds what it logs to the plan's signals.
+    pub(super) fn start_law(
+        &mut self,
+        interrupts: &Interrupts,
+        stops_seen: StopCount,
+    ) -> Result<(LawLink, LawPort), SessionError> {
+        let run = LawRun {
+            settings: &self.loaded.settings,
+            seed: self.options.seed,
+            has_spool: self.conditions.equipment.spool,
+            is_real_time: self.options.is_real_time(),
+            interrupts,
+            stops_seen,
+        };
+        LawLink::start(&self.loaded, &run, &mut self.approved.signals)
+            .map_err(|error| if error.is_interrupt() { SessionError::Stopped } else { error.into() })
+    }
+
+    /// Starts the external law and ends it after the hello, so that a broken one shows before any run.
+    pub fn try_law(&self, interrupts: &Interrupts) -> Result<(), SessionError> {
+        self.clone().start_law(interrupts, interrupts.stops()).map(drop)
     }
 
     /// Refuses settings that make no whole scenario, and reads the checks' baselines.

@@ -1,12 +1,13 @@
 //! Arms a session for an operator or a scenario, and gives the run its verdict.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use super::bench_session::OpenRun;
-use super::runtime::{RunLog, StopCount};
+use super::runtime::{LawPort, RunLog, StopCount};
 use super::verdict::{Judge, RunEnd};
 use super::verdict_sink::VerdictSink;
-use super::{Environment, Folder, Plan, Run, RunOptions, Session, SessionError, recheck};
+use super::{Environment, Folder, LawLink, Plan, Run, RunOptions, Session, SessionError, recheck};
 use crate::controller::scenario::{Cues, Ending, Script, Sequencer};
 use crate::plants::hardware::{OpenError, locked};
 use crate::recording::Note;
@@ -63,15 +64,12 @@ impl Session {
         stops_seen: StopCount,
     ) -> Result<PathBuf, SessionError> {
         self.await_rest()?;
-        let refusal = if self.drivers.is_some() { self.survey(plan, stops_seen)? } else { None };
-        let sink = VerdictSink::create(plan, judge, options)?;
-        Ok(self.launch(
-            plan,
-            sink,
-            plan.approved.script.clone(),
-            OpenRun { is_manual: false, refusal },
-            stops_seen,
-        ))
+        let mut plan = Cow::Borrowed(plan);
+        let (law, port) = self.start_law_if(plan.settings().hands_over(), &mut plan, stops_seen)?;
+        let refusal = if self.drivers.is_some() { self.survey(&plan, stops_seen)? } else { None };
+        let sink = VerdictSink::create(&plan, judge, options)?;
+        let (script, open) = (plan.approved.script.clone(), OpenRun { is_manual: false, refusal, law });
+        Ok(self.launch(&plan, sink, (script, port), open, stops_seen))
     }
 
     /// Begins an operator's run, in which [`Self::steer`] gives the goals, and returns its folder. The bench is
@@ -83,11 +81,20 @@ impl Session {
         stops_seen: StopCount,
     ) -> Result<PathBuf, SessionError> {
         self.require_ready(stops_seen)?;
+        // Any later step may hand over, and the run's signals are fixed by then.
+        let (has_law, mut plan) = (plan.settings().bench.controller.name().is_some(), Cow::Borrowed(plan));
+        let (law, port) = self.start_law_if(has_law, &mut plan, stops_seen)?;
         let judge = Judge::new(plan.settings(), &plan.approved.signals)
             .map_err(|problem| plan.loaded.locate(problem))?;
-        let sink = VerdictSink::create(plan, judge, options)?;
+        let sink = VerdictSink::create(&plan, judge, options)?;
         let script = Script { duration_s: f64::INFINITY, ..plan.approved.script.clone() };
-        let dir = self.launch(plan, sink, script, OpenRun { is_manual: true, refusal: None }, stops_seen);
+        let dir = self.launch(
+            &plan,
+            sink,
+            (script, port),
+            OpenRun { is_manual: true, refusal: None, law },
+            stops_seen,
+        );
         self.control.wait_until(|snapshot| snapshot.log.has_armed || !snapshot.is_in_run);
         Ok(dir)
     }
@@ -109,6 +116,16 @@ impl Session {
             .as_ref()
             .map(|run| run.note(Note { clock_s, text }))
             .ok_or(SessionError::NotRecording)
+    }
+
+    fn start_law_if(
+        &self,
+        is_needed: bool,
+        plan: &mut Cow<Plan>,
+        stops_seen: StopCount,
+    ) -> Result<(Option<LawLink>, Option<LawPort>), SessionError> {
+        let started = is_needed.then(|| plan.to_mut().start_law(&self.environment.interrupts, stops_seen));
+        Ok(started.transpose()?.unzip())
     }
 
     fn survey(&mut self, plan: &Plan, stops_seen: StopCount) -> Result<Option<RunEnd>, SessionError> {
@@ -150,7 +167,7 @@ impl Session {
         &mut self,
         plan: &Plan,
         sink: Box<VerdictSink>,
-        script: Script,
+        (script, port): (Script, Option<LawPort>),
         mut open: OpenRun,
         stops_seen: StopCount,
     ) -> PathBuf {
@@ -163,7 +180,7 @@ impl Session {
                     &plan.settings().bench,
                     &gains,
                     &plan.approved.signals,
-                    Some(director),
+                    Some((director, port)),
                     Some(stops_seen),
                 )
                 .is_err()
@@ -179,7 +196,7 @@ impl Session {
 
     /// Waits until the run has ended and the bench has stopped, then until the disk has the run.
     pub fn finish(&mut self) -> Result<Run, SessionError> {
-        let OpenRun { is_manual, refusal } = self.open_run.take().ok_or(SessionError::NotRecording)?;
+        let OpenRun { is_manual, refusal, law } = self.open_run.take().ok_or(SessionError::NotRecording)?;
         self.control.wait_until(|snapshot| !snapshot.is_in_run);
         let mut end = refusal.unwrap_or_else(|| self.confirm_stop());
         self.control.flush();
@@ -200,6 +217,7 @@ impl Session {
             _ => {}
         }
         end.tare_n = self.tare_n;
+        end.warnings.extend(law.into_iter().flat_map(|mut law| law.close()));
         if let Some(mut gap) =
             self.cell().read(|snapshot| snapshot.gap.notice()).filter(|_| end.log.dropped > 0)
         {

@@ -42,6 +42,9 @@ pub enum Fault {
     InternalError,
     LoadCellFrozen,
     UnexpectedTension,
+    ControllerLate,
+    ControllerInvalid,
+    ControllerExited,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -12,6 +12,7 @@ pub const MAX_WAYPOINTS: usize = 32;
 /// A mode of control, with its reference.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "a box would be freed on the cycle's thread")]
 pub enum Goal {
     Level,
     /// Follow a roll and a pitch, in radians.
@@ -35,6 +36,12 @@ pub enum Goal {
         orbit: Orbit,
         release: Option<Release>,
     },
+    /// Do as the user's own law says. It is told these references, as in position and tension mode.
+    External {
+        position: Option<Trajectory>,
+        tension: Option<Trajectory>,
+        orbit: Option<Orbit>,
+    },
 }
 
 impl Goal {
@@ -45,6 +52,7 @@ impl Goal {
             Self::Position { .. } => Mode::Position,
             Self::Tension { .. } => Mode::Tension,
             Self::Orbit { .. } => Mode::Orbit,
+            Self::External { .. } => Mode::External,
         }
     }
 
@@ -52,7 +60,9 @@ impl Goal {
     pub fn orbit(&self) -> Option<Orbit> {
         match self {
             Self::Level | Self::Tilt(_) => None,
-            Self::Position { orbit, .. } | Self::Tension { orbit, .. } => *orbit,
+            Self::Position { orbit, .. } | Self::Tension { orbit, .. } | Self::External { orbit, .. } => {
+                *orbit
+            }
             Self::Orbit { orbit, .. } => Some(*orbit),
         }
     }

@@ -3,6 +3,7 @@
 mod command;
 mod device;
 mod event;
+mod external;
 mod fault;
 mod frame;
 mod gains;
@@ -23,6 +24,7 @@ mod timing;
 pub use command::*;
 pub use device::*;
 pub use event::*;
+pub use external::*;
 pub use fault::*;
 pub use frame::*;
 pub use gains::*;

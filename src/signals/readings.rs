@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
 
-use super::{Pose, Tilt};
+use super::{LawInput, Pose, Tilt};
 
 /// A load cell that is faster than this many samples a cycle loses its oldest ones.
 pub const MAX_LOADS_PER_CYCLE: usize = 16;
@@ -41,6 +41,9 @@ pub struct Readings {
     /// The runtime fills it in.
     #[serde(skip_serializing_if = "is_default")]
     pub recorder_failed: bool,
+    /// What has come from an external law. The runtime fills it in.
+    #[serde(skip)]
+    pub law: Option<LawInput>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -35,7 +35,7 @@ macro_rules! built_in {
 built_in! {
     Time "t_s" "Time from the start of the run";
     State "state" "Safety state: 0 idle, 1 armed, 2 running, 3 stopping, 4 faulted";
-    Mode "mode" "Control mode: 0 level, 1 tilt, 2 position, 3 tension, 4 orbit";
+    Mode "mode" "Control mode: 0 level, 1 tilt, 2 position, 3 tension, 4 orbit, 5 external";
     X "x_m" "Latest measured x";
     Y "y_m" "Latest measured y";
     Yaw "yaw_deg" "Latest measured yaw";

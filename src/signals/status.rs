@@ -74,6 +74,7 @@ pub enum Mode {
     Position = 2,
     Tension = 3,
     Orbit = 4,
+    External = 5,
 }
 
 /// What the cycle says about itself after a tick.

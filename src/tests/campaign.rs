@@ -9,6 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use strum::IntoEnumIterator;
 
+use super::hostile_law::HostileLaw;
 use super::rig::{ON_THE_TWIN, Rig, load};
 use crate::controller::design::Designer;
 use crate::controller::safety::{Response, rule};
@@ -22,6 +23,49 @@ fn commands_stay_safe_and_faults_are_answered_in_time() {
     let benches =
         ["table.lag_s=0.2", "table.lag_s=1.5", "loop.rate_hz=25", "loop.rate_hz=250"].map(bench_with_gains);
     for_each_seed("0..400", |seed| play(&benches[seed as usize % benches.len()], seed));
+}
+
+#[test]
+fn nothing_that_a_law_sends_reaches_a_rail_or_passes_the_tension_limit() {
+    let benches = [
+        ["tether.attached=false", "start.position_m=[0.1, -0.1]"],
+        ["tether.length_m=1.16", "start.position_m=[0.12, 0]"],
+        ["tether.length_m=1.27", "start.position_m=[-0.2, 0.1]"],
+        ["tether.length_m=1", "start.position_m=[-0.05, 0.12]"],
+        ["tether.length_m=0.85", "start.position_m=[-0.2, -0.05]"],
+    ]
+    .map(|[tether, start]| {
+        let settings = load("duration_s = 1", &[tether, start, "twin.segments=8"]);
+        let designer = Designer { bench: &settings.bench, bus_period_s: 0.0, mean_motion_rad_s: 0.0 };
+        let gains = designer.design(&Default::default(), None).unwrap().gains;
+        (settings, gains)
+    });
+    for_each_seed("0..500", |seed| play_hostile_law(&benches[seed as usize % benches.len()], seed));
+}
+
+/// One run, from arming to the end of its stop, judged by the twin's truth.
+fn play_hostile_law((settings, gains): &(Settings, Gains), seed: u64) {
+    let bench = &settings.bench;
+    let mut rig = Rig::with_law(settings, seed, Some(HostileLaw::port(bench, seed)));
+    let mut referee = Referee::new(settings);
+    let orbit = seed.is_multiple_of(7).then_some(Orbit { mean_motion_rad_s: 0.3, origin_m: [0.0; 2] });
+    rig.tick(&[Request::Gains(gains.clone())]);
+    while rig.last.status.blocker.is_some() {
+        assert!(rig.clock_s() < 5.0, "{:?}", rig.last.status.blocker);
+        rig.tick(&[]);
+    }
+    rig.twin().release();
+    rig.tick(&[Request::Arm, Request::Goal(Goal::External { position: None, tension: None, orbit })]);
+    assert_eq!(rig.last.status.mode, Mode::External);
+    while rig.last.status.state.is_live() {
+        let requests = Vec::from_iter((rig.clock_s() > 3.0 * DURATION_S).then_some(Request::Stop));
+        let (before, events) = (rig.last.clone(), rig.tick(&requests));
+        referee.judge(&before, &requests, &rig.last, &events);
+        let (truth, faults) = (rig.truth(), Vec::from(rig.last.status.faults));
+        let gap_m = (bench.reach_m() - truth.position_m.abs()).min();
+        assert!(gap_m > 0.001 && truth.tension_n < bench.limits.tension_n, "{truth:?} after {faults:?}");
+    }
+    assert_eq!(rig.allocations, 0);
 }
 
 /// Plays the seeds that `CAMPAIGN_SEEDS` names, or else the `usual` ones. Returns how many those were.

@@ -4,6 +4,7 @@ mod campaign;
 mod daemon_campaign;
 mod experiments;
 mod faults;
+mod hostile_law;
 mod layering;
 pub mod rig;
 mod smoothness;

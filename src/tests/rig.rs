@@ -8,7 +8,7 @@ use crate::controller::cycle::Cycle;
 use crate::controller::design::Designer;
 use crate::controller::scenario::{Cues, Director, Ending, Sequencer};
 use crate::plants::twin::Twin;
-use crate::session::runtime::{Engine, Instruction, Interrupts, Message, Snapshot, Task};
+use crate::session::runtime::{Engine, Instruction, Interrupts, LawPort, Message, Snapshot, Task};
 use crate::session::{Conditions, preflight};
 use crate::settings;
 use crate::settings::{Settings, Sources};
@@ -83,8 +83,12 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(settings: &Settings, seed: u64) -> Self {
+        Self::with_law(settings, seed, None)
+    }
+
+    pub fn with_law(settings: &Settings, seed: u64, law: Option<LawPort>) -> Self {
         let designer = Designer { bench: &settings.bench, bus_period_s: 0.0, mean_motion_rad_s: 0.0 };
-        Self::directed(settings, seed, designer.safety_gains().unwrap(), Requests::new(), None)
+        Self::directed(settings, seed, designer.safety_gains().unwrap(), Requests::new(), None, law)
     }
 
     fn directed(
@@ -93,6 +97,7 @@ impl Rig {
         safety: SafetyGains,
         opening: Requests,
         director: Option<Box<dyn Director>>,
+        law: Option<LawPort>,
     ) -> Self {
         let (bench, tampering) = (&settings.bench, Arc::default());
         let twin = Twin::new(bench, &settings.scenario.start, seed).unwrap();
@@ -103,6 +108,7 @@ impl Rig {
             timing: bench.timing.clone(),
             opening,
             director,
+            law,
         };
         engine
             .receive(|| Some(Message { instruction: Instruction::Begin(Box::new(task)), stops_seen: None }));
@@ -164,7 +170,8 @@ impl Run {
         let script = preflight(settings, conditions).unwrap_or_else(|problem| panic!("{problem}")).script;
         let (safety, opening) =
             (script.gains.safety, [Request::Gains(script.gains.clone())].into_iter().collect());
-        let mut rig = Rig::directed(settings, seed, safety, opening, Some(Box::new(Sequencer::new(script))));
+        let mut rig =
+            Rig::directed(settings, seed, safety, opening, Some(Box::new(Sequencer::new(script))), None);
         let (mut rows, mut events) = (Vec::new(), Vec::new());
         while rig.engine.snapshot().is_in_run {
             let new_events = rig.tick(&[]);

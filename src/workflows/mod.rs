@@ -7,6 +7,7 @@ pub mod identify;
 pub mod prediction;
 pub mod replay;
 pub mod rerun;
+pub mod rerun_law;
 pub mod suite;
 pub mod sweep;
 

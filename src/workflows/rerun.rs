@@ -3,15 +3,17 @@
 use std::path::Path;
 
 use super::prediction::physics_of_twin;
+use super::rerun_law;
 use crate::controller::cycle::Cycle;
 use crate::controller::scenario::Cues;
 use crate::plants::twin::Twin;
 use crate::plants::twin::reduced::{ANCHOR_S, History, Noise, Window};
 use crate::recording::{Header, Log, Reader, RecordingError, RunClock};
-use crate::session::runtime::{Engine, Instruction, Interrupts, Message, Snapshot, Task};
+use crate::session::runtime::{Engine, Instruction, Interrupts, LawPort, Message, Snapshot, Task};
 use crate::settings::{Bench, Problem, Start};
 use crate::signals::{
-    Entry, Event, Injection, PlantKind, Readings, Request, Requests, Row, Signal, Tick, Vec2,
+    Entry, Event, Injection, LawInput, Mode, PlantKind, Readings, Request, Requests, Row, Signal, Stamped,
+    Tick, Vec2,
 };
 
 /// Real sensors are running before the loop is. The twin's get this long to catch up.
@@ -28,6 +30,7 @@ pub struct Recorded {
     /// Each with the number of the cycle that it came with.
     requests: Vec<(usize, Request)>,
     injections: Vec<(usize, Injection)>,
+    law_inputs: Vec<Stamped<LawInput>>,
     /// At the first cycle with the bench armed.
     armed: Option<(f64, Row)>,
 }
@@ -46,6 +49,7 @@ impl Recorded {
         let (mut history, mut run_clock) = (History::new(&header.settings.bench), RunClock::default());
         let (mut cycles, mut requests, mut injections, mut armed) =
             (Vec::new(), Vec::new(), Vec::new(), None);
+        let mut law_inputs = Vec::new();
         while let Some(entry) = reader.next_entry(progress).transpose()? {
             history.observe(&entry);
             match entry {
@@ -54,6 +58,7 @@ impl Recorded {
                 Entry::Tick(tick) => {
                     run_clock.observe(&tick);
                     let Tick { clock_s, readings: Readings { recorder_failed, .. }, .. } = tick;
+                    law_inputs.extend(tick.readings.law.map(|value| Stamped { at_s: clock_s, value }));
                     cycles.push(CycleInput { clock_s, recorder_failed });
                     armed = armed.or(tick.status.state.is_live().then_some((clock_s, tick.row)));
                 }
@@ -61,16 +66,29 @@ impl Recorded {
             }
         }
         let (zero_s, warnings) = (-run_clock.time_s(0.0), reader.condition().warnings());
-        Ok(Self { header, history, zero_s, warnings, cycles, requests, injections, armed })
+        Ok(Self { header, history, zero_s, warnings, cycles, requests, injections, law_inputs, armed })
+    }
+
+    /// Whether an external law was in command.
+    pub fn has_law(&self) -> bool {
+        self.requests
+            .iter()
+            .any(|(_, request)| matches!(request, Request::Goal(goal) if goal.mode() == Mode::External))
     }
 
     /// The recorded controller and requests, in closed loop with the twin that `bench` describes.
-    /// The log keeps `signals`.
-    pub fn rerun(&self, bench: &Bench, signals: &[Signal], progress: &dyn Fn(f64)) -> Result<Log, Problem> {
+    /// The log keeps `signals`. Without `law`, an external law's recorded replies stand in for it.
+    pub fn rerun(
+        &self,
+        bench: &Bench,
+        law: Option<LawPort>,
+        signals: &[Signal],
+        progress: &dyn Fn(f64),
+    ) -> Result<Log, Problem> {
         let mut header = Header { plant: PlantKind::Twin, ..self.header.clone() };
         header.settings.bench = bench.clone();
         let twin = Twin::new(bench, &self.start(&bench.describing(&bench.as_built()?)), header.seed)?;
-        let mut engine = self.engine_on(twin);
+        let mut engine = self.engine_on(twin, law);
         let rate_hz = self.header.settings.bench.timing.rate_hz;
         let slot_of = |input: &CycleInput| (input.clock_s * rate_hz).round() as i64;
         if let Some(first) = self.cycles.first().map(slot_of).filter(|_| self.header.plant != PlantKind::Twin)
@@ -105,11 +123,14 @@ impl Recorded {
         Ok(log)
     }
 
-    fn engine_on(&self, twin: Twin) -> Engine {
+    fn engine_on(&self, twin: Twin, law: Option<LawPort>) -> Engine {
         let (bench, requests) =
             (&self.header.settings.bench, self.requests.iter().map(|(_, request)| request));
         let cycle = Cycle::new(bench, self.header.equipment, self.header.safety_gains(requests));
-        let task = Task { cycle, timing: bench.timing.clone(), opening: Requests::new(), director: None };
+        let law = law
+            .or_else(|| self.has_law().then(|| rerun_law::recorded(&self.law_inputs, bench.timing.rate_hz)));
+        let task =
+            Task { cycle, timing: bench.timing.clone(), opening: Requests::new(), director: None, law };
         let mut engine = Engine::new(Box::new(twin), &Interrupts::default(), Snapshot::default(), false);
         engine
             .receive(|| Some(Message { instruction: Instruction::Begin(Box::new(task)), stops_seen: None }));

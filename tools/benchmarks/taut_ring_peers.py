@@ -15,6 +15,7 @@ import time
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.optimize import least_squares  # type: ignore[import-untyped, unused-ignore]
@@ -42,8 +43,8 @@ def floater_load(segments: int) -> list[float]:
     return [PULL, 0, 9.81 * (MASS + LINE_DENSITY * LENGTH * (segments + 1) / (2 * segments))]
 
 
-def run_mujoco(segments: int, seconds: float, step: float) -> Run:
-    """Rigid links on two hinges each, with the thread's whole stretch in one spring.
+def mujoco_ring(segments: int, step: float) -> tuple[Any, Any]:
+    """A model and its data: rigid links on two hinges each, with the thread's whole stretch in one spring.
 
     Steps past the transverse wave's limit (0.53 ms at 35 segments) get hinge armature,
     which slows the thread's short waves. The ring stays right; the thread's shape may not.
@@ -66,6 +67,13 @@ def run_mujoco(segments: int, seconds: float, step: float) -> Run:
     data = mujoco.MjData(model)
     data.qpos[-1] = START_X - LENGTH
     data.xfrc_applied[-1, :3] = floater_load(segments)
+    return model, data
+
+
+def run_mujoco(segments: int, seconds: float, step: float) -> Run:
+    import mujoco
+
+    model, data = mujoco_ring(segments, step)
     batch = max(1, round(0.02 / step))
     samples, start = [], time.process_time()
     for _ in range(round(seconds / (batch * step))):

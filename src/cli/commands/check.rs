@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::cli::options::{SettingsOptions, variant};
+use crate::cli::options::{ControllerOption, SettingsOptions, variant};
 use crate::cli::{Exit, Failure, output};
 use crate::plants::hardware::bus_period_s;
 use crate::session::{Conditions, Options, Plan, preflight};
@@ -25,12 +25,15 @@ pub struct Arguments {
     allow_unstable: bool,
     #[command(flatten)]
     settings: SettingsOptions,
+    #[command(flatten)]
+    controller: ControllerOption,
     /// Print JSON instead of TOML
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
+    arguments.settings.overrides.extend(arguments.controller.assignment());
     let Arguments { plant, allow_unstable, .. } = arguments;
     let loaded = arguments.settings.load(arguments.scenario.as_deref(), plant)?;
     let plan = Plan::new(loaded, Options { plant, allow_unstable, ..Options::default() })?;

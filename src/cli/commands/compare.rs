@@ -5,14 +5,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::cli::numbers::finite;
+use crate::cli::options::{ControllerOption, SettingsOptions};
 use crate::cli::{Exit, Failure, output, progress, reading};
 use crate::recording::{Log, Mapping, RECORDING_FILE, REPORT_FILE, RecordingError, known_signals};
 use crate::report::number::quantity;
 use crate::session::report::{write_file, write_json};
-use crate::signals::{Outcome, Signal};
+use crate::settings::Loaded;
+use crate::signals::{Outcome, PlantKind, Signal};
 use crate::workflows::compare::{Comparison, ComparisonInputs, Tolerances};
 use crate::workflows::prediction::Prediction;
 use crate::workflows::rerun::Recorded;
+use crate::workflows::rerun_law;
 
 const COMPARISON_FILE: &str = "comparison.json";
 
@@ -25,6 +28,7 @@ pub struct Arguments {
     /// The reference: a run's folder, its .mcap, or a CSV log
     a: PathBuf,
     /// The run to compare with it; the default is the twin, given A's settings, start and requests
+    #[arg(conflicts_with = "controller")]
     b: Option<PathBuf>,
     /// Without B: a bench file whose physical parameters the twin takes
     #[arg(long, value_name = "FILE", conflicts_with = "b")]
@@ -32,6 +36,8 @@ pub struct Arguments {
     /// Without B: one physical parameter for the twin, such as floater.mass_kg=1.1; may be repeated
     #[arg(long = "set", value_name = "KEY=VALUE", conflicts_with = "b")]
     overrides: Vec<String>,
+    #[command(flatten)]
+    controller: ControllerOption,
     /// B's time minus A's at the same instant; the default is to find it
     #[arg(long, value_name = "S", allow_negative_numbers = true, value_parser = finite)]
     offset_s: Option<f64>,
@@ -113,8 +119,15 @@ fn twin_of(a: &Log, arguments: &Arguments, signals: &[Signal]) -> Result<(Log, O
     let believed = &recorded.header.settings.bench;
     let bench = believed.rebuilt(arguments.bench.as_deref(), &arguments.overrides)?;
     let built = bench.as_built().map_err(|problem| refuse(&problem))?;
-    let mut twin = (recorded.rerun(&bench, signals, &progress::of_work("running the twin".to_owned())))
+    let source = if recorded.has_law() { law_source(arguments)? } else { None };
+    let law = source.map(|source| rerun_law::start(&source, &recorded.header)).transpose();
+    let (link, port) = law.map_err(Failure::bad_input)?.unzip();
+    let mut twin = (recorded.rerun(&bench, port, signals, &progress::of_work("running the twin".to_owned())))
         .map_err(|problem| refuse(&problem))?;
+    match link {
+        Some(mut link) => twin.warnings.extend(link.close()),
+        None => twin.warnings.extend(recorded.has_law().then(|| rerun_law::OPEN_LOOP.to_owned())),
+    }
     let [own, of_a] =
         [&built.tether, &believed.tether].map(|tether| tether.attached.then_some(tether.length_m));
     if (own.unwrap_or(0.0) - of_a.unwrap_or(0.0)).abs() > believed.control.tether_search_m {
@@ -132,6 +145,14 @@ fn twin_of(a: &Log, arguments: &Arguments, signals: &[Signal]) -> Result<(Log, O
         );
     }
     Ok((twin, prediction.map(|prediction| prediction.counted_from(recorded.zero_s))))
+}
+
+/// The settings of this command line, if they name an external law.
+fn law_source(arguments: &Arguments) -> Result<Option<Loaded>, Failure> {
+    let overrides = Vec::from_iter(arguments.controller.assignment());
+    let loaded =
+        SettingsOptions { bench: arguments.bench.clone(), overrides }.load(None, PlantKind::Hardware)?;
+    Ok(loaded.settings.bench.controller.name().map(|_| loaded))
 }
 
 fn save(comparison: &Comparison, folder: &Path) -> Result<PathBuf, RecordingError> {

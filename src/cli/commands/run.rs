@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::cli::narrator::Narrator;
-use crate::cli::options::{SettingsOptions, variant};
+use crate::cli::options::{ControllerOption, SettingsOptions, variant};
 use crate::cli::remote::DaemonOptions;
 use crate::cli::{Exit, Failure, devices, output, remote, verdict};
 use crate::session::{self, Environment, Folder, Options, Plan, RunOptions};
@@ -33,6 +33,8 @@ pub struct Arguments {
     allow_unstable: bool,
     #[command(flatten)]
     settings: SettingsOptions,
+    #[command(flatten)]
+    controller: ControllerOption,
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
@@ -40,11 +42,15 @@ pub struct Arguments {
     daemon: DaemonOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
+    arguments.settings.overrides.extend(arguments.controller.assignment());
     let Arguments { plant, seed, realtime, allow_unstable, .. } = arguments;
     let loaded = arguments.settings.load(Some(&arguments.scenario), plant)?;
     let plan = Plan::new(loaded, Options { plant, seed, real_time: realtime, allow_unstable })?;
     plan.approved.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    if arguments.controller.assignment().is_some() && !plan.settings().hands_over() {
+        tracing::warn!("the controller is not used, since no step has mode = \"external\"");
+    }
     let folder = Folder::chosen(arguments.out.clone());
 
     let narrator = Narrator::new(&plan);

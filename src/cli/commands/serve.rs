@@ -4,7 +4,7 @@ use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use crate::cli::options::{SettingsOptions, variant};
+use crate::cli::options::{ControllerOption, SettingsOptions, variant};
 use crate::cli::remote::TokenOptions;
 use crate::cli::{Exit, Failure, devices, numbers, output};
 use crate::daemon;
@@ -50,9 +50,12 @@ pub struct Arguments {
     seed: u64,
     #[command(flatten)]
     settings: SettingsOptions,
+    #[command(flatten)]
+    controller: ControllerOption,
 }
 
-pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
+    arguments.settings.overrides.extend(arguments.controller.assignment());
     let Arguments { plant, listen, seed, plotjuggler, .. } = arguments;
     let token = arguments.token.read()?;
     let policy =

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::value_parser;
 
 use crate::cli::batch::BatchOptions;
-use crate::cli::options::SettingsOptions;
+use crate::cli::options::{ControllerOption, SettingsOptions};
 use crate::cli::{Exit, Failure, devices, numbers, output, progress};
 use crate::recording::REPORT_FILE;
 use crate::session::{Folder, Options};
@@ -55,7 +55,7 @@ pub struct Arguments {
     shard: Option<Shard>,
     /// Join the folders of all the shards, instead of running anything
     #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = [
-        "scenario", "vary", "runs", "seed", "min_pass_rate", "worst", "allow_unstable", "shard", "bench", "overrides"
+        "scenario", "vary", "runs", "seed", "min_pass_rate", "worst", "allow_unstable", "shard", "bench", "overrides", "controller"
     ])]
     merge: Vec<PathBuf>,
     /// The folder for the results [default: a fresh one under ./runs]
@@ -65,12 +65,15 @@ pub struct Arguments {
     batch: BatchOptions,
     #[command(flatten)]
     settings: SettingsOptions,
+    #[command(flatten)]
+    controller: ControllerOption,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
+    arguments.settings.overrides.extend(arguments.controller.assignment());
     let folder = Folder::chosen(arguments.out.clone());
     let (results, dir) = match &arguments.scenario {
         Some(scenario) => sweep(&arguments, scenario, &folder)?,

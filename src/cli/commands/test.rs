@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use indicatif::ProgressBar;
 
 use crate::cli::batch::BatchOptions;
-use crate::cli::options::{SettingsOptions, variant};
+use crate::cli::options::{ControllerOption, SettingsOptions, variant};
 use crate::cli::{Exit, Failure, devices, output, progress};
 use crate::controller::safety::advice;
 use crate::recording::RecordingError;
@@ -52,12 +52,15 @@ pub struct Arguments {
     batch: BatchOptions,
     #[command(flatten)]
     settings: SettingsOptions,
+    #[command(flatten)]
+    controller: ControllerOption,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
+    arguments.settings.overrides.extend(arguments.controller.assignment());
     arguments.junit.as_deref().map_or(Ok(()), |path| output::refuse_precious(path, "--junit"))?;
     let suite = plan(&arguments)?;
     if arguments.list {
@@ -69,6 +72,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         }
         return Ok(Exit::Passed);
     }
+    suite.try_laws()?;
     let folder = Folder::chosen(arguments.out);
     let dir = suite.claim(&folder).map_err(Failure::bad_input)?;
     let junit = arguments.junit.as_deref().map(create).transpose()?;

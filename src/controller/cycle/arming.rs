@@ -37,7 +37,7 @@ pub fn blocker(
 pub fn supports(goal: &Goal, equipment: Equipment, gains: Option<&Gains>) -> bool {
     match goal {
         Goal::Level | Goal::Tilt(_) => true,
-        Goal::Position { .. } | Goal::Orbit { .. } => equipment.camera,
+        Goal::Position { .. } | Goal::Orbit { .. } | Goal::External { .. } => equipment.camera,
         Goal::Tension { .. } => {
             equipment.camera && equipment.load_cell && gains.is_some_and(|gains| !gains.tension.is_empty())
         }

@@ -3,7 +3,7 @@
 use crate::controller::estimation::{Estimate, Model};
 use crate::controller::safety::{Brake, DriveWatch, Findings};
 use crate::settings::Bench;
-use crate::signals::SafetyGains;
+use crate::signals::{Reply, SafetyGains};
 
 /// What a phase may look at in one cycle. The laws' gains are left out, so that a stop cannot use them.
 pub struct TickContext<'a> {
@@ -15,6 +15,8 @@ pub struct TickContext<'a> {
     pub estimate: Option<&'a Estimate>,
     pub drives: &'a DriveWatch,
     pub findings: &'a Findings,
+    /// The external law's reply that is in force.
+    pub reply: Option<Reply>,
 }
 
 impl TickContext<'_> {

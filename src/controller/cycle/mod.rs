@@ -5,6 +5,7 @@
 
 mod arming;
 mod context;
+mod exchange;
 mod monitors;
 mod phase;
 mod row;

@@ -3,7 +3,7 @@
 use super::phase::Phase;
 use crate::controller::estimation::{Estimate, Estimator, Model};
 use crate::controller::safety::{
-    DriveWatch, Findings, Liveness, LoadWatch, MotionWatch, PoseWatch, TimingWatch,
+    DriveWatch, ExternalWatch, Findings, Liveness, LoadWatch, MotionWatch, PoseWatch, TimingWatch,
 };
 use crate::settings::Bench;
 use crate::signals::{Device, Equipment, Health, Readings};
@@ -16,6 +16,7 @@ pub struct Monitors {
     pub load: LoadWatch,
     pub drives: DriveWatch,
     pub motion: MotionWatch,
+    pub external: ExternalWatch,
     pub estimator: Estimator,
     /// Whether there is a load cell that can be believed.
     pub trusts_load_cell: bool,
@@ -35,6 +36,7 @@ impl Monitors {
             load: LoadWatch::new(bench),
             drives: DriveWatch::new(bench, equipment),
             motion: MotionWatch::new(bench),
+            external: ExternalWatch::new(bench),
             estimator: Estimator::new(bench),
             trusts_load_cell: false,
             rejected_samples: 0,

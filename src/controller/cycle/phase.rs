@@ -18,7 +18,7 @@ use super::context::TickContext;
 use super::stop::SafeStop;
 use crate::controller::estimation::Model;
 use crate::controller::laws::{Controller, LawInputs, LawOutput, Targets};
-use crate::controller::safety::{Latch, SpoolRamp, TiltLimiter};
+use crate::controller::safety::{Latch, SpoolRamp, SpoolSteering, TiltLimiter};
 use crate::settings::Spool;
 use crate::signals::{Command, Event, Events, Fault, Gains, Goal, Mode, Motion, SpoolMove, State, Tilt};
 
@@ -38,6 +38,7 @@ pub enum Phase {
 pub struct Active {
     pub limiter: TiltLimiter,
     pub spool: SpoolRamp,
+    spool_steering: SpoolSteering,
     /// Until there is one, the table is held level.
     controller: Option<Controller>,
 }
@@ -47,6 +48,7 @@ impl Phase {
         Self::Active(Active {
             limiter: TiltLimiter::starting_from(model, tilt),
             spool: SpoolRamp::at_rest(length_m),
+            spool_steering: SpoolSteering::default(),
             controller: None,
         })
     }
@@ -110,6 +112,7 @@ impl Phase {
             // The following error that is allowed grows with the speed, so a request must not set that freely.
             let speed_m_s = spool_move.speed_m_s.min(spool.max_speed_m_s);
             active.spool.goal = Some(SpoolMove { speed_m_s, ..spool_move });
+            active.spool_steering = SpoolSteering::default();
         }
         sane
     }
@@ -168,6 +171,9 @@ impl Active {
         gains: &Gains,
         events: &mut Events,
     ) -> Result<(Command, Targets), Fault> {
+        let is_external =
+            self.controller.as_ref().is_some_and(|controller| controller.mode() == Mode::External);
+        let reply = context.reply.filter(|_| is_external);
         let inputs = LawInputs {
             clock_s: context.clock_s,
             elapsed_s: context.elapsed_s,
@@ -177,6 +183,7 @@ impl Active {
             estimate: context.estimate,
             spool: &self.spool,
             applied: self.limiter.tilt(),
+            reply,
         };
         let output = match &mut self.controller {
             Some(controller) => controller.update(&inputs, events)?,
@@ -187,6 +194,9 @@ impl Active {
         }
 
         let spool = &context.bench.spool;
+        let asked_m_s =
+            reply.and_then(|reply| reply.spool_speed_m_s).filter(|_| context.drives.length_m().is_some());
+        self.spool_steering.steer(asked_m_s, &mut self.spool, spool, context.model);
         self.spool.advance(spool, output.pay_out_share, context.elapsed_s);
         let reported_m = context.drives.length_m();
         let target = reported_m.and_then(|reported_m| self.spool.target(spool, reported_m, context.clock_s));

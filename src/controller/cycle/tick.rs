@@ -2,6 +2,7 @@
 
 use super::arming;
 use super::context::TickContext;
+use super::exchange::Exchange;
 use super::monitors::Monitors;
 use super::phase::Phase;
 use super::row::row;
@@ -10,8 +11,8 @@ use crate::controller::laws::Targets;
 use crate::controller::safety::{Brake, Findings, Latch, Response};
 use crate::settings::Bench;
 use crate::signals::{
-    Blocker, Command, Equipment, Event, Events, Fault, Gains, Motion, Readings, Request, Row, SafetyGains,
-    Status,
+    Blocker, Command, Equipment, Event, Events, Fault, Gains, Mode, Motion, Observation, Readings, Request,
+    Row, SafetyGains, Status,
 };
 
 /// The result of one tick.
@@ -21,6 +22,8 @@ pub struct Output {
     pub status: Status,
     pub row: Row,
     pub events: Events,
+    /// For the external law, if it is in command and one is due.
+    pub observation: Option<Observation>,
 }
 
 /// The whole controller of one bench, with all its state.
@@ -30,6 +33,7 @@ pub struct Cycle {
     model: Model,
     safety: SafetyGains,
     monitors: Monitors,
+    exchange: Exchange,
     latch: Latch,
     phase: Phase,
     /// The laws' gains. Nothing else reads them.
@@ -47,6 +51,7 @@ impl Cycle {
             model: Model::of(bench),
             safety,
             monitors: Monitors::new(bench, equipment),
+            exchange: Exchange::new(bench),
             latch: Latch::default(),
             phase: Phase::Resting,
             gains: None,
@@ -65,6 +70,7 @@ impl Cycle {
         let (mut findings, mut events) = (Findings::default(), Events::new());
 
         self.monitors.observe(clock_s, horizon_s, elapsed_s, readings, &self.phase, &mut findings);
+        self.exchange.receive(clock_s, readings, &mut findings);
         let mut estimate = self.monitors.estimate(&self.phase);
         // After a hang the table is levelled without braking, so a simulated brake would name a second cause.
         if !requests.iter().any(|request| matches!(request, Request::Raise(Fault::LoopHung))) {
@@ -82,7 +88,20 @@ impl Cycle {
             let _ = events.try_push(Event::StateChanged { from: state_before, to: status.state });
         }
         let row = row(&self.monitors, &status, &command, estimate.as_ref(), &targets);
-        Output { command, status, row, events }
+        let observation = match (&self.phase, status.mode, &estimate) {
+            (Phase::Active(active), Mode::External, Some(estimate)) => self.exchange.observe(
+                (clock_s, status.t_s),
+                &self.monitors,
+                estimate,
+                &active.spool,
+                &targets,
+            ),
+            _ => {
+                self.exchange.pause();
+                None
+            }
+        };
+        Output { command, status, row, events, observation }
     }
 
     /// Looks for the faults that need the estimate.
@@ -103,7 +122,13 @@ impl Cycle {
         if let Phase::Active(active) = &self.phase {
             monitors.load.follow_pull(clock_s, estimate, self.model.mass_kg, findings);
             let brake = Brake { model: &self.model, gains: self.safety.brake };
-            monitors.motion.look_ahead(&brake, estimate, active.limiter.tilt().acceleration_m_s2(), findings);
+            let commanded_m_s2 = active.limiter.tilt().acceleration_m_s2();
+            monitors.motion.look_ahead(&brake, estimate, commanded_m_s2, findings);
+            if self.phase.mode() == Mode::External {
+                monitors.external.look_ahead(&brake, estimate, commanded_m_s2, &active.spool, findings);
+            } else {
+                monitors.external.forget();
+            }
         }
     }
 
@@ -201,6 +226,7 @@ impl Cycle {
             estimate,
             drives: &self.monitors.drives,
             findings,
+            reply: self.exchange.reply(),
         };
         self.phase.act(&context, self.gains.as_ref(), &mut self.latch, events)
     }

@@ -4,7 +4,7 @@ use super::hcw::orbital_forces;
 use super::reference::Kinematics;
 use crate::controller::estimation::{Estimate, Model};
 use crate::controller::safety::SpoolRamp;
-use crate::signals::{Gains, Orbit, Tilt, Vec2};
+use crate::signals::{Gains, Orbit, Reply, Tilt, Vec2};
 
 /// What the cycle gives the controller in each tick.
 pub struct LawInputs<'a> {
@@ -18,6 +18,8 @@ pub struct LawInputs<'a> {
     pub spool: &'a SpoolRamp,
     /// The last command, after the limits.
     pub applied: Tilt,
+    /// The external law's reply that is in force.
+    pub reply: Option<Reply>,
 }
 
 /// What the controller gives a feedback law in each tick.
@@ -37,6 +39,7 @@ pub(super) struct LawContext<'a> {
     pub ahead_s: f64,
     /// What the last cycle asked for, less what the limits let through.
     pub shortfall_m_s2: Vec2,
+    pub reply: Option<Reply>,
 }
 
 impl LawContext<'_> {

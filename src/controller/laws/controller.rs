@@ -65,6 +65,7 @@ impl Controller {
             since_s,
             ahead_s: since_s + inputs.command_delay_s,
             shortfall_m_s2: self.wanted_m_s2.unwrap_or(applied_m_s2) - applied_m_s2,
+            reply: inputs.reply,
         };
         let Some(output) = self.law.feedback(&context, events)? else { return Ok(LawOutput::level()) };
         let law_m_s2 = output.acceleration_m_s2 + model.lead(context.orbital);
@@ -73,7 +74,9 @@ impl Controller {
             Some(fading_m_s2) => fading_m_s2 * (-elapsed_s / HAND_OVER_S).exp(),
             None => applied_m_s2 - possible_m_s2,
         };
-        self.hand_over_m_s2 = Some(hand_over_m_s2);
+        // An external law takes over only with its first reply. Until then the last command holds.
+        let has_taken_over = self.mode() != Mode::External || inputs.reply.is_some();
+        self.hand_over_m_s2 = has_taken_over.then_some(hand_over_m_s2);
         self.wanted_m_s2 = Some(law_m_s2 + hand_over_m_s2);
         Ok(LawOutput { acceleration_m_s2: possible_m_s2 + hand_over_m_s2, ..output })
     }

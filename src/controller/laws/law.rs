@@ -1,6 +1,7 @@
 //! The list of laws. A new law is a new file and a new variant here.
 
 use super::context::{LawContext, LawOutput};
+use super::external::ExternalControl;
 use super::orbit::OrbitControl;
 use super::position::PositionControl;
 use super::tension::TensionControl;
@@ -9,12 +10,14 @@ use crate::signals::{Events, Fault, Goal, Mode};
 
 /// The law in use. Each variant owns its state, so nothing is carried from one mode into another.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "a box would be allocated on the cycle's thread")]
 pub enum Law {
     Level,
     Tilt(TiltControl),
     Position(PositionControl),
     Tension(TensionControl),
     Orbit(OrbitControl),
+    External(ExternalControl),
 }
 
 impl Law {
@@ -27,6 +30,9 @@ impl Law {
                 Self::Tension(TensionControl::new(trajectory, toward_m))
             }
             Goal::Orbit { release, .. } => Self::Orbit(OrbitControl::new(release)),
+            Goal::External { position, tension, .. } => {
+                Self::External(ExternalControl::new(position, tension))
+            }
         }
     }
 
@@ -37,6 +43,7 @@ impl Law {
             Self::Position(_) => Mode::Position,
             Self::Tension(_) => Mode::Tension,
             Self::Orbit(_) => Mode::Orbit,
+            Self::External(_) => Mode::External,
         }
     }
 
@@ -50,6 +57,9 @@ impl Law {
             }
             (Self::Tension(tension), Goal::Tension { trajectory, toward_m, .. }) => {
                 tension.set_goal(trajectory, toward_m, since_s)
+            }
+            (Self::External(external), Goal::External { position, tension, .. }) => {
+                external.set_goal(position, tension, since_s)
             }
             (law, goal) => *law = Self::new(goal),
         }
@@ -67,6 +77,7 @@ impl Law {
             Self::Position(position) => Some(position.update(context)),
             Self::Tension(tension) => Some(tension.update(context, events)?),
             Self::Orbit(orbit) => Some(orbit.update(context, events)),
+            Self::External(external) => Some(external.update(context)),
         })
     }
 }

@@ -1,4 +1,4 @@
-//! The control laws: tilt, position by LQR or PID, tension and orbit emulation.
+//! The control laws: tilt, position by LQR or PID, tension, orbit emulation and the user's own.
 //!
 //! Every law works in the acceleration that the tilt gives the floater, in bench m/s². Only
 //! [`super::safety::TiltLimiter`] turns that into angles. Each law has a file of its own and is a
@@ -6,6 +6,7 @@
 
 mod context;
 mod controller;
+mod external;
 mod hcw;
 mod integrator;
 mod law;

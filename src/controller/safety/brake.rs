@@ -73,6 +73,7 @@ impl Brake<'_> {
             },
             position_m: estimate.position_m,
             velocity_m_s: estimate.velocity_m_s,
+            reel_in_m_s: None,
         }
     }
 }
@@ -104,9 +105,16 @@ pub struct StoppingPath<'a> {
     held_m_s2: f64,
     position_m: Vec2,
     velocity_m_s: Vec2,
+    /// How fast the tether's end comes in, on a path that rebounds from it.
+    reel_in_m_s: Option<f64>,
 }
 
 impl StoppingPath<'_> {
+    /// The path on a tether that gives back all its energy, and whose spool does not halt in time.
+    pub fn rebounding(self, reel_in_m_s: f64) -> Self {
+        Self { reel_in_m_s: Some(reel_in_m_s), ..self }
+    }
+
     /// The tether takes up all outward speed; its energy gives the peak tension.
     fn snap_n(&mut self, acceleration_m_s2: Vec2) -> f64 {
         let model = self.brake.model;
@@ -117,10 +125,13 @@ impl StoppingPath<'_> {
             return 0.0;
         };
         let (_, along) = model.chord(self.position_m);
-        let outward_m_s = self.velocity_m_s.dot(&along).max(0.0);
-        self.velocity_m_s -= along * outward_m_s;
+        let stretching_m_s = self.velocity_m_s.dot(&along) + self.reel_in_m_s.unwrap_or(0.0);
+        let outward_m_s = stretching_m_s.max(0.0);
         let steady_m_s2 = acceleration_m_s2.dot(&along);
         let held_m_s2 = std::mem::replace(&mut self.held_m_s2, steady_m_s2.max(0.0));
+        let released_m_s = (held_m_s2 - self.held_m_s2).max(0.0) / model.ring_rad_s(end_m);
+        let rebound_m_s = |_| stretching_m_s + stretching_m_s.hypot(released_m_s);
+        self.velocity_m_s -= along * self.reel_in_m_s.map_or(outward_m_s, rebound_m_s);
         let impact_m_s = (outward_m_s - held_m_s2 * self.step_s).max(0.0);
         model.mass_kg * (steady_m_s2 + (steady_m_s2 - held_m_s2).hypot(impact_m_s * model.ring_rad_s(end_m)))
     }

@@ -5,6 +5,7 @@
 
 mod brake;
 mod drives;
+mod external;
 mod findings;
 mod latch;
 mod limiter;
@@ -18,12 +19,13 @@ mod timing;
 
 pub use brake::Brake;
 pub use drives::{DriveWatch, NEARLY_LEVEL_DEG};
+pub use external::{ExternalWatch, SpoolSteering};
 pub use findings::Findings;
 pub use latch::Latch;
 pub use limiter::TiltLimiter;
 pub use liveness::Liveness;
 pub use load::LoadWatch;
-pub use motion::{MotionWatch, RAIL_MARGIN_M, off_table};
+pub use motion::{MotionWatch, RAIL_MARGIN_M, SNAP_SHARE, off_table};
 pub use pose::PoseWatch;
 pub use spool::SpoolRamp;
 pub use table::{Response, advice, rule};

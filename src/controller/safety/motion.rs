@@ -10,7 +10,7 @@ pub const RAIL_MARGIN_M: f64 = 0.005;
 /// A floater may rest on a rail, or drift against one this slowly.
 const HARMLESS_SPEED_M_S: f64 = 0.012;
 /// The prediction trips below the limit, so that the brake still keeps the snap under it.
-const SNAP_SHARE: f64 = 0.8;
+pub const SNAP_SHARE: f64 = 0.8;
 const BROKEN_PAST_M: f64 = 0.008;
 /// The share of the push that may stay unexplained. A floater held by a snag looks like a disturbance as
 /// large as the push.

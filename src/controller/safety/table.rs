@@ -150,6 +150,15 @@ pub fn rule(fault: Fault) -> Rule {
         Fault::UnexpectedTension => (Brake, Reset,
             "Over twice `limits.slack_tension_n` for 0.5 s, where the tether should be slack",
             "The load cell shows tension where the tether should be slack. Look for a snagged thread; then tare the cell, or run `tiptilt calibrate tether`."),
+        Fault::ControllerLate => (Brake, Reset,
+            "The external law leaves an observation unanswered for `controller.deadline_s`",
+            "Your controller did not answer in time. Flush each reply; then make it faster, or raise `controller.deadline_s`."),
+        Fault::ControllerInvalid => (Brake, Reset,
+            "The external law sends something that is not a reply, or a number that is not finite",
+            "Your controller sent something that is not a valid reply. The run's warnings say what."),
+        Fault::ControllerExited => (Brake, Reset,
+            "The external law's standard output ends while it is needed",
+            "Your controller ended before the run did. Its error output is in the log."),
     };
     Rule { detection, response, clearing, advice }
 }

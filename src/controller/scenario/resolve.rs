@@ -36,21 +36,50 @@ impl StepReader<'_> {
                 orbit: self.orbit()?,
             },
             Mode::Tension => {
-                let tension_n =
-                    self.scalar("tension_n", step.tension_n, step.orbit_tension_n, ScaleFactors::force)?;
-                let tension_n = tension_n.ok_or_else(|| self.missing("tension_n", "0.08"))?;
-                let trajectory = self.trajectory(
-                    [tension_n, 0.0],
-                    "amplitude_n",
-                    step.amplitude_n.map(|newtons| [newtons, 0.0]),
-                )?;
+                let trajectory = self.tension()?;
                 Goal::Tension { trajectory, toward_m: target_m.unwrap_or_default(), orbit: self.orbit()? }
             }
             Mode::Orbit => {
                 let orbit = self.orbit()?.ok_or_else(|| self.missing("mean_motion_rad_s", "0.5"))?;
                 Goal::Orbit { orbit, release: self.release()? }
             }
+            Mode::External => self.external(target_m)?,
         }))
+    }
+
+    /// Each reference is optional, and is read as in its own mode.
+    fn external(&self, target_m: Option<[f64; 2]>) -> Result<Goal, Problem> {
+        let step = self.step;
+        if self.bench.controller.name().is_none() {
+            let remedy = "pass --controller 'python3 law.py', or set controller.command in the bench file";
+            return Err(self.problem(
+                "mode",
+                "external mode needs your own controller, and none is named",
+                remedy,
+            ));
+        }
+        let has_tension = step.tension_n.or(step.orbit_tension_n).or(step.amplitude_n).is_some();
+        let is_shaped =
+            step.ramp_s.or(step.frequency_hz).or(step.end_frequency_hz).or(step.chirp_s).is_some();
+        let has_position =
+            target_m.or(step.amplitude_m).is_some() || step.waypoints.is_some() || is_shaped && !has_tension;
+        // A sine that is on one reference leaves the other alone.
+        let still = Step { frequency_hz: None, end_frequency_hz: None, chirp_s: None, ..step.clone() };
+        let reader = |is_still: bool| StepReader { step: if is_still { &still } else { step }, ..*self };
+        let [on_position, on_tension] = [step.amplitude_m.is_some(), step.amplitude_n.is_some()];
+        Ok(Goal::External {
+            position: has_position.then(|| reader(on_tension && !on_position).path(target_m)).transpose()?,
+            tension: has_tension.then(|| reader(on_position && !on_tension).tension()).transpose()?,
+            orbit: self.orbit()?,
+        })
+    }
+
+    fn tension(&self) -> Result<Trajectory, Problem> {
+        let step = self.step;
+        let tension_n =
+            self.scalar("tension_n", step.tension_n, step.orbit_tension_n, ScaleFactors::force)?;
+        let tension_n = tension_n.ok_or_else(|| self.missing("tension_n", "0.08"))?;
+        self.trajectory([tension_n, 0.0], "amplitude_n", step.amplitude_n.map(|newtons| [newtons, 0.0]))
     }
 
     pub fn spool_move(&self) -> Result<Option<SpoolMove>, Problem> {
@@ -76,16 +105,19 @@ impl StepReader<'_> {
 
     /// Refuses a key that would be silently ignored, since that is almost certainly a mistake.
     fn refuse_keys_of_other_modes(&self) -> Result<(), Problem> {
-        use Mode::{Orbit, Position, Tension, Tilt};
+        use Mode::{External, Orbit, Position, Tension, Tilt};
         let Ok(serde_json::Value::Object(given)) = serde_json::to_value(self.step) else { return Ok(()) };
         for key in given.keys() {
             let modes: &[Mode] = match key.trim_start_matches("orbit_") {
                 "roll_deg" | "pitch_deg" | "amplitude_deg" => &[Tilt],
-                "controller" | "waypoints" | "amplitude_m" => &[Position],
-                "target_m" => &[Position, Tension],
-                "tension_n" | "amplitude_n" => &[Tension],
-                "ramp_s" | "frequency_hz" | "end_frequency_hz" | "chirp_s" => &[Tilt, Position, Tension],
-                "mean_motion_rad_s" | "origin_m" => &[Orbit, Position, Tension],
+                "controller" => &[Position],
+                "waypoints" | "amplitude_m" => &[Position, External],
+                "target_m" => &[Position, Tension, External],
+                "tension_n" | "amplitude_n" => &[Tension, External],
+                "ramp_s" | "frequency_hz" | "end_frequency_hz" | "chirp_s" => {
+                    &[Tilt, Position, Tension, External]
+                }
+                "mean_motion_rad_s" | "origin_m" => &[Orbit, Position, Tension, External],
                 "release_after_s" | "release_position_m" | "release_velocity_m_s" => &[Orbit],
                 _ => continue,
             };

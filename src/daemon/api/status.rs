@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{ShadowStatus, Signals, StoredRun};
 use crate::settings::{Bench, LqrWeights, Step};
-use crate::signals::{Device, Fault, Health, Mode, Pid, PlantKind, State, Timing};
+use crate::signals::{Device, Fault, Health, LinkStatus, Mode, Pid, PlantKind, State, Timing};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Status {
@@ -28,6 +28,17 @@ pub struct Status {
     pub timing: Timing,
     pub signals: Signals,
     pub shadow: Option<ShadowStatus>,
+    /// Null unless the daemon was started with an external law.
+    pub controller: Option<ExternalLaw>,
+}
+
+/// The user's own control law.
+#[derive(Serialize, JsonSchema)]
+pub struct ExternalLaw {
+    /// Its command line, or its address.
+    pub name: String,
+    #[serde(flatten)]
+    pub link: LinkStatus,
 }
 
 /// The part of the status that changes only on request.
@@ -46,6 +57,8 @@ pub struct Setup {
     pub disk_free_bytes: Option<u64>,
     /// The built-in ones.
     pub scenarios: Vec<BuiltInScenario>,
+    #[serde(skip)]
+    pub controller_name: Option<String>,
 }
 
 /// The part of the status that says what the bench is being used for.

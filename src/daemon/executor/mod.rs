@@ -59,6 +59,10 @@ impl Executor {
         let environment = Environment { clock: state.clock, ..environment }
             .watched_by(LiveSink::new(state.broadcaster.clone()));
         let plan = plan_for(&config, config.options.plant)?;
+        // A law on UDP may be started after the daemon.
+        if plan.settings().bench.controller.command.is_some() {
+            plan.try_law(&state.interrupts)?;
+        }
         let session = Session::open(&plan, &environment, state.interrupts.stops())?;
         let hardware = Options { plant: PlantKind::Hardware, ..config.options };
         let has_devices = config
@@ -71,6 +75,7 @@ impl Executor {
             setup.plants.extend(has_devices.then_some(PlantKind::Hardware));
             setup.bench_file = plan.loaded.bench_path.as_deref().map(url_file::identity);
             setup.runs_dir = state.runs.dir().display().to_string();
+            setup.controller_name = plan.settings().bench.controller.name();
             setup.scenarios = scenarios::built_in();
         }
         let (dir, part_limit_bytes) = (state.runs.dir().to_owned(), Some(config.part_limit_bytes));

@@ -21,7 +21,7 @@ pub fn load(
         Problem::new("name", "no built-in scenario has this name", suggest(&choice.name, &known))
     })?;
     let mut loaded =
-        layers.with_scenario_text(&choice.name, text)?.with_overrides(&choice.set)?.merge(plant)?;
+        layers.with_scenario_text(&choice.name, text)?.with_requested_overrides(&choice.set)?.merge(plant)?;
 
     // The bench, its limits and its files are for whoever started the daemon to say.
     let own = layers.merge(plant)?.settings.bench;

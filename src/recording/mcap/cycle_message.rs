@@ -11,8 +11,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::signals::{
-    Command, DriveCondition, FaultSet, Interlocks, Load, MAX_LOADS_PER_CYCLE, Motion, Pose, Readings,
-    SpoolTarget, Stamped, Tick, Tilt, is_default,
+    Command, DriveCondition, Fault, FaultSet, Interlocks, LawInput, Load, MAX_LOADS_PER_CYCLE, Motion, Pose,
+    Readings, Reply, SpoolTarget, Stamped, Tick, Tilt, is_default,
 };
 
 /// A number that survives JSON even if it is not finite: it is then its bits, as 16 hex digits.
@@ -60,6 +60,37 @@ enum StoredLoad {
     Restarted,
 }
 
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StoredLaw {
+    Reply(u64, [Exact; 2], Option<Exact>),
+    Failed(Fault),
+}
+
+impl From<LawInput> for StoredLaw {
+    fn from(input: LawInput) -> Self {
+        match input {
+            LawInput::Reply(reply) => {
+                Self::Reply(reply.seq, reply.accel_m_s2.map(Exact), reply.spool_speed_m_s.map(Exact))
+            }
+            LawInput::Failed(fault) => Self::Failed(fault),
+        }
+    }
+}
+
+impl From<StoredLaw> for LawInput {
+    fn from(stored: StoredLaw) -> Self {
+        match stored {
+            StoredLaw::Reply(seq, [x, y], speed) => Self::Reply(Reply {
+                seq,
+                accel_m_s2: [x.0, y.0],
+                spool_speed_m_s: speed.map(|speed| speed.0),
+            }),
+            StoredLaw::Failed(fault) => Self::Failed(fault),
+        }
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CycleMessage {
@@ -85,6 +116,8 @@ pub struct CycleMessage {
     missed_cycles: u32,
     #[serde(skip_serializing_if = "is_default")]
     recorder_failed: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    law: Option<StoredLaw>,
     #[serde(skip_serializing_if = "is_default")]
     legs: Motion<[Exact; 2]>,
     #[serde(skip_serializing_if = "is_default")]
@@ -132,6 +165,7 @@ impl From<&Tick> for CycleMessage {
             twin_diverged: readings.twin_diverged,
             missed_cycles: readings.missed_cycles,
             recorder_failed: readings.recorder_failed,
+            law: readings.law.map(Into::into),
             legs: convert(tick.command.legs, |tilt| [tilt.roll_rad, tilt.pitch_rad].map(Exact)),
             spool: convert(tick.command.spool, |target| [target.length_m, target.speed_m_s].map(Exact)),
             faults: tick.status.faults,
@@ -162,6 +196,7 @@ impl From<CycleMessage> for Tick {
             twin_diverged: message.twin_diverged,
             missed_cycles: message.missed_cycles,
             recorder_failed: message.recorder_failed,
+            law: message.law.map(Into::into),
         };
         let command = Command {
             legs: convert(message.legs, tilt),
@@ -197,6 +232,7 @@ pub fn field_schemas() -> Value {
         "twin_diverged": {"type": "boolean"},
         "missed_cycles": {"type": "integer"},
         "recorder_failed": {"type": "boolean"},
+        "law": {"type": "object", "description": "{reply: [seq, accel_m_s2, spool_speed_m_s]} or {failed: fault}"},
         "legs": motion("[roll_rad, pitch_rad]"),
         "spool": motion("[length_m, speed_m_s]"),
         "faults": {"type": "array", "items": {"type": "string"}},

@@ -60,6 +60,7 @@ fn full_tick(numbers: [f64; 12]) -> Tick {
         twin_diverged: true,
         missed_cycles: 2,
         recorder_failed: true,
+        law: Some(LawInput::Reply(Reply { seq: 9, accel_m_s2: [a, b], spool_speed_m_s: Some(c) })),
     };
     let legs = Motion::MoveTo(Tilt { roll_rad: b, pitch_rad: c });
     Tick {

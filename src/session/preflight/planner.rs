@@ -189,7 +189,9 @@ impl Planner {
 
     fn closed_loops(&self) -> Vec<Loop> {
         match &self.goal {
-            Goal::Level | Goal::Tilt(_) | Goal::Orbit { release: None, .. } => Vec::new(),
+            Goal::Level | Goal::Tilt(_) | Goal::Orbit { release: None, .. } | Goal::External { .. } => {
+                Vec::new()
+            }
             Goal::Position { law: PositionLaw::Pid, .. } => vec![Loop::PositionPid],
             Goal::Position { .. } | Goal::Orbit { .. } => vec![Loop::Lqr],
             Goal::Tension { .. } => {

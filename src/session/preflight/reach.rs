@@ -94,6 +94,12 @@ impl<'a> Reach<'a> {
             Goal::Tilt(trajectory) => self.tilt(trajectory),
             Goal::Position { trajectory, orbit, .. } => self.position(trajectory, orbit.unwrap_or_default()),
             Goal::Tension { trajectory, toward_m, .. } => self.tension(trajectory, Vec2::from(*toward_m)),
+            Goal::External { position, tension: Some(tension), .. } => {
+                self.tension(tension, position.iter().flat_map(extremes).last().unwrap_or_default())
+            }
+            Goal::External { position, orbit, .. } => {
+                position.iter().try_for_each(|position| self.position(position, orbit.unwrap_or_default()))
+            }
             Goal::Orbit { orbit, release: Some(release) } => {
                 let path = |t_s: f64| {
                     orbit_motion(orbit, release.position_m.into(), release.velocity_m_s.into(), t_s)

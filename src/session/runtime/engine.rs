@@ -1,6 +1,6 @@
 //! One turn of the loop, whatever sets its pace: sense, ask, compute, command, report.
 
-use super::{CycleTiming, Interrupts, RunLog, Snapshot, StopCount};
+use super::{CycleTiming, Interrupts, LawPort, RunLog, Snapshot, StopCount};
 use crate::controller::cycle::Cycle;
 use crate::controller::scenario::{Cues, Director, Ending};
 use crate::settings::LoopTiming;
@@ -21,6 +21,8 @@ pub struct Task {
     pub opening: Requests,
     /// Makes it a run. Without one, the bench idles.
     pub director: Option<Box<dyn Director>>,
+    /// The way to the external law, if the run has one.
+    pub law: Option<LawPort>,
 }
 
 #[expect(clippy::large_enum_variant, reason = "a box would be freed on the cycle's thread while it is armed")]
@@ -184,7 +186,8 @@ impl Engine {
         if index == 0 {
             (self.state.tick, self.state.task_began_s) = (Tick::default(), clock_s);
         }
-        let readings = self.sense(slot, clock_s);
+        let mut readings = self.sense(slot, clock_s);
+        task.law.iter_mut().for_each(|law| law.receive(clock_s, &mut readings));
         let mut cues = Cues { requests: std::mem::take(&mut task.opening), ..Cues::default() };
         self.gather(clock_s, task.director.as_deref_mut(), &mut cues);
         self.cue_plant(clock_s, &cues);
@@ -192,6 +195,11 @@ impl Engine {
         let mut result = task.cycle.tick(clock_s, &readings, &cues.requests);
         self.plant.actuate(&result.command);
         let timing = timing();
+        let law = task
+            .law
+            .as_mut()
+            .map(|law| law.report(result.observation.as_ref(), &result.status, &mut result.row));
+        self.state.law = law.unwrap_or_default();
         self.task = Some(task);
 
         if let Some(truth) = self.plant.truth() {

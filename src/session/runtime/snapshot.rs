@@ -7,7 +7,9 @@ use triple_buffer::{Input, Output, triple_buffer};
 use super::sink::Gap;
 use super::{RunLog, StopCount};
 use crate::plants::hardware::locked;
-use crate::signals::{Device, DriveCondition, Fault, FaultSet, Interlocks, PoseSample, State, Tick};
+use crate::signals::{
+    Device, DriveCondition, Fault, FaultSet, Interlocks, LinkStatus, PoseSample, State, Tick,
+};
 
 /// Everything that is known after a cycle.
 #[derive(Debug, Clone, Default)]
@@ -40,6 +42,8 @@ pub struct Snapshot {
     /// Of the present run, or the last.
     pub log: RunLog,
     pub gap: Gap,
+    /// Of the present run's external law.
+    pub law: LinkStatus,
     /// The cycle's thread has hung or panicked, and this is the last that it published.
     pub is_broken: bool,
 }

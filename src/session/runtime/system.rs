@@ -1,7 +1,17 @@
-//! The one system call that has no safe wrapper.
-#![expect(unsafe_code, reason = "a call into libc, with plain values only")]
+//! The two things that have no safe wrapper.
+#![expect(unsafe_code, reason = "system calls, with plain values only")]
 
 use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use rustix::process::{Signal, set_parent_process_death_signal};
+
+/// Has the kernel kill the command's process when the thread that spawns it ends, even by `kill -9`.
+pub fn end_with_this_thread(command: &mut Command) {
+    // SAFETY: the closure makes one system call, and neither allocates nor locks.
+    unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };
+}
 
 /// Puts the calling thread under SCHED_FIFO.
 pub fn schedule_fifo(priority: u8) -> io::Result<()> {

@@ -105,6 +105,7 @@ fn start(
         timing: bench.timing,
         opening: Requests::new(),
         director: Some(Box::new(Saboteur(Some(in_director)))),
+        law: None,
     };
     assert!(control.send(Message { instruction: Instruction::Begin(Box::new(task)), stops_seen: None }));
     (control, forced)

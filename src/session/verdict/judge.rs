@@ -179,7 +179,12 @@ impl Judge {
             checks,
             timing,
             dropped_records: log.dropped,
-            warnings: log.brake_time_out.iter().map(Event::to_string).collect(),
+            warnings: log
+                .brake_time_out
+                .iter()
+                .map(Event::to_string)
+                .chain(end.warnings.iter().cloned())
+                .collect(),
         };
         end.unconfirmed_stop.iter().for_each(|why| doubt_the_stop(&mut summary, why));
         summary

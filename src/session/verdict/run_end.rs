@@ -15,6 +15,8 @@ pub struct RunEnd {
     /// Why the table may not be level.
     pub unconfirmed_stop: Option<DriveError>,
     pub tare_n: Option<f64>,
+    /// For the summary, whatever the outcome.
+    pub warnings: Vec<String>,
 }
 
 impl RunEnd {

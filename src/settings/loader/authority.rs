@@ -2,15 +2,16 @@
 
 use std::cmp::Ordering::{self, Greater, Less};
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::key;
 use super::wording::show;
-use crate::settings::{Problem, Scenario};
+use crate::settings::{ExternalController, Problem, Scenario};
 use crate::signals::PlantKind;
 
 /// The sections that are choices. The others are facts of a real bench, which no file changes.
-const CHOICES: [&str; 5] = ["loop", "limits", "control", "scale", "twin"];
+const CHOICES: [&str; 6] = ["loop", "limits", "control", "controller", "scale", "twin"];
 
 /// The choices that faults depend on, each with its unsafe direction and what that widens.
 const GUARDED: [(&str, Ordering, &str); 3] = [
@@ -21,6 +22,7 @@ const GUARDED: [(&str, Ordering, &str); 3] = [
 
 /// `bench` is the bench as it would be without the scenario, and `merged` as it is with it.
 pub fn check_changes(bench: &Value, merged: &Value, plant: PlantKind) -> Result<(), Problem> {
+    check_controller(bench, merged)?;
     for (key, wanted) in key::leaves("", merged) {
         let given = key::value_at(bench, &key);
         if given == Some(wanted) {
@@ -57,6 +59,30 @@ pub fn check_changes(bench: &Value, merged: &Value, plant: PlantKind) -> Result<
         }
     }
     Ok(())
+}
+
+/// A scenario may change how the external law is timed, short of a longer deadline, and nothing else about it.
+fn check_controller(bench: &Value, merged: &Value) -> Result<(), Problem> {
+    let [given, wanted] = [bench, merged]
+        .map(|bench| ExternalController::deserialize(&bench["controller"]).unwrap_or_default());
+    let ExternalController { rate_hz, delay_s, deadline_s, timeout_s, .. } = wanted;
+    if deadline_s > given.deadline_s {
+        return Err(Problem::new(
+            "controller.deadline_s",
+            format!("{deadline_s} widens the bench's deadline of {}", given.deadline_s),
+            "a scenario may only tighten a limit, so change it in the bench file",
+        ));
+    }
+    let retimed = ExternalController { rate_hz, delay_s, deadline_s, timeout_s, ..given };
+    if retimed == wanted { Ok(()) } else { Err(names_a_program("controller")) }
+}
+
+pub(super) fn names_a_program(key: &str) -> Problem {
+    Problem::new(
+        key,
+        "a scenario or a request cannot name a program, or say how it is reached",
+        "name it in the bench file, or with --controller; a daemon takes both only as it starts",
+    )
 }
 
 impl Scenario {

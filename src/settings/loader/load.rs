@@ -6,11 +6,11 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::authority::check_changes;
+use super::authority::{check_changes, names_a_program};
 use super::layer::{Layer, VALIDATOR, VARIABLE_PREFIX};
 use super::validator::{Extent, deserialize};
 use super::{BuiltIn, Document, key};
-use crate::settings::{Bench, Material, Problem, Settings, SettingsError};
+use crate::settings::{Bench, ExternalController, Material, Problem, Settings, SettingsError};
 use crate::signals::PlantKind;
 
 /// Keys that make a file a scenario. `start` and `prepare` are not among them: a bench may have its own.
@@ -65,6 +65,13 @@ impl Loaded {
     pub fn locate(&self, problem: Problem) -> SettingsError {
         self.layers.locate(problem)
     }
+
+    /// Where the external law's program is started: beside the bench file, if that is what names it.
+    pub fn controller_folder(&self) -> Option<&Path> {
+        let is_overridden =
+            self.layers.overrides.iter().any(|layer| layer.place_of("controller.command[0]").is_some());
+        self.bench_path.as_deref()?.parent().filter(|folder| !is_overridden && *folder != Path::new(""))
+    }
 }
 
 impl Layers {
@@ -100,12 +107,14 @@ impl Layers {
     pub fn with_scenario(&self, path: &Path) -> Result<Self, SettingsError> {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let (layer, _) = Layer::named(path, BuiltIn::SCENARIOS)?;
+        refuse_program(&layer)?;
         Ok(Self { scenario: Some((name, layer.into())), ..self.clone() })
     }
 
     /// With a scenario that is not in a file.
     pub fn with_scenario_text(&self, name: &str, text: &str) -> Result<Self, SettingsError> {
         let layer = Layer::file(Document::parse(name, text)?)?;
+        refuse_program(&layer)?;
         Ok(Self { scenario: Some((name.to_owned(), layer.into())), ..self.clone() })
     }
 
@@ -116,6 +125,12 @@ impl Layers {
             layers.overrides.push(Layer::assignment(assignment)?.into());
         }
         Ok(layers)
+    }
+
+    /// The same for a client of the daemon, which may not name a program.
+    pub fn with_requested_overrides(&self, assignments: &[String]) -> Result<Self, SettingsError> {
+        assignments.iter().try_for_each(|assignment| refuse_program(&Layer::assignment(assignment)?))?;
+        self.with_overrides(assignments)
     }
 
     /// A scenario that does not list `plant` is refused with a problem whose key is `plants`.
@@ -179,8 +194,31 @@ fn stack<'a>(mut layers: impl Iterator<Item = &'a Layer>) -> Result<Value, Setti
                     with_list(merged, &key[..end], &key[end + 1..]).map_err(|problem| problem.at(place))?;
             }
         }
-        layer.over(&merged).map(|merged| with_material(merged, layer))
+        layer.over(&merged).map(|merged| with_one_law(with_material(merged, layer), layer))
     })
+}
+
+fn refuse_program(layer: &Layer) -> Result<(), SettingsError> {
+    let mut keys = ["command"]
+        .into_iter()
+        .chain(ExternalController::UDP_KEYS)
+        .map(|name| key::child("controller", name));
+    keys.find_map(|key| Some(names_a_program(&key).at(layer.place_of(&key)?))).map_or(Ok(()), Err)
+}
+
+/// A layer that names an external law replaces that of the layers below, however each is reached.
+fn with_one_law(mut merged: Value, layer: &Layer) -> Value {
+    let replaced: &[&str] =
+        match ["controller.command", "controller.udp"].map(|key| layer.place_of(key).is_some()) {
+            [true, false] => &ExternalController::UDP_KEYS,
+            [false, true] => &["command"],
+            _ => &[],
+        };
+    if let Some(controller) = merged.get_mut("controller").and_then(Value::as_object_mut) {
+        let is_own = |name: &str| layer.place_of(&key::child("controller", name)).is_some();
+        controller.retain(|name, _| !replaced.contains(&name.as_str()) || is_own(name));
+    }
+    merged
 }
 
 /// A layer that names a material replaces the figures of the layers below, but not its own.

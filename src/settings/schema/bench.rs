@@ -3,9 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Camera, Control, Drives, Floater, Limits, LoadCell, Scale, Spool, Table, Tether, Twin};
+use super::{
+    Camera, Control, Drives, ExternalController, Floater, Limits, LoadCell, Scale, Spool, Table, Tether, Twin,
+};
 use crate::settings::Problem;
-use crate::signals::Vec2;
+use crate::signals::{Vec2, is_default};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Bench {
@@ -22,6 +24,8 @@ pub struct Bench {
     pub limits: Limits,
     #[serde(default)]
     pub control: Control,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub controller: ExternalController,
     #[serde(default)]
     pub scale: Scale,
     pub twin: Twin,
@@ -68,6 +72,7 @@ impl Bench {
                 format!("use at most {:.6} s, which is 90% of the period", 0.9 * self.period_s()),
             ));
         }
+        self.controller.validate(self.timing.rate_hz)?;
         self.validate_physical()
     }
 

@@ -1,10 +1,15 @@
 //! A scenario together with its bench.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Bench, Scenario};
 use crate::settings::{Problem, suggest};
-use crate::signals::{PlantKind, ShadowSample, Signal, SignalName, SignalTable};
+use crate::signals::{
+    LOGGED_PREFIX, LinkStatus, Mode, PlantKind, ShadowSample, Signal, SignalError, SignalName, SignalTable,
+    logged_signal,
+};
 
 /// Every layer, merged.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -24,11 +29,35 @@ impl Settings {
                 Problem::new("", "the shadow twin's signals do not fit", error.to_string())
             })?;
         }
+        if self.hands_over() {
+            // The hello shows whether the law logs these, and adds the others that it does.
+            let refusal = |error: SignalError| {
+                Problem::new("", "the external law's signals do not fit", error.to_string())
+            };
+            LinkStatus::add_signals(&mut table).map_err(refusal)?;
+            for name in self.logged_values_read() {
+                logged_signal(&mut table, &name).map_err(refusal)?;
+            }
+        }
         for (index, check) in self.scenario.checks.iter().enumerate() {
             let key = format!("check[{index}].signal");
             check.signal.map(|name| signal_named(&table, &key, &name)).transpose()?;
         }
         Ok(table)
+    }
+
+    /// Whether a step hands over to the external law.
+    pub fn hands_over(&self) -> bool {
+        self.scenario.steps.iter().any(|step| step.mode == Some(Mode::External))
+    }
+
+    /// The external law's own names for the logged values that checks and waits read.
+    pub fn logged_values_read(&self) -> Vec<String> {
+        let checked = self.scenario.checks.iter().filter_map(|check| check.signal);
+        let awaited = self.scenario.steps.iter().filter_map(|step| Some(step.wait_for?.signal));
+        let names =
+            checked.chain(awaited).filter_map(|name| name.strip_prefix(LOGGED_PREFIX).map(str::to_owned));
+        BTreeSet::from_iter(names).into_iter().collect()
     }
 
     /// Checks across keys. Those that need gains or devices are the preflight's.

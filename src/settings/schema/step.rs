@@ -58,7 +58,7 @@ pub struct Step {
     #[schemars(range(min = 0.01, max = 604_800))]
     pub chirp_s: Option<f64>,
 
-    /// Switches orbital forces on, in orbit, position or tension mode.
+    /// Switches orbital forces on, in orbit, position, tension or external mode.
     #[schemars(range(min = 0, max = 10))]
     pub mean_motion_rad_s: Option<f64>,
     #[schemars(range(min = 0, max = 10))]

@@ -11,6 +11,7 @@ mod page;
 mod results;
 mod runner;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -62,6 +63,13 @@ impl Suite {
     /// The name and plan of each scenario that is going to run.
     pub fn plans(&self) -> impl Iterator<Item = (&str, &Plan)> {
         self.cases.iter().filter_map(|case| Some((case.scenario.name.as_str(), &case.ready.as_ref()?.1)))
+    }
+
+    /// Tries the external law once for each set of signals that scenarios read from it.
+    pub fn try_laws(&self) -> Result<(), SessionError> {
+        let plans = self.plans().map(|(_, plan)| plan).filter(|plan| plan.settings().hands_over());
+        let distinct = BTreeMap::from_iter(plans.map(|plan| (plan.settings().logged_values_read(), plan)));
+        distinct.values().try_for_each(|plan| plan.try_law(&Interrupts::default()))
     }
 
     /// Makes the suite's folder, unless that would overwrite any results.

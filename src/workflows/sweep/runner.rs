@@ -49,11 +49,14 @@ impl Sweep {
             let plan = plan_run(&layers, &definition, &definition.inputs(index))?;
             let header = plan.header();
             let checks = plan.judge()?.conclude(&header, &RunEnd::default(), Timing::default()).checks;
-            Ok((header, checks))
+            Ok((plan, header, checks))
         };
-        let (header, checks) = probe(0)
+        let (plan, header, checks) = probe(0)
             .or_else(|first| (1..total.min(PROBES)).find_map(|count| probe(count).ok()).ok_or(first))
             .map_err(SweepError::AllRefused)?;
+        if plan.settings().hands_over() {
+            plan.try_law(&Interrupts::default()).map_err(SweepError::AllRefused)?;
+        }
         let identity = SweepIdentity {
             name: header.scenario,
             version: header.version,

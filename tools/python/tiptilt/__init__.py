@@ -1,12 +1,16 @@
-"""Drive the tiptilt daemon, and load its recordings into pandas."""
+"""Put your own controller in tiptilt's loop, drive its daemon, and load its recordings into pandas."""
 
+from .env import Env
 from .errors import Faulted, Refused, Stopped, TiptiltError, Unreachable
 from .recording import load
+from .runner import run
 from .table import Table
-from .types import Run, Sample, Status
+from .types import LocalRun, Run, Sample, Status
 
 __all__ = [
+    "Env",
     "Faulted",
+    "LocalRun",
     "Refused",
     "Run",
     "Sample",
@@ -16,4 +20,5 @@ __all__ = [
     "TiptiltError",
     "Unreachable",
     "load",
+    "run",
 ]

@@ -12,7 +12,7 @@ class Unreachable(TiptiltError):
 
 
 class Refused(TiptiltError):
-    """The daemon refused a request, which changed nothing."""
+    """The daemon refused a request, or the program its settings. Nothing changed."""
 
     def __init__(self, code: str, message: str, key: str | None) -> None:
         super().__init__(message)

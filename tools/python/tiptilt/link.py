@@ -28,7 +28,7 @@ class Link:
 
     def open(self, path: str, body: Json | None = None) -> HTTPResponse:
         """A GET, or with a body a POST."""
-        data = None if body is None else json.dumps(body, allow_nan=False, default=_plain).encode()
+        data = None if body is None else json.dumps(body, allow_nan=False, default=plain).encode()
         try:
             request = Request(self.base + path, data, self.headers)
             return cast(HTTPResponse, self.opener.open(request, timeout=PATIENCE_S))
@@ -70,7 +70,7 @@ def _drain(socket: ClientConnection) -> None:
             pass
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Lets NumPy's numbers and arrays through."""
     if not hasattr(value, "tolist"):
         raise TypeError(f"{value!r} cannot be sent as JSON")

@@ -17,7 +17,7 @@ from .types import Json
 FORMAT = 1
 NAMES = {
     "state": ["idle", "armed", "running", "stopping", "faulted"],
-    "mode": ["level", "tilt", "position", "tension", "orbit"],
+    "mode": ["level", "tilt", "position", "tension", "orbit", "external"],
 }
 
 

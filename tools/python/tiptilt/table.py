@@ -143,8 +143,13 @@ class Table:
                 shutil.copyfileobj(source, copy)
         return folder
 
+    def latest(self) -> Sample:
+        """The sample of the latest cycle, however long ago the last call was."""
+        status = self._link.call("/status")
+        return cast(Sample, {key: status[key] for key in Sample.__annotations__})
+
     def telemetry(self, rate_hz: float = 30) -> Generator[Sample, None, None]:
-        """Samples as they come. A reader that falls far behind loses some."""
+        """Samples in order. A slow reader gets old ones and then loses some, so it should use `latest`."""
         with self._link.socket(rate_hz=rate_hz) as socket:
             while True:
                 try:

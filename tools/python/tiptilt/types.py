@@ -1,11 +1,12 @@
 """The daemon's answers. Its OpenAPI description has every field."""
 
+from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 Json = dict[str, Any]
 Plant = Literal["twin", "emulator", "hardware"]
 State = Literal["idle", "armed", "running", "stopping", "faulted"]
-Mode = Literal["level", "tilt", "position", "tension", "orbit"]
+Mode = Literal["level", "tilt", "position", "tension", "orbit", "external"]
 Signals = dict[str, float | None]
 
 
@@ -18,6 +19,15 @@ class Fault(TypedDict):
 class Run(TypedDict):
     name: str
     summary: Json | None
+    files: list[str]
+
+
+class LocalRun(TypedDict):
+    """A run that this process started."""
+
+    name: str
+    folder: Path
+    summary: Json
     files: list[str]
 
 
@@ -34,6 +44,7 @@ class Status(Sample):
     bench: Json
     blocker: str | None
     control: Json | None
+    controller: Json | None
     devices: list[Json]
     faults: list[Fault]
     gains: Json

@@ -1,0 +1,113 @@
+//! What the cycle and the user's own control law tell each other.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Fault, Signal, SignalError, SignalName, SignalTable};
+
+/// The most values that a law may log.
+pub const MAX_LOGGED: usize = 32;
+/// A value that a law logs as `cost` is the signal `law_cost`.
+pub const LOGGED_PREFIX: &str = "law_";
+
+/// The bench as the controller knows it, once in each of the law's periods. `None` is what does not exist.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Observation {
+    /// Counts a run's observations from 0.
+    pub seq: u64,
+    #[serde(skip)]
+    pub clock_s: f64,
+    pub t_s: Option<f64>,
+    pub position_m: [f64; 2],
+    pub velocity_m_s: [f64; 2],
+    pub yaw_rad: Option<f64>,
+    pub yaw_rate_rad_s: Option<f64>,
+    pub tension_n: Option<f64>,
+    pub length_m: Option<f64>,
+    pub length_rate_m_s: Option<f64>,
+    pub measured_position_m: Option<[f64; 2]>,
+    pub measured_tension_n: Option<f64>,
+    pub target_m: Option<[f64; 2]>,
+    pub target_tension_n: Option<f64>,
+}
+
+/// What the law asks for in answer to one observation.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Reply {
+    pub seq: u64,
+    pub accel_m_s2: [f64; 2],
+    /// Positive pays out. `None` leaves the spool to the steps.
+    pub spool_speed_m_s: Option<f64>,
+}
+
+impl Reply {
+    pub fn is_finite(&self) -> bool {
+        self.accel_m_s2.iter().chain(&self.spool_speed_m_s).all(|value| value.is_finite())
+    }
+}
+
+/// What a cycle hears from the law.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum LawInput {
+    Reply(Reply),
+    /// The link has broken for good, and this is the fault if the law is needed.
+    Failed(Fault),
+}
+
+/// How the link to the law is doing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
+pub struct LinkStatus {
+    pub state: LinkState,
+    /// From the observation to the cycle in which the latest reply took effect.
+    pub delay_s: Option<f64>,
+    /// From sending that observation to reading its reply. Null in lockstep.
+    pub round_trip_s: Option<f64>,
+    /// The run's messages that had an old `seq` or came from another address.
+    pub ignored: u32,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LinkState {
+    /// No run is using the law.
+    #[default]
+    Idle,
+    /// The law has answered the hello, and is not in command.
+    Ready,
+    /// The law is in command.
+    Running,
+    /// The law was late, sent something invalid or exited.
+    Failed,
+}
+
+impl LinkStatus {
+    /// In the order of [`Self::values`].
+    const SIGNALS: [(&str, &str); 3] = [
+        (
+            "controller_delay_s",
+            "From an observation to the cycle in which the external law's reply took effect",
+        ),
+        ("controller_round_trip_s", "From sending an observation to reading its reply; empty in lockstep"),
+        ("controller_ignored", "Messages so far with an old `seq` or from another address"),
+    ];
+
+    /// Does nothing to a table that has them.
+    pub fn add_signals(table: &mut SignalTable) -> Result<[Signal; 3], SignalError> {
+        let [delay, round_trip, ignored] =
+            Self::SIGNALS.map(|(name, meaning)| find_or_add(table, name, meaning));
+        Ok([delay?, round_trip?, ignored?])
+    }
+
+    pub fn values(&self) -> [Option<f64>; 3] {
+        [self.delay_s, self.round_trip_s, Some(self.ignored.into())]
+    }
+}
+
+/// The signal of the value that a law logs as `name`. It is added if the table lacks it.
+pub fn logged_signal(table: &mut SignalTable, name: &str) -> Result<Signal, SignalError> {
+    find_or_add(table, &format!("{LOGGED_PREFIX}{name}"), "Logged by the external law")
+}
+
+fn find_or_add(table: &mut SignalTable, name: &str, meaning: &str) -> Result<Signal, SignalError> {
+    table.find(name.parse::<SignalName>()?).map_or_else(|| table.add(name, meaning), Ok)
+}
