@@ -1,6 +1,6 @@
 //! `jog`, `home`, `level` and `reset` against the emulator.
 
-use hil_tests::{Finished, Lab, Signal, Table, real_time, wait_until};
+use hil_tests::{Finished, Lab, Signal, Table, real_time, repository, wait_until};
 
 const BENCH: [&str; 2] = ["--bench", "bench/bench.toml"];
 const HOLD: &str = "duration_s = 600\n[[step]]\nat_s = 0\nmode = \"tilt\"\npitch_deg = 0.02\nroll_deg = 0\n";
@@ -84,4 +84,43 @@ fn the_written_bench_hides_how_the_twin_differs() {
 
     lab.write("real/bench.toml", "# A real bench\n");
     lab.run(["emulate", "--dir", "real"]).expect_code(2).expect_log(&["would be lost"]);
+}
+
+#[test]
+fn swapped_words_halt_the_first_move_and_are_named() {
+    let (_turn, lab) = (real_time(), Lab::new());
+    let _emulator = lab.emulate("bench", &[]);
+    let profile = std::fs::read_to_string(repository().join("configs/drives/leadshine-rs.toml")).unwrap();
+    lab.write("bench/swapped.toml", format!("read_order = 'low_first'\n{profile}"));
+    let swapped = |arguments: &[&str]| {
+        tiptilt(&lab, &[arguments, &["--set", "drives.profile='swapped.toml'"]].concat())
+    };
+    for arguments in [&["jog", "pitch", "--by-mm", "5"][..], &["jog", "pitch", "--by-mm", "5"], &["home"]] {
+        swapped(arguments).expect_code(3).expect_log(&["read_order"]);
+    }
+    let run = swapped(&["run", "position-lqr", "--plant", "hardware", "--json"]).expect_code(3).json();
+    assert_eq!(run["faults"][0]["name"], "drive_misread");
+    swapped(&["level"]).expect_code(3).expect_log(&["did not confirm", "read_order"]);
+    await_pitch(&lab, 0.0);
+}
+
+#[test]
+fn a_run_levels_the_table_when_its_bus_returns() {
+    let (_turn, lab) = (real_time(), Lab::new());
+    let outage = |leg| format!("{{ at_s = 0.5, kind = 'silence', device = '{leg}', duration_s = 3 }}");
+    let outages = format!("fault = [{}, {}]", outage("roll"), outage("pitch"));
+    lab.write("outage.toml", format!("{outages}\n{HOLD}").replace("0.02", "0.1"));
+    let run = lab.run(["run", "outage.toml", "--plant", "emulator", "--json"]).expect_code(3).json();
+    assert_eq!(run["faults"][0]["name"], "drive_silent");
+    assert!(!run.to_string().contains("not confirmed"), "{run}");
+}
+
+#[test]
+fn a_camera_that_falls_behind_is_named_with_its_delay() {
+    let (_turn, lab) = (real_time(), Lab::new());
+    let lag = "fault=[{at_s=0.5, kind='delay', device='camera', amount=0.1}]";
+    let run =
+        lab.run(["run", "position-lqr", "--plant", "emulator", "--set", lag, "--json"]).expect_code(3).json();
+    assert_eq!(run["faults"][0]["name"], "pose_late");
+    assert!(run["message"].as_str().unwrap().contains("delay has grown by 0."), "{run}");
 }

@@ -65,6 +65,8 @@ fn a_cell_that_is_coarse_slow_or_raw_gets_a_warning() {
         (&["load_cell.protocol='openscale'"][..], "too coarse"),
         (&["load_cell.protocol='ad-standard'"], "too slow"),
         (&["load_cell.protocol='hx711-bogde'", "twin.load_cell.scale=1e-5"], "raw counts"),
+        (&["twin.load_cell.noise_n=0"], "no noise at all"),
+        (&["load_cell.protocol='hx711-olkal'", "load_cell.delay_s=0.02"], "its filter delays"),
     ] {
         let lab = Lab::new();
         let _emulator = emulate(&lab, settings);
@@ -86,6 +88,20 @@ fn a_silent_device_is_explained() {
         probe(&lab, &["--set", mistake], |probe, found| {
             probe.code == Some(3)
                 && found[device]["problem"].as_str().is_some_and(|text| text.contains(advice))
+        });
+    }
+}
+
+#[test]
+fn a_wrong_up_axis_and_a_missing_terminator_are_seen() {
+    let (_turn, lab) = (real_time(), Lab::new());
+    let _emulator = emulate(&lab, &["camera.protocol='natnet'", "camera.up='y'", "load_cell.terminator='='"]);
+    probe(&lab, &[], |probe, _| probe.code == Some(0));
+    for (mistake, device, advice) in
+        [("camera.up='z'", "camera", "camera.up = \"y\""), ("load_cell.terminator='!'", "load_cell", "=5")]
+    {
+        probe(&lab, &["--set", mistake], |_, found| {
+            found[device]["problem"].as_str().is_some_and(|text| text.contains(advice))
         });
     }
 }

@@ -3,13 +3,15 @@
 use hil_tests::{Lab, Signal, real_time, repository};
 use serde_json::{Value, json};
 
-/// The faults that no scenario can cause, and the file that tests each instead.
-const TESTED_ELSEWHERE: [(&str, &str); 5] = [
+/// The faults that no scenario can cause on the twin, and the file that tests each instead.
+const TESTED_ELSEWHERE: [(&str, &str); 7] = [
     ("command_not_finite", "src/tests/smoothness.rs"),
     ("internal_error", "src/session/runtime/tests.rs"),
     ("controller_late", "tools/python/tests/test_protocol.py"),
     ("controller_invalid", "tools/python/tests/test_protocol.py"),
     ("controller_exited", "tools/python/tests/test_protocol.py"),
+    ("pose_late", "hil-tests/tests/drives.rs"),
+    ("drive_misread", "hil-tests/tests/drives.rs"),
 ];
 
 const REST: &str = "duration_s = 0.2\n";

@@ -16,7 +16,7 @@ use crate::controller::scenario::{Cues, Director};
 use crate::plants::Clock;
 use crate::plants::hardware::{Access, Hardware, StateFile, locked};
 use crate::settings::{Bench, Loaded};
-use crate::signals::{Drivers, Equipment, Gains, Plant, PlantKind, Request, SignalTable};
+use crate::signals::{DriveError, Drivers, Equipment, Gains, Plant, PlantKind, Request, SignalTable};
 
 type PlantWrapper = Arc<dyn Fn(Box<dyn Plant>) -> Box<dyn Plant> + Send + Sync>;
 
@@ -63,6 +63,8 @@ pub struct Session {
     /// As the present cycle believes it.
     pub(super) bench: Bench,
     pub(super) tare_n: Option<f64>,
+    /// The present cycle's last wait for the drives ran out, so closing need not wait again.
+    has_given_up: bool,
     pub(super) fanout: Arc<Mutex<Fanout>>,
     pub(super) open_run: Option<OpenRun>,
     /// On real hardware.
@@ -161,6 +163,7 @@ impl Session {
             drivers,
             bench,
             tare_n: None,
+            has_given_up: false,
             fanout,
             open_run: None,
             latch,
@@ -206,6 +209,7 @@ impl Session {
         };
         self.send(Message { instruction: Instruction::Begin(Box::new(task)), stops_seen })?;
         self.bench.clone_from(bench);
+        self.has_given_up = false;
         Ok(())
     }
 
@@ -237,6 +241,13 @@ impl Session {
 
     pub fn drivers(&self) -> Option<&dyn Drivers> {
         self.drivers.as_deref()
+    }
+
+    /// Waits until the drives have confirmed their last command, if the plant has any.
+    pub(super) fn await_confirmation(&mut self) -> Result<(), DriveError> {
+        let confirmed = self.drivers().map_or(Ok(()), Drivers::await_confirmation);
+        self.has_given_up = confirmed.is_err();
+        confirmed
     }
 
     /// Waits at most `within_s` of the loop's own time. Returns whether the condition was met.
@@ -271,8 +282,13 @@ impl Drop for Session {
             let _ = self.cue(Cues::asking([Request::Stop]), None);
             self.control.wait_until(|snapshot| !snapshot.is_in_run);
         }
-        if let Some(Err(error)) = self.drivers().map(Drivers::await_acknowledgement) {
-            tracing::debug!("closing the bench: {error}");
+        if !self.has_given_up
+            && let Err(error) = self.await_confirmation()
+        {
+            match self.kind {
+                PlantKind::Hardware => tracing::error!("THE TABLE MAY NOT BE LEVEL: {error}"),
+                _ => tracing::debug!("closing the bench: {error}"),
+            }
         }
         if let Some(Err(error)) = self.latch.as_ref().map(DiskLatch::sync) {
             tracing::error!("a fault is not latched on disk: {error}");

@@ -42,11 +42,11 @@ impl Session {
     ) -> Result<Self, SessionError> {
         let bench = &loaded.settings.bench;
         bench.drives.as_ref().ok_or_else(|| loaded.locate(no_drives()))?;
-        let session = Self::open_drives(loaded, Access::Rescue, interrupts)?;
+        let mut session = Self::open_drives(loaded, Access::Rescue, interrupts)?;
         match (StateFile::of(bench, loaded.bench_path.as_deref()).load(), session.drivers()) {
             (Err(error), Some(drivers)) if !ignores_state => {
                 drivers.force_halt();
-                let _ = drivers.await_acknowledgement().inspect_err(|error| tracing::error!("{error}"));
+                let _ = session.await_confirmation().inspect_err(|error| tracing::error!("{error}"));
                 Err(SessionError::UnknownState(error))
             }
             _ => Ok(session),
@@ -60,8 +60,10 @@ impl Session {
         self.cue(Cues::asking([Request::Level]), None)?;
         self.await_rest()?;
         self.refuse_emergency_stop()?;
-        self.drivers().map_or(Ok(()), |drivers| drivers.await_acknowledgement())?;
-        let is_level = self.wait_until(SETTLE_WITHIN_S, |snapshot| snapshot.tick.status.level == Some(true));
+        self.await_confirmation()?;
+        let is_shown = self.wait_until(SETTLE_WITHIN_S, |snapshot| snapshot.tick.status.level == Some(true));
+        self.refuse_emergency_stop()?;
+        let is_level = self.drivers().map_or(is_shown, |drivers| drivers.is_level());
         self.drivers().map_or(Ok(()), |drivers| drivers.save_positions())?;
         Ok(is_level.then_some(()).ok_or(DriveError::NotLevel)?)
     }

@@ -9,6 +9,8 @@ use crate::signals::{Blocker, Device, Request};
 /// Enough for a rate.
 const MIN_MESSAGES: f64 = 8.0;
 const MIN_LISTENING_S: f64 = 0.5;
+/// The longest wait for a device that keeps showing that it is starting up.
+const MAX_START_UP_S: f64 = 20.0;
 /// A measured rate this near the described one is the same rate, seen through jitter.
 const SAME_RATE_SHARE: f64 = 0.85;
 /// A bus this much slower than planned is worth a word.
@@ -48,6 +50,11 @@ impl Session {
     /// Waits until every device has been heard for long enough to tell its rate.
     pub(super) fn listen(&mut self, stops_seen: StopCount) -> Result<(), SessionError> {
         let (interrupts, has_wires) = (self.environment.interrupts.clone(), self.drivers.is_some());
+        if let Some(drivers) = self.drivers.clone() {
+            self.wait_until(MAX_START_UP_S, |_| {
+                interrupts.has_stopped_since(stops_seen) || !drivers.is_starting()
+            });
+        }
         self.wait_until(ARM_WITHIN_S, |snapshot| {
             let is_silent = matches!(snapshot.tick.status.blocker, Some(Blocker::Silent(_)));
             interrupts.has_stopped_since(stops_seen) || !is_silent && (!has_wires || knows_rates(snapshot))

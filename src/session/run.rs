@@ -12,7 +12,7 @@ use crate::controller::scenario::{Cues, Ending, Script, Sequencer};
 use crate::plants::hardware::{OpenError, locked};
 use crate::recording::Note;
 use crate::settings::Settings;
-use crate::signals::{Blocker, DriveError, Fault, FaultSet, PlantKind, Request};
+use crate::signals::{Blocker, Device, DriveError, Fault, FaultSet, PlantKind, Request};
 
 /// Plays a plan's scenario to its end. A bench that is latched, busy or out of reach gets a verdict too.
 ///
@@ -236,14 +236,25 @@ impl Session {
         Ok(run)
     }
 
-    /// The engine's account of the run, and whether the drives took its last command.
+    /// The engine's account of the run, and whether the drives confirmed its last command.
     fn confirm_stop(&mut self) -> RunEnd {
         let has_armed = self.cell().read(|snapshot| snapshot.log.has_armed);
         let drivers = self.drivers.clone().filter(|_| has_armed);
-        let acknowledged = drivers.as_ref().map_or(Ok(()), |drivers| drivers.await_acknowledgement());
+        for (_, device) in
+            self.snapshot().fault_devices.into_iter().filter(|(_, device)| Device::DRIVES.contains(device))
+        {
+            drivers
+                .iter()
+                .filter_map(|drivers| drivers.diagnose(device))
+                .for_each(|why| tracing::warn!("{device}: {why}"));
+        }
+        let confirmed = if has_armed { self.await_confirmation() } else { Ok(()) };
         let snapshot = self.snapshot();
-        let is_level = !has_armed || snapshot.log.stopped_level != Some(false);
-        let stopped = acknowledged.and(is_level.then_some(()).ok_or(DriveError::NotLevel));
+        // After a fault the cycle does not wait for a leg that has failed, but its driver does.
+        let has_levelled_since =
+            !snapshot.log.faults.is_empty() && drivers.as_ref().is_some_and(|drivers| drivers.is_level());
+        let is_level = !has_armed || snapshot.log.stopped_level != Some(false) || has_levelled_since;
+        let stopped = confirmed.and(is_level.then_some(()).ok_or(DriveError::NotLevel));
         if stopped.is_err() && snapshot.latched.is_empty() && self.kind == PlantKind::Hardware {
             self.latch_now(Fault::DriveSilent);
         }

@@ -45,6 +45,9 @@ pub enum Fault {
     ControllerLate,
     ControllerInvalid,
     ControllerExited,
+    PoseLate,
+    DriveDisabled,
+    DriveMisread,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -71,6 +71,16 @@ pub enum InjectionKind {
     RecorderFailure,
     /// The twin's state stops being finite.
     Diverge,
+    /// The drive hears and obeys, but no reply comes back.
+    LoseReplies,
+    /// The drive refuses reads of its position.
+    RefusePosition,
+    /// The drive refuses reads of its status.
+    RefuseStatus,
+    /// The drive acknowledges its next move to count 0, and ignores it.
+    IgnoreMove,
+    /// The drive's enable input opens.
+    Disable,
 }
 
 impl InjectionKind {
@@ -83,7 +93,14 @@ impl InjectionKind {
             Self::Repeat | Self::Lose => &[Camera],
             Self::Overload | Self::NotFinite => &[LoadCell],
             Self::Restart => &[LoadCell, Roll, Pitch, Spool],
-            Self::LateReply | Self::Alarm | Self::Stall => &[Roll, Pitch, Spool],
+            Self::LateReply
+            | Self::Alarm
+            | Self::Stall
+            | Self::LoseReplies
+            | Self::RefusePosition
+            | Self::RefuseStatus
+            | Self::IgnoreMove
+            | Self::Disable => &[Roll, Pitch, Spool],
             Self::Reverse => &[Roll, Pitch],
             Self::CutTether
             | Self::Snag

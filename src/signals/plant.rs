@@ -81,8 +81,19 @@ pub trait Drivers: Send + Sync {
     /// Clears the drives' own alarms. Blocks for a bounded time.
     fn clear_alarms(&self);
 
-    /// Waits, for a bounded time, until the drives have acknowledged the last command.
-    fn await_acknowledgement(&self) -> Result<(), DriveError>;
+    /// Waits until the drives have confirmed the last command: a move by their replies, and a stop by their readings.
+    /// It gives up after 10 s, but a stop goes on being sent for as long as the plant is open.
+    fn await_confirmation(&self) -> Result<(), DriveError>;
+
+    /// Whether each leg was last told to level, and has confirmed that by its own readings.
+    fn is_level(&self) -> bool {
+        false
+    }
+
+    /// Whether a device that has not been heard yet may still be starting up.
+    fn is_starting(&self) -> bool {
+        false
+    }
 
     /// Waits briefly for the drives to come to rest, and saves where they stand. This touches the disk.
     fn save_positions(&self) -> Result<(), DriveError>;
@@ -98,14 +109,14 @@ pub trait Drivers: Send + Sync {
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum DriveError {
     /// Each drive with its diagnosis.
-    #[error("{}", list_unacknowledged(.0))]
-    Unacknowledged(Vec<(Device, String)>),
+    #[error("{}", list_unconfirmed(.0))]
+    Unconfirmed(Vec<(Device, String)>),
     #[error("a leg did not report that it is level")]
     NotLevel,
     #[error("{device} cannot move: {why}")]
     CannotMove { device: Device, why: String },
-    #[error("{0} did not reach its target; check that it is enabled and free to move")]
-    DidNotArrive(Device),
+    #[error("{device} did not reach its target: {why}")]
+    DidNotArrive { device: Device, why: String },
     #[error("a leg is still moving; wait until it stands")]
     StillMoving,
     #[error("the emergency stop is active")]
@@ -116,8 +127,8 @@ pub enum DriveError {
     NotSaved(String),
 }
 
-fn list_unacknowledged(drives: &[(Device, String)]) -> String {
-    let each = drives.iter().map(|(device, why)| format!("{device} did not acknowledge ({why})"));
+fn list_unconfirmed(drives: &[(Device, String)]) -> String {
+    let each = drives.iter().map(|(device, why)| format!("{device} did not confirm ({why})"));
     each.collect::<Vec<_>>().join("; ")
 }
 

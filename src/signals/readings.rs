@@ -16,6 +16,9 @@ pub struct Readings {
     /// The newest frame. Repeated and reordered frames never get this far.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pose: Option<PoseSample>,
+    /// How much later than the camera's earliest frames `pose` arrived, by the frames' own times. 0 without those.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pose_late_s: f64,
     /// Oldest first.
     #[serde(skip_serializing_if = "ArrayVec::is_empty")]
     pub loads: ArrayVec<LoadSample, MAX_LOADS_PER_CYCLE>,
@@ -25,7 +28,8 @@ pub struct Readings {
     /// The free tether length that the spool's position stands for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub length_m: Option<Stamped<f64>>,
-    /// One for each of [`super::Device::DRIVES`] that answered.
+    /// One for each of [`super::Device::DRIVES`] that was read, with the time of its position or its status,
+    /// whichever is older.
     pub drives: [Option<Stamped<DriveCondition>>; 3],
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inputs: Option<Stamped<Interlocks>>,
@@ -77,6 +81,10 @@ pub enum DriveCondition {
     Alarm(u32),
     /// It restarted or was never homed, so its zero is unknown. The plant holds it still.
     Unhomed,
+    /// Its enable input is open.
+    Disabled,
+    /// Its position comes with its two words in the other order.
+    Misread,
 }
 
 /// An input that is not wired reads as good.

@@ -137,6 +137,9 @@ impl fmt::Display for Blocker {
                 f,
                 "the {device} drive does not know its zero; level the table with `tiptilt jog`, then run `tiptilt home`"
             ),
+            Self::Fault { fault: Fault::DriveDisabled, device: Some(device) } => {
+                write!(f, "fault drive_disabled on {device}, whose enable input is open")
+            }
             Self::Fault { fault, device: Some(device) } => write!(f, "fault {fault} on {device}"),
             Self::Fault { fault, device: None } => write!(f, "fault {fault}"),
             Self::LoadCellZero { measured_n, expected_n } => write!(

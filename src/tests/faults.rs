@@ -27,6 +27,8 @@ fn each_failure_raises_its_own_fault_in_time() {
         ("kind='alarm', device='roll'", Fault::DriveAlarm, 0.05),
         ("kind='silence', device='pitch'", Fault::DriveSilent, 0.45),
         ("kind='restart', device='roll'", Fault::DriveRestarted, 0.45),
+        ("kind='disable', device='roll'", Fault::DriveDisabled, 0.05),
+        ("kind='refuse_status', device='roll'", Fault::DriveSilent, 0.45),
         ("kind='stall', device='pitch'", Fault::FollowingError, 1.0),
         ("kind='emergency_stop'", Fault::EmergencyStop, 0.03),
         ("kind='air_loss'", Fault::AirPressureLow, 0.03),
@@ -39,6 +41,27 @@ fn each_failure_raises_its_own_fault_in_time() {
             faults.first().is_some_and(|(t_s, fault)| *fault == expected && *t_s <= 0.6 + within_s),
             "{injection}: {faults:?}"
         );
+    }
+}
+
+#[test]
+fn a_frozen_sensor_is_named_although_it_rounds_or_nothing_changes() {
+    let pixels = ["twin.camera.resolution_m=0.001", "twin.camera.noise_m=0"];
+    for (scenario, settings, device, at_s, expected, within_s) in [
+        // A camera that has never moved may have large pixels, so the floater must first go 10 mm.
+        ("position-lqr", &pixels[..], "camera", 0.0, Fault::PoseFrozen, 0.9),
+        ("position-lqr", &pixels, "camera", 0.3, Fault::PoseFrozen, 0.4),
+        ("position-lqr", &pixels, "camera", 1.0, Fault::PoseFrozen, 0.3),
+        ("tension", &[], "load_cell", 14.0, Fault::LoadCellFrozen, 0.6),
+        ("tension", &[], "load_cell", 1.0, Fault::LoadCellFrozen, 0.6),
+    ] {
+        let freeze = format!("fault=[{{at_s={at_s}, kind='freeze', device='{device}'}}]");
+        let faults = Run::of(scenario, &[settings, &[&freeze]].concat(), 1).faults();
+        let is_in_time = |(t_s, fault): &(f64, Fault)| *fault == expected && *t_s <= at_s + within_s;
+        assert!(faults.first().is_some_and(is_in_time), "{freeze}: {faults:?}");
+    }
+    for scenario in ["position-lqr", "position-pid", "tension", "slow-table"] {
+        Run::of(scenario, &[&pixels[..], &["twin.load_cell.resolution_n=0.003"]].concat(), 1).completed();
     }
 }
 

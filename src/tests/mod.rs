@@ -1,6 +1,6 @@
 //! Tests across modules: mostly the cycle closed on the twin, in this process and in lockstep.
 
-mod campaign;
+pub mod campaign;
 mod daemon_campaign;
 mod experiments;
 mod faults;

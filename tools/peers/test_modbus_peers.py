@@ -22,7 +22,8 @@ from pymodbus.server import ModbusSerialServer, ModbusTcpServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
 TIPTILT = Path(__file__).parents[2] / os.environ.get("TIPTILT_BIN", "target/debug/tiptilt")
-ENABLE, STATUS, POSITION, MOVE = 0x000F, 0x1003, 0x602C, 0x6200
+STATUS, COMMANDED, POSITION, MOVE = 0x1003, 0x602A, 0x602C, 0x6200
+ENABLED = 2
 LEGS = """
 profile = "leadshine-rs"
 timeout_s = 1
@@ -35,7 +36,7 @@ Write = tuple[int, int, list[int]]
 
 
 def leadshine(unit: int, position: list[int], writes: list[Write]) -> SimDevice:
-    """A drive that logs each write, and is at its target at once."""
+    """A drive that logs each write, and is at its target at once. Its encoder rests 16 counts off."""
 
     async def on_access(
         _function: int, first: int, address: int, _count: int, memory: list[int], written: Any
@@ -44,9 +45,10 @@ def leadshine(unit: int, position: list[int], writes: list[Write]) -> SimDevice:
             writes.append((unit, address, list(written)))
             if address == MOVE:
                 position[:] = written[1:3]
-        memory[POSITION - first : POSITION - first + 2] = position
+        memory[STATUS - first] = ENABLED
+        memory[COMMANDED - first : POSITION - first + 2] = [*position, position[0], position[1] + 16]
 
-    sizes = {ENABLE: 1, STATUS: 1, POSITION: 2, MOVE: 8}
+    sizes = {STATUS: 1, COMMANDED: 4, MOVE: 8}
     blocks = [SimData(at, values=[0] * size, datatype=DataType.REGISTERS) for at, size in sizes.items()]
     return SimDevice(id=unit, simdata=blocks, action=on_access)
 
@@ -85,7 +87,7 @@ async def drive_pymodbus(link: str, bench: Path) -> None:
 
     # A tenth of 15°/s on 150 mm is 3.93 mm/s, or 47 rpm. -1500 is FFFF FA24.
     await tiptilt("jog", "pitch", "--by-mm", "-1")
-    assert writes == [(2, ENABLE, [1]), (2, MOVE, [0x11, 0xFFFF, 0xFA24, 47, 50, 50, 0, 0x10])]
+    assert writes == [(2, MOVE, [0x11, 0xFFFF, 0xFA24, 47, 50, 50, 0, 0x10])]
 
     writes.clear()
     assert await tiptilt("level") == {"level": True}
@@ -126,10 +128,9 @@ def test_mbpoll_drives_the_emulator(link: str, tmp_path: Path) -> None:
             wait_until((tmp_path / "bench.toml").exists)
             drives = tomllib.loads((tmp_path / "bench.toml").read_text())["drives"]
             assert mbpoll(drives, 4, "1", 0) == [1], "the emergency stop's contact is closed"
-            assert mbpoll(drives, 2, "4", STATUS) == [0]
-            mbpoll(drives, 2, "4", ENABLE, 1)
+            assert mbpoll(drives, 2, "4", STATUS) == [ENABLED]
             mbpoll(drives, 2, "4", MOVE, 0x11, 0xFFFF, 0xFC2D, 300, 100, 100, 0, 0x10)
             wait_until(lambda: mbpoll(drives, 2, "4:int", POSITION) == [-979])
-            assert mbpoll(drives, 2, "4", STATUS) == [2], "enabled, and standing"
+            assert mbpoll(drives, 2, "4", STATUS) == [ENABLED], "enabled, and standing"
         finally:
             emulator.terminate()

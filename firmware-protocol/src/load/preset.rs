@@ -43,6 +43,8 @@ pub struct Defaults {
     pub resolution: f64,
     /// 1 or −1: a reading times this is positive in tension.
     pub tension_sign: f64,
+    /// How many readings its filter delays by, where that is known.
+    pub delay_samples: Option<f64>,
 }
 
 /// Data bits, parity and stop bits.
@@ -101,11 +103,12 @@ impl Preset {
             unit: Unit::Gram,
             resolution: 0.01,
             tension_sign: 1.0,
+            delay_samples: None,
         };
         let stream = Request::Start(b"SIR\r\n");
         match self {
             Self::Hx711Bogde => Defaults { baud: 57_600, unit: Unit::Counts, resolution: 1.0, ..usual },
-            Self::Hx711Olkal => Defaults { baud: 57_600, ..usual },
+            Self::Hx711Olkal => Defaults { baud: 57_600, delay_samples: Some(8.5), ..usual },
             Self::Hx711Tillaart => Defaults { baud: 115_200, ..usual },
             Self::OpenScale => Defaults { unit: Unit::Pound, ..usual },
             Self::MtSics => Defaults { request: stream, ..usual },
@@ -141,7 +144,8 @@ impl Preset {
             Self::AdStandard => read_ad_standard(line),
             Self::Mark10 => match line {
                 [b'*', b'0'..=b'9', ..] => Reading::InstrumentError,
-                _ => plain.read_value(line),
+                // The gauge can be set to any unit, so a number without one means nothing.
+                _ => number::read(line, None),
             },
         }
     }

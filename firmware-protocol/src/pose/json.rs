@@ -2,8 +2,10 @@
 //!
 //! `t`, in seconds, and `valid` are optional, and other keys are ignored. With `"valid": false` the pose may
 //! be left out. A pose of `null`, `NaN` or `Infinity` is lost. So is one of exactly zero throughout, unless
-//! it says `"valid": true`, because that is how motion capture bridges pass on a hidden body.
+//! it says `"valid": true`, because that is how motion capture bridges pass on a hidden body. A receiver that
+//! knows where the body was can do better, with [`decode_tagged`].
 
+use arrayvec::ArrayString;
 use serde::{Deserialize, Deserializer};
 
 use super::PlanarPose;
@@ -40,8 +42,57 @@ fn null_as_nan<'de, D: Deserializer<'de>>(value: D) -> Result<Option<f64>, D::Er
     Ok(Some(Option::deserialize(value)?.unwrap_or(f64::NAN)))
 }
 
+/// A frame, with what a receiver needs to follow one body through a stream.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Tagged {
+    /// As [`decode`] gives it.
+    pub frame: Frame,
+    /// Its pose is lost only for being zero throughout.
+    pub is_all_zero: bool,
+    /// The value of its `body` key.
+    pub body: Option<Tag>,
+    /// The value of its `id` key, or else of its `name`.
+    pub alias: Option<Tag>,
+}
+
+/// A whole number or a string, as text.
+pub type Tag = ArrayString<64>;
+
+#[derive(Deserialize)]
+struct BodyKey<T> {
+    body: T,
+}
+
+#[derive(Deserialize)]
+struct IdKey<T> {
+    id: T,
+}
+
+#[derive(Deserialize)]
+struct NameKey<T> {
+    name: T,
+}
+
+/// The parser cannot read a value of unknown type, so each key is tried as a number and as a string.
+fn find_tag<'a, N: Deserialize<'a>, S: Deserialize<'a>>(
+    text: &'a [u8],
+    number: impl Fn(N) -> i64,
+    string: impl Fn(S) -> &'a str,
+) -> Option<Tag> {
+    if let Ok((found, _)) = serde_json_core::from_slice(text) {
+        let mut tag = Tag::new();
+        return core::fmt::Write::write_fmt(&mut tag, format_args!("{}", number(found))).ok().map(|()| tag);
+    }
+    Tag::from(string(serde_json_core::from_slice(text).ok()?.0)).ok()
+}
+
 /// Reads one object of at most [`MAX_LINE_BYTES`].
 pub fn decode(text: &[u8]) -> Result<Frame, Error> {
+    decode_tagged(text).map(|tagged| tagged.frame)
+}
+
+/// As [`decode`], with the keys that name its body.
+pub fn decode_tagged(text: &[u8]) -> Result<Tagged, Error> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     // C senders often include the NUL that ends their string.
     let text = text.strip_suffix(b"\0").unwrap_or(text).trim_ascii();
@@ -57,25 +108,34 @@ pub fn decode(text: &[u8]) -> Result<Frame, Error> {
         (_, Some(x_m), Some(y_m), Some(yaw_rad)) => Some(PlanarPose { x_m, y_m, yaw_rad }),
         _ => return Err(Error::Malformed),
     };
-    Ok(Frame {
-        number: object.frame,
-        time_s: object.t.filter(|time_s| time_s.is_finite()),
-        pose: pose.filter(PlanarPose::is_finite),
+    Ok(Tagged {
+        frame: Frame {
+            number: object.frame,
+            time_s: object.t.filter(|time_s| time_s.is_finite()),
+            pose: pose.filter(PlanarPose::is_finite),
+        },
+        is_all_zero: pose.is_none() && object.valid.is_none(),
+        body: find_tag(strict, |key: BodyKey<i64>| key.body, |key: BodyKey<&str>| key.body),
+        alias: find_tag(strict, |key: IdKey<i64>| key.id, |key: IdKey<&str>| key.id)
+            .or_else(|| find_tag(strict, |key: NameKey<i64>| key.name, |key: NameKey<&str>| key.name)),
     })
 }
 
-/// Python and `printf` write words that JSON lacks. Changing them inside strings too is harmless: none is used.
+/// Python and `printf` write words that JSON lacks.
 fn non_finite_to_null<'o>(mut text: &[u8], buffer: &'o mut [u8]) -> Result<&'o [u8], Error> {
     const WORDS: [&str; 7] = ["NaN", "nan", "-nan", "Infinity", "-Infinity", "inf", "-inf"];
     let mut out = Writer::new(buffer);
+    let (mut in_string, mut is_escaped) = (false, false);
     while let [first, after_first @ ..] = text {
-        match WORDS.iter().find_map(|word| text.strip_prefix(word.as_bytes())) {
+        match WORDS.iter().filter(|_| !in_string).find_map(|word| text.strip_prefix(word.as_bytes())) {
             Some(after_word) => {
                 out.put("null");
                 text = after_word;
             }
             None => {
                 out.put([*first]);
+                in_string ^= *first == b'"' && !is_escaped;
+                is_escaped = *first == b'\\' && !is_escaped;
                 text = after_first;
             }
         }

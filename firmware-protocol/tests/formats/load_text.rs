@@ -61,6 +61,7 @@ const ALSO_READ: &[(Preset, &str, Reading)] = &[
     (Mark10, " 0.018 lbF", value(0.018, Pound, 0.001)),
     (Mark10, "-80 mN", value(-80.0, Millinewton, 1.0)),
     (Mark10, "?C", Unreadable),
+    (Mark10, "-0.080", Unreadable),
 ];
 
 #[test]

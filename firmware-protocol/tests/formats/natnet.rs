@@ -91,8 +91,23 @@ fn absurd_counts_are_refused() {
 }
 
 #[test]
+fn the_end_of_a_frame_has_its_time_and_says_whether_it_is_live() {
+    for (version, precise_time_bytes) in [("3.0", 0), ("4.1", 8)] {
+        let start = &frame(precise_time_bytes > 0, &[body(2, POSE, 1)])[4..];
+        for (flags, is_recorded) in [(0b011, false), (0b100, true)] {
+            let times =
+                [&[0; 8][..], &1356.125_f64.to_le_bytes(), &vec![7; 24 + precise_time_bytes]].concat();
+            let datagram = packet(7, &[start, &times, &[flags, 0], &[0; 4]].concat());
+            let Ok(Packet::Frame(payload)) = natnet::decode(&datagram) else { panic!("not a frame") };
+            let frame = payload.decode(version.parse().unwrap()).unwrap();
+            assert_eq!((frame.time_s, frame.is_recorded), (Some(1356.125), is_recorded));
+        }
+    }
+}
+
+#[test]
 fn the_handshake() {
-    assert_eq!(natnet::CONNECT, packet(0, b"Ping\0"));
+    assert_eq!(natnet::CONNECT, packet(0, &[&b"Ping"[..], &[0; 267]].concat()));
     assert_eq!(natnet::decode(natnet::CONNECT), Ok(Packet::Connect));
     assert_eq!(natnet::decode(natnet::KEEP_ALIVE), Ok(Packet::KeepAlive));
     assert_eq!(natnet::decode(&packet(5, b"models")), Ok(Packet::Other));

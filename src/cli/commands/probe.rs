@@ -16,7 +16,7 @@ use crate::signals::{Device, PlantKind};
 pub struct Arguments {
     #[command(flatten)]
     settings: SettingsOptions,
-    /// How long to listen. An Arduino takes up to 3 s to start
+    /// How long to listen. A load cell that is still starting up is waited for first
     #[arg(long, default_value_t = 4.0, value_parser = numbers::seconds, value_name = "N")]
     seconds: f64,
     /// Print an object with a key for each device

@@ -32,7 +32,7 @@ impl Monitors {
     pub fn new(bench: &Bench, equipment: Equipment) -> Self {
         Self {
             equipment,
-            pose: PoseWatch::new(&bench.limits),
+            pose: PoseWatch::new(bench),
             load: LoadWatch::new(bench),
             drives: DriveWatch::new(bench, equipment),
             motion: MotionWatch::new(bench),
@@ -74,7 +74,7 @@ impl Monitors {
             }
         }
         if self.equipment.camera {
-            self.pose.observe(clock_s, readings.pose, &mut self.estimator, findings);
+            self.pose.observe(clock_s, readings, &mut self.estimator, findings);
         }
         self.rejected_samples += u64::from(readings.rejected) + u64::from(findings.rejected);
         self.missed_cycles += u64::from(readings.missed_cycles);
@@ -100,6 +100,7 @@ impl Monitors {
     pub fn arm(&mut self, model: Model) -> Phase {
         self.estimator.forget(self.reported_length_m());
         self.motion.forget();
+        self.pose.forget();
         Phase::armed(model, self.drives.tilt().unwrap_or_default(), self.reported_length_m())
     }
 

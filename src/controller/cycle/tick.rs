@@ -118,6 +118,7 @@ impl Cycle {
         // Once the legs or the pose are in doubt, so is everything that the model says.
         if self.phase.is_supervised() && self.latch.response() < Some(Response::Level) {
             monitors.motion.watch_forces(estimate, monitors.trusts_load_cell, elapsed_s, findings);
+            monitors.pose.follow_motion(clock_s, estimate, elapsed_s, findings);
         }
         if let Phase::Active(active) = &self.phase {
             monitors.load.follow_pull(clock_s, estimate, self.model.mass_kg, findings);

@@ -71,6 +71,8 @@ impl DriveWatch {
                     findings.add(Fault::DriveAlarm, Some(device), code.into())
                 }
                 (None, DriveCondition::Unhomed) => findings.add(Fault::DriveRestarted, Some(device), 0.0),
+                (None, DriveCondition::Disabled) => findings.add(Fault::DriveDisabled, Some(device), 0.0),
+                (None, DriveCondition::Misread) => findings.add(Fault::DriveMisread, Some(device), 0.0),
                 (None, DriveCondition::Ready) => {}
             }
         }
@@ -155,7 +157,8 @@ impl DriveWatch {
     /// Whether both legs now report level, or `None` if that is not known.
     pub fn is_level(&self, clock_s: f64) -> Option<bool> {
         let is_known = |leg: usize| {
-            self.liveness[leg].overdue_s(clock_s).is_none() && self.conditions[leg] != DriveCondition::Unhomed
+            self.liveness[leg].overdue_s(clock_s).is_none()
+                && !matches!(self.conditions[leg], DriveCondition::Unhomed | DriveCondition::Misread)
         };
         let tilt = self.tilt.filter(|tilt| clock_s - tilt.at_s <= self.limits.drive_age_s)?;
         (is_known(0) && is_known(1))
@@ -168,7 +171,8 @@ impl DriveWatch {
             let level = |tilt: Stamped<Tilt>| {
                 tilt.at_s > since_s && tilt.value.as_vector_rad()[axis].abs() < tolerance_deg.to_radians()
             };
-            let level = self.tilt.is_some_and(level);
+            // A tilt is as new as its newer leg, so each leg needs a report of its own too.
+            let level = self.tilt.is_some_and(level) && self.liveness[axis].is_newer_than(since_s);
             (!findings.concern(Device::DRIVES[axis])).then_some(level)
         })
     }

@@ -34,6 +34,13 @@ impl Findings {
         }
     }
 
+    /// Puts a fault down to the device that explains it.
+    pub fn blame(&mut self, symptom: Fault, cause: Fault, device: Device) {
+        for finding in self.list.iter_mut().filter(|finding| finding.fault == symptom) {
+            *finding = Finding { fault: cause, device: Some(device), value: 0.0 };
+        }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Finding> {
         self.list.iter()
     }

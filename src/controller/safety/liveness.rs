@@ -38,6 +38,10 @@ impl Liveness {
             .filter(|age_s| *age_s > self.max_age_s)
     }
 
+    pub fn is_newer_than(&self, since_s: f64) -> bool {
+        self.last_s.is_some_and(|last_s| last_s > since_s)
+    }
+
     pub fn is_warm(&self, clock_s: f64) -> bool {
         self.overdue_s(clock_s).is_none()
             && self.messages >= WARM_UP_MESSAGES

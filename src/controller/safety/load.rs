@@ -1,4 +1,4 @@
-//! The load cell: stale, overloaded, not finite, restarted, or past the tension limit.
+//! The load cell: stale, overloaded, not finite, restarted, frozen, or past the tension limit.
 
 use super::Findings;
 use super::liveness::Liveness;
@@ -9,6 +9,13 @@ use crate::signals::{Device, Fault, Load, LoadSample, Stamped};
 const BAD_IN_A_ROW: u32 = 3;
 const FROZEN_AFTER_S: f64 = 0.5;
 const FROZEN_PULL_N: f64 = 0.015;
+/// A cell counts as noisy once this share of its changes turn back, as two in three do for pure noise, and they
+/// are larger than its last digit and small enough to be noise.
+const NOISY_REVERSALS: f64 = 0.3;
+const NOISY_DIGITS: f64 = 1.5;
+const NOISE_STEPS_N: std::ops::Range<f64> = 1e-5..0.01;
+/// A noisy cell is frozen after this many of its usual times between changes.
+const FROZEN_CHANGES: f64 = 10.0;
 /// Past anything that a load cell could mean, and still safe to compute with.
 const ABSURD_N: f64 = 1e9;
 
@@ -33,6 +40,46 @@ pub struct LoadWatch {
     last_change: Option<Stamped<f64>>,
     /// What is wrong with the newest readings, and how many in a row.
     trouble: Option<(Fault, u32)>,
+    noise: Noise,
+    stated_noise_n: f64,
+}
+
+/// Running means over the last few dozen changes of the reading.
+#[derive(Debug, Default)]
+struct Noise {
+    last: Option<Stamped<f64>>,
+    changes: u32,
+    reversals: f64,
+    step_n: f64,
+    interval_s: f64,
+    /// How long the reading has been exactly the same.
+    still_s: f64,
+}
+
+impl Noise {
+    const CHANGES: u32 = 30;
+
+    fn observe(&mut self, step_n: Stamped<f64>) {
+        let last = *self.last.get_or_insert(step_n);
+        self.still_s = step_n.at_s - last.at_s;
+        if step_n.value != 0.0 {
+            self.changes = Self::CHANGES.min(self.changes + 1);
+            let weight = 1.0 / f64::from(self.changes);
+            self.reversals += weight * (f64::from(step_n.value * last.value < 0.0) - self.reversals);
+            self.step_n += weight * (step_n.value.abs() - self.step_n);
+            self.interval_s += weight * (self.still_s - self.interval_s);
+            (self.last, self.still_s) = (Some(step_n), 0.0);
+        }
+    }
+
+    fn has_stopped(&self, resolution_n: f64, stated_noise_n: f64) -> bool {
+        let plausible_n =
+            NOISE_STEPS_N.start.max(NOISY_DIGITS * resolution_n)..NOISE_STEPS_N.end.max(8.0 * stated_noise_n);
+        let was_noisy = self.changes >= Self::CHANGES / 2
+            && self.reversals > NOISY_REVERSALS
+            && plausible_n.contains(&self.step_n);
+        was_noisy && self.still_s > FROZEN_AFTER_S.max(FROZEN_CHANGES * self.interval_s)
+    }
 }
 
 impl LoadWatch {
@@ -50,6 +97,8 @@ impl LoadWatch {
             resolution_n: f64::INFINITY,
             last_change: None,
             trouble: None,
+            noise: Noise::default(),
+            stated_noise_n: bench.load_cell.model.noise_n,
         }
     }
 
@@ -89,6 +138,7 @@ impl LoadWatch {
                             .latest_n
                             .replace(confirmed.value)
                             .map_or(0.0, |last_n| confirmed.value - last_n);
+                        self.noise.observe(Stamped { at_s: confirmed.at_s, value: self.last_step_n });
                         if self.last_step_n != 0.0 {
                             (self.resolution_n, self.last_change) =
                                 (self.resolution_n.min(self.last_step_n.abs()), None);
@@ -152,6 +202,13 @@ impl LoadWatch {
         }
     }
 
+    fn is_frozen(&self) -> bool {
+        // Many instruments hold their display at exactly zero while there is no load.
+        let shows_zero = self.latest_n == Some(-self.zero_n);
+        (self.frozen_n.is_some() && self.frozen_n == self.latest_n)
+            || (!shows_zero && self.noise.has_stopped(self.resolution_n, self.stated_noise_n))
+    }
+
     /// Returns whether the cell can be believed.
     pub fn judge(&self, clock_s: f64, findings: &mut Findings) -> bool {
         let cell = Some(Device::LoadCell);
@@ -159,9 +216,7 @@ impl LoadWatch {
             _ if self.needs_tare => findings.add(Fault::LoadCellRestarted, cell, 0.0),
             (Some((fault, count)), _) if count >= BAD_IN_A_ROW => findings.add(fault, cell, count.into()),
             (_, Some(age_s)) => findings.add(Fault::LoadCellStale, cell, age_s),
-            _ if self.frozen_n.is_some() && self.frozen_n == self.latest_n => {
-                findings.add(Fault::LoadCellFrozen, cell, 0.0)
-            }
+            _ if self.is_frozen() => findings.add(Fault::LoadCellFrozen, cell, 0.0),
             _ => return true,
         }
         false

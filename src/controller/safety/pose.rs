@@ -1,16 +1,27 @@
-//! The camera: stale, lost, frozen or jumping.
+//! The camera: stale, lost, frozen, late or jumping.
 
 use super::Findings;
 use super::liveness::Liveness;
-use crate::controller::estimation::{Estimator, PoseVerdict};
-use crate::settings::Limits;
-use crate::signals::{Device, Fault, Pose, PoseSample, Stamped};
+use crate::controller::estimation::{Estimate, Estimator, PoseVerdict};
+use crate::settings::Bench;
+use crate::signals::{Device, Fault, Pose, PoseSample, Readings, Stamped, Vec2};
 
 const JUMPS_IN_A_ROW: u32 = 3;
 /// A camera counts as one that always jitters after this many frames that all differ, by this much
 /// on average. One that rounds its output may well repeat itself.
 const JITTER_FRAMES: u32 = 15;
 const JITTER_STEP_M: f64 = 5e-6;
+/// A pose that stands still is frozen once the floater must have moved this many of the camera's smallest steps,
+/// and at least this far.
+const FROZEN_STEPS: f64 = 3.0;
+const FROZEN_M: f64 = 0.003;
+/// Within this of a rail, the rail may be holding the floater.
+const NEAR_RAIL_M: f64 = 0.005;
+/// A pose that has been exactly the same for this long explains a floater that seems not to follow the tilt.
+const STANDING_S: f64 = 0.4;
+/// A burst of late frames catches up sooner than this.
+const LATE_FOR_S: f64 = 0.25;
+const MAX_LATE_S: f64 = 1.0;
 /// Past anything that a camera could mean, and still safe to square.
 const ABSURD_M: f64 = 1e6;
 
@@ -27,10 +38,33 @@ pub struct PoseWatch {
     differing_frames: u32,
     mean_step_m: f64,
     jumps: u32,
+    smallest_step_m: f64,
+    /// When the pose last changed, and what the model has made of the time since.
+    changed_s: f64,
+    coast: Option<Coast>,
+    /// From then on, a pose that has not changed is frozen.
+    frozen_from_s: f64,
+    /// Since when every frame has been too late, and the newest one's lateness.
+    late: Option<(f64, f64)>,
+    late_limit_s: f64,
+    /// How long after the model a move may show in the frames, beyond the wait of `liveness`.
+    allowance_s: f64,
+    disturbance_limit_m_s2: f64,
+    reach_m: Vec2,
+}
+
+/// The floater's motion since the pose last changed, by the model alone.
+#[derive(Debug, Clone, Copy)]
+struct Coast {
+    moved_m: Vec2,
+    velocity_m_s: Vec2,
+    drift_m_s2: Vec2,
+    duration_s: f64,
 }
 
 impl PoseWatch {
-    pub fn new(limits: &Limits) -> Self {
+    pub fn new(bench: &Bench) -> Self {
+        let (limits, camera) = (&bench.limits, &bench.camera.model);
         let liveness = Liveness::new(limits.pose_age_s);
         Self {
             liveness,
@@ -41,6 +75,17 @@ impl PoseWatch {
             differing_frames: 0,
             mean_step_m: 0.0,
             jumps: 0,
+            smallest_step_m: limits.pose_jump_m / 2.0 / FROZEN_STEPS,
+            changed_s: 0.0,
+            coast: None,
+            frozen_from_s: f64::INFINITY,
+            late: None,
+            late_limit_s: limits.pose_delay_s,
+            allowance_s: (camera.delay_s + 2.0 / camera.rate_hz + bench.table.lag_s / 2.0
+                - limits.pose_age_s)
+                .max(0.0),
+            disturbance_limit_m_s2: limits.disturbance_m_s2,
+            reach_m: bench.reach_m(),
         }
     }
 
@@ -52,13 +97,16 @@ impl PoseWatch {
     pub fn observe(
         &mut self,
         clock_s: f64,
-        sample: Option<PoseSample>,
+        readings: &Readings,
         estimator: &mut Estimator,
         findings: &mut Findings,
     ) {
-        if let Some(sample) = sample {
+        if let Some(sample) = readings.pose {
+            let late_s = if readings.pose_late_s > 0.0 { readings.pose_late_s.min(MAX_LATE_S) } else { 0.0 };
+            let since_s = self.late.map_or(sample.at_s, |(since_s, _)| since_s);
+            self.late = (late_s > self.late_limit_s).then_some((since_s, late_s));
             self.frames.record(sample.at_s);
-            self.trouble = self.screen(sample, estimator, findings).err();
+            self.trouble = self.screen(sample, late_s, estimator, findings).err();
             self.bad_frames = if self.trouble.is_some() { self.bad_frames.saturating_add(1) } else { 0 };
             findings.rejected += u32::from(self.trouble.is_some());
         }
@@ -71,22 +119,68 @@ impl PoseWatch {
                 age_s,
             );
             estimator.lose_pose();
+        } else if let Some((_, late_s)) = self.late.filter(|(since_s, _)| clock_s - since_s > LATE_FOR_S) {
+            findings.add(Fault::PoseLate, Some(Device::Camera), late_s);
         }
+    }
+
+    /// Notices a pose that stands still where the floater must have moved. A camera that rounds to its pixels
+    /// repeats itself by nature, so the repeats alone prove nothing.
+    pub fn follow_motion(
+        &mut self,
+        clock_s: f64,
+        estimate: &Estimate,
+        elapsed_s: f64,
+        findings: &mut Findings,
+    ) {
+        let coast = self.coast.get_or_insert(Coast {
+            moved_m: Vec2::zeros(),
+            velocity_m_s: estimate.velocity_m_s,
+            drift_m_s2: estimate.drift_m_s2(),
+            duration_s: 0.0,
+        });
+        coast.velocity_m_s += (estimate.table_m_s2 + coast.drift_m_s2) * elapsed_s;
+        coast.moved_m += coast.velocity_m_s * elapsed_s;
+        coast.duration_s += elapsed_s;
+
+        let tether = &estimate.tether;
+        let held_m = if tether.near_end {
+            tether.direction * coast.moved_m.dot(&tether.direction)
+        } else {
+            Vec2::zeros()
+        };
+        let is_by_rail = (estimate.position_m.abs() - self.reach_m).max() > -NEAR_RAIL_M;
+        let doubt_m = self.disturbance_limit_m_s2 * coast.duration_s.powi(2) / 2.0;
+        let visible_m = FROZEN_M.max(FROZEN_STEPS * self.smallest_step_m);
+        if !is_by_rail && (coast.moved_m - held_m).norm() > visible_m + doubt_m {
+            self.frozen_from_s = self.frozen_from_s.min(clock_s + self.allowance_s);
+        }
+        if clock_s - self.changed_s > STANDING_S {
+            findings.blame(Fault::NotFollowingTilt, Fault::PoseFrozen, Device::Camera);
+        }
+    }
+
+    /// The model knows nothing of a floater that was held or moved by hand before arming.
+    pub fn forget(&mut self) {
+        self.coast = None;
     }
 
     fn screen(
         &mut self,
         sample: PoseSample,
+        late_s: f64,
         estimator: &mut Estimator,
         findings: &mut Findings,
     ) -> Result<(), Fault> {
         let sane = |pose: &Pose| pose.position_m().norm() < ABSURD_M && pose.yaw_rad.is_finite();
         let pose = sample.value.filter(sane).ok_or(Fault::PoseLost)?;
         let step_m = self.latest.map_or(0.0, |latest| (pose.position_m() - latest.position_m()).norm());
-        if step_m == 0.0 && self.differing_frames >= JITTER_FRAMES && self.mean_step_m > JITTER_STEP_M {
+        let always_jittered = self.differing_frames >= JITTER_FRAMES && self.mean_step_m > JITTER_STEP_M;
+        if step_m == 0.0 && (always_jittered || sample.at_s >= self.frozen_from_s) {
             return Err(Fault::PoseFrozen);
         }
-        match estimator.observe_pose(Stamped { at_s: sample.at_s, value: pose.position_m() }) {
+        match estimator.observe_pose(Stamped { at_s: sample.at_s - late_s, value: pose.position_m() }) {
+            PoseVerdict::Jump { .. } if step_m == 0.0 => return Err(Fault::PoseFrozen),
             PoseVerdict::Jump { distance_m } => {
                 self.jumps += 1;
                 if self.jumps >= JUMPS_IN_A_ROW {
@@ -100,6 +194,10 @@ impl PoseWatch {
         }
         self.differing_frames =
             if step_m > 0.0 && self.trouble.is_none() { self.differing_frames.saturating_add(1) } else { 0 };
+        if step_m > 0.0 {
+            self.smallest_step_m = self.smallest_step_m.min(step_m);
+            (self.changed_s, self.coast, self.frozen_from_s) = (sample.at_s, None, f64::INFINITY);
+        }
         self.mean_step_m += 0.3 * (step_m - self.mean_step_m);
         (self.latest, self.jumps) = (Some(pose), 0);
         self.liveness.record(sample.at_s);

@@ -1,5 +1,6 @@
 //! The camera, in each of its protocols.
 
+use std::collections::VecDeque;
 use std::io;
 use std::net::UdpSocket;
 
@@ -23,25 +24,43 @@ pub struct EmulatedCamera {
     wire: SensorPort,
     number: u32,
     message: Vec<u8>,
+    /// Messages with the times at which they are due.
+    delayed: VecDeque<(f64, Vec<u8>)>,
     client_heard_s: f64,
 }
 
 impl EmulatedCamera {
     pub fn open(plan: &CameraPlan, socket: UdpSocket) -> io::Result<Self> {
         let wire = SensorPort::open(&plan.source, socket)?;
-        Ok(Self { plan: plan.clone(), wire, number: 0, message: Vec::new(), client_heard_s: f64::MIN })
+        Ok(Self {
+            plan: plan.clone(),
+            wire,
+            number: 0,
+            message: Vec::new(),
+            delayed: VecDeque::new(),
+            client_heard_s: f64::MIN,
+        })
     }
 
     pub fn step(&mut self, now_s: f64, sample: Option<PoseSample>, injections: &Injections) {
         self.wire.set_plugged(!injections.has(InjectionKind::Unplug, Device::Camera));
-        let Some(sample) = sample else { return };
+        if let Some(sample) = sample {
+            self.expose(now_s, sample, injections);
+        }
+        while let Some((_, message)) = self.delayed.pop_front_if(|(due_s, _)| *due_s <= now_s) {
+            self.wire.send(Device::Camera, &message, injections);
+        }
+    }
+
+    fn expose(&mut self, now_s: f64, sample: PoseSample, injections: &Injections) {
         self.serve_natnet(now_s, injections);
         if !injections.has(InjectionKind::Repeat, Device::Camera) {
             self.number = self.number.wrapping_add(1);
             let sighting = sample.value.map(|pose| self.plan.frame.to_camera(pose));
             self.message = self.encode(now_s, sighting, &mut [0; 512]).unwrap_or_default().to_vec();
         }
-        self.wire.send(Device::Camera, &self.message, injections);
+        let delay_s = injections.amount(InjectionKind::Delay, Device::Camera).unwrap_or(0.0);
+        self.delayed.push_back((now_s + delay_s, self.message.clone()));
     }
 
     /// A unicast server streams only to a client that has connected, and keeps in touch.
@@ -85,10 +104,16 @@ impl EmulatedCamera {
             UpAxis::Z => Vector3::z() * heading.y.atan2(heading.x),
         };
         match &self.plan.format {
-            PoseFormat::Json => json::encode(
-                &json::Frame { number: self.number.into(), time_s: Some(now_s), pose: planar },
-                buffer,
-            ),
+            PoseFormat::Json { body } => {
+                let frame = json::Frame { number: self.number.into(), time_s: Some(now_s), pose: planar };
+                let mut text = json::encode(&frame, buffer)?.to_vec();
+                if let Some(body) = body {
+                    text.splice(1..1, format!(r#""body":{},"#, serde_json::json!(body)).into_bytes());
+                }
+                let room = buffer.get_mut(..text.len()).ok_or(Error::TooLong)?;
+                room.copy_from_slice(&text);
+                Ok(room)
+            }
             PoseFormat::Framed => {
                 let (sequence, time_us) = (self.number as u16, (now_s * 1e6) as u64 as u32);
                 board::encode(

@@ -10,6 +10,8 @@ use crate::plants::twin::Injections;
 use crate::signals::InjectionKind;
 
 const ALARM_CODE: u32 = 1;
+/// After a power cut, a drive with an enable input takes this long to enable its motor.
+const ENABLE_DELAY_S: f64 = 0.5;
 
 pub struct EmulatedDrive {
     pub plan: DrivePlan,
@@ -17,9 +19,12 @@ pub struct EmulatedDrive {
     pub position_m: f64,
     pub target_m: f64,
     pub speed_m_s: f64,
+    pub velocity_m_s: f64,
     /// The position that it counts as 0.
     origin_m: f64,
+    /// By the profile's `enable`, if it has one.
     enabled: bool,
+    starting_s: f64,
     /// The target and speed that a move's writes have brought so far.
     operands: (i32, u32),
     /// For each action, how many of its writes have come in a row.
@@ -38,7 +43,9 @@ impl EmulatedDrive {
             position_m,
             target_m: position_m,
             speed_m_s: 0.0,
+            velocity_m_s: 0.0,
             origin_m: 0.0,
+            starting_s: 0.0,
             operands: (0, u32::MAX),
             progress: [0; 5],
         }
@@ -46,16 +53,52 @@ impl EmulatedDrive {
 
     /// As after a power cut.
     pub fn restart(&mut self) {
-        *self = Self { origin_m: self.position_m, ..Self::new(self.plan.clone(), self.position_m) };
+        let starting_s = if self.plan.profile.is_disabled_by_input(0) { ENABLE_DELAY_S } else { 0.0 };
+        *self =
+            Self { origin_m: self.position_m, starting_s, ..Self::new(self.plan.clone(), self.position_m) };
     }
 
     pub fn step(&mut self, step_s: f64, injections: &Injections) {
-        if self.has_alarm(injections) {
-            self.target_m = self.position_m;
-        } else if !injections.has(InjectionKind::Stall, self.plan.device) {
-            let most_m = self.speed_m_s * step_s;
-            self.position_m = self.target_m.clamp(self.position_m - most_m, self.position_m + most_m);
+        self.starting_s -= step_s;
+        if self.has_alarm(injections) || !self.is_enabled(injections) {
+            self.halt();
+        } else if injections.has(InjectionKind::Stall, self.plan.device) {
+            self.velocity_m_s = 0.0;
+        } else {
+            self.ramp(step_s);
         }
+    }
+
+    /// It speeds up and slows down at the profile's acceleration, and overshoots a target that comes too late.
+    fn ramp(&mut self, step_s: f64) {
+        let (profile, ahead_m) = (&self.plan.profile, self.target_m - self.position_m);
+        let m_s_per_unit = profile.speed_scale.unwrap_or(1.0) / self.plan.speed_per_m_s;
+        let change_m_s = profile.acceleration.map_or(f64::INFINITY, |rate| rate * m_s_per_unit * step_s);
+        // The speed from which it can still stop, slowing by `change_m_s` in each step.
+        let stoppable_m_s = change_m_s * ((0.25 + 2.0 * ahead_m.abs() / (change_m_s * step_s)).sqrt() - 0.5);
+        let wanted_m_s = self.speed_m_s.min(stoppable_m_s).copysign(ahead_m);
+        self.velocity_m_s += (wanted_m_s - self.velocity_m_s).clamp(-change_m_s, change_m_s);
+        let travel_m = self.velocity_m_s * step_s;
+        if travel_m * ahead_m >= ahead_m * ahead_m && self.velocity_m_s.abs() <= 2.0 * change_m_s {
+            (self.position_m, self.velocity_m_s) = (self.target_m, 0.0);
+        } else {
+            self.position_m += travel_m;
+        }
+    }
+
+    fn halt(&mut self) {
+        (self.target_m, self.velocity_m_s) = (self.position_m, 0.0);
+    }
+
+    fn is_enabled(&self, injections: &Injections) -> bool {
+        self.enabled && self.starting_s <= 0.0 && !injections.has(InjectionKind::Disable, self.plan.device)
+    }
+
+    pub fn refuses_read(&self, address: u16, injections: &Injections) -> bool {
+        let is_status = address == self.plan.profile.status.address;
+        let is_position = self.plan.profile.position_reads().any(|(first, _)| first == address);
+        (is_status && injections.has(InjectionKind::RefuseStatus, self.plan.device))
+            || (is_position && injections.has(InjectionKind::RefusePosition, self.plan.device))
     }
 
     fn has_alarm(&self, injections: &Injections) -> bool {
@@ -70,7 +113,7 @@ impl EmulatedDrive {
         let has_alarm = self.has_alarm(injections);
         let mask = |mask: u16, is_set: bool| if is_set { mask } else { 0 };
         let status = mask(profile.status.alarm_mask, has_alarm)
-            | mask(profile.status.enabled_mask, self.enabled)
+            | mask(profile.status.enabled_mask, self.is_enabled(injections))
             | mask(profile.status.moving_mask, self.position_m != self.target_m);
         let code = if has_alarm { ALARM_CODE } else { 0 };
         let alarm = profile.alarm.as_ref().and_then(|alarm| match alarm.wide {
@@ -79,6 +122,7 @@ impl EmulatedDrive {
         });
         let counts = ((self.position_m - self.origin_m) * self.plan.counts_per_m).round() as i32;
         (half(profile.position, counts.cast_unsigned()))
+            .or_else(|| half(profile.commanded_position?, counts.cast_unsigned()))
             .or((address == profile.status.address).then_some(status))
             .or(alarm)
             .or(self.written.get(&address).copied())
@@ -132,7 +176,7 @@ impl EmulatedDrive {
                 (Value::Number(mode), Some(at)) if index < at && bits & !(mode as u32) != 0 => {
                     return Err(Exception::IllegalValue);
                 }
-                // After it come ramps, which are not emulated, and last the trigger.
+                // After it come ramps, which the profile's `acceleration` stands for, and last the trigger.
                 (Value::Number(_), Some(at)) if index < at || index + 1 < write.values.len() => {}
                 (Value::Number(number), _) if field.len() == 1 && bits as u16 == number as u16 => {}
                 (Value::Number(number), _) if bits == number as u32 => {}
@@ -144,12 +188,15 @@ impl EmulatedDrive {
 
     fn act(&mut self, action: &str, injections: &mut Injections) {
         match action {
-            "move" if self.enabled && !self.has_alarm(injections) => {
+            "move"
+                if self.operands.0 == 0
+                    && injections.take(InjectionKind::IgnoreMove, self.plan.device).is_some() => {}
+            "move" if self.is_enabled(injections) && !self.has_alarm(injections) => {
                 let (counts, speed) = self.operands;
                 self.target_m = self.origin_m + f64::from(counts) / self.plan.counts_per_m;
                 self.speed_m_s = f64::from(speed) / self.plan.speed_per_m_s;
             }
-            "stop" => self.target_m = self.position_m,
+            "stop" => self.halt(),
             "enable" => self.enabled = true,
             "clear_alarm" => drop(injections.take(InjectionKind::Alarm, self.plan.device)),
             _ => {}

@@ -83,7 +83,11 @@ impl EmulatedLoadCell {
     fn send(&mut self, now_s: f64, reading: Reading, injections: &Injections) {
         self.sequence = if reading == Reading::Banner { 0 } else { self.sequence.wrapping_add(1) };
         if let Some((stream, wire)) = self.plan.stream.as_ref().zip(self.wire.as_mut()) {
-            wire.send(Device::LoadCell, &encode(&stream.format, reading, self.sequence, now_s), injections);
+            let mut bytes = encode(&stream.format, reading, self.sequence, now_s);
+            if let Some(terminator) = stream.terminator {
+                bytes = [bytes.trim_ascii_end(), &[terminator]].concat();
+            }
+            wire.send(Device::LoadCell, &bytes, injections);
         }
     }
 }

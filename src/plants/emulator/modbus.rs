@@ -63,6 +63,9 @@ impl Server {
             return Response::Silence;
         }
         let bytes = frame(simulation.answer(&self.bus, unit, request));
+        if simulation.injections.has(InjectionKind::LoseReplies, device) {
+            return Response::Silence;
+        }
         let late_s = simulation.injections.take(InjectionKind::LateReply, device).unwrap_or(0.0);
         simulation.make_unresponsive(device, late_s);
         Response::Reply {
@@ -87,15 +90,11 @@ impl Server {
     async fn serve_tcp(self, mut stream: TcpStream) -> io::Result<()> {
         stream.set_nodelay(true)?;
         loop {
-            let mut header = [0; 7];
-            stream.read_exact(&mut header).await?;
-            let [id_high, id_low, 0, 0, 0, length @ 2..=254, unit] = header else { return Ok(()) };
-            let mut request = vec![0; usize::from(length) - 1];
-            stream.read_exact(&mut request).await?;
-            let frame = |reply: Vec<u8>| {
-                [&[id_high, id_low, 0, 0, 0, reply.len() as u8 + 1, unit], &reply[..]].concat()
+            let response = match self.bus.is_rtu() {
+                true => self.take_rtu_frame(&mut stream).await?,
+                false => self.take_tcp_frame(&mut stream).await?,
             };
-            match self.respond(unit, &request, frame) {
+            match response {
                 Response::Reply { bytes, late_by } => {
                     if !late_by.is_zero() {
                         sleep(late_by).await;
@@ -106,6 +105,28 @@ impl Server {
                 Response::HangUp => return Ok(()),
             }
         }
+    }
+
+    async fn take_tcp_frame(&self, stream: &mut TcpStream) -> io::Result<Response> {
+        let mut header = [0; 7];
+        stream.read_exact(&mut header).await?;
+        let [id_high, id_low, 0, 0, 0, length @ 2..=254, unit] = header else { return Ok(Response::HangUp) };
+        let mut request = vec![0; usize::from(length) - 1];
+        stream.read_exact(&mut request).await?;
+        let frame =
+            |reply: Vec<u8>| [&[id_high, id_low, 0, 0, 0, reply.len() as u8 + 1, unit], &reply[..]].concat();
+        Ok(self.respond(unit, &request, frame))
+    }
+
+    /// As a serial server does, it takes whatever arrives together for one frame.
+    async fn take_rtu_frame(&self, stream: &mut TcpStream) -> io::Result<Response> {
+        let mut buffer = [0; MAX_FRAME_BYTES];
+        let length = stream.read(&mut buffer).await?;
+        Ok(match (&buffer[..length], CRC.checksum(&buffer[..length])) {
+            ([], _) => Response::HangUp,
+            ([unit, request @ .., _, _], 0) => self.respond(*unit, request, |reply| rtu_frame(*unit, &reply)),
+            _ => Response::Silence,
+        })
     }
 
     async fn serve_rtu(self, pty: Arc<Pty>, port: SerialPort) -> io::Result<()> {

@@ -39,6 +39,10 @@ impl Simulation {
         if !(1..=MAX_READ_REGISTERS).contains(&operand) {
             return Err(Exception::IllegalValue);
         }
+        let drive = bus.drives.iter().find(|drive| drive.unit == unit);
+        if drive.is_some_and(|drive| self.drives[drive.index()].refuses_read(address, &self.injections)) {
+            return Err(Exception::DeviceFailure);
+        }
         let values = (0..operand).map(|offset| self.read(bus, unit, table, address.checked_add(offset)?));
         let values: Vec<_> = values.collect::<Option<_>>().ok_or(Exception::IllegalAddress)?;
         let pack = |bits: &[u16]| bits.iter().rev().fold(0, |byte, &bit| byte << 1 | u8::from(bit != 0));

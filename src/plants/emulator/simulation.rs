@@ -151,7 +151,11 @@ impl Simulation {
             (LateReply, _) => {
                 self.injections.start(&Injection { duration_s: None, ..*injection }, self.now_s)
             }
-            (Silence | Unplug | Corrupt | Repeat | Alarm | Stall, _) => {
+            // On the wire, so that the frames' own times show it.
+            (Delay, _) if injection.device == Some(Device::Camera) => {
+                self.injections.start(injection, self.now_s)
+            }
+            (Silence | Unplug | Corrupt | Repeat, _) | (_, Some(_)) if injection.kind != Reverse => {
                 self.injections.start(injection, self.now_s)
             }
             _ => self.twin.inject(injection),
@@ -166,7 +170,10 @@ impl Simulation {
         let length_m = self.start_length_m + spool.position_m;
         self.twin.actuate(&Command {
             legs: Motion::MoveTo(self.legs.tilt([roll.position_m, pitch.position_m])),
-            spool: Motion::MoveTo(SpoolTarget { length_m, speed_m_s: 2.0 * spool.speed_m_s }),
+            spool: Motion::MoveTo(SpoolTarget {
+                length_m,
+                speed_m_s: 2.0 * spool.speed_m_s.max(spool.velocity_m_s.abs()),
+            }),
         });
 
         let mut readings = Readings::default();

@@ -40,7 +40,7 @@ impl Wired {
     }
 
     fn settle(&self) -> Result<(), DriveError> {
-        self.drivers().await_acknowledgement().and(self.drivers().save_positions())
+        self.drivers().await_confirmation().and(self.drivers().save_positions())
     }
 
     fn state(&self) -> BenchState {
@@ -88,6 +88,7 @@ fn every_profile_moves_legs_and_spool_on_every_kind_of_bus() {
     for settings in [
         &["drives.profile='leadshine-rs'"][..],
         &["drives.profile='oriental-az'", "drives.link='rtu'", "drives.echo=true"],
+        &["drives.profile='leadshine-rs'", "drives.rtu_over_tcp=true"],
         &["drives.profile='generic'", "drives.pitch.port='another'", "drives.pitch.gap_s=0.01"],
     ] {
         let mut wired = Wired::open(settings);
@@ -100,6 +101,51 @@ fn every_profile_moves_legs_and_spool_on_every_kind_of_bus() {
         wired.settle().unwrap();
         let state = wired.state();
         assert!((state.tether.unwrap().length_m - 1.17).abs() < 1e-5);
+    }
+}
+
+#[test]
+fn a_small_move_takes_a_period_and_a_large_one_ramps_up() {
+    let mut wired = Wired::open(&["loop.rate_hz=10", "table.max_rate_deg_s=15"]);
+    let mut speed_deg_s = |to_deg: f64| {
+        wired.command.legs = Motion::MoveTo(Tilt::from_degrees([to_deg, 0.0]));
+        let mut seen = Vec::new();
+        wired.until(|_, truth| {
+            seen.push((truth.time_s, truth.tilt.roll_rad.to_degrees()));
+            is_at(truth.tilt, [to_deg, 0.0])
+        });
+        let apart = seen.windows(2).filter(|pair| pair[1].0 > pair[0].0);
+        apart.map(|pair| (pair[1].1 - pair[0].1) / (pair[1].0 - pair[0].0)).fold(0.0, f64::max)
+    };
+    // A quarter of a degree in a tenth of a second.
+    let small_deg_s = speed_deg_s(0.25);
+    assert!(small_deg_s > 0.0 && small_deg_s < 2.6, "{small_deg_s}");
+
+    // At 20,000 rpm/s and 5 mm a turn, a leg gains 1.667 m/s², so it has gone 0.083 mm after 10 ms.
+    let plan = wired.hardware.plan().drive(Device::Roll).unwrap().clone();
+    let mut drive = drive::EmulatedDrive::new(plan, 0.0);
+    (drive.target_m, drive.speed_m_s) = (0.002, 0.04);
+    let injections = crate::plants::twin::Injections::none();
+    let path_m: Vec<_> = (0..2000).map(|_| (drive.step(1e-4, &injections), drive.position_m).1).collect();
+    assert!((path_m[99] - 83.3e-6).abs() < 1e-6, "{}", path_m[99]);
+    assert!(path_m.is_sorted() && path_m[1999] == 0.002);
+}
+
+#[test]
+fn a_leg_is_levelled_whatever_its_replies_do() {
+    use InjectionKind::*;
+    for kind in [LoseReplies, RefusePosition, RefuseStatus, IgnoreMove] {
+        let mut wired = Wired::open(&["drives.link='rtu'"]);
+        wired.tilt_to(TILTED);
+        wired.inject(kind, Device::Roll, None, 0.0);
+        let later_s = wired.emulator.snapshot().time_s + 0.02;
+        wired.until(|_, truth| truth.time_s > later_s);
+        wired.command.legs = Motion::MoveTo(Tilt::LEVEL);
+        wired.until(|_, truth| is_at(truth.tilt, [0.0; 2]));
+        match kind {
+            LoseReplies | RefusePosition => assert!(!wired.drivers().is_level()),
+            _ => assert_eq!((wired.settle(), wired.drivers().is_level()), (Ok(()), true)),
+        }
     }
 }
 
@@ -139,7 +185,7 @@ fn a_forced_halt_replaces_a_forced_levelling_that_the_bus_has_yet_to_carry() {
     wired.drivers().force_level();
     wired.drivers().force_halt();
     wired.drivers().force_level();
-    while wired.drivers().await_acknowledgement().is_err() {}
+    while wired.drivers().await_confirmation().is_err() {}
     assert!(is_at(wired.emulator.snapshot().target_tilt, TILTED));
 }
 
@@ -152,7 +198,7 @@ fn a_silent_drive_leaves_the_bus_to_the_others_and_is_named() {
     wired.until(|_, truth| truth.time_s > later_s);
     wired.drivers().force_level();
     let error = wired.settle().unwrap_err().to_string();
-    assert!(error.starts_with("roll did not acknowledge") && !error.contains("pitch"), "{error}");
+    assert!(error.starts_with("roll did not confirm") && !error.contains("pitch"), "{error}");
     wired.until(|_, truth| is_at(truth.tilt, [TILTED[0], 0.0]));
 }
 

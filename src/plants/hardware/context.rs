@@ -7,13 +7,18 @@ use std::time::Duration;
 use strum::IntoEnumIterator;
 use tokio::sync::Notify;
 
-use super::bus::{Action, DriveState};
+use super::bus::{Action, DriveState, TimedAction};
+use super::port_error::PortError;
 use super::{DevicePlan, LinkStatistics, locked};
 use crate::plants::Clock;
+use crate::settings::{Bench, Limits};
 use crate::signals::{Device, DriveError, Interlocks, Tilt};
 
 /// The longest wait for drives to acknowledge, beyond their bus's own timeouts.
 const ACKNOWLEDGE_S: f64 = 1.5;
+
+/// How long a stop is waited for. A gateway or an adapter restarts within this.
+pub const CONFIRM_WITHIN_S: f64 = 10.0;
 
 /// A wait also looks this often at what the drivers do not announce, such as a signal.
 const LONGEST_NAP: Duration = Duration::from_millis(20);
@@ -24,6 +29,9 @@ pub struct DriverContext {
     pub clock: Clock,
     /// Long enough for a bus to get to every drive, even past one that is silent.
     pub patience_s: f64,
+    /// A reading that is older than this has made the cycle stop.
+    pub max_reading_age_s: f64,
+    pub loop_period_s: f64,
     /// Since the cycle last asked.
     pub rejected: AtomicU32,
     /// The cycle has commanded a move.
@@ -57,13 +65,16 @@ impl DeviceTable {
 }
 
 impl DriverContext {
-    pub fn new(plan: DevicePlan, clock: Clock, drives: [DriveState; 3]) -> Self {
+    pub fn new(plan: DevicePlan, bench: &Bench, clock: Clock, drives: [DriveState; 3]) -> Self {
         let table = DeviceTable { drives, overhead_s: vec![0.0; plan.buses.len()], ..DeviceTable::default() };
         let slowest_s = plan.buses.iter().map(|bus| bus.timeout_s + bus.period_s(0.0)).fold(0.0, f64::max);
         Self {
             plan,
             clock,
             patience_s: ACKNOWLEDGE_S + 4.0 * slowest_s,
+            // A scenario may have tightened the limit, and the next one on this bench may not.
+            max_reading_age_s: bench.limits.drive_age_s.max(Limits::default().drive_age_s),
+            loop_period_s: bench.period_s(),
             rejected: AtomicU32::new(0),
             armed: AtomicBool::new(false),
             halted: AtomicBool::new(false),
@@ -83,7 +94,8 @@ impl DriverContext {
     }
 
     /// Counts input that could not be used. `why` says what it was, and what to try.
-    pub fn reject(&self, device: Device, why: String) {
+    pub fn reject(&self, device: Device, why: impl ToString) {
+        let why = why.to_string();
         self.rejected.fetch_add(1, Relaxed);
         tracing::debug!("{device}: {why}");
         let mut table = self.table();
@@ -94,11 +106,11 @@ impl DriverContext {
     }
 
     /// Notes that a device's port or connection has opened, or why it is closed.
-    pub fn set_connection(&self, device: Device, trouble: Option<&str>) {
+    pub fn set_connection(&self, device: Device, trouble: Option<&PortError>) {
         let before = {
             let mut table = self.table();
             let health = table.health(device);
-            health.trouble = trouble.map(str::to_owned);
+            health.trouble = trouble.map(PortError::to_string);
             health.connected.replace(trouble.is_none())
         };
         self.table_changed.notify_all();
@@ -123,24 +135,21 @@ impl DriverContext {
         true
     }
 
-    /// Waits until each drive has acknowledged its action. The error names those that did not, and why.
-    pub fn await_acknowledgement(&self, actions: [Action; 3]) -> Result<(), DriveError> {
-        let pending = |table: &DeviceTable, index: usize| {
-            actions[index] != Action::None && table.drives[index].done != actions[index]
-        };
-        self.wait(self.patience_s, |table| {
-            let will_not = |index: usize| match actions[index] {
-                Action::Move { .. } => table.drives[index].is_held(),
-                Action::Jog { .. } => table.drives[index].alarm.is_some(),
-                Action::None | Action::Halt => false,
-            };
-            self.plan.drives().all(|drive| !pending(table, drive.index()) || will_not(drive.index()))
-        });
+    /// Whether each drive has confirmed its demand, or is not going to.
+    pub fn is_settled(&self, table: &DeviceTable, demands: [TimedAction; 3]) -> bool {
+        self.plan.drives().all(|drive| {
+            let (state, demand) = (&table.drives[drive.index()], demands[drive.index()]);
+            state.has_confirmed(demand) || state.is_held(demand.action)
+        })
+    }
+
+    /// The error names the drives that have not confirmed their demands, and says why.
+    pub fn confirmation(&self, demands: [TimedAction; 3]) -> Result<(), DriveError> {
         let failures: Vec<_> = (self.plan.drives())
-            .filter(|drive| pending(&self.table(), drive.index()))
+            .filter(|drive| !self.table().drives[drive.index()].has_confirmed(demands[drive.index()]))
             .map(|drive| (drive.device, self.diagnose(drive.device).unwrap_or_default()))
             .collect();
-        if failures.is_empty() { Ok(()) } else { Err(DriveError::Unacknowledged(failures)) }
+        if failures.is_empty() { Ok(()) } else { Err(DriveError::Unconfirmed(failures)) }
     }
 
     /// The time between two commands to one drive, from the transactions timed so far.
@@ -155,7 +164,10 @@ impl DriverContext {
     pub fn leg_actions(&self, tilt: Tilt) -> [Action; 2] {
         let Some(legs) = &self.plan.legs else { return [Action::None; 2] };
         let extensions_m = legs.safe_extensions_m(tilt);
-        [0, 1].map(|leg| Action::Move { position_m: extensions_m[leg], speed_m_s: legs.speed_m_s(leg) })
+        [0, 1].map(|leg| match (extensions_m[leg], legs.speed_m_s(leg)) {
+            (position_m, speed_m_s) if tilt == Tilt::LEVEL => Action::Level { position_m, speed_m_s },
+            (position_m, speed_m_s) => Action::Move { position_m, speed_m_s },
+        })
     }
 
     /// Where the device was looked for, what was seen there, and what to try.
@@ -168,10 +180,13 @@ impl DriverContext {
         let condition =
             self.plan.drive(device).and_then(|drive| table.drives[drive.index()].complaint(drive));
         let health = table.health(device);
-        match (health.trouble.clone().or(condition), health.last_s) {
+        let trouble = health.trouble.clone();
+        let trouble =
+            if health.connected == Some(true) { condition.or(trouble) } else { trouble.or(condition) };
+        match (trouble, health.last_s) {
             (Some(trouble), _) => trouble,
             (None, Some(last_s)) => format!("last heard {:.2} s ago", self.clock.now_s() - last_s),
-            (None, None) => super::advice::silence_advice(&self.plan, device),
+            (None, None) => super::advice::silence_advice(&self.plan, device, health),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use triple_buffer::Output;
 
 use super::bus::{Action, DriveState, TimedAction};
-use super::context::DriverContext;
+use super::context::{CONFIRM_WITHIN_S, DeviceTable, DriverContext};
 use super::locked;
 use super::state_saver::StateSaver;
 use crate::signals::{Device, DriveError, Drivers, Tilt};
@@ -18,14 +18,23 @@ pub struct DriverHandle {
     pub context: Arc<DriverContext>,
     pub saver: Option<Arc<StateSaver>>,
     /// The last that the cycle asked of each drive.
-    pub asked: Mutex<Output<[Action; 3]>>,
+    pub asked: Mutex<Output<[TimedAction; 3]>>,
 }
 
 impl DriverHandle {
     /// What each drive is meant to be doing, whoever asked for it.
-    pub fn actions(&self) -> [Action; 3] {
-        let (asked, table) = (*locked(&self.asked).read(), self.context.table());
-        [0, 1, 2].map(|drive| table.drives[drive].overruled.map_or(asked[drive], |forced| forced.action))
+    pub fn demands(&self) -> [TimedAction; 3] {
+        self.demands_in(&self.context.table())
+    }
+
+    fn demands_in(&self, table: &DeviceTable) -> [TimedAction; 3] {
+        let asked = *locked(&self.asked).read();
+        [0, 1, 2].map(|drive| table.drives[drive].overruled.unwrap_or(asked[drive]))
+    }
+
+    /// Waits for at most `limit_s`. An emergency stop may replace the demands meanwhile.
+    fn await_settled(&self, limit_s: f64) -> bool {
+        self.context.wait(limit_s, |table| self.context.is_settled(table, self.demands_in(table)))
     }
 
     fn force(&self, actions: [Action; 3]) {
@@ -68,15 +77,26 @@ impl Drivers for DriverHandle {
         context.table().drives.iter_mut().for_each(|drive| drive.clearing = false);
     }
 
-    fn await_acknowledgement(&self) -> Result<(), DriveError> {
-        loop {
-            let actions = self.actions();
-            let acknowledged = self.context.await_acknowledgement(actions);
-            // An emergency stop may have replaced what was waited for.
-            if acknowledged.is_ok() || actions == [Action::Halt; 3] || self.actions() != [Action::Halt; 3] {
-                return acknowledged;
-            }
+    fn await_confirmation(&self) -> Result<(), DriveError> {
+        let patience_s = self.context.patience_s;
+        if !self.await_settled(patience_s) && self.demands().iter().any(|demand| demand.action.is_stop()) {
+            tracing::warn!("the drives have not confirmed the stop yet; it is being sent again and again");
+            self.await_settled(CONFIRM_WITHIN_S - patience_s);
         }
+        self.context.confirmation(self.demands())
+    }
+
+    fn is_level(&self) -> bool {
+        let table = self.context.table();
+        self.demands_in(&table).into_iter().zip(&table.drives).take(2).all(|(demand, leg)| {
+            matches!(demand.action, Action::Level { .. })
+                && leg.has_confirmed(demand)
+                && leg.zero.is_trusted()
+        })
+    }
+
+    fn is_starting(&self) -> bool {
+        self.context.table().health(Device::LoadCell).is_starting(self.context.clock.now_s())
     }
 
     fn save_positions(&self) -> Result<(), DriveError> {

@@ -1,6 +1,6 @@
 //! What a driver has seen of its device.
 
-const MAX_QUOTED_BYTES: usize = 48;
+pub const MAX_QUOTED_BYTES: usize = 48;
 /// Samples that are closer than this arrived together.
 const BATCH_S: f64 = 0.001;
 
@@ -20,6 +20,12 @@ pub struct LinkStatistics {
     pub resolution: Option<f64>,
     /// A load cell's readings are counts, for want of a scale.
     pub is_raw: bool,
+    /// The start of what a load cell has sent since its last line end.
+    pub unended: Vec<u8>,
+    /// Until then, a load cell that has given no reading may still be starting up.
+    pub starting_until_s: f64,
+    /// The camera's frames say that its other axis is the vertical one.
+    pub has_wrong_up: bool,
     intervals_s: f64,
     squared_intervals_s2: f64,
 }
@@ -33,6 +39,10 @@ impl LinkStatistics {
         }
         self.samples += 1;
         self.trouble = None;
+    }
+
+    pub fn is_starting(&self, now_s: f64) -> bool {
+        self.samples == 0 && now_s < self.starting_until_s
     }
 
     pub fn rate_hz(&self) -> Option<f64> {

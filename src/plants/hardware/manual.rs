@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::Hardware;
-use super::bus::{Action, is_near};
+use super::bus::Action;
+use super::modbus::LinkError;
 use crate::signals::{Device, DriveCondition, DriveError, Drivers, Interlocks, Plant};
 
 /// A leg jogs at this share of its full speed, and the spool likewise.
@@ -18,6 +19,8 @@ pub struct DriveReport {
     pub counts: i32,
     /// A leg's extension or the tether's length, if the zero is known.
     pub position_m: Option<f64>,
+    /// It did not refuse the last read of its position or of its status.
+    pub is_read: bool,
 }
 
 impl Hardware {
@@ -35,8 +38,12 @@ impl Hardware {
         let drive = &self.context.table().drives[self.plan().drive(device)?.index()];
         Some(DriveReport {
             condition: drive.condition()?,
-            counts: drive.zero.counts()?,
+            counts: drive.zero.counts().filter(|_| !drive.zero.is_misread())?,
             position_m: drive.zero.position_m(),
+            is_read: ![&drive.position_error, &drive.status_error]
+                .into_iter()
+                .flatten()
+                .any(LinkError::is_answer),
         })
     }
 
@@ -75,15 +82,17 @@ impl Hardware {
             (Some(legs), Device::Roll | Device::Pitch) => legs.speed_m_s(index),
             _ => self.spool.max_speed_m_s,
         };
-        self.demand(index, Action::Jog { counts, speed_m_s: JOG_SPEED_SHARE * full_speed_m_s });
-        let moved = self
-            .context
-            .await_acknowledgement(self.actions)
-            .and_then(|()| self.await_arrival(device, interrupted));
+        let speed_m_s = JOG_SPEED_SHARE * full_speed_m_s;
+        let action = Action::Jog { counts, speed_m_s };
+        if self.context.table().drives[index].is_held(action) {
+            return Err(self.cannot_move(device));
+        }
+        self.demand(index, action);
+        let moved = self.await_arrival(device, index, by_m.abs() / speed_m_s, interrupted);
         if moved.is_err() {
             self.demand(index, Action::Halt);
         }
-        moved.and(self.handle.await_acknowledgement()).and(self.handle.save_positions())
+        moved.and(self.handle.await_confirmation()).and(self.handle.save_positions())
     }
 
     /// Calls where these legs stand zero.
@@ -104,32 +113,33 @@ impl Hardware {
         DriveError::CannotMove { device, why: self.diagnose(device).unwrap_or_default() }
     }
 
-    /// Waits for the move that the drive has acknowledged, if any.
-    fn await_arrival(&self, device: Device, interrupted: &dyn Fn() -> bool) -> Result<(), DriveError> {
-        let Some(plan) = self.plan().drive(device) else { return Ok(()) };
-        let drive = self.context.table().drives[plan.index()].clone();
-        let (Action::Move { speed_m_s, .. } | Action::Jog { speed_m_s, .. }) = drive.done else {
-            return Ok(());
-        };
-        let (Some(from), Some(target)) = (drive.zero.counts(), drive.zero.target()) else { return Ok(()) };
-        let travel_s = f64::from(from.abs_diff(target)) / plan.counts_per_m.abs() / speed_m_s;
-
-        let mut result = Err(DriveError::DidNotArrive(device));
-        self.context.wait(1.5 * travel_s + ARRIVAL_S, |table| {
-            let drive = &table.drives[plan.index()];
-            result = if drive.zero.counts().is_some_and(|counts| is_near(counts, target)) {
-                Ok(())
+    /// Waits until the drive's readings confirm a jog that should take `travel_s`.
+    fn await_arrival(
+        &self,
+        device: Device,
+        index: usize,
+        travel_s: f64,
+        interrupted: &dyn Fn() -> bool,
+    ) -> Result<(), DriveError> {
+        let action = self.demands[index].action;
+        let mut result = None;
+        self.context.wait(1.5 * travel_s + self.context.patience_s + ARRIVAL_S, |table| {
+            let drive = &table.drives[index];
+            result = if drive.is_held(action) {
+                None
+            } else if drive.confirmed.is_some_and(|(confirmed, _)| confirmed == action) {
+                Some(Ok(()))
             } else if interrupted() {
-                Err(DriveError::Interrupted)
+                Some(Err(DriveError::Interrupted))
             } else if table.interlocks.is_some_and(|inputs| inputs.emergency_stop) {
-                Err(DriveError::EmergencyStop)
-            } else if drive.alarm.is_some() {
-                Err(DriveError::CannotMove { device, why: drive.complaint(plan).unwrap_or_default() })
+                Some(Err(DriveError::EmergencyStop))
             } else {
                 return false;
             };
             true
         });
-        result
+        result.unwrap_or_else(|| {
+            Err(DriveError::DidNotArrive { device, why: self.diagnose(device).unwrap_or_default() })
+        })
     }
 }

@@ -6,6 +6,8 @@
 
 mod advice;
 mod bus;
+#[cfg(test)]
+mod campaign;
 mod context;
 mod drivers;
 mod health;
@@ -15,6 +17,7 @@ pub mod modbus;
 mod open;
 pub mod plan;
 mod plant;
+mod port_error;
 mod probe;
 pub mod profile;
 mod registry;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use triple_buffer::triple_buffer;
 
-use super::bus::{Action, Bus, Drive, DriveState, TimedAction, Zero};
+use super::bus::{Bus, Drive, DriveState, TimedAction, Zero};
 use super::context::DriverContext;
 use super::drivers::DriverHandle;
 use super::lock::BenchLock;
@@ -78,9 +78,7 @@ impl Hardware {
         let state = file.load()?;
         refuse_unfit(access, &plan, &bench, &state)?;
 
-        let drives = Device::DRIVES
-            .map(|device| DriveState { zero: zero(device, &plan, &bench, &state), ..DriveState::default() });
-        let context = Arc::new(DriverContext::new(plan, clock, drives));
+        let context = create_context(plan, &bench, &state, clock);
         let first_device = context.devices().next().unwrap_or(Device::Roll);
         let worker = Worker::start("devices").map_err(|error| OpenError::Unreachable {
             device: first_device,
@@ -92,7 +90,11 @@ impl Hardware {
             worker.handle.spawn(saver.clone().keep());
             saver
         });
-        let hardware = start_drivers(access, &bench, context, saver, worker, lock);
+        let (mut hardware, drivers) = assemble(access, &bench, context, saver);
+        drivers.camera.into_iter().for_each(|camera| worker.supervise(camera));
+        drivers.load_cell.into_iter().for_each(|cell| worker.supervise(cell));
+        drivers.buses.into_iter().for_each(|bus| worker.supervise(bus));
+        hardware.running = Some((worker, lock));
 
         let context = &hardware.context;
         context.wait(OPEN_TIMEOUT_S, |table| {
@@ -130,6 +132,17 @@ fn refuse_unfit(access: Access, plan: &DevicePlan, bench: &Bench, state: &BenchS
     }
 }
 
+pub(super) fn create_context(
+    plan: DevicePlan,
+    bench: &Bench,
+    state: &BenchState,
+    clock: Clock,
+) -> Arc<DriverContext> {
+    let drives = Device::DRIVES
+        .map(|device| DriveState { zero: zero(device, &plan, bench, state), ..DriveState::default() });
+    Arc::new(DriverContext::new(plan, bench, clock, drives))
+}
+
 fn zero(device: Device, plan: &DevicePlan, bench: &Bench, state: &BenchState) -> Zero {
     let Some(counts_per_m) = plan.drive(device).map(|drive| drive.counts_per_m) else {
         return Zero::default();
@@ -142,19 +155,22 @@ fn zero(device: Device, plan: &DevicePlan, bench: &Bench, state: &BenchState) ->
     }
 }
 
-fn start_drivers(
+/// The drivers of a plant, for whoever is to run them.
+pub(super) struct DeviceDrivers {
+    camera: Option<Camera>,
+    load_cell: Option<LoadCell>,
+    pub buses: Vec<Bus>,
+}
+
+pub(super) fn assemble(
     access: Access,
     bench: &Bench,
     context: Arc<DriverContext>,
     saver: Option<Arc<StateSaver>>,
-    worker: Worker,
-    lock: BenchLock,
-) -> Hardware {
+) -> (Hardware, DeviceDrivers) {
     let plan = &context.plan;
     let (pose_input, poses) = triple_buffer(&None);
-    if let Some(camera) = &plan.camera {
-        worker.supervise(Camera::new(camera.clone(), context.clone(), pose_input));
-    }
+    let camera = plan.camera.clone().map(|camera| Camera::new(camera, context.clone(), pose_input));
 
     let (samples, loads) = rtrb::RingBuffer::new(QUEUED_LOADS);
     let mut outlet = plan.load_cell.as_ref().map(|cell| LoadOutlet {
@@ -164,15 +180,12 @@ fn start_drivers(
         period_s: 1.0 / bench.load_cell.model.rate_hz,
         samples,
     });
-    if let Some(stream) = plan.load_cell.as_ref().and_then(|cell| cell.stream.clone())
-        && let Some(outlet) = outlet.take()
-    {
-        worker.supervise(LoadCell::new(stream, outlet));
-    }
+    let stream = plan.load_cell.as_ref().and_then(|cell| cell.stream.clone());
+    let load_cell = stream.and_then(|stream| Some(LoadCell::new(stream, outlet.take()?)));
 
     let (interlock_input, interlocks) = triple_buffer(&None);
     let mut interlock_input = Some(interlock_input);
-    let mut ports = [None, None, None];
+    let (mut ports, mut buses) = ([None, None, None], Vec::new());
     for (index, bus) in plan.buses.iter().enumerate() {
         let drives = bus.drives.iter().map(|drive| {
             let ((demands, demanded), (sampled, samples)) =
@@ -182,10 +195,10 @@ fn start_drivers(
         });
         let inputs = interlock_input.take_if(|_| bus.inputs.is_some());
         let transmitter = outlet.take_if(|_| bus.transmitter.is_some());
-        worker.supervise(Bus::new(context.clone(), index, drives.collect(), inputs, transmitter));
+        buses.push(Bus::new(context.clone(), index, drives.collect(), inputs, transmitter));
     }
-    let (asked, shown) = triple_buffer(&[Action::None; 3]);
-    Hardware {
+    let (asked, shown) = triple_buffer(&[TimedAction::default(); 3]);
+    let hardware = Hardware {
         spool: bench.spool.clone(),
         handle: Arc::new(DriverHandle { context: context.clone(), saver, asked: Mutex::new(shown) }),
         context,
@@ -193,9 +206,9 @@ fn start_drivers(
         loads,
         interlocks,
         ports,
-        actions: Default::default(),
+        demands: Default::default(),
         asked,
-        _worker: worker,
-        _lock: lock,
-    }
+        running: None,
+    };
+    (hardware, DeviceDrivers { camera, load_cell, buses })
 }

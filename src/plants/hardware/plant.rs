@@ -10,11 +10,12 @@ use super::bus::{Action, DriveSample, TimedAction};
 use super::context::DriverContext;
 use super::drivers::DriverHandle;
 use super::lock::BenchLock;
+use super::sensors::TimedPose;
 use super::{DevicePlan, LinkStatistics, Worker};
 use crate::settings::Spool;
 use crate::signals::{
-    Command, Device, Drivers, Equipment, Interlocks, LoadSample, Motion, Plant, PoseSample, Readings,
-    SpoolTarget, Stamped, Tilt,
+    Command, Device, DriveCondition, Drivers, Equipment, Interlocks, LoadSample, Motion, Plant, Readings,
+    SpoolTarget, Stamped,
 };
 
 /// The devices of a bench file, as a plant. Dropping it after it has moved levels the table.
@@ -22,17 +23,16 @@ pub struct Hardware {
     pub(super) context: Arc<DriverContext>,
     pub(super) handle: Arc<DriverHandle>,
     pub(super) spool: Spool,
-    pub(super) poses: Output<Option<PoseSample>>,
+    pub(super) poses: Output<Option<TimedPose>>,
     pub(super) loads: Consumer<LoadSample>,
     pub(super) interlocks: Output<Option<Stamped<Interlocks>>>,
     pub(super) ports: [Option<DrivePort>; 3],
     /// The last that each drive was asked for. It stands through `Idle`, so that a slow bus still gets to it.
-    pub(super) actions: [Action; 3],
-    /// Shows `actions` to the handle.
-    pub(super) asked: Input<[Action; 3]>,
-    // In this order: the ports close before the bench is free.
-    pub(super) _worker: Worker,
-    pub(super) _lock: BenchLock,
+    pub(super) demands: [TimedAction; 3],
+    /// Shows `demands` to the handle.
+    pub(super) asked: Input<[TimedAction; 3]>,
+    /// `None` while no thread runs the drivers. In this order: the ports close before the bench is free.
+    pub(super) running: Option<(Worker, BenchLock)>,
 }
 
 pub(super) struct DrivePort {
@@ -57,9 +57,9 @@ impl Hardware {
 
     pub(super) fn demand(&mut self, drive: usize, action: Action) {
         if let Some(port) = self.ports[drive].as_mut().filter(|_| action != Action::None) {
-            port.demands.write(TimedAction { action, given_s: self.context.clock.now_s() });
-            self.actions[drive] = action;
-            self.asked.write(self.actions);
+            self.demands[drive] = TimedAction { action, given_s: self.context.clock.now_s() };
+            port.demands.write(self.demands[drive]);
+            self.asked.write(self.demands);
         }
     }
 
@@ -80,7 +80,9 @@ fn fresh<T: Copy + Send>(output: &mut Output<Option<T>>) -> Option<T> {
 
 impl Plant for Hardware {
     fn sense(&mut self, _clock_s: f64, readings: &mut Readings) {
-        readings.pose = fresh(&mut self.poses);
+        if let Some(TimedPose { sample, late_s }) = fresh(&mut self.poses) {
+            (readings.pose, readings.pose_late_s) = (Some(sample), late_s);
+        }
         readings.inputs = fresh(&mut self.interlocks);
         readings.rejected = self.context.rejected.swap(0, Relaxed);
         for _ in 0..self.loads.slots() {
@@ -94,8 +96,10 @@ impl Plant for Hardware {
         for (index, port) in self.ports.iter_mut().enumerate() {
             let Some(port) = port else { continue };
             let Some(sample) = fresh(&mut port.samples) else { continue };
-            readings.drives[index] = Some(Stamped { at_s: sample.at_s, value: sample.condition });
             let before = port.last.replace(sample);
+            if before.is_none_or(|before| before.at_s < sample.at_s || before.condition != sample.condition) {
+                readings.drives[index] = Some(Stamped { at_s: sample.at_s, value: sample.condition });
+            }
             has_new_position[index] = before.is_none_or(|before| before.position_at_s < sample.position_at_s);
         }
         let [roll, pitch, spool] = self.ports.each_ref().map(|port| port.as_ref().and_then(|port| port.last));
@@ -138,26 +142,28 @@ impl Plant for Hardware {
     }
 
     fn clear_alarms(&mut self) {
-        // A move that an alarm held back must not start now.
-        for (port, action) in self.ports.iter_mut().zip(&mut self.actions) {
-            if let Some(port) = port.as_mut().filter(|_| *action != Action::Halt) {
-                port.demands.write(TimedAction::default());
-                *action = Action::None;
+        // A move that an alarm held back must not start now. A stop that waits only for its bus goes on.
+        for (port, demand) in self.ports.iter_mut().zip(&mut self.demands) {
+            let Some(port) = port else { continue };
+            let is_held = port.last.is_some_and(|last| last.condition != DriveCondition::Ready);
+            if demand.action != Action::Halt && (is_held || !demand.action.is_stop()) {
+                *demand = TimedAction::default();
+                port.demands.write(*demand);
             }
         }
-        self.asked.write(self.actions);
+        self.asked.write(self.demands);
     }
 }
 
 impl Drop for Hardware {
     fn drop(&mut self) {
-        let [roll, pitch, spool] = self.handle.actions();
-        let is_tilted =
-            matches!(roll, Action::Move { .. }) && [roll, pitch] != self.context.leg_actions(Tilt::LEVEL);
+        if self.running.is_none() {
+            return;
+        }
         let mut stopped = Ok(());
-        if is_tilted || matches!(spool, Action::Move { .. }) {
+        if self.handle.demands().iter().any(|demand| matches!(demand.action, Action::Move { .. })) {
             self.handle.force_level();
-            stopped = self.handle.await_acknowledgement();
+            stopped = self.handle.await_confirmation();
         }
         if let Err(error) = stopped.and(self.handle.save_positions()) {
             tracing::error!("closing the bench: {error}");

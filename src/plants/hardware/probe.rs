@@ -8,7 +8,7 @@ use serde::Serialize;
 use serialport::SerialPortType;
 
 use super::{Hardware, LinkStatistics};
-use crate::settings::Bench;
+use crate::settings::{Bench, CameraProtocol, UpAxis};
 use crate::signals::{Device, DriveCondition, Load, Plant, Pose, Readings};
 
 const LOOK_EVERY: Duration = Duration::from_millis(4);
@@ -17,6 +17,9 @@ const COARSEST_RESOLUTION_N: f64 = 0.005;
 const SLOWEST_RATE_HZ: f64 = 20.0;
 /// A drive is not read as steadily as a sensor sends.
 const DRIVE_AGE_S: f64 = 1.0;
+const MAX_START_UP_S: f64 = 20.0;
+/// Fewer readings may all be the same by chance.
+const MIN_STEPS: u32 = 8;
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct DeviceReport {
@@ -80,6 +83,7 @@ pub fn probe(
     progress: impl Fn(f64),
 ) -> Vec<(Device, DeviceReport)> {
     let clock = hardware.context.clock;
+    hardware.context.wait(MAX_START_UP_S, |table| !table.health(Device::LoadCell).is_starting(clock.now_s()));
     let (started_s, mut seen) = (clock.now_s(), Seen::default());
     while clock.now_s() - started_s < seconds {
         thread::sleep(LOOK_EVERY);
@@ -127,11 +131,10 @@ fn examine(hardware: &Hardware, bench: &Bench, device: Device, seen: &Seen) -> D
     let max_age_s = max_age_s.max(health.rate_hz().map_or(0.0, |rate_hz| 3.0 / rate_hz));
     let is_fresh = health.last_s.is_some_and(|last_s| hardware.context.clock.now_s() - last_s <= max_age_s);
     found.ok = is_good && is_fresh && health.connected == Some(true);
-    found.problem = (!found.ok).then(|| hardware.context.problem(device));
+    found.problem = found.problem.take().or_else(|| (!found.ok).then(|| hardware.context.problem(device)));
 
     if let Some(port) = hardware.plan().serial_port_of(device) {
-        let remedy =
-            "a USB adapter's latency timer does that: write 1 to its latency_timer under /sys/bus/usb-serial";
+        let remedy = "a USB adapter's latency timer does that, and this one could not be shortened: write 1 to its latency_timer under /sys/bus/usb-serial";
         match latency_timer_ms(&port.path) {
             Some(timer_ms) => {
                 found.warn_if(timer_ms > 1, format!("bytes are held back for {timer_ms} ms; {remedy}"))
@@ -149,15 +152,39 @@ fn examine_camera(found: &mut DeviceReport, health: &LinkStatistics, bench: &Ben
     found.note("yaw_deg", seen.pose.map(|pose| pose.yaw_rad.to_degrees()));
     let noise_m = seen.position_m.iter().filter_map(Scatter::deviation).reduce(f64::max);
     found.note("noise_m", noise_m);
-    warn_of_rate(found, health, "camera", bench.camera.model.rate_hz);
+    warn_of_rate(found, health, "camera", bench.camera.model.rate_hz, bench.camera.serial.port.is_some());
     warn_of_noise(found, noise_m, "camera.noise_m", bench.camera.model.noise_m);
     let is_off_table = seen.pose.is_some_and(|pose| (pose.position_m().abs() - bench.reach_m()).max() > 0.01);
     found.warn_if(is_off_table, "that is off the table; run `tiptilt calibrate camera`");
-    seen.pose.is_some()
+    let is_up_unstated = bench.camera.protocol == Some(CameraProtocol::Natnet) && bench.camera.up.is_none();
+    found.warn_if(
+        is_up_unstated,
+        "camera.up is not set, so z is taken for up; Motive streams with y up as it comes",
+    );
+    if health.has_wrong_up {
+        let other = if bench.camera.up == Some(UpAxis::Y) { "z" } else { "y" };
+        found.problem = Some(format!(
+            "the floater has turned about the camera's {other} axis, so a run would be blind along one direction; set camera.up = \"{other}\""
+        ));
+    }
+    seen.pose.is_some() && !health.has_wrong_up
 }
 
 fn examine_load_cell(found: &mut DeviceReport, health: &LinkStatistics, bench: &Bench, seen: &Seen) -> bool {
-    warn_of_rate(found, health, "load_cell", bench.load_cell.model.rate_hz);
+    let cell = &bench.load_cell;
+    warn_of_rate(found, health, "load_cell", cell.model.rate_hz, cell.link.serial.port.is_some());
+    found.warn_if(
+        seen.load.steps >= MIN_STEPS && seen.load.squared_steps == 0.0,
+        "it has no noise at all, so it may be dead, or rounding or zeroing its output; see that it follows a touch",
+    );
+    if let Some(usual_s) =
+        cell.protocol.zip(health.rate_hz()).and_then(|(protocol, rate_hz)| protocol.usual_delay_s(rate_hz))
+    {
+        let remedy = "shorten the filter in its sketch, or set load_cell.delay_s";
+        let late =
+            format!("as it comes, its filter delays by {usual_s:.2} s, not {}; {remedy}", cell.model.delay_s);
+        found.warn_if(usual_s > 1.5 * cell.model.delay_s, late);
+    }
     if health.is_raw {
         found.note("counts", seen.load.last);
         found.note("noise_counts", seen.load.deviation());
@@ -192,13 +219,19 @@ fn examine_drive(found: &mut DeviceReport, hardware: &Hardware, device: Device) 
     found.note("counts", Some(report.counts));
     found.note(if device == Device::Spool { "length_m" } else { "extension_m" }, report.position_m);
     found.note("command_period_s", hardware.context.measured_period_s(device));
-    report.condition == DriveCondition::Ready
+    report.condition == DriveCondition::Ready && report.is_read
 }
 
-fn warn_of_rate(found: &mut DeviceReport, health: &LinkStatistics, section: &str, stated_hz: f64) {
+fn warn_of_rate(
+    found: &mut DeviceReport,
+    health: &LinkStatistics,
+    section: &str,
+    stated_hz: f64,
+    is_serial: bool,
+) {
     let Some(rate_hz) = health.rate_hz() else { return };
-    let slow =
-        format!("{rate_hz:.1} Hz is too slow for good control; raise its sample rate, and its baud rate");
+    let also = if is_serial { ", and its baud rate" } else { "" };
+    let slow = format!("{rate_hz:.1} Hz is too slow for good control; raise its sample rate{also}");
     found.warn_if(rate_hz < SLOWEST_RATE_HZ, slow);
     let differs =
         format!("it sends at {rate_hz:.1} Hz, but gains are designed for {stated_hz}; set {section}.rate_hz");

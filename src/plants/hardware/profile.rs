@@ -1,7 +1,8 @@
 //! Drives as data. `configs/drives/generic.toml` explains the keys.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
@@ -12,6 +13,39 @@ use crate::settings::{BuiltIn, Framing, WordOrder};
 
 const MAX_REGISTERS_PER_WRITE: usize = 123;
 
+#[derive(Debug, thiserror::Error)]
+pub enum ProfileError {
+    #[error("{name:?} is not built in ({}), and {} does not exist", built_in_names(), path.display())]
+    NotFound { name: String, path: PathBuf },
+    #[error(transparent)]
+    Unreadable(Box<dyn std::error::Error + Send + Sync>),
+    #[error("{}: {mistake}", path.display())]
+    Invalid { path: PathBuf, mistake: Box<Mistake> },
+}
+
+/// What is wrong with a profile's text.
+#[derive(Debug, thiserror::Error)]
+pub enum Mistake {
+    #[error("{}", .0.to_string().trim_end())]
+    Syntax(#[from] toml::de::Error),
+    #[error("{key} is {value}, not from {} to {}", range.start(), range.end())]
+    OutOfRange { key: &'static str, value: f64, range: RangeInclusive<f64> },
+    #[error("move has no \"target\" among its values")]
+    NoTarget,
+    #[error("stop has no write, so the drive could not be halted")]
+    NoStop,
+    #[error("{0} has a \"target\", which only move may have")]
+    StrayTarget(&'static str),
+    #[error("{key}[{index}]: {count} registers at {address:#06X} do not fit one write")]
+    TooLong { key: &'static str, index: usize, count: usize, address: u16 },
+    #[error("{key}[{index}]: {number} does not fit {bits} bits")]
+    TooLarge { key: &'static str, index: usize, number: i64, bits: u32 },
+}
+
+fn built_in_names() -> String {
+    Vec::from_iter(BuiltIn::DRIVES.all().map(|(name, _)| name)).join(", ")
+}
+
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DriveProfile {
@@ -21,12 +55,20 @@ pub struct DriveProfile {
     #[serde(default)]
     pub gap_s: f64,
     #[serde(default)]
+    pub slow_gap_s: f64,
+    #[serde(default)]
+    pub reply_s: f64,
+    #[serde(default)]
     pub read_order: WordOrder,
     #[serde(default)]
     pub write_order: WordOrder,
     pub speed_unit: SpeedUnit,
     pub speed_scale: Option<f64>,
+    pub top_speed: Option<f64>,
+    pub acceleration: Option<f64>,
     pub position: u16,
+    pub commanded_position: Option<u16>,
+    pub tolerance_counts: Option<u32>,
     pub status: Status,
     pub alarm: Option<Alarm>,
     #[serde(rename = "move")]
@@ -118,52 +160,57 @@ impl DriveProfile {
     }
 
     /// A built-in profile, or else the file at `name` from `folder`.
-    pub fn find(name: &str, folder: &Path) -> Result<Arc<Self>, String> {
+    pub fn find(name: &str, folder: &Path) -> Result<Arc<Self>, ProfileError> {
         if let Some(profile) = Self::built_in(name) {
             return Ok(profile);
         }
         let path = folder.join(name);
         if !path.exists() {
-            let known = Vec::from_iter(BuiltIn::DRIVES.all().map(|(known, _)| known)).join(", ");
-            return Err(format!("{name:?} is not built in ({known}), and {} does not exist", path.display()));
+            return Err(ProfileError::NotFound { name: name.to_owned(), path });
         }
-        let text = settings::read_text(&path).map_err(|error| error.to_string())?;
-        Self::parse(&text).map(Arc::new).map_err(|error| format!("{}: {error}", path.display()))
+        let text = settings::read_text(&path).map_err(|error| ProfileError::Unreadable(error.into()))?;
+        Self::parse(&text)
+            .map(Arc::new)
+            .map_err(|mistake| ProfileError::Invalid { path, mistake: mistake.into() })
     }
 
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let profile: Self = toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
+    pub fn parse(text: &str) -> Result<Self, Mistake> {
+        let profile: Self = toml::from_str(text)?;
         profile.validate().map(|()| profile)
     }
 
-    fn validate(&self) -> Result<(), String> {
+    fn validate(&self) -> Result<(), Mistake> {
         let heartbeat = self.heartbeat.as_ref();
         let ranges = [
             ("counts_per_turn", self.counts_per_turn.map(f64::from), 1.0..=1e8),
             ("baud", self.baud.map(f64::from), 300.0..=4e6),
             ("gap_s", Some(self.gap_s), 0.0..=0.1),
+            ("slow_gap_s", Some(self.slow_gap_s), 0.0..=0.1),
+            ("reply_s", Some(self.reply_s), 0.0..=0.1),
+            ("top_speed", self.top_speed, 1.0..=1e9),
+            ("acceleration", self.acceleration, 1.0..=1e12),
             ("speed_scale", self.speed_scale, 1e-6..=1e6),
             ("heartbeat.period_s", heartbeat.map(|heartbeat| heartbeat.period_s), 0.02..=60.0),
         ];
         for (key, value, range) in ranges {
             if let Some(value) = value.filter(|value| !range.contains(value)) {
-                return Err(format!("{key} is {value}, not from {} to {}", range.start(), range.end()));
+                return Err(Mistake::OutOfRange { key, value, range });
             }
         }
         let names_target =
             |writes: &[Write]| writes.iter().any(|write| write.values.contains(&Value::Target));
         if !names_target(&self.move_to) {
-            return Err("move has no \"target\" among its values".to_owned());
+            return Err(Mistake::NoTarget);
         }
         if self.stop.is_empty() {
-            return Err("stop has no write, so the drive could not be halted".to_owned());
+            return Err(Mistake::NoStop);
         }
         for (key, writes) in self.actions() {
             if key != "move" && names_target(writes) {
-                return Err(format!("{key} has a \"target\", which only move may have"));
+                return Err(Mistake::StrayTarget(key));
             }
             for (index, write) in writes.iter().enumerate() {
-                write.validate().map_err(|error| format!("{key}[{index}]: {error}"))?;
+                write.validate(key, index)?;
             }
         }
         Ok(())
@@ -179,10 +226,29 @@ impl DriveProfile {
         ]
     }
 
-    /// The largest speed that its register holds.
+    /// The address and length of each read that gives its positions.
+    pub fn position_reads(&self) -> impl Iterator<Item = (u16, u16)> + use<> {
+        let reads = match self.commanded_position {
+            Some(commanded) if commanded.abs_diff(self.position) == 2 => {
+                [Some((commanded.min(self.position), 4)), None]
+            }
+            commanded => [commanded, Some(self.position)].map(|address| address.map(|address| (address, 2))),
+        };
+        reads.into_iter().flatten()
+    }
+
+    /// A drive that no write enables is enabled by an input, which may be a guard's.
+    pub fn is_disabled_by_input(&self, status: u16) -> bool {
+        let mask = self.status.enabled_mask;
+        self.enable.is_empty() && mask != 0 && status & mask == 0
+    }
+
+    /// The largest value for its speed register that the motor can follow and the register can hold.
     pub fn max_speed(&self) -> u32 {
         let narrow = self.move_to.iter().any(|write| !write.wide && write.values.contains(&Value::Speed));
-        if narrow { u16::MAX.into() } else { i32::MAX.cast_unsigned() }
+        let largest = if narrow { u16::MAX.into() } else { i32::MAX.cast_unsigned() };
+        let top_speed = self.top_speed.map(|speed| speed * self.speed_scale.unwrap_or(1.0));
+        top_speed.map_or(largest, |speed| (speed as u32).clamp(1, largest))
     }
 
     pub fn alarm_name(&self, code: u32) -> Option<&str> {
@@ -221,17 +287,17 @@ impl Write {
         Registers { address: self.address, words, multiple: self.multiple }
     }
 
-    fn validate(&self) -> Result<(), String> {
+    fn validate(&self, key: &'static str, index: usize) -> Result<(), Mistake> {
         let count = self.register_count();
         if !(1..=MAX_REGISTERS_PER_WRITE).contains(&count) || usize::from(self.address) + count > 0x1_0000 {
-            return Err(format!("{count} registers at {:#06X} do not fit one write", self.address));
+            return Err(Mistake::TooLong { key, index, count, address: self.address });
         }
         let bits = if self.wide { 32 } else { 16 };
         for value in &self.values {
             if let Value::Number(number) = value
                 && !(-(1 << (bits - 1))..1 << bits).contains(number)
             {
-                return Err(format!("{number} does not fit {bits} bits"));
+                return Err(Mistake::TooLarge { key, index, number: *number, bits });
             }
         }
         Ok(())
@@ -279,7 +345,8 @@ mod tests {
             ("[0x0040]", "[\"target\"]", "only move"),
             ("baud = 115200", "gap_s = nan", "gap_s is NaN"),
         ] {
-            let error = DriveProfile::parse(&text("leadshine-rs").replace(right, wrong)).unwrap_err();
+            let error =
+                DriveProfile::parse(&text("leadshine-rs").replace(right, wrong)).unwrap_err().to_string();
             assert!(error.contains(complaint), "{error}");
         }
     }

@@ -6,10 +6,11 @@ use serialport::{ClearBuffer, DataBits, Parity, SerialPort as _, StopBits};
 use tokio_serial::SerialStream;
 
 use super::plan::SerialPort;
+use super::port_error::PortError;
 use crate::settings::Framing;
 
-/// Opens the port with nothing pending. The error says what to try.
-pub async fn open(port: &SerialPort) -> Result<SerialStream, String> {
+/// Opens the port with nothing pending.
+pub async fn open(port: &SerialPort) -> Result<SerialStream, PortError> {
     let (data_bits, parity, stop_bits) = match port.framing {
         Framing::EightNoneOne => (DataBits::Eight, Parity::None, StopBits::One),
         Framing::EightNoneTwo => (DataBits::Eight, Parity::None, StopBits::Two),
@@ -24,9 +25,10 @@ pub async fn open(port: &SerialPort) -> Result<SerialStream, String> {
     // A USB adapter can take a while, and the other devices must not wait for it.
     let opened = tokio::task::spawn_blocking(move || {
         let stream = SerialStream::open(&builder)?;
+        ask_for_low_latency(&stream);
         stream.clear(ClearBuffer::Input).map(|()| stream)
     });
-    opened.await.map_err(|error| error.to_string())?.map_err(|error| {
+    opened.await.map_err(|_| PortError::Panicked)?.map_err(|error| {
         let remedy = match error.kind() {
             serialport::ErrorKind::Io(ErrorKind::PermissionDenied) => {
                 "add this user to the port's group, usually dialout, and log in again"
@@ -34,8 +36,27 @@ pub async fn open(port: &SerialPort) -> Result<SerialStream, String> {
             serialport::ErrorKind::Io(ErrorKind::NotFound) => "plug it in; `tiptilt probe` lists the ports",
             _ => "check that it is a serial port, and that no other program has it open",
         };
-        format!("cannot open it: {error}; {remedy}")
+        PortError::Open { why: error.to_string(), remedy }
     })
 }
 
-pub const UNPLUGGED: &str = "the port went away; check the adapter and its cable";
+/// An FTDI adapter otherwise holds bytes back for 16 ms, and does so again whenever it is plugged in. Ports that have
+/// no such setting refuse, and `tiptilt probe` warns if the timer stays.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "no crate in use offers this ioctl")]
+fn ask_for_low_latency(port: &impl std::os::fd::AsRawFd) {
+    const ASYNC_LOW_LATENCY: libc::c_int = 1 << 13;
+    /// `struct serial_struct` begins with five ints: type, line, port, irq and flags.
+    const FLAGS: usize = 4;
+    let mut settings: [libc::c_int; 32] = [0; 32];
+    // SAFETY: the kernel reads and writes one `serial_struct`, of at most 72 bytes, and `settings` has 128.
+    unsafe {
+        if libc::ioctl(port.as_raw_fd(), libc::TIOCGSERIAL, settings.as_mut_ptr()) == 0 {
+            settings[FLAGS] |= ASYNC_LOW_LATENCY;
+            libc::ioctl(port.as_raw_fd(), libc::TIOCSSERIAL, settings.as_ptr());
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn ask_for_low_latency(_port: &SerialStream) {}

@@ -12,6 +12,8 @@ use std::time::{Duration, Instant};
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::oneshot;
 
+use super::port_error::PortError;
+
 const FIRST_RETRY: Duration = Duration::from_millis(25);
 const SLOWEST_RETRY: Duration = Duration::from_millis(800);
 
@@ -41,8 +43,8 @@ impl Worker {
             loop {
                 let started = Instant::now();
                 let trouble = catching_panics(driver.run()).await;
-                driver.ended(trouble.unwrap_or_else(|| "its driver panicked, which is a bug".to_owned()));
-                pause = if started.elapsed() > SLOWEST_RETRY {
+                driver.ended(trouble.unwrap_or(PortError::Panicked));
+                pause = if started.elapsed() > SLOWEST_RETRY || driver.is_urgent() {
                     FIRST_RETRY
                 } else {
                     SLOWEST_RETRY.min(2 * pause)
@@ -64,9 +66,14 @@ impl Drop for Worker {
 
 pub trait Driver: Send + 'static {
     /// Connects, works until the connection is lost, and says why it was.
-    fn run(&mut self) -> impl Future<Output = String> + Send;
+    fn run(&mut self) -> impl Future<Output = PortError> + Send;
 
-    fn ended(&mut self, trouble: String);
+    fn ended(&mut self, trouble: PortError);
+
+    /// Whether it has something to send that must not wait for a back-off.
+    fn is_urgent(&mut self) -> bool {
+        false
+    }
 }
 
 async fn catching_panics<T>(future: impl Future<Output = T>) -> Option<T> {
@@ -89,14 +96,14 @@ mod tests {
 
     use super::*;
 
-    struct Panicking(Sender<(Instant, String)>);
+    struct Panicking(Sender<(Instant, PortError)>);
 
     impl Driver for Panicking {
-        async fn run(&mut self) -> String {
+        async fn run(&mut self) -> PortError {
             std::panic::resume_unwind(Box::new("as a bug would"))
         }
 
-        fn ended(&mut self, trouble: String) {
+        fn ended(&mut self, trouble: PortError) {
             let _ = self.0.send((Instant::now(), trouble));
         }
     }
@@ -106,7 +113,7 @@ mod tests {
         let (worker, (sender, ends)) = (Worker::start("test").unwrap(), channel());
         worker.supervise(Panicking(sender));
         let ends: Vec<_> = ends.iter().take(4).collect();
-        assert!(ends[3].1.contains("panicked"));
+        assert_eq!(ends[3].1, PortError::Panicked);
         assert!(ends[3].0 - ends[0].0 >= 7 * FIRST_RETRY);
     }
 }

@@ -52,6 +52,8 @@ impl SimulatedMotor {
             DriveCondition::Alarm(ALARM_CODE)
         } else if injections.has(InjectionKind::Restart, self.device) {
             DriveCondition::Unhomed
+        } else if injections.has(InjectionKind::Disable, self.device) {
+            DriveCondition::Disabled
         } else {
             DriveCondition::Ready
         }

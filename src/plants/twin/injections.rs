@@ -59,7 +59,8 @@ impl Injections {
 
     /// Whether a message that the device sends now arrives whole. A spoilt one is counted.
     pub fn lets_through(&mut self, device: Device, rejected: &mut u32) -> bool {
-        if self.cuts_off(device) {
+        let unread = [InjectionKind::LoseReplies, InjectionKind::RefusePosition, InjectionKind::RefuseStatus];
+        if self.cuts_off(device) || unread.into_iter().any(|kind| self.has(kind, device)) {
             return false;
         }
         let spoilt =

@@ -98,6 +98,8 @@ pub struct CycleMessage {
     clock_s: f64,
     #[serde(skip_serializing_if = "is_default")]
     pose: Option<(Exact, Option<[Exact; 3]>)>,
+    #[serde(skip_serializing_if = "is_default")]
+    pose_late_s: Exact,
     #[serde(skip_serializing_if = "ArrayVec::is_empty")]
     loads: ArrayVec<(Exact, StoredLoad), MAX_LOADS_PER_CYCLE>,
     #[serde(skip_serializing_if = "is_default")]
@@ -152,6 +154,7 @@ impl From<&Tick> for CycleMessage {
             index: tick.index,
             clock_s: tick.clock_s,
             pose: readings.pose.map(|Stamped { at_s, value }| (Exact(at_s), value.map(pose))),
+            pose_late_s: Exact(readings.pose_late_s),
             loads: readings.loads.iter().map(|sample| (Exact(sample.at_s), load(sample.value))).collect(),
             tilt: readings
                 .tilt
@@ -185,6 +188,7 @@ impl From<CycleMessage> for Tick {
         let tilt = |[roll, pitch]: [Exact; 2]| Tilt { roll_rad: roll.0, pitch_rad: pitch.0 };
         let readings = Readings {
             pose: message.pose.map(|(at_s, value)| stamped(at_s, value.map(pose))),
+            pose_late_s: message.pose_late_s.0,
             loads: message.loads.into_iter().map(|(at_s, value)| stamped(at_s, load(value))).collect(),
             tilt: message.tilt.map(|[at_s, roll, pitch]| stamped(at_s, tilt([roll, pitch]))),
             length_m: message.length.map(|[at_s, length_m]| stamped(at_s, length_m.0)),
@@ -223,6 +227,7 @@ pub fn field_schemas() -> Value {
     };
     json!({
         "pose": array("[at_s, [x_m, y_m, yaw_rad]], with null for a frame without the floater"),
+        "pose_late_s": number,
         "loads": array("[at_s, {n: tension_n} or a word] for each sample"),
         "tilt": numbers(3, "[at_s, roll_rad, pitch_rad]"),
         "length": numbers(2, "[at_s, length_m]"),

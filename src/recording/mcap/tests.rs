@@ -47,6 +47,7 @@ fn full_tick(numbers: [f64; 12]) -> Tick {
     let loads = [Load::TensionN(tension_n), Load::Overload, Load::NotFinite, Load::Restarted];
     let readings = Readings {
         pose: Some(Stamped { at_s, value: Some(Pose { x_m, y_m, yaw_rad }) }),
+        pose_late_s: 0.25,
         loads: loads.into_iter().map(|value| Stamped { at_s: a, value }).collect(),
         tilt: Some(Stamped { at_s: b, value: Tilt { roll_rad, pitch_rad } }),
         length_m: Some(Stamped { at_s: c, value: length_m }),

@@ -50,7 +50,7 @@ impl Drivers for Forced {
 
     fn clear_alarms(&self) {}
 
-    fn await_acknowledgement(&self) -> Result<(), DriveError> {
+    fn await_confirmation(&self) -> Result<(), DriveError> {
         Ok(())
     }
 

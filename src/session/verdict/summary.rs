@@ -80,6 +80,9 @@ impl fmt::Display for RaisedFault {
         if let Some(device) = self.device {
             write!(f, " on {device}")?;
         }
+        if let (Fault::PoseLate, Some(late_s)) = (self.name, self.value) {
+            write!(f, " (its delay has grown by {late_s:.3} s)")?;
+        }
         match self.t_s {
             Some(t_s) => write!(f, " at {t_s:.2} s"),
             None => write!(f, " before time zero"),

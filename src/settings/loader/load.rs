@@ -10,7 +10,9 @@ use super::authority::{check_changes, names_a_program};
 use super::layer::{Layer, VALIDATOR, VARIABLE_PREFIX};
 use super::validator::{Extent, deserialize};
 use super::{BuiltIn, Document, key};
-use crate::settings::{Bench, ExternalController, Material, Problem, Settings, SettingsError};
+use crate::settings::{
+    Bench, ExternalController, LoadCellProtocol, Material, Problem, Settings, SettingsError,
+};
 use crate::signals::PlantKind;
 
 /// Keys that make a file a scenario. `start` and `prepare` are not among them: a bench may have its own.
@@ -186,8 +188,11 @@ impl Layers {
     }
 }
 
-fn stack<'a>(mut layers: impl Iterator<Item = &'a Layer>) -> Result<Value, SettingsError> {
-    layers.try_fold(Map::new().into(), |mut merged, layer| {
+/// The first layer is the built-in bench.
+fn stack<'a>(layers: impl Iterator<Item = &'a Layer>) -> Result<Value, SettingsError> {
+    let layers: Vec<_> = layers.collect();
+    let states_delay = layers.iter().skip(1).any(|layer| layer.place_of("load_cell.delay_s").is_some());
+    let merged = layers.into_iter().try_fold(Value::from(Map::new()), |mut merged, layer| {
         if let Layer::Override { place, key, .. } = layer {
             for (end, _) in key.match_indices('[') {
                 merged =
@@ -195,7 +200,18 @@ fn stack<'a>(mut layers: impl Iterator<Item = &'a Layer>) -> Result<Value, Setti
             }
         }
         layer.over(&merged).map(|merged| with_one_law(with_material(merged, layer), layer))
-    })
+    })?;
+    Ok(if states_delay { merged } else { with_usual_delay(merged) })
+}
+
+/// A load cell's preset brings its own delay.
+fn with_usual_delay(mut merged: Value) -> Value {
+    let cell = &merged["load_cell"];
+    let preset = LoadCellProtocol::deserialize(&cell["protocol"]).ok().zip(cell["rate_hz"].as_f64());
+    if let Some(delay_s) = preset.and_then(|(protocol, rate_hz)| protocol.usual_delay_s(rate_hz)) {
+        merged["load_cell"]["delay_s"] = delay_s.into();
+    }
+    merged
 }
 
 fn refuse_program(layer: &Layer) -> Result<(), SettingsError> {

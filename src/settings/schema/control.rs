@@ -93,6 +93,9 @@ pub struct Limits {
     /// The longest wait for a new pose.
     #[schemars(range(min = 0.005, max = 2))]
     pub pose_age_s: f64,
+    /// The most that the camera's delay may grow, by its frames' own times.
+    #[schemars(range(min = 0.005, max = 2))]
+    pub pose_delay_s: f64,
     /// The longest wait for a new load-cell reading.
     #[schemars(range(min = 0.005, max = 2))]
     pub tension_age_s: f64,
@@ -125,6 +128,7 @@ impl Default for Limits {
             tension_n: 2.0,
             speed_m_s: 0.5,
             pose_age_s: 0.2,
+            pose_delay_s: 0.06,
             tension_age_s: 0.25,
             drive_age_s: 0.4,
             pose_jump_m: 0.02,

@@ -185,6 +185,6 @@ pub struct LoadCellModel {
     #[schemars(range(min = 0, max = 1))]
     pub noise_n: f64,
     /// From the pull to the reading's arrival.
-    #[schemars(range(min = 0, max = 0.5))]
+    #[schemars(range(min = 0, max = 2))]
     pub delay_s: f64,
 }

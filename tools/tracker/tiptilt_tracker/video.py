@@ -1,8 +1,9 @@
 """Grey frames from a camera or a video file."""
 
 import itertools
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import numpy as np
 from .common import BadInput, CameraFailed, Image
 
 FALLBACK_RATE_HZ = 30.0
+RELEASE_WITHIN_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,50 @@ def is_camera(source: str) -> bool:
 
 
 def camera_frames(source: str, size_px: tuple[int, int] | None, rate_hz: float | None) -> Iterator[Frame]:
+    """The camera's newest frame, each time that one is asked for."""
+    return newest(_captured_frames(source, size_px, rate_hz))
+
+
+def newest(frames: Generator[Frame, None, None]) -> Generator[Frame, None, None]:
+    """Reads `frames` on a thread of its own, and drops those that a slow consumer would get late."""
+    changed, is_closed = threading.Condition(), threading.Event()
+    waiting: list[Frame] = []
+    ending: list[Exception | None] = []
+
+    def read() -> None:
+        failure = None
+        try:
+            for frame in itertools.takewhile(lambda _: not is_closed.is_set(), frames):
+                with changed:
+                    waiting[:] = [frame]
+                    changed.notify()
+        except Exception as error:  # noqa: BLE001 - it is raised again on the consumer's thread
+            failure = error
+        frames.close()
+        with changed:
+            ending.append(failure)
+            changed.notify()
+
+    reader = threading.Thread(target=read, name="camera", daemon=True)
+    reader.start()
+    try:
+        while True:
+            with changed:
+                changed.wait_for(lambda: waiting or ending)
+                if not waiting:
+                    break
+                frame = waiting.pop()
+            yield frame
+        if ending[0] is not None:
+            raise ending[0]
+    finally:
+        is_closed.set()
+        reader.join(RELEASE_WITHIN_S)
+
+
+def _captured_frames(
+    source: str, size_px: tuple[int, int] | None, rate_hz: float | None
+) -> Generator[Frame, None, None]:
     capture = cv2.VideoCapture(int(source)) if source.isdecimal() else cv2.VideoCapture(source, cv2.CAP_V4L2)
     try:
         if not capture.isOpened():
@@ -33,7 +79,7 @@ def camera_frames(source: str, size_px: tuple[int, int] | None, rate_hz: float |
                 f"cannot open camera {source}: check that it is plugged in, free and permitted"
             )
         capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))  # raw video is slow over USB 2
-        capture.set(cv2.CAP_PROP_BUFFERSIZE, 1)  # a queued frame is a late one
+        capture.set(cv2.CAP_PROP_BUFFERSIZE, 2)  # with one, every other frame finds no buffer to go to
         capture.set(cv2.CAP_PROP_AUTOFOCUS, 0)  # focusing changes the focal length
         if size_px is not None:
             capture.set(cv2.CAP_PROP_FRAME_WIDTH, size_px[0])

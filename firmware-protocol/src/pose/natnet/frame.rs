@@ -5,6 +5,8 @@ use crate::bytes::{Reader, Writer, before_nul};
 const MARKER_BYTES: usize = 12;
 const BODY_BYTES: usize = 38;
 const TRACKED_FLAG: u16 = 1;
+/// Among a frame's own flags.
+const EDIT_MODE_FLAG: u16 = 4;
 
 /// Where a rigid body is, in Motive's axes.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -40,6 +42,10 @@ pub struct FramePayload<'a>(pub(super) &'a [u8]);
 pub struct Frame<'a> {
     /// The server's count of frames.
     pub number: u32,
+    /// When it was taken, on the server's clock.
+    pub time_s: Option<f64>,
+    /// The server is playing a recorded take.
+    pub is_recorded: bool,
     bodies: &'a [u8],
 }
 
@@ -51,7 +57,7 @@ impl<'a> Frame<'a> {
 }
 
 impl<'a> FramePayload<'a> {
-    /// Reads as far as the rigid bodies.
+    /// Reads the rigid bodies, and the time and flags at the frame's end.
     pub fn decode(self, version: Version) -> Result<Frame<'a>, Error> {
         if !version.is_supported() {
             return Err(Error::UnsupportedVersion);
@@ -61,8 +67,20 @@ impl<'a> FramePayload<'a> {
         read_section(&mut input, version, skip_marker_sets)?;
         read_section(&mut input, version, |input, count| skip(input, count, MARKER_BYTES))?;
         let bodies = read_section(&mut input, version, |input, count| skip(input, count, BODY_BYTES))?;
-        Ok(Frame { number, bodies })
+        let (time_s, flags) = read_ending(input.0, version).unzip();
+        let is_recorded = flags.is_some_and(|flags| flags & EDIT_MODE_FLAG != 0);
+        Ok(Frame { number, time_s: time_s.filter(|time_s| time_s.is_finite()), is_recorded, bodies })
     }
+}
+
+/// A frame ends in its time, three more time stamps (four from 4.1), its flags and an end mark. They are found from
+/// the end, so that the sections before them need not be understood.
+fn read_ending(rest: &[u8], version: Version) -> Option<(f64, u16)> {
+    let stamp_bytes = if version.has_section_sizes() { 32 } else { 24 };
+    let mut ending = Reader(rest.get(rest.len().checked_sub(8 + stamp_bytes + 6)?..)?);
+    let time_s = f64::from_le_bytes(ending.array().ok()?);
+    ending.take(stamp_bytes).ok()?;
+    Some((time_s, ending.u16().ok()?))
 }
 
 /// Gives a section's items. Checking them against the stated size catches a version that was set wrongly.

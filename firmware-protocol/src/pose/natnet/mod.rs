@@ -37,7 +37,15 @@ pub const DATA_PORT: u16 = 1511;
 pub const MULTICAST_GROUP: Ipv4Addr = Ipv4Addr::new(239, 255, 42, 99);
 
 /// The datagram that asks for [`ServerInfo`]. It names no version, so the server keeps to its own.
-pub const CONNECT: &[u8] = b"\x00\x00\x05\x00Ping\0";
+///
+/// Some servers ignore one that is too short to hold a name of 256 bytes and two versions.
+pub const CONNECT: &[u8] = &{
+    const PAYLOAD_BYTES: usize = 271;
+    let mut datagram = [0; 4 + PAYLOAD_BYTES];
+    [datagram[2], datagram[3]] = (PAYLOAD_BYTES as u16).to_le_bytes();
+    [datagram[4], datagram[5], datagram[6], datagram[7]] = *b"Ping";
+    datagram
+};
 /// The datagram that keeps a unicast stream coming.
 pub const KEEP_ALIVE: &[u8] = b"\x0a\x00\x00\x00";
 

@@ -1,11 +1,12 @@
 //! One Modbus bus. Each round sends every drive its newest command, then reads what is oldest.
 
 mod drive;
+mod progress;
 mod state;
+mod turns;
 mod zero;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use triple_buffer::Input;
 
@@ -13,20 +14,19 @@ pub use drive::{Drive, DriveSample};
 pub use state::{Action, DriveState, TimedAction};
 pub use zero::{Zero, is_near};
 
+use self::turns::Turns;
 use super::context::DriverContext;
-use super::modbus::{Link, LinkError};
-use super::plan::{BusPlan, MAX_POLL_AGE_S};
+use super::modbus::{Connection, Link, LinkError, Transport};
+use super::plan::{BusPlan, Endpoint, MAX_POLL_AGE_S};
+use super::port_error::PortError;
 use super::sensors::LoadOutlet;
 use super::worker::Driver;
 use crate::settings::{InputBit, ModbusTable};
 use crate::signals::{Device, Interlocks, Stamped};
 
 /// The cycle cannot wake the bus without a lock, so an idle bus looks for work this often.
-const IDLE: Duration = Duration::from_millis(1);
+const IDLE_S: f64 = 0.001;
 const MIN_POLL_AGE_S: f64 = 0.025;
-/// A device that has failed this often in a row is only tried now and then, to leave the bus to the rest.
-const PROMPT_RETRIES: u32 = 3;
-const BACK_OFF_S: f64 = 0.5;
 
 pub struct Bus {
     context: Arc<DriverContext>,
@@ -37,7 +37,9 @@ pub struct Bus {
     /// With when each was last done.
     polls: Vec<(Job, f64)>,
     next_load_s: f64,
-    retries: [Retry; 6],
+    turns: Turns,
+    /// The devices that left a request of this round unanswered. Each costs a timeout, so they get no other.
+    missed: Vec<Device>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,14 +49,6 @@ enum Job {
     Status(usize),
     Inputs,
     Load,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Retry {
-    failures: u32,
-    not_before_s: f64,
-    /// Each failure costs the bus a timeout, so a device gets one a round.
-    failed_this_round: bool,
 }
 
 impl Bus {
@@ -67,28 +61,59 @@ impl Bus {
     ) -> Self {
         let jobs = (0..drives.len()).flat_map(|drive| [Job::Position(drive), Job::Status(drive)]);
         let polls = inputs.iter().map(|_| Job::Inputs).chain(jobs).map(|job| (job, f64::MIN)).collect();
-        Self { context, index, drives, inputs, loads, polls, next_load_s: 0.0, retries: Default::default() }
+        let plan = &context.plan.buses[index];
+        let may_be_gateway = matches!(plan.endpoint, Endpoint::Tcp(_)) && !plan.is_rtu();
+        let turns = Turns::new(plan.units().map(|(device, _)| device), may_be_gateway);
+        Self { context, index, drives, inputs, loads, polls, next_load_s: 0.0, turns, missed: Vec::new() }
     }
 
     fn plan(&self) -> &BusPlan {
         &self.context.plan.buses[self.index]
     }
 
-    /// Says whether there was anything to do. An error means that the bus is down.
-    async fn round(&mut self, link: &mut Link) -> Result<bool, String> {
-        self.retries.iter_mut().for_each(|retry| retry.failed_this_round = false);
-        let mut busy = false;
-        for drive in 0..self.drives.len() {
-            if self.drives[drive].has_work() {
-                busy |= self.attempt(link, Job::Command(drive)).await?;
-            }
+    /// Makes one round, or waits briefly if there is nothing to do. An error means that the bus is down.
+    pub async fn work(&mut self, link: &mut Link<impl Transport>) -> Result<(), PortError> {
+        self.missed.clear();
+        if self.command(link).await? | self.poll(link).await? {
+            self.context.table().overhead_s[self.index] = link.overhead_s();
+        } else {
+            link.transport.pause(IDLE_S).await;
         }
-        let now_s = self.context.clock.now_s();
+        Ok(())
+    }
+
+    /// Says whether anything was sent.
+    async fn command(&mut self, link: &mut Link<impl Transport>) -> Result<bool, PortError> {
+        let mut waiting: Vec<_> =
+            (0..self.drives.len()).filter(|&drive| self.drives[drive].has_work()).collect();
+        waiting.sort_by_key(|&drive| self.turns.rank(self.drives[drive].device()));
+        // An emergency stop may have been pressed while the bus was away.
+        let (now_s, max_age_s) = (self.context.clock.now_s(), self.context.max_reading_age_s);
+        let are_inputs_old = self.inputs.is_some()
+            && self
+                .context
+                .table()
+                .health(Device::Inputs)
+                .last_s
+                .is_none_or(|last_s| now_s - last_s > max_age_s);
+        if are_inputs_old && waiting.iter().any(|&drive| self.drives[drive].is_stopping()) {
+            self.attempt(link, Job::Inputs).await?;
+        }
+        let mut has_sent = false;
+        for drive in waiting {
+            has_sent |= self.attempt(link, Job::Command(drive)).await?;
+        }
+        Ok(has_sent)
+    }
+
+    /// Says whether anything was read.
+    async fn poll(&mut self, link: &mut Link<impl Transport>) -> Result<bool, PortError> {
+        let (now_s, mut has_read) = (self.context.clock.now_s(), false);
         if let Some(period_s) = self.plan().transmitter.as_ref().map(|cell| cell.period_s)
             && now_s >= self.next_load_s
         {
             self.next_load_s = now_s.max(self.next_load_s + period_s);
-            busy |= self.attempt(link, Job::Load).await?;
+            has_read |= self.attempt(link, Job::Load).await?;
         }
         self.polls.sort_by(|one, other| one.1.total_cmp(&other.1));
         let mut due_after_s = MIN_POLL_AGE_S;
@@ -96,21 +121,27 @@ impl Bus {
             let ((job, last_s), now_s) = (self.polls[index], self.context.clock.now_s());
             if now_s - last_s >= due_after_s && self.attempt(link, job).await? {
                 self.polls[index].1 = now_s;
-                (busy, due_after_s) = (true, MAX_POLL_AGE_S);
+                (has_read, due_after_s) = (true, MAX_POLL_AGE_S);
+                if self.drives.iter_mut().any(Drive::has_unsent_stop) {
+                    break;
+                }
             }
         }
-        Ok(busy)
+        Ok(has_read)
     }
 
     /// Says whether the job was tried.
-    async fn attempt(&mut self, link: &mut Link, job: Job) -> Result<bool, String> {
+    async fn attempt(&mut self, link: &mut Link<impl Transport>, job: Job) -> Result<bool, PortError> {
         let device = match job {
             Job::Command(drive) | Job::Position(drive) | Job::Status(drive) => self.drives[drive].device(),
             Job::Inputs => Device::Inputs,
             Job::Load => Device::LoadCell,
         };
-        let Retry { failures, not_before_s, failed_this_round } = self.retries[device as usize];
-        if failed_this_round || self.context.clock.now_s() < not_before_s {
+        let is_stop = match job {
+            Job::Command(drive) => self.drives[drive].is_stopping(),
+            _ => false,
+        };
+        if !self.may_start(job, device, is_stop) {
             return Ok(false);
         }
         let result = match job {
@@ -121,21 +152,47 @@ impl Bus {
             Job::Load => self.read_load(link).await,
         };
         self.context.table_changed.notify_all();
-        self.retries[device as usize] = match result {
-            Ok(()) => Retry::default(),
+        let now_s = self.context.clock.now_s();
+        match result {
+            Ok(()) => self.turns.answered(device, now_s),
             Err(LinkError::Down(trouble)) => return Err(trouble),
             Err(error) => {
-                self.context.reject(device, error.to_string());
-                self.drives.iter_mut().filter(|drive| drive.device() == device).for_each(Drive::lose_touch);
-                let pause_s = if failures < PROMPT_RETRIES { 0.0 } else { BACK_OFF_S };
-                let not_before_s = self.context.clock.now_s() + pause_s;
-                Retry { failures: failures.saturating_add(1), not_before_s, failed_this_round: true }
+                if error.is_answer() {
+                    self.turns.answered(device, now_s);
+                } else {
+                    self.turns.missed(device, now_s);
+                    if !is_stop {
+                        self.turns.back_off(device, now_s);
+                        self.missed.push(device);
+                    }
+                }
+                self.context.reject(device, error);
             }
-        };
+        }
         Ok(true)
     }
 
-    async fn read_inputs(&mut self, link: &mut Link) -> Result<(), LinkError> {
+    /// A stop keeps its own pace, ahead of any back-off. Only behind a gateway do its repeats wait for their turn.
+    fn may_start(&mut self, job: Job, device: Device, is_stop: bool) -> bool {
+        let may_hold_line = self.turns.may_hold_line(device);
+        match job {
+            Job::Command(drive) if is_stop => {
+                !may_hold_line
+                    || self.drives[drive].has_unsent_stop()
+                    || self.turns.may_try(device, self.context.clock.now_s())
+            }
+            // A read could take the line just before each repeat. But where the bus has an emergency-stop input,
+            // its return should be found by a read, and not by a move.
+            Job::Position(drive) | Job::Status(drive)
+                if may_hold_line && self.inputs.is_none() && self.drives[drive].is_between_blind_stops() =>
+            {
+                false
+            }
+            _ => !self.missed.contains(&device) && self.turns.may_try(device, self.context.clock.now_s()),
+        }
+    }
+
+    async fn read_inputs(&mut self, link: &mut Link<impl Transport>) -> Result<(), LinkError> {
         let (Some(plan), Some(outlet)) = (&self.context.plan.buses[self.index].inputs, &mut self.inputs)
         else {
             return Ok(());
@@ -150,7 +207,7 @@ impl Bus {
         Ok(())
     }
 
-    async fn read_load(&mut self, link: &mut Link) -> Result<(), LinkError> {
+    async fn read_load(&mut self, link: &mut Link<impl Transport>) -> Result<(), LinkError> {
         if let (Some(cell), Some(outlet)) =
             (&self.context.plan.buses[self.index].transmitter, &mut self.loads)
         {
@@ -162,7 +219,11 @@ impl Bus {
     }
 }
 
-async fn is_tripped(link: &mut Link, unit: u8, contact: Option<InputBit>) -> Result<bool, LinkError> {
+async fn is_tripped(
+    link: &mut Link<impl Transport>,
+    unit: u8,
+    contact: Option<InputBit>,
+) -> Result<bool, LinkError> {
     let Some(InputBit { table, address, bit, normally_closed }) = contact else { return Ok(false) };
     let mask = if table.holds_bits() { 1 } else { 1 << bit };
     let is_closed = link.read(unit, table, address, 1).await?.iter().any(|word| word & mask != 0);
@@ -170,23 +231,24 @@ async fn is_tripped(link: &mut Link, unit: u8, contact: Option<InputBit>) -> Res
 }
 
 impl Driver for Bus {
-    async fn run(&mut self) -> String {
-        let mut link = match Link::open(self.plan()).await {
-            Ok(link) => link,
+    async fn run(&mut self) -> PortError {
+        let mut link = match Connection::open(self.plan()).await {
+            Ok(connection) => Link::new(self.plan(), self.context.clock, connection),
             Err(trouble) => return trouble,
         };
         self.plan().units().for_each(|(device, _)| self.context.set_connection(device, None));
         loop {
-            match self.round(&mut link).await {
-                Ok(true) => self.context.table().overhead_s[self.index] = link.overhead_s(),
-                Ok(false) => tokio::time::sleep(IDLE).await,
-                Err(trouble) => return trouble,
+            if let Err(trouble) = self.work(&mut link).await {
+                return trouble;
             }
         }
     }
 
-    fn ended(&mut self, trouble: String) {
-        self.drives.iter_mut().for_each(Drive::lose_touch);
+    fn ended(&mut self, trouble: PortError) {
         self.plan().units().for_each(|(device, _)| self.context.set_connection(device, Some(&trouble)));
+    }
+
+    fn is_urgent(&mut self) -> bool {
+        self.drives.iter_mut().any(Drive::is_stopping)
     }
 }

@@ -1,14 +1,22 @@
 //! A drive's zero, and whether it can still be trusted.
 //!
 //! A drive that lost power counts from 0 again and does not say so. The sign of it is a position of 0
-//! that the moves sent cannot explain.
+//! that the moves sent cannot explain. Any other position outside the span of those moves means that the drive's
+//! words are read or written in the wrong order, or that something else has moved it.
 
 use crate::plants::hardware::state::{LegState, TetherState};
 
 /// A closed-loop drive at rest dithers by a count or two.
-const DITHER_COUNTS: u32 = 3;
+pub const DITHER_COUNTS: u32 = 3;
 /// More than a drive overshoots, and less than tilts a table by a fiftieth of a degree.
 const SLACK_M: f64 = 50e-6;
+
+/// No leg is this far from count 0, and a reading that swapping its words brings nearer is taken to be swapped.
+const PLAUSIBLE_M: f64 = 0.5;
+
+fn swap_words(counts: i32) -> i32 {
+    counts.rotate_left(16)
+}
 
 pub fn is_near(counts: i32, other: i32) -> bool {
     counts.abs_diff(other) <= DITHER_COUNTS
@@ -25,6 +33,14 @@ pub struct Zero {
     target: Option<i32>,
     /// Where the motor can have been since the last reading, and in the interval before that.
     spans: [Span; 2],
+    /// Every target and reading since it last stood at its target. A move that was ignored leaves an older one running.
+    reach: Span,
+    /// It was sent to count 0, and has not been seen to move away since.
+    was_sent_to_zero: bool,
+    has_strayed: bool,
+    is_misread: bool,
+    /// A target that was sent when it may have restarted, until readings show whether it had.
+    blind_target: Option<i32>,
     /// Where it was left, if nothing has moved it since.
     pub rest_counts: Option<i32>,
 }
@@ -46,6 +62,14 @@ struct Span {
 }
 
 impl Span {
+    fn at(counts: i32) -> Self {
+        Self { min: counts, max: counts }
+    }
+
+    fn contains(self, counts: i32, margin: f64) -> bool {
+        (f64::from(self.min) - margin..=f64::from(self.max) + margin).contains(&counts.into())
+    }
+
     fn including(self, counts: i32) -> Self {
         Self { min: self.min.min(counts), max: self.max.max(counts) }
     }
@@ -56,6 +80,12 @@ impl Span {
 pub struct Doubts {
     pub dropped_enable: bool,
     pub was_silent: bool,
+}
+
+impl Doubts {
+    pub fn any(self) -> bool {
+        self.dropped_enable || self.was_silent
+    }
 }
 
 impl Zero {
@@ -86,10 +116,6 @@ impl Zero {
         self.counts
     }
 
-    pub fn target(&self) -> Option<i32> {
-        self.target
-    }
-
     pub fn is_known(&self) -> bool {
         self.anchor.is_some() && !self.restarted
     }
@@ -98,13 +124,44 @@ impl Zero {
         self.restarted
     }
 
+    pub fn has_strayed(&self) -> bool {
+        self.has_strayed
+    }
+
+    pub fn is_misread(&self) -> bool {
+        self.is_misread
+    }
+
+    /// Whether its readings can be taken for its position.
+    pub fn is_trusted(&self) -> bool {
+        self.is_known() && !self.is_misread
+    }
+
+    /// Whether it was sent a move blind, and may yet turn out to have restarted before that.
+    pub fn is_undecided(&self) -> bool {
+        self.blind_target.is_some()
+    }
+
+    pub fn is_absolute(&self) -> bool {
+        matches!(self.role, Role::AbsoluteLeg)
+    }
+
     pub fn is_spool(&self) -> bool {
         matches!(self.role, Role::Spool { .. })
     }
 
     pub fn position_m(&self) -> Option<f64> {
-        let (counts, position_m) = self.anchor?;
-        Some(position_m + (f64::from(self.counts?) - f64::from(counts)) / self.counts_per_m)
+        self.position_at_m(self.counts?)
+    }
+
+    pub fn position_at_m(&self, counts: i32) -> Option<f64> {
+        let (anchor, anchor_m) = self.anchor.filter(|_| !self.is_misread)?;
+        Some(anchor_m + (f64::from(counts) - f64::from(anchor)) / self.counts_per_m)
+    }
+
+    /// The target that levels a leg, if that can be known. Of a misread drive's counts, only 0 is beyond doubt.
+    pub fn level_counts(&self, position_m: f64) -> Option<i32> {
+        self.counts_at(position_m).filter(|&counts| self.is_known() && (!self.is_misread || counts == 0))
     }
 
     /// `None` if that does not fit the drive's 32 bits.
@@ -117,37 +174,97 @@ impl Zero {
     /// Call before sending a move: one whose reply is lost may still be obeyed.
     pub fn aim(&mut self, target: i32) {
         self.spans[0] = self.spans[0].including(target);
+        self.reach = self.reach.including(target);
+        self.was_sent_to_zero |= is_near(target, 0);
         (self.target, self.rest_counts) = (Some(target), None);
+    }
+
+    /// As [`Self::aim`], for a drive that may have restarted since its last reading.
+    pub fn aim_blind(&mut self, target: i32) {
+        self.aim(target);
+        self.blind_target = Some(target).filter(|&target| !self.is_absolute() && !is_near(target, 0));
     }
 
     pub fn halted(&mut self) {
         self.target = None;
     }
 
-    pub fn observe(&mut self, counts: i32, doubts: Doubts) {
-        if self.counts.is_none() {
-            self.resume(counts);
-        } else if is_near(counts, 0) && !self.explains_zero(doubts) {
-            self.anchor = self.position_m().filter(|_| self.is_spool()).map(|length_m| (counts, length_m));
-            (self.restarted, self.target) = (true, None);
+    /// `counts` is the commanded position if the drive gives one. `stands` says that the reading before was the same.
+    pub fn observe(&mut self, counts: i32, encoder: i32, stands: bool, doubts: Doubts) {
+        self.is_misread |= self.looks_swapped(counts);
+        if self.is_misread {
+            self.has_strayed |= self.counts.is_some();
+            return;
         }
-        let here = Span { min: counts, max: counts };
+        if self.counts.is_none() {
+            self.resume(counts, encoder);
+            self.reach = Span::at(counts).including(self.target.unwrap_or(counts));
+        } else if is_near(counts, 0) && !self.explains_zero(doubts) {
+            self.lose(counts);
+        } else if !self.is_within_reach(counts) {
+            self.lose(counts);
+            self.has_strayed = true;
+        }
+        self.decide_blind_move(counts, stands);
+        if self.counts.is_some_and(|last| counts.unsigned_abs() > last.unsigned_abs() + DITHER_COUNTS) {
+            self.was_sent_to_zero = false;
+        }
+
+        let here = Span::at(counts);
         let before = if self.counts.is_some() { self.spans[0] } else { here };
         self.spans = [here.including(self.target.unwrap_or(counts)), before];
+        let has_arrived = stands && self.target.is_none_or(|target| is_near(target, counts));
+        self.reach =
+            if has_arrived { self.spans[0] } else { self.reach }.including(counts).including(encoder);
         self.counts = Some(counts);
     }
 
+    fn lose(&mut self, counts: i32) {
+        self.anchor = self.position_m().filter(|_| self.is_spool()).map(|length_m| (counts, length_m));
+        (self.restarted, self.target, self.blind_target) = (true, None, None);
+    }
+
+    /// A drive that has no move of ours may be finishing another program's.
+    fn is_within_reach(&self, counts: i32) -> bool {
+        let overshoot = f64::from(self.reach.max.abs_diff(self.reach.min)) / 2.0;
+        self.target.is_none() || self.reach.contains(counts, self.slack_counts() + overshoot)
+    }
+
+    fn looks_swapped(&self, counts: i32) -> bool {
+        let swapped = swap_words(counts);
+        match self.counts {
+            Some(_) => !self.is_within_reach(counts) && self.is_within_reach(swapped),
+            None => {
+                swapped.unsigned_abs() < counts.unsigned_abs()
+                    && f64::from(swapped.unsigned_abs()) < PLAUSIBLE_M * self.counts_per_m.abs()
+                    && self
+                        .anchor
+                        .is_none_or(|(anchor, _)| swapped.abs_diff(anchor) < counts.abs_diff(anchor))
+            }
+        }
+    }
+
+    /// A drive that restarted and then obeyed a blind move runs from 0 to its target, and reads there as if all were
+    /// well. So its zero holds only if it is seen off that path, or standing short of the target.
+    fn decide_blind_move(&mut self, counts: i32, stands: bool) {
+        let Some(target) = self.blind_target else { return };
+        let slack = self.slack_counts();
+        if stands && Span::at(target).contains(counts, slack) {
+            self.lose(counts);
+        } else if stands || !Span::at(0).including(target).contains(counts, slack) {
+            self.blind_target = None;
+        }
+    }
+
     fn explains_zero(&self, doubts: Doubts) -> bool {
-        let [Span { min, max }, _] = self.spans;
-        let could_get_there = f64::from(min) <= self.slack_counts() && f64::from(max) >= -self.slack_counts();
+        let could_get_there = self.was_sent_to_zero || self.spans[0].contains(0, self.slack_counts());
         let stood_there = self.spans.iter().all(|span| is_near(span.min, 0) && is_near(span.max, 0));
-        let in_doubt =
-            doubts.dropped_enable || (doubts.was_silent && !matches!(self.role, Role::AbsoluteLeg));
+        let in_doubt = doubts.dropped_enable || (doubts.was_silent && !self.is_absolute());
         stood_there || (could_get_there && !in_doubt)
     }
 
     /// Compares the first reading with what the last run left.
-    fn resume(&mut self, counts: i32) {
+    fn resume(&mut self, counts: i32, encoder: i32) {
         match (self.role, self.anchor) {
             (Role::Spool { described_length_m }, None) => self.anchor = Some((counts, described_length_m)),
             (Role::Spool { .. }, Some((_, length_m))) if is_near(counts, 0) => {
@@ -155,7 +272,7 @@ impl Zero {
             }
             (Role::Leg, Some(_)) => {
                 self.restarted = match self.rest_counts {
-                    Some(rest) => f64::from(rest.abs_diff(counts)) > self.slack_counts(),
+                    Some(rest) => !Span::at(counts).including(encoder).contains(rest, self.slack_counts()),
                     None => is_near(counts, 0),
                 };
                 self.anchor = self.anchor.filter(|_| !self.restarted);
@@ -171,12 +288,13 @@ impl Zero {
     /// Calls where a leg stands zero.
     pub fn home(&mut self) {
         self.anchor = self.counts.map(|counts| (counts, 0.0));
-        (self.restarted, self.rest_counts) = (false, self.counts);
+        (self.restarted, self.has_strayed, self.rest_counts) = (false, false, self.counts);
     }
 
     /// A spool that restarted goes on from the last length that it reported.
     pub fn reset(&mut self) {
         self.restarted &= !self.is_spool();
+        self.has_strayed &= !self.is_spool();
     }
 
     /// `None` if there is nothing to remember.
@@ -203,6 +321,12 @@ mod tests {
     const SILENT: Doubts = Doubts { dropped_enable: false, was_silent: true };
     const DROPPED: Doubts = Doubts { dropped_enable: true, was_silent: false };
 
+    impl Zero {
+        fn read(&mut self, counts: i32, doubts: Doubts) {
+            self.observe(counts, counts, self.counts == Some(counts), doubts);
+        }
+    }
+
     fn homed(rest_counts: Option<i32>) -> Zero {
         Zero::of_leg(2e6, false, Some(LegState { zero_counts: Some(700), rest_counts }))
     }
@@ -218,9 +342,9 @@ mod tests {
             (0, 0, SILENT, false),
         ] {
             let mut zero = homed(Some(from));
-            zero.observe(from, Doubts::default());
+            zero.read(from, Doubts::default());
             zero.aim(target);
-            zero.observe(1, doubts);
+            zero.read(1, doubts);
             assert_eq!(zero.is_known(), !restarted, "from {from} to {target}, {doubts:?}");
         }
     }
@@ -231,7 +355,7 @@ mod tests {
             [(Some(700), 702, true), (Some(700), 0, false), (None, 0, false), (None, 9000, true)]
         {
             let mut zero = homed(rest);
-            zero.observe(found, Doubts::default());
+            zero.read(found, Doubts::default());
             assert_eq!(zero.is_known(), known, "left at {rest:?}, found at {found}");
         }
     }
@@ -241,8 +365,39 @@ mod tests {
         let state = TetherState { described_length_m: 1.16, length_m: 1.0, spool_counts: 50_000 };
         for (found, length_m) in [(0, 1.0), (50_000, 1.0), (60_000, 1.01)] {
             let mut zero = Zero::of_spool(1e6, 1.0, Some(state));
-            zero.observe(found, Doubts::default());
+            zero.read(found, Doubts::default());
             assert_eq!((zero.position_m(), zero.is_known()), (Some(length_m), true));
+        }
+    }
+
+    #[test]
+    fn swapped_words_are_seen_at_first_sight_or_in_the_first_move() {
+        // 1000 is 0000 03E8, and −1000 is FFFF FC18.
+        for swapped in [0x03E8_0000, 0xFC18_FFFF_u32.cast_signed()] {
+            let mut found = Zero::of_leg(2e6, true, None);
+            found.read(swapped, Doubts::default());
+            assert!(found.is_misread() && !found.has_strayed());
+
+            let mut moved = Zero::of_leg(2e6, true, None);
+            moved.read(0, Doubts::default());
+            moved.aim(2 * swap_words(swapped));
+            moved.read(swapped, Doubts::default());
+            assert!(moved.is_misread() && moved.has_strayed());
+            assert_eq!([0.0, 0.001].map(|level_m| moved.level_counts(level_m)), [Some(0), None]);
+        }
+    }
+
+    #[test]
+    fn a_blind_move_keeps_the_zero_only_if_a_restart_is_ruled_out() {
+        for (readings, known) in
+            [([5000, 3000, 700], true), ([400, 400, 400], true), ([400, 700, 700], false)]
+        {
+            let mut zero = homed(Some(5000));
+            zero.read(5000, Doubts::default());
+            zero.aim(400);
+            zero.aim_blind(700);
+            readings.into_iter().for_each(|counts| zero.read(counts, SILENT));
+            assert_eq!((zero.is_known(), zero.is_undecided()), (known, false), "{readings:?}");
         }
     }
 

@@ -3,10 +3,12 @@
 mod error;
 mod link;
 mod rtu;
+mod transport;
 mod words;
 
 pub use error::LinkError;
 pub use link::Link;
+pub use transport::{Connection, Transport};
 pub use words::{Registers, join, split};
 
 #[cfg(test)]

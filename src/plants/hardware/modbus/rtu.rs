@@ -1,4 +1,4 @@
-//! A serial port that outlives the client of each request.
+//! An RTU line that outlives the client of each request.
 //!
 //! A tokio-modbus client that has seen one late reply answers every later request with the one before.
 //! So each request gets a fresh client, over a port that is emptied first and watched throughout.
@@ -6,25 +6,47 @@
 use std::io;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll, Waker, ready};
 use std::time::Duration;
 
+use crc::{CRC_16_MODBUS, Crc};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio_serial::SerialStream;
 
 use super::LinkError;
 use crate::plants::hardware::health::quote;
-use crate::plants::hardware::{locked, serial};
+use crate::plants::hardware::locked;
+use crate::plants::hardware::port_error::PortError;
 
 /// A line that chatters for longer than this many pauses is not waited for.
 const MAX_DRAINS: usize = 8;
 const MAX_HEARD_BYTES: usize = 1024;
 
+const WRITE_SINGLE_REGISTER: u8 = 6;
+
+/// A serial port, or the socket of a serial server.
+pub trait Port: AsyncRead + AsyncWrite + Unpin + Send + 'static {
+    /// Reads what is pending, without waiting, and returns its length.
+    fn discard(&mut self) -> usize {
+        let mut bytes = [0; 4096];
+        let mut bytes = ReadBuf::new(&mut bytes);
+        let _ = Pin::new(self).poll_read(&mut Context::from_waker(Waker::noop()), &mut bytes);
+        bytes.filled().len()
+    }
+}
+
+impl Port for tokio::net::TcpStream {}
+
+impl Port for tokio_serial::SerialStream {
+    fn discard(&mut self) -> usize {
+        self.try_read(&mut [0; 4096]).unwrap_or(0)
+    }
+}
+
 #[derive(Clone)]
 pub struct Wire(Arc<Mutex<Tap>>);
 
 struct Tap {
-    port: SerialStream,
+    port: Box<dyn Port>,
     echoes: bool,
     /// The bytes of the present transaction.
     sent: Vec<u8>,
@@ -39,7 +61,8 @@ impl std::fmt::Debug for Wire {
 }
 
 impl Wire {
-    pub fn new(port: SerialStream, echoes: bool) -> Self {
+    pub fn new(port: impl Port, echoes: bool) -> Self {
+        let port = Box::new(port);
         Self(Arc::new(Mutex::new(Tap { port, echoes, sent: Vec::new(), heard: Vec::new(), gone: false })))
     }
 
@@ -50,7 +73,7 @@ impl Wire {
                 let mut tap = locked(&self.0);
                 tap.sent.clear();
                 tap.heard.clear();
-                tap.port.try_read(&mut [0; 4096]).unwrap_or(0)
+                tap.port.discard()
             };
             if stray_bytes == 0 {
                 return;
@@ -61,12 +84,11 @@ impl Wire {
 
     /// What the bytes of the transaction show to be wrong, whatever the client made of them.
     pub fn fault(&self, answered: bool) -> Option<LinkError> {
-        const WRITE_SINGLE_REGISTER: u8 = 6;
         let tap = locked(&self.0);
-        let echoed = !tap.sent.is_empty() && tap.heard.starts_with(&tap.sent);
-        let reply = if tap.echoes && echoed { &tap.heard[tap.sent.len()..] } else { &tap.heard };
+        let echoed = tap.after_echo().is_some();
+        let reply = tap.after_echo().filter(|_| tap.echoes).unwrap_or(&tap.heard);
         if tap.gone {
-            Some(LinkError::Down(serial::UNPLUGGED.to_owned()))
+            Some(PortError::Unplugged.into())
         } else if !tap.echoes && echoed && tap.sent.get(1) != Some(&WRITE_SINGLE_REGISTER) {
             Some(LinkError::Echo)
         } else if tap.echoes && !echoed {
@@ -81,6 +103,30 @@ impl Wire {
     }
 }
 
+impl Tap {
+    /// What was heard after the request itself, if that was heard.
+    fn after_echo(&self) -> Option<&[u8]> {
+        let start = self.heard.windows(self.sent.len().max(1)).position(|bytes| bytes == self.sent)?;
+        self.heard.get(start + self.sent.len()..)
+    }
+
+    /// The reply, once it is whole. A line that changes direction can put stray bytes before it and after it.
+    fn reply(&self) -> Option<&[u8]> {
+        const CRC: Crc<u16> = Crc::<u16>::new(&CRC_16_MODBUS);
+        let heard = if self.echoes { self.after_echo()? } else { &self.heard };
+        (0..heard.len()).map(|start| &heard[start..]).find_map(|bytes| {
+            let length = match *bytes {
+                [unit, ..] if Some(&unit) != self.sent.first() => return None,
+                [_, 0x80..=0xFF, ..] => 5,
+                [_, 1..=4, data_bytes, ..] => 5 + usize::from(data_bytes),
+                _ => 8,
+            };
+            // A frame that ends in its own CRC has a CRC of 0.
+            bytes.get(..length).filter(|frame| CRC.checksum(frame) == 0)
+        })
+    }
+}
+
 impl AsyncRead for Wire {
     fn poll_read(
         self: Pin<&mut Self>,
@@ -90,16 +136,14 @@ impl AsyncRead for Wire {
         let tap = &mut *locked(&self.0);
         loop {
             let mut chunk = [0; 256];
-            let room = out.remaining().min(chunk.len());
-            let mut chunk = ReadBuf::new(&mut chunk[..room]);
+            let mut chunk = ReadBuf::new(&mut chunk);
             let result = ready!(Pin::new(&mut tap.port).poll_read(context, &mut chunk));
             tap.gone = result.is_err() || chunk.filled().is_empty();
             if tap.gone || tap.heard.len() > MAX_HEARD_BYTES {
                 return Poll::Ready(Err(io::ErrorKind::BrokenPipe.into()));
             }
-            let echo_bytes = if tap.echoes { tap.sent.len().saturating_sub(tap.heard.len()) } else { 0 };
             tap.heard.extend(chunk.filled());
-            if let Some(reply @ [_, ..]) = chunk.filled().get(echo_bytes..) {
+            if let Some(reply) = tap.reply().filter(|reply| reply.len() <= out.remaining()) {
                 out.put_slice(reply);
                 return Poll::Ready(Ok(()));
             }

@@ -7,6 +7,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_serial::SerialStream;
 
 use super::*;
+use crate::plants::Clock;
 use crate::plants::hardware::plan::{BusPlan, Endpoint, SerialPort};
 use crate::plants::hardware::profile::{DriveProfile, Operands};
 use crate::settings::Framing;
@@ -14,16 +15,22 @@ use crate::settings::ModbusTable::HoldingRegister;
 use crate::settings::WordOrder;
 
 /// A link, the far end of its line, and the handle that keeps the line open.
-async fn line(timeout_s: f64, echo: bool) -> (Link, SerialStream, SerialStream) {
+async fn line(timeout_s: f64, echo: bool) -> (Link<Connection>, SerialStream, SerialStream) {
     let (far, near) = SerialStream::pair().unwrap();
     let port = SerialPort { path: near.name().unwrap(), baud: 115_200, framing: Framing::default() };
-    let (drives, inputs, transmitter) = (Vec::new(), None, None);
-    let bus =
-        BusPlan { endpoint: Endpoint::Rtu(port), timeout_s, gap_s: 0.0, echo, drives, inputs, transmitter };
-    (Link::open(&bus).await.unwrap(), far, near)
+    (open(&plan(Endpoint::Rtu(port), timeout_s, echo)).await, far, near)
 }
 
-async fn request<const N: usize>(far: &mut SerialStream) -> [u8; N] {
+fn plan(endpoint: Endpoint, timeout_s: f64, echo: bool) -> BusPlan {
+    let (remote_line, drives, inputs, transmitter) = (None, Vec::new(), None, None);
+    BusPlan { endpoint, remote_line, timeout_s, gap_s: 0.0, echo, drives, inputs, transmitter }
+}
+
+async fn open(plan: &BusPlan) -> Link<Connection> {
+    Link::new(plan, Clock::start(), Connection::open(plan).await.unwrap())
+}
+
+async fn request<const N: usize>(far: &mut (impl AsyncReadExt + Unpin)) -> [u8; N] {
     let mut bytes = [0; N];
     far.read_exact(&mut bytes).await.map(|_| bytes).unwrap()
 }
@@ -90,6 +97,42 @@ async fn an_echo_with_no_drive_is_never_an_answer() {
         assert_eq!(result, Err(error));
     }
     assert!(LinkError::Echo.to_string().contains("echo = true"));
+}
+
+#[tokio::test]
+async fn stray_bytes_around_a_reply_are_passed_over() {
+    for (before, echo) in [(&[0][..], false), (&[3], false), (&[0xFF, 3, 3], false), (&[0], true)] {
+        let (mut link, mut far, _near) = line(30.0, echo).await;
+        let (result, ()) = tokio::join!(link.read(3, HoldingRegister, 0x1003, 1), async {
+            let sent = request::<8>(&mut far).await;
+            let echoed = if echo { &sent[..] } else { &[] };
+            far.write_all(&[before, echoed, before, &with_crc(&[3, 3, 2, 0, 6]), &[0]].concat())
+                .await
+                .unwrap();
+        });
+        assert_eq!(result, Ok(vec![6]), "{before:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_serial_server_gets_rtu_frames_and_a_gateway_that_miscounts_is_named() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let mut bus = plan(Endpoint::Tcp(listener.local_addr().unwrap().to_string()), 30.0, false);
+
+    let (mut link, (mut far, _)) = (open(&bus).await, listener.accept().await.unwrap());
+    let (result, ()) = tokio::join!(link.read(1, HoldingRegister, 0x1003, 1), async {
+        let [high, low, ..] = request::<12>(&mut far).await;
+        far.write_all(&[high, low + 1, 0, 0, 0, 5, 1, 3, 2, 0, 6]).await.unwrap();
+    });
+    assert_eq!(result, Err(LinkError::WrongHeader));
+
+    bus.remote_line = Some(SerialPort { path: String::new(), baud: 115_200, framing: Framing::default() });
+    let (mut link, (mut far, _)) = (open(&bus).await, listener.accept().await.unwrap());
+    let (result, ()) = tokio::join!(link.read(1, HoldingRegister, 0x1003, 1), async {
+        assert_eq!(request::<8>(&mut far).await[..], with_crc(&[1, 3, 0x10, 3, 0, 1]));
+        far.write_all(&with_crc(&[1, 3, 2, 0, 6])).await.unwrap();
+    });
+    assert_eq!(result, Ok(vec![6]));
 }
 
 #[tokio::test]

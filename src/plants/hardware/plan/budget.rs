@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{BusPlan, Endpoint, SerialPort};
+use super::{BusPlan, DrivePlan, SerialPort};
 use crate::plants::hardware::DriveProfile;
 use crate::settings::Bench;
 use crate::signals::Device;
@@ -11,6 +11,8 @@ use crate::signals::Device;
 pub const MAX_POLL_AGE_S: f64 = 0.12;
 /// A drive gains nothing from moves that are closer than this.
 pub const MIN_MOVE_SPACING_S: f64 = 0.004;
+/// A profile's `slow_gap_s` applies up to this baud rate.
+const SLOW_BAUD: u32 = 9600;
 /// Assumed, for a device on the same switch.
 const TCP_TRANSACTION_S: f64 = 0.001;
 
@@ -40,27 +42,33 @@ impl BusPlan {
         every_round_s += self.transmitter.as_ref().map_or(0.0, |cell| read_s(cell.layout.count().into()));
 
         let contacts = self.inputs.iter().flat_map(|inputs| inputs.contacts()).count();
-        let all_polls_s = self.drives.len() as f64 * (read_s(2) + read_s(1)) + contacts as f64 * read_s(1);
+        let position_s = |drive: &DrivePlan| -> f64 {
+            drive.profile.position_reads().map(|(_, registers)| read_s(registers.into())).sum()
+        };
+        let all_polls_s = self.drives.iter().map(position_s).sum::<f64>()
+            + (self.drives.len() + contacts) as f64 * read_s(1);
+        let longest_poll_s = self.drives.iter().map(position_s).fold(read_s(2), f64::max);
         let share_of_polls = (all_polls_s / MAX_POLL_AGE_S).min(1.0);
-        let with_one_poll_s = every_round_s + read_s(2).min(all_polls_s);
+        let with_one_poll_s = every_round_s + longest_poll_s.min(all_polls_s);
         let keeping_polls_fresh_s = (every_round_s / (1.0 - share_of_polls)).min(every_round_s + all_polls_s);
         with_one_poll_s.max(keeping_polls_fresh_s).max(MIN_MOVE_SPACING_S)
     }
 
     /// A request and its reply, of `bytes` together, with the silence before each.
     pub fn transaction_s(&self, bytes: usize) -> f64 {
-        match &self.endpoint {
-            Endpoint::Rtu(port) => port.wire_time_s(bytes) + port.frame_gap_s() + self.silence_s(),
-            Endpoint::Tcp(_) => TCP_TRANSACTION_S + self.gap_s,
+        let reply_s = self.drives.iter().map(|drive| drive.profile.reply_s).fold(0.0, f64::max);
+        match self.serial_line() {
+            Some(line) => line.wire_time_s(bytes) + reply_s.max(line.frame_gap_s()) + self.silence_s(),
+            None => TCP_TRANSACTION_S + self.gap_s,
         }
     }
 
     /// What is left between a reply and the next request.
     pub fn silence_s(&self) -> f64 {
-        match &self.endpoint {
-            Endpoint::Rtu(port) => self.gap_s.max(port.frame_gap_s()),
-            Endpoint::Tcp(_) => self.gap_s,
-        }
+        let Some(line) = self.serial_line() else { return self.gap_s };
+        let slow_gaps_s =
+            self.drives.iter().map(|drive| drive.profile.slow_gap_s).filter(|_| line.baud <= SLOW_BAUD);
+        slow_gaps_s.fold(self.gap_s.max(line.frame_gap_s()), f64::max)
     }
 }
 

@@ -8,6 +8,8 @@ use crate::settings::{Bench, Drives, Framing, InputBit, LinkKind, ModbusLink, Pr
 use crate::signals::Device;
 
 const DEFAULT_TIMEOUT_S: f64 = 0.05;
+/// On a serial line, unit 0 is a broadcast and those above 247 are reserved.
+const RTU_UNITS: std::ops::RangeInclusive<u8> = 1..=247;
 const MODBUS_TCP_PORT: u16 = 502;
 
 #[derive(Debug, Clone, PartialEq, strum::Display)]
@@ -21,6 +23,8 @@ pub enum Endpoint {
 #[derive(Debug, Clone)]
 pub struct BusPlan {
     pub endpoint: Endpoint,
+    /// The line behind a serial server that passes RTU frames over TCP.
+    pub remote_line: Option<SerialPort>,
     pub timeout_s: f64,
     /// What the slowest device asks for. RTU never goes below the protocol's own.
     pub gap_s: f64,
@@ -75,6 +79,7 @@ impl BusPlan {
             bus.transmitter = Some(TransmitterPlan { unit, layout, reading_unit, period_s });
         }
         buses.iter().try_for_each(Self::refuse_shared_units)?;
+        buses.iter().try_for_each(Self::refuse_reserved_units)?;
         Ok(buses)
     }
 
@@ -105,6 +110,7 @@ impl BusPlan {
                 let (drives, inputs, transmitter) = (Vec::new(), None, None);
                 buses.push(Self {
                     endpoint,
+                    remote_line: None,
                     timeout_s: 0.0,
                     gap_s: 0.0,
                     echo: false,
@@ -126,10 +132,26 @@ impl BusPlan {
                 "set the same for all devices on a port",
             ));
         }
+        if let (Endpoint::Tcp(address), Some(true)) = (&bus.endpoint, link.rtu_over_tcp) {
+            let (baud, framing) = (link.serial.baud.unwrap_or(line.0), link.serial.framing.unwrap_or(line.1));
+            bus.remote_line.get_or_insert(SerialPort { path: address.clone(), baud, framing });
+        }
         bus.timeout_s = bus.timeout_s.max(link.timeout_s.unwrap_or(DEFAULT_TIMEOUT_S));
         bus.gap_s = bus.gap_s.max(link.gap_s.unwrap_or(0.0));
         bus.echo |= link.echo.unwrap_or(false);
         Ok(bus)
+    }
+
+    /// The serial line that its RTU frames travel on. `None` for Modbus TCP.
+    pub fn serial_line(&self) -> Option<&SerialPort> {
+        match &self.endpoint {
+            Endpoint::Rtu(port) => Some(port),
+            Endpoint::Tcp(_) => self.remote_line.as_ref(),
+        }
+    }
+
+    pub fn is_rtu(&self) -> bool {
+        self.serial_line().is_some()
     }
 
     pub fn units(&self) -> impl Iterator<Item = (Device, u8)> {
@@ -142,15 +164,27 @@ impl BusPlan {
     fn refuse_shared_units(&self) -> Result<(), Problem> {
         for (index, (device, unit)) in self.units().enumerate().filter(|(_, own)| own.0 != Device::Inputs) {
             if let Some((other, _)) = self.units().take(index).find(|other| other.1 == unit) {
-                let key = match device {
-                    Device::LoadCell => "load_cell.unit_id".to_owned(),
-                    _ => format!("drives.{device}.unit"),
-                };
                 let what = format!("{other} is unit {unit} on the same bus");
-                return Err(Problem::new(key, what, "give each device its own unit id"));
+                return Err(Problem::new(unit_key(device), what, "give each device its own unit id"));
             }
         }
         Ok(())
+    }
+
+    fn refuse_reserved_units(&self) -> Result<(), Problem> {
+        match self.units().find(|(_, unit)| self.is_rtu() && !RTU_UNITS.contains(unit)) {
+            Some((device, unit)) => {
+                Err(Problem::new(unit_key(device), format!("unit {unit} is reserved on RTU"), "use 1 to 247"))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn unit_key(device: Device) -> String {
+    match device {
+        Device::LoadCell => "load_cell.unit_id".to_owned(),
+        _ => format!("drives.{device}.unit"),
     }
 }
 

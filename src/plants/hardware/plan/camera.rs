@@ -19,7 +19,7 @@ pub struct CameraPlan {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum PoseFormat {
-    Json,
+    Json { body: Option<String> },
     Framed,
     Natnet { body: i32, version: Option<Version>, server: Option<String> },
     Vicon { body: String },
@@ -33,14 +33,20 @@ impl CameraPlan {
         let unused = [
             ("server", camera.server.is_some() && !is_natnet),
             ("version", camera.version.is_some() && !is_natnet),
-            ("body", camera.body.is_some() && is_planar),
+            ("body", camera.body.is_some() && protocol == CameraProtocol::Framed),
             ("up", camera.up == Some(UpAxis::Y) && is_planar),
             ("port", camera.serial.port.is_some() && !is_planar),
         ];
         refuse_unused("camera", protocol, &unused)?;
 
         let (format, usual_listen) = match (protocol, &camera.body) {
-            (CameraProtocol::Json, _) => (PoseFormat::Json, None),
+            (CameraProtocol::Json, body) => {
+                let body = body.as_ref().map(|body| match body {
+                    Body::Id(id) => id.to_string(),
+                    Body::Name(name) => name.clone(),
+                });
+                (PoseFormat::Json { body }, None)
+            }
             (CameraProtocol::Framed, _) => (PoseFormat::Framed, None),
             (CameraProtocol::Natnet, Some(Body::Id(body))) => {
                 (natnet_format(camera, *body)?, Some("0.0.0.0:1511"))
@@ -140,6 +146,15 @@ impl CameraFrame {
         let heading = flat(sighting.heading);
         let pose = Pose { x_m: position_m.x, y_m: position_m.y, yaw_rad: heading.y.atan2(heading.x) };
         (position_m.norm() + pose.yaw_rad).is_finite().then_some(pose)
+    }
+
+    /// Whether the body has turned about the camera's other candidate for the vertical, which a floater cannot.
+    pub fn contradicts_up(&self, sighting: Sighting) -> bool {
+        /// About 10°, more than any table tilts.
+        const TIPPED: f64 = 0.17;
+        let (y, z) = (sighting.heading.y.abs(), sighting.heading.z.abs());
+        let (along_up, along_other) = if self.up == UpAxis::Y { (y, z) } else { (z, y) };
+        along_up > TIPPED && along_other < along_up / 2.0
     }
 
     pub fn to_camera(&self, pose: Pose) -> Sighting {

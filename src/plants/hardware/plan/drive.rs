@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::Legs;
 use super::keys::missing;
-use crate::plants::hardware::profile::{DriveProfile, SpeedUnit};
+use crate::plants::hardware::profile::{DriveProfile, ProfileError, SpeedUnit};
 use crate::settings::{Bench, Drives, ModbusLink, Problem};
 use crate::signals::Device;
 
-pub type FindProfile<'a> = &'a dyn Fn(&str) -> Result<Arc<DriveProfile>, String>;
+pub type FindProfile<'a> = &'a dyn Fn(&str) -> Result<Arc<DriveProfile>, ProfileError>;
 
 #[derive(Debug, Clone)]
 pub struct DrivePlan {
@@ -42,8 +42,9 @@ impl DrivePlan {
             (None, Some(name)) => ("drives.profile".to_owned(), name),
             (None, None) => return Err(missing("drives.profile", "name one, such as \"leadshine-rs\"")),
         };
-        let profile = find(name)
-            .map_err(|what| Problem::new(profile_key, what, "docs/devices.md describes drive profiles"))?;
+        let profile = find(name).map_err(|error| {
+            Problem::new(profile_key, error.to_string(), "docs/devices.md describes drive profiles")
+        })?;
         let unit = motor.unit.ok_or_else(|| missing(key("unit"), "give the drive's Modbus unit id"))?;
         let counts_per_m = motor.counts_per_m.filter(|counts| counts.abs() >= 1.0).ok_or_else(|| {
             let remedy = "give the drive's counts for a metre of travel";
@@ -85,10 +86,11 @@ impl DrivePlan {
         }
         if speed > self.profile.max_speed().into() {
             let what = format!(
-                "it takes a speed of {speed:.0}, which does not fit the {} drive's register",
-                self.device
+                "it takes a speed of {speed:.0}, and the {} drive's limit is {}",
+                self.device,
+                self.profile.max_speed()
             );
-            return Err(Problem::new(speed_key, what, "lower it"));
+            return Err(Problem::new(speed_key, what, "lower it, or check the drive's counts_per_m"));
         }
         Ok(())
     }

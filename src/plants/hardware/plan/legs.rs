@@ -78,7 +78,12 @@ impl Legs {
 
     /// How fast a leg must go to keep up with the table's fastest change of tilt.
     pub fn speed_m_s(&self, leg: usize) -> f64 {
-        self.lever_m.row(leg).norm() * self.max_rate_rad_s
+        self.arm_m(leg) * self.max_rate_rad_s
+    }
+
+    /// A leg's distance from the pivot.
+    pub fn arm_m(&self, leg: usize) -> f64 {
+        self.lever_m.row(leg).norm()
     }
 
     /// The least and greatest extension that full tilt takes.

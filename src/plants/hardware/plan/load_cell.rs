@@ -23,6 +23,8 @@ pub struct LoadStream {
     pub format: LoadFormat,
     pub start: Option<Vec<u8>>,
     pub poll: Option<Vec<u8>>,
+    /// Ends a reading, as a line end does.
+    pub terminator: Option<u8>,
     pub period_s: f64,
 }
 
@@ -88,6 +90,10 @@ impl LoadCellPlan {
             ("prefix", cell.prefix.is_some() && !is_text),
             ("field", cell.field.is_some() && !is_text),
             ("separator", cell.separator.is_some() && !is_text),
+            (
+                "terminator",
+                cell.terminator.is_some() && (protocol.is_modbus() || protocol == LoadCellProtocol::Framed),
+            ),
             ("register", cell.register.is_some() && protocol != LoadCellProtocol::Modbus),
             ("unit_id", cell.unit_id.is_some() && !protocol.is_modbus()),
             ("address", cell.link.address.is_some() && !protocol.is_modbus()),
@@ -100,7 +106,7 @@ impl LoadCellPlan {
             return Err(Problem::new("load_cell.scale", "it is 0", "run `tiptilt calibrate load-cell`"));
         }
         let unit = reading_unit(cell, protocol)?;
-        let sign = preset(protocol).map_or(1.0, |preset| preset.defaults().tension_sign);
+        let sign = protocol.preset().map_or(1.0, |preset| preset.defaults().tension_sign);
         let stream = (!protocol.is_modbus()).then(|| LoadStream::new(cell, protocol, unit)).transpose()?;
         let calibration = Calibration { sign, tare: cell.tare.unwrap_or(0.0), scale: cell.scale };
         Ok(Some(Self { stream, unit, calibration }))
@@ -109,14 +115,14 @@ impl LoadCellPlan {
 
 impl LoadStream {
     fn new(cell: &LoadCell, protocol: LoadCellProtocol, unit: Unit) -> Result<Self, Problem> {
-        let defaults = preset(protocol).map(Preset::defaults);
+        let defaults = protocol.preset().map(Preset::defaults);
         let line = defaults.map_or((115_200, Framing::default()), |defaults| match defaults.framing {
             load::Framing::SevenEvenOne => (defaults.baud, Framing::SevenEvenOne),
             _ => (defaults.baud, Framing::EightNoneOne),
         });
         let source =
             Source::new("load_cell", SerialPort::new(&cell.link.serial, line), cell.listen.as_deref())?;
-        let format = match (protocol, preset(protocol)) {
+        let format = match (protocol, protocol.preset()) {
             (LoadCellProtocol::Framed, _) => LoadFormat::Framed,
             (_, Some(preset)) => LoadFormat::Preset(preset),
             (_, None) => {
@@ -132,7 +138,18 @@ impl LoadStream {
                 (Some(Request::Poll(bytes)), None, None) => (None, Some(bytes.to_vec())),
                 (_, start, poll) => (start, poll),
             };
-        Ok(Self { source, format, start, poll, period_s: 1.0 / cell.model.rate_hz })
+        let terminator = cell.terminator.map(|end| {
+            let refusal = || {
+                Problem::new(
+                    "load_cell.terminator",
+                    format!("{end:?} is not one byte"),
+                    "write it like \"\\u0003\"",
+                )
+            };
+            u8::try_from(end).map_err(|_| refusal())
+        });
+        let terminator = terminator.transpose()?;
+        Ok(Self { source, format, start, poll, terminator, period_s: 1.0 / cell.model.rate_hz })
     }
 }
 
@@ -156,11 +173,6 @@ pub(super) fn transmitter_layout(cell: &LoadCell) -> Result<Option<(RegisterLayo
     Ok(Some((layout, reading_unit(cell, protocol)?)))
 }
 
-pub fn preset(protocol: LoadCellProtocol) -> Option<Preset> {
-    let name = protocol.to_string();
-    Preset::ALL.iter().copied().find(|preset| preset.name() == name)
-}
-
 fn reading_unit(cell: &LoadCell, protocol: LoadCellProtocol) -> Result<Unit, Problem> {
     let stated = cell.unit.map(|unit| match unit {
         ForceUnit::Newton => Unit::Newton,
@@ -171,7 +183,7 @@ fn reading_unit(cell: &LoadCell, protocol: LoadCellProtocol) -> Result<Unit, Pro
         ForceUnit::Oz => Unit::Ounce,
         ForceUnit::Counts => Unit::Counts,
     });
-    match (protocol, preset(protocol).map(|preset| preset.defaults().unit), stated) {
+    match (protocol, protocol.preset().map(|preset| preset.defaults().unit), stated) {
         (_, Some(own), Some(stated)) if own != stated => Err(Problem::new(
             "load_cell.unit",
             format!("protocol \"{protocol}\" reads in {}", own.symbol()),

@@ -16,8 +16,11 @@ fn bench(drives: &str) -> Bench {
 
 #[test]
 fn the_bus_budget_matches_the_arithmetic_of_the_wire() {
-    // At 115200 baud a move takes 6.36 ms and a read 4.98 ms, gaps included.
-    assert!((bus_period_s(&bench(DRIVES)) - 0.0177).abs() < 1e-4);
+    // At 115200 baud a move takes 6.36 ms and a read of both positions 5.32 ms, gaps included.
+    assert!((bus_period_s(&bench(DRIVES)) - 0.01805).abs() < 1e-5);
+    // The AZ answers after 5.5 ms. At 9600 baud 8E1, 17 bytes take 19.48 ms, and it needs a gap of 5 ms.
+    let az = bench(&format!("{}baud = 9600", DRIVES.replace("leadshine-rs", "oriental-az")));
+    assert!((DevicePlan::new(&az, None).unwrap().buses[0].transaction_s(17) - 0.02998).abs() < 1e-5);
     let with_spool = bench(&format!("{DRIVES}spool = {{ unit = 3, counts_per_m = 1e6 }}"));
     assert!(bus_period_s(&with_spool) > 0.0240);
     assert_eq!(bus_period_s(&Bench::reference()), 0.0);
@@ -58,10 +61,22 @@ fn an_incomplete_or_impossible_section_is_refused_by_key() {
         ("unit = 2", "unit = 2, travel_m = [-0.001, 0.01]", "drives.pitch.travel_m"),
         ("2, arm_m = 0.15", "2, at_m = [0, 0.3]", "drives.pitch.at_m"),
         ("2e6", "0", "drives.roll.counts_per_m"),
-        ("2e6", "1e9", "table.max_rate_deg_s"),
+        // That is 23,562 rpm, which fits the register and not the motor.
+        ("2e6", "1e8", "table.max_rate_deg_s"),
+        ("unit = 2", "unit = 248", "drives.pitch.unit"),
+        ("unit = 2", "unit = 0", "drives.pitch.unit"),
     ] {
         assert_eq!(DevicePlan::new(&bench(&DRIVES.replace(right, wrong)), None).unwrap_err().key, key);
     }
+}
+
+#[test]
+fn any_unit_id_will_do_on_modbus_tcp() {
+    let drives = DRIVES.replace("port = \"/dev/ttyUSB0\"", "address = '127.0.0.1'");
+    let drives = drives.replace("unit = 1", "unit = 0").replace("unit = 2", "unit = 255");
+    DevicePlan::new(&bench(&drives), None).unwrap();
+    let through_a_serial_server = bench(&format!("{drives}rtu_over_tcp = true"));
+    assert_eq!(DevicePlan::new(&through_a_serial_server, None).unwrap_err().key, "drives.roll.unit");
 }
 
 #[test]

@@ -11,16 +11,24 @@ use firmware_protocol::load::Reading;
 use rtrb::Producer;
 use tokio::time::MissedTickBehavior;
 
+use super::error::LoadError;
 use super::order::FrameOrder;
 use super::port::{MAX_DATAGRAM_BYTES, SensorPort};
 use crate::plants::hardware::context::DriverContext;
-use crate::plants::hardware::health::quote;
+use crate::plants::hardware::health::{MAX_QUOTED_BYTES, quote};
 use crate::plants::hardware::plan::{Calibration, LoadFormat, LoadStream};
+use crate::plants::hardware::port_error::PortError;
 use crate::plants::hardware::worker::Driver;
 use crate::signals::{Device, Load, LoadSample, Stamped};
 
 /// An instrument that streams on request is asked again after this long without a value.
 const RESTART_STREAM_S: f64 = 0.5;
+/// Opening its port restarts an Arduino, and a sketch may then take seconds from its banner to its first reading.
+/// These times come on top of the wait that every device gets.
+const BOOT_S: f64 = 2.0;
+const AFTER_BANNER_S: f64 = 6.0;
+/// Indicators that end a reading with a control character often begin it with this one.
+const START_OF_TEXT: u8 = 2;
 
 pub struct LoadCell {
     plan: LoadStream,
@@ -41,11 +49,12 @@ impl LoadCell {
         }
     }
 
-    async fn listen(&mut self) -> Result<Infallible, String> {
+    async fn listen(&mut self) -> Result<Infallible, PortError> {
         let mut port = SensorPort::open(&self.plan.source).await?;
         self.outlet.context.set_connection(Device::LoadCell, None);
         if !port.is_datagrams() {
             self.lines.skip_line();
+            self.outlet.expect_start_within(BOOT_S);
         }
         let mut buffer = vec![0; MAX_DATAGRAM_BYTES];
         let every = |period_s: f64| {
@@ -78,7 +87,17 @@ impl LoadCell {
     fn decode(&mut self, bytes: &[u8], is_datagram: bool) -> Vec<Reading> {
         let mut readings = Vec::new();
         let ends_line = is_datagram && !matches!(self.plan.format, LoadFormat::Framed);
-        for byte in bytes.iter().copied().chain(ends_line.then_some(b'\n')) {
+        let bytes: Vec<_> = match self.plan.terminator {
+            Some(end) => {
+                let kept = bytes.iter().filter(|&&byte| byte == end || byte != START_OF_TEXT);
+                kept.map(|&byte| if byte == end { b'\n' } else { byte }).collect()
+            }
+            None => bytes.to_vec(),
+        };
+        if !is_datagram && !matches!(self.plan.format, LoadFormat::Framed) {
+            self.note_unended(&bytes);
+        }
+        for byte in bytes.into_iter().chain(ends_line.then_some(b'\n')) {
             match self.push(byte) {
                 Some(Ok(reading)) => readings.push(reading),
                 Some(Err(why)) => self.outlet.context.reject(Device::LoadCell, why),
@@ -88,46 +107,54 @@ impl LoadCell {
         readings
     }
 
-    fn push(&mut self, byte: u8) -> Option<Result<Reading, String>> {
-        let garbled = |error| format!("{error}; check load_cell.baud and load_cell.protocol");
+    /// Keeps what would show an operator that bytes do arrive.
+    fn note_unended(&self, bytes: &[u8]) {
+        let mut table = self.outlet.context.table();
+        let unended = &mut table.health(Device::LoadCell).unended;
+        for &byte in bytes {
+            match byte {
+                b'\r' | b'\n' => unended.clear(),
+                _ => unended.extend((unended.len() <= MAX_QUOTED_BYTES).then_some(byte)),
+            }
+        }
+    }
+
+    fn push(&mut self, byte: u8) -> Option<Result<Reading, LoadError>> {
         let decode: &dyn Fn(&[u8]) -> Reading = match &self.plan.format {
             LoadFormat::Text(text) => &|line| text.format().decode(line),
             LoadFormat::Preset(preset) => &|line| preset.decode(line),
             LoadFormat::Framed => {
                 let frame = match self.board.push(byte)? {
                     Ok(frame) => frame,
-                    Err(error) => return Some(Err(garbled(error))),
+                    Err(error) => return Some(Err(LoadError::Stream(error))),
                 };
                 let reading = frame.message.load()?;
                 if reading == Reading::Banner {
                     self.order = FrameOrder::default();
                 }
                 let is_new = self.order.accepts(frame.sequence.into(), 16, self.outlet.context.clock.now_s());
-                let stale = || format!("frame {} is repeated or out of order", frame.sequence);
-                return Some(is_new.then_some(reading).ok_or_else(stale));
+                return Some(is_new.then_some(reading).ok_or(LoadError::NotNew(frame.sequence)));
             }
         };
-        Some(self.lines.push(byte)?.map_err(garbled).and_then(|line| match decode(line) {
+        Some(self.lines.push(byte)?.map_err(LoadError::Stream).and_then(|line| match decode(line) {
             Reading::Unreadable
                 if line.iter().all(|byte| byte.is_ascii_graphic() || b" \t".contains(byte)) =>
             {
-                Err(format!("{} is not a reading; check load_cell.protocol and its prefix", quote(line)))
+                Err(LoadError::NotAReading(quote(line)))
             }
-            Reading::Unreadable => {
-                Err(format!("{} is garbled; check load_cell.baud and its framing", quote(line)))
-            }
+            Reading::Unreadable => Err(LoadError::Garbled(quote(line))),
             reading => Ok(reading),
         }))
     }
 }
 
 impl Driver for LoadCell {
-    async fn run(&mut self) -> String {
+    async fn run(&mut self) -> PortError {
         let Err(trouble) = self.listen().await;
         trouble
     }
 
-    fn ended(&mut self, trouble: String) {
+    fn ended(&mut self, trouble: PortError) {
         self.outlet.context.set_connection(Device::LoadCell, Some(&trouble));
     }
 }
@@ -159,8 +186,15 @@ impl LoadOutlet {
         }
     }
 
+    fn expect_start_within(&self, wait_s: f64) {
+        self.context.table().health(Device::LoadCell).starting_until_s = self.context.clock.now_s() + wait_s;
+    }
+
     fn interpret(&self, reading: Reading) -> Option<(Load, Option<&'static str>)> {
         let context = &self.context;
+        if reading == Reading::Banner {
+            self.expect_start_within(AFTER_BANNER_S);
+        }
         // Opening the port resets many boards, so a banner before arming is no restart.
         if reading == Reading::Banner && context.armed.load(Relaxed) {
             context.tare_spoilt.store(true, Relaxed);
@@ -176,8 +210,7 @@ impl LoadOutlet {
             Reading::Value(sample) => {
                 let is_raw = !self.calibration.gives_newtons_for(sample.unit);
                 if is_raw && !self.allows_raw {
-                    let why = "it sends raw counts, and has no scale; run `tiptilt calibrate load-cell`";
-                    context.reject(Device::LoadCell, why.to_owned());
+                    context.reject(Device::LoadCell, LoadError::NoScale);
                     return None;
                 }
                 let mut table = context.table();

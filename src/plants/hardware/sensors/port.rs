@@ -9,6 +9,7 @@ use tokio::net::UdpSocket;
 use tokio_serial::SerialStream;
 
 use crate::plants::hardware::plan::Source;
+use crate::plants::hardware::port_error::PortError;
 use crate::plants::hardware::serial;
 
 pub const MAX_DATAGRAM_BYTES: usize = 65_536;
@@ -19,7 +20,7 @@ pub enum SensorPort {
 }
 
 impl SensorPort {
-    pub async fn open(source: &Source) -> Result<Self, String> {
+    pub async fn open(source: &Source) -> Result<Self, PortError> {
         match source {
             Source::Serial(port) => serial::open(port).await.map(Self::Serial),
             Source::Udp { listen, group } => bind(*listen, *group).map(Self::Udp).map_err(|error| {
@@ -27,7 +28,7 @@ impl SensorPort {
                     io::ErrorKind::AddrInUse => "close the program that listens there",
                     _ => "`listen` must be an address of this computer, or 0.0.0.0",
                 };
-                format!("cannot listen: {error}; {remedy}")
+                PortError::Listen { why: error.to_string(), remedy }
             }),
         }
     }
@@ -38,14 +39,14 @@ impl SensorPort {
     }
 
     /// Safe to cancel.
-    pub async fn receive<'a>(&mut self, buffer: &'a mut [u8]) -> Result<&'a [u8], String> {
+    pub async fn receive<'a>(&mut self, buffer: &'a mut [u8]) -> Result<&'a [u8], PortError> {
         let length = match self {
             // A port whose far end has gone reads as empty for ever.
             Self::Serial(port) => {
-                port.read(buffer).await.ok().filter(|&length| length > 0).ok_or(serial::UNPLUGGED)?
+                port.read(buffer).await.ok().filter(|&length| length > 0).ok_or(PortError::Unplugged)?
             }
             Self::Udp(socket) => {
-                socket.recv(buffer).await.map_err(|error| format!("cannot receive: {error}"))?
+                socket.recv(buffer).await.map_err(|error| PortError::Receive { why: error.to_string() })?
             }
         };
         Ok(&buffer[..length])

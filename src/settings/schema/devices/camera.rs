@@ -29,13 +29,13 @@ pub struct Camera {
     /// The NatNet version, such as `4.1`, for when there is no server to ask.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
-    /// The floater: a rigid body's id in NatNet, or an object's name in Vicon.
+    /// The floater: a rigid body's id in NatNet, an object's name in Vicon, or the `body` of a JSON pose.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<Body>,
     /// Of the positions that it sends. The default is the protocol's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unit: Option<LengthUnit>,
-    /// The camera's vertical axis. The default is z.
+    /// The camera's vertical axis. The default is z, and Motive streams y as it comes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub up: Option<UpAxis>,
     /// Negates the camera's y. Positions are mirrored, scaled, rotated and offset, in that order.

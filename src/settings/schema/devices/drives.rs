@@ -67,7 +67,7 @@ pub enum LinkKind {
 pub struct Motor {
     /// Its Modbus unit id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1, max = 255))]
+    #[schemars(range(min = 0, max = 255))]
     pub unit: Option<u8>,
     /// For a metre of leg, or of tether paid out. A negative value reverses the drive.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -107,7 +107,7 @@ pub struct Leg {
 pub struct Inputs {
     /// The Modbus unit id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1, max = 255))]
+    #[schemars(range(min = 0, max = 255))]
     pub unit: Option<u8>,
     #[serde(flatten)]
     pub bus: ModbusLink,

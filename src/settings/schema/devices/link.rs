@@ -60,6 +60,9 @@ pub struct ModbusLink {
     /// Host and port of a Modbus TCP device or gateway, such as `192.168.1.20:502`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
+    /// The `address` is a serial server, which passes RTU frames as they are. `baud` then describes its line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rtu_over_tcp: Option<bool>,
     /// How long a reply may take, beyond its time on the wire. The default is 0.05.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0.002, max = 2))]
@@ -88,6 +91,7 @@ impl ModbusLink {
                 framing: self.serial.framing.or(shared.serial.framing),
             },
             address: bus.address.clone(),
+            rtu_over_tcp: self.rtu_over_tcp.or(bus.rtu_over_tcp),
             timeout_s: self.timeout_s.or(shared.timeout_s),
             gap_s: self.gap_s.or(shared.gap_s),
             echo: self.echo.or(shared.echo),

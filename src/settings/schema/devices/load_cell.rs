@@ -1,5 +1,6 @@
 //! The tension sensor.
 
+use firmware_protocol::load::Preset;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
@@ -38,6 +39,9 @@ pub struct LoadCell {
     /// Text: what stands between fields. The default is a comma; a space means any run of blanks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub separator: Option<char>,
+    /// Text: a character that ends each reading, for an indicator that sends no line end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub terminator: Option<char>,
     /// Text: sent once to start the stream, line ending included.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start: Option<String>,
@@ -46,7 +50,7 @@ pub struct LoadCell {
     pub poll: Option<String>,
     /// Modbus: the transmitter's unit id. The default is 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1, max = 255))]
+    #[schemars(range(min = 0, max = 255))]
     pub unit_id: Option<u8>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub register: Option<LoadRegister>,
@@ -83,6 +87,16 @@ pub enum LoadCellProtocol {
 }
 
 impl LoadCellProtocol {
+    pub fn preset(self) -> Option<Preset> {
+        let name = self.to_string();
+        Preset::ALL.iter().copied().find(|preset| preset.name() == name)
+    }
+
+    /// The delay of the instrument's own filter as it comes, where that is known.
+    pub fn usual_delay_s(self, rate_hz: f64) -> Option<f64> {
+        Some(self.preset()?.defaults().delay_samples? / rate_hz)
+    }
+
     pub fn is_modbus(self) -> bool {
         matches!(self, Self::Modbus | Self::Laumas)
     }
