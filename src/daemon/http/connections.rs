@@ -38,7 +38,7 @@ pub type WebSocketSlots = Arc<Semaphore>;
 
 /// What a connection is doing. Clones share it.
 #[derive(Clone, Default)]
-pub struct Activity(watch::Sender<Phase>);
+pub struct ConnectionUse(watch::Sender<Phase>);
 
 #[derive(Clone, Copy)]
 struct Phase {
@@ -52,7 +52,7 @@ impl Default for Phase {
     }
 }
 
-impl Activity {
+impl ConnectionUse {
     /// The daemon waits for the client, to send or to read.
     pub fn set_idle(&self) {
         self.0.send_replace(Phase::default());
@@ -91,7 +91,7 @@ pub fn serve(listener: std::net::TcpListener, router: Router) -> io::Result<()> 
 }
 
 async fn accept(listener: TcpListener, router: Router, cap: usize) {
-    let mut open: Vec<(Activity, JoinHandle<()>)> = Vec::new();
+    let mut open: Vec<(ConnectionUse, JoinHandle<()>)> = Vec::new();
     loop {
         let accepted = listener.accept().await;
         open.retain(|(_, task)| !task.is_finished());
@@ -106,7 +106,7 @@ async fn accept(listener: TcpListener, router: Router, cap: usize) {
         }
         match accepted {
             Ok((stream, _)) => {
-                let activity = Activity::default();
+                let activity = ConnectionUse::default();
                 open.push((activity.clone(), tokio::spawn(converse(stream, router.clone(), activity))));
             }
             Err(_) => sleep(ACCEPT_RETRY_INTERVAL).await,
@@ -123,7 +123,7 @@ fn next_to_evict(phases: &[Phase]) -> Option<usize> {
         .min_by_key(|&index| phases[index].since)
 }
 
-async fn converse(stream: TcpStream, router: Router, activity: Activity) {
+async fn converse(stream: TcpStream, router: Router, activity: ConnectionUse) {
     let _ = stream.set_nodelay(true);
     let _ = SockRef::from(&stream).set_send_buffer_size(BUFFER_BYTES);
     let router = TowerToHyperService::new(router);

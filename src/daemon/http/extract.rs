@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::connections::Activity;
+use super::connections::ConnectionUse;
 use crate::daemon::api::{ApiError, ErrorCode, Nothing};
 use crate::daemon::supervisor::ANONYMOUS;
 use crate::settings::{Step, from_json};
@@ -43,7 +43,7 @@ impl<T: JsonSchema + DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
-        let activity = request.extensions().get::<Activity>().cloned().unwrap_or_default();
+        let activity = request.extensions().get::<ConnectionUse>().cloned().unwrap_or_default();
         activity.set_idle();
         // This lets the connection see that its client has given up, before the request is acted on.
         tokio::task::yield_now().await;

@@ -56,7 +56,7 @@ struct Sender {
 }
 
 #[derive(Default)]
-enum Worker {
+enum ExecutorState {
     #[default]
     Free,
     Busy(Option<Sender>),
@@ -71,7 +71,7 @@ pub struct Supervisor {
     bench: LoopState,
     lease: Lease,
     waiting: VecDeque<(Sender, Job)>,
-    worker: Worker,
+    executor: ExecutorState,
     actions: Vec<Action>,
 }
 
@@ -85,7 +85,7 @@ impl Supervisor {
             Input::Cycle(bench) => self.bench = bench,
             Input::Done(effect, result) => {
                 self.apply(effect);
-                if let Worker::Busy(Some(sender)) = std::mem::take(&mut self.worker) {
+                if let ExecutorState::Busy(Some(sender)) = std::mem::take(&mut self.executor) {
                     self.reply(now_s, sender, result);
                 }
             }
@@ -171,9 +171,9 @@ impl Supervisor {
     }
 
     fn dispatch(&mut self, now_s: f64) {
-        while matches!(self.worker, Worker::Free) {
+        while matches!(self.executor, ExecutorState::Free) {
             if self.bench.is_broken || (self.activity.run().is_some() && !self.bench.is_in_run) {
-                self.worker = Worker::Busy(None);
+                self.executor = ExecutorState::Busy(None);
                 return self.actions.push(Action::Perform {
                     id: None,
                     job: Job::Recover,
@@ -194,7 +194,7 @@ impl Supervisor {
                         job,
                         stops_seen: sender.stops_seen,
                     });
-                    self.worker = Worker::Busy(Some(sender));
+                    self.executor = ExecutorState::Busy(Some(sender));
                 }
             }
         }

@@ -73,7 +73,7 @@ impl Hardware {
                 _ => OpenError::Unreachable { device, why: format!("{place}: cannot lock it: {error}") },
             }
         })?;
-        let file = StateFile::find(&plan, bench_path);
+        let file = StateFile::find(&plan, &bench, bench_path);
         let file = if access == Access::Rescue { file.without_damaged() } else { file };
         let state = file.load()?;
         refuse_unfit(access, &plan, &bench, &state)?;

@@ -39,13 +39,19 @@ impl StateFile {
     /// For a bench whose devices may be described wrongly; it then has only its own file.
     pub fn of(bench: &Bench, bench_path: Option<&Path>) -> Self {
         match DevicePlan::new(bench, bench_path) {
-            Ok(plan) => Self::find(&plan, bench_path),
+            Ok(plan) => Self::find(&plan, bench, bench_path),
             Err(_) => Self { own: bench_path.map(Self::path), others: Vec::new() },
         }
     }
 
-    pub(super) fn find(plan: &DevicePlan, bench_path: Option<&Path>) -> Self {
-        let drives: Vec<_> = Device::DRIVES.into_iter().filter_map(|drive| identity(plan, drive)).collect();
+    pub(super) fn find(plan: &DevicePlan, bench: &Bench, bench_path: Option<&Path>) -> Self {
+        // A simulated bench takes a free port on loopback, which an unrelated one may have had before it.
+        let qualified = |drive: String| match &bench.camera.listen {
+            Some(camera) if drive.starts_with("127.") => format!("{drive} with a camera on {camera}"),
+            _ => drive,
+        };
+        let drives: Vec<_> =
+            Device::DRIVES.into_iter().filter_map(|drive| identity(plan, drive)).map(qualified).collect();
         let own = bench_path.map(Self::path);
         if let Some(Err(error)) =
             own.as_ref().filter(|_| !drives.is_empty()).map(|own| registry::register(own, &drives))

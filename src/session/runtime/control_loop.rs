@@ -44,10 +44,10 @@ pub struct ControlLoop {
     watchdog: Watchdog,
     #[cfg(test)]
     pace: Pace,
-    driver: Driver,
+    pacer: Pacer,
 }
 
-enum Driver {
+enum Pacer {
     Lockstep { runner: Box<Runner>, slot: i64 },
     RealTime { cycle: Option<JoinHandle<()>>, helpers: Vec<JoinHandle<()>> },
 }
@@ -72,23 +72,23 @@ impl ControlLoop {
         let observer = Observer { outputs, observe: Box::new(observe), flags: flags.clone() };
         let runner = Box::new(Runner { engine, inbox, queue, publisher, flags: flags.clone() });
         let watchdog = Watchdog { flags, cell, interrupts: interrupts.clone(), drivers };
-        let new = |driver| Self {
+        let new = |pacer| Self {
             outbox,
             sent: 0,
             observer: Arc::new(Mutex::new(observer)),
             watchdog,
             #[cfg(test)]
             pace: pace.clone(),
-            driver,
+            pacer,
         };
-        let Pace::RealTime(clock) = pace else { return Ok(new(Driver::Lockstep { runner, slot: 0 })) };
-        let mut started = new(Driver::RealTime { cycle: None, helpers: Vec::new() });
+        let Pace::RealTime(clock) = pace else { return Ok(new(Pacer::Lockstep { runner, slot: 0 })) };
+        let mut started = new(Pacer::RealTime { cycle: None, helpers: Vec::new() });
         started.spawn(runner, clock)?;
         Ok(started)
     }
 
     fn spawn(&mut self, runner: Box<Runner>, clock: Clock) -> io::Result<()> {
-        let Driver::RealTime { cycle, helpers } = &mut self.driver else { return Ok(()) };
+        let Pacer::RealTime { cycle, helpers } = &mut self.pacer else { return Ok(()) };
         let named = |name: &str| thread::Builder::new().name(name.into());
         let (observer, flags, watchdog) =
             (self.observer.clone(), self.watchdog.flags.clone(), self.watchdog.clone());
@@ -139,7 +139,7 @@ impl ControlLoop {
     }
 
     fn let_time_pass(&mut self) {
-        let Driver::Lockstep { runner, slot } = &mut self.driver else { return thread::sleep(POLL_INTERVAL) };
+        let Pacer::Lockstep { runner, slot } = &mut self.pacer else { return thread::sleep(POLL_INTERVAL) };
         let turn = || {
             if runner.engine.receive(|| runner.inbox.pop().ok()).is_some() {
                 *slot = runner.engine.next_slot();
@@ -164,7 +164,7 @@ impl Drop for ControlLoop {
     fn drop(&mut self) {
         let flags = &self.watchdog.flags;
         flags.is_closed.store(true, SeqCst);
-        if let Driver::RealTime { cycle, helpers } = &mut self.driver {
+        if let Pacer::RealTime { cycle, helpers } = &mut self.pacer {
             let is_hanging =
                 self.watchdog.cell.read(|snapshot| snapshot.is_broken) && !flags.has_panicked.load(SeqCst);
             for thread in helpers.drain(..).chain(cycle.take().filter(|_| !is_hanging)) {
