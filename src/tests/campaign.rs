@@ -40,7 +40,10 @@ fn nothing_that_a_law_sends_reaches_a_rail_or_passes_the_tension_limit() {
         let gains = designer.design(&Default::default(), None).unwrap().gains;
         (settings, gains)
     });
-    for_each_seed("0..500", |seed| play_hostile_law(&benches[seed as usize % benches.len()], seed));
+    let play = |seed| play_hostile_law(&benches[seed as usize % benches.len()], seed);
+    // This one stretches a tether that ends just short of a rail.
+    play(1533);
+    for_each_seed("0..500", play);
 }
 
 /// One run, from arming to the end of its stop, judged by the twin's truth.

@@ -9,6 +9,8 @@ use crate::signals::{Fault, SpoolMove, Vec2};
 const TRAVEL_ERROR_SHARE: f64 = 0.25;
 /// A floater that begins within a rail's margin may come this much nearer than it has been.
 const LEEWAY_M: f64 = 0.002;
+/// How long a spool may go on paying out after it has been told to halt.
+const SPOOL_HALT_S: f64 = 0.1;
 /// The tether stays this much longer than the way to the nearest rail.
 const WINCH_MARGIN_M: f64 = 0.05;
 /// Twice the distance from the spool's ends at which they are a fault.
@@ -47,7 +49,13 @@ impl ExternalWatch {
             if point.snap_n > self.max_snap_n {
                 return findings.add(Fault::SnapAhead, None, point.snap_n);
             }
-            let at_worst_m = point.position_m + (point.position_m - from_m) * TRAVEL_ERROR_SHARE;
+            // The path turns at the tether's end, and the floater only once the tether has given way.
+            let (distance_m, outward) = brake.model.chord(point.position_m);
+            let stretch_m = point.snap_n / brake.model.stiffness_n_m(distance_m);
+            let give_m =
+                if stretch_m > 0.0 { stretch_m + spool.speed_m_s.max(0.0) * SPOOL_HALT_S } else { 0.0 };
+            let reached_m = point.position_m + outward * give_m;
+            let at_worst_m = reached_m + (reached_m - from_m) * TRAVEL_ERROR_SHARE;
             let hits = |axis: &usize| at_worst_m[*axis].abs() > self.allowed_m[*axis];
             if let Some(axis) = (0..2).find(hits) {
                 return findings.add(Fault::RailAhead, None, estimate.velocity_m_s[axis].abs());
