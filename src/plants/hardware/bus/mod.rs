@@ -27,6 +27,8 @@ use crate::signals::{Device, Interlocks, Stamped};
 /// The cycle cannot wake the bus without a lock, so an idle bus looks for work this often.
 const IDLE_S: f64 = 0.001;
 const MIN_POLL_AGE_S: f64 = 0.025;
+/// Long enough for a gateway to give up on one read, and for each drive's stop to be sent again after that.
+const BLOCKING_READ_PAUSE_S: f64 = 3.0;
 
 pub struct Bus {
     context: Arc<DriverContext>,
@@ -40,6 +42,9 @@ pub struct Bus {
     turns: Turns,
     /// The devices that left a request of this round unanswered. Each costs a timeout, so they get no other.
     missed: Vec<Device>,
+    /// Reads that go unanswered although the gateway is free, and when the next may be made during a stop.
+    blocking_reads: Vec<Job>,
+    next_blocking_read_s: f64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,7 +69,19 @@ impl Bus {
         let plan = &context.plan.buses[index];
         let may_be_gateway = matches!(plan.endpoint, Endpoint::Tcp(_)) && !plan.is_rtu();
         let turns = Turns::new(plan.units().map(|(device, _)| device), may_be_gateway);
-        Self { context, index, drives, inputs, loads, polls, next_load_s: 0.0, turns, missed: Vec::new() }
+        Self {
+            context,
+            index,
+            drives,
+            inputs,
+            loads,
+            polls,
+            next_load_s: 0.0,
+            turns,
+            missed: Vec::new(),
+            blocking_reads: Vec::new(),
+            next_blocking_read_s: 0.0,
+        }
     }
 
     fn plan(&self) -> &BusPlan {
@@ -120,7 +137,11 @@ impl Bus {
         for index in 0..self.polls.len() {
             let ((job, last_s), now_s) = (self.polls[index], self.context.clock.now_s());
             if now_s - last_s >= due_after_s && self.attempt(link, job).await? {
-                self.polls[index].1 = now_s;
+                // One lost reply must not double the age of a reading, so that read stays the next to be made.
+                let device = self.device_of(job);
+                if !self.turns.has_missed_once(device) {
+                    self.polls[index].1 = now_s;
+                }
                 (has_read, due_after_s) = (true, MAX_POLL_AGE_S);
                 if self.drives.iter_mut().any(Drive::has_unsent_stop) {
                     break;
@@ -132,11 +153,7 @@ impl Bus {
 
     /// Says whether the job was tried.
     async fn attempt(&mut self, link: &mut Link<impl Transport>, job: Job) -> Result<bool, PortError> {
-        let device = match job {
-            Job::Command(drive) | Job::Position(drive) | Job::Status(drive) => self.drives[drive].device(),
-            Job::Inputs => Device::Inputs,
-            Job::Load => Device::LoadCell,
-        };
+        let (device, is_gateway_free) = (self.device_of(job), self.turns.is_gateway_free());
         let is_stop = match job {
             Job::Command(drive) => self.drives[drive].is_stopping(),
             _ => false,
@@ -153,6 +170,14 @@ impl Bus {
         };
         self.context.table_changed.notify_all();
         let now_s = self.context.clock.now_s();
+        if matches!(job, Job::Position(_) | Job::Status(_) | Job::Load) {
+            let was_blocking = self.blocking_reads.contains(&job);
+            self.blocking_reads.retain(|other| *other != job);
+            if result.as_ref().is_err_and(|error| !error.is_answer()) && (was_blocking || is_gateway_free) {
+                self.blocking_reads.push(job);
+                self.next_blocking_read_s = now_s + BLOCKING_READ_PAUSE_S;
+            }
+        }
         match result {
             Ok(()) => self.turns.answered(device, now_s),
             Err(LinkError::Down(trouble)) => return Err(trouble),
@@ -172,8 +197,26 @@ impl Bus {
         Ok(true)
     }
 
+    fn device_of(&self, job: Job) -> Device {
+        match job {
+            Job::Command(drive) | Job::Position(drive) | Job::Status(drive) => self.drives[drive].device(),
+            Job::Inputs => Device::Inputs,
+            Job::Load => Device::LoadCell,
+        }
+    }
+
+    /// A unit that answers everything but one read never counts as silent, yet could keep every stop off the line.
+    fn would_block_a_stop(&mut self, job: Job) -> bool {
+        self.blocking_reads.contains(&job)
+            && self.context.clock.now_s() < self.next_blocking_read_s
+            && self.drives.iter_mut().any(|drive| drive.is_between_blind_stops() || drive.is_stopping())
+    }
+
     /// A stop keeps its own pace, ahead of any back-off. Only behind a gateway do its repeats wait for their turn.
     fn may_start(&mut self, job: Job, device: Device, is_stop: bool) -> bool {
+        if self.would_block_a_stop(job) {
+            return false;
+        }
         let may_hold_line = self.turns.may_hold_line(device);
         match job {
             Job::Command(drive) if is_stop => {

@@ -64,6 +64,16 @@ impl Turns {
         (unit.misses_on_free_line, unit.misses)
     }
 
+    /// Whether a miss now would be the request's own doing, and would make a gateway hold its line.
+    pub fn is_gateway_free(&self) -> bool {
+        self.may_be_gateway && self.is_line_free
+    }
+
+    /// Whether its last request was the first that it left unanswered.
+    pub fn has_missed_once(&self, device: Device) -> bool {
+        self.units[self.index(device)].misses == 1
+    }
+
     /// Whether a request that it leaves unanswered may keep the next ones from getting through.
     pub fn may_hold_line(&self, device: Device) -> bool {
         self.may_be_gateway && self.units[self.index(device)].is_silent()
