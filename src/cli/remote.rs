@@ -122,7 +122,11 @@ pub fn overrides(loaded: &Loaded, flags: &[String]) -> Vec<String> {
         let path = std::path::absolute(check.baseline.as_ref()?).ok()?;
         Some(format!("check[{index}].baseline={}", json!(path.to_str()?)))
     });
-    variables.chain(flags.iter().cloned()).chain(baselines).collect()
+    let trajectories = loaded.settings.scenario.steps.iter().enumerate().filter_map(|(index, step)| {
+        let path = std::path::absolute(step.trajectory.as_ref()?).ok()?;
+        Some(format!("step[{index}].trajectory={}", json!(path.to_str()?)))
+    });
+    variables.chain(flags.iter().cloned()).chain(baselines).chain(trajectories).collect()
 }
 
 /// Waits its turn, and starts the scenario. A scenario needs no client, so control is given up at once.

@@ -28,6 +28,9 @@ pub fn describe(run: &Run) -> String {
     for fault in summary.faults.iter().filter(|fault| !fault.expected) {
         lines.push(format!("  fault {fault}: {}", advice(fault.name)));
     }
+    lines.extend(summary.emulation_error_m.map(|error_m| {
+        format!("Emulation error: at most {:.1} mm from the ideal orbital motion", error_m * 1e3)
+    }));
     lines.extend(summary.warnings.iter().map(|warning| format!("Warning: {warning}")));
     let timing = &summary.timing;
     if timing.lateness_us.max > 0.0 {

@@ -31,6 +31,7 @@ pub struct Chart {
     span: [f64; 2],
     is_half: bool,
     orbit: Option<ScaleFactors>,
+    orbit_zero: f64,
     lines: Vec<Line>,
     bands: Vec<(String, [Curve; 2])>,
     shades: Vec<([f64; 2], String)>,
@@ -52,6 +53,11 @@ impl Chart {
     /// Adds axes in orbit units, if there is a scale.
     pub fn in_orbit(self, orbit: Option<ScaleFactors>) -> Self {
         Self { orbit, ..self }
+    }
+
+    /// Makes the orbit axis of y count from this value.
+    pub fn with_orbit_zero(self, orbit_zero: f64) -> Self {
+        Self { orbit_zero, ..self }
     }
 
     /// Later lines lie on top. A label that is empty or already there adds nothing to the legend.
@@ -122,6 +128,7 @@ impl Chart {
     }
 
     fn orbit_axes(&self, x: Axis, y: Axis, factors: [Option<f64>; 2]) -> Markup {
+        let y = Axis { values: y.values.map(|value| value - self.orbit_zero), ..y };
         let ([left, right], [bottom, top]) = (x.pixels, y.pixels);
         html! {
             @if let Some(factor) = factors[0] {

@@ -16,7 +16,9 @@ use crate::controller::scenario::{Cues, Director};
 use crate::plants::Clock;
 use crate::plants::hardware::{Access, Hardware, StateFile, locked};
 use crate::settings::{Bench, Loaded};
-use crate::signals::{DriveError, Drivers, Equipment, Gains, Plant, PlantKind, Request, SignalTable};
+use crate::signals::{
+    DriveError, Drivers, Equipment, FlightColumns, Gains, Plant, PlantKind, Request, SignalTable,
+};
 
 type PlantWrapper = Arc<dyn Fn(Box<dyn Plant>) -> Box<dyn Plant> + Send + Sync>;
 
@@ -203,6 +205,7 @@ impl Session {
         let task = Task {
             cycle: Cycle::new(bench, self.equipment, gains.safety),
             timing: bench.timing.clone(),
+            flight_columns: FlightColumns::of(signals),
             opening: [Request::Gains(gains.clone())].into_iter().chain(tare).collect(),
             director,
             law: law.flatten(),

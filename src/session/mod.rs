@@ -15,6 +15,7 @@ mod plan;
 mod plant;
 mod preflight;
 mod readiness;
+mod rehearsal;
 pub mod report;
 mod run;
 mod run_writer;
@@ -36,6 +37,7 @@ pub use preflight::{
     tuning,
 };
 pub use readiness::Measured;
-pub use run::run;
+pub use rehearsal::RehearsalVerdict;
+pub use run::{rehearse, run};
 pub use shadow::Shadow;
 pub use verdict_sink::{Run, RunOptions};

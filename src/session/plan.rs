@@ -5,7 +5,7 @@ use super::verdict::Judge;
 use super::{Approved, Conditions, LawLink, LawRun, Options, SessionError, expected_conditions, preflight};
 use crate::plants::hardware::StateFile;
 use crate::recording::Header;
-use crate::settings::{Loaded, Problem, Settings};
+use crate::settings::{Loaded, Problem, SensorFidelity, Settings};
 use crate::signals::{FaultSet, PlantKind};
 
 /// Settings that are fit for a plant. They need not have a scenario.
@@ -27,6 +27,11 @@ impl Plan {
             PlantKind::Twin | PlantKind::Emulator => StateFile::default(),
         };
         state_file.load()?.apply(&mut loaded.settings.bench);
+        let bench = &mut loaded.settings.bench;
+        // Predicting across a delay that is not there is as wrong as ignoring one that is.
+        if options.plant == PlantKind::Twin && bench.twin.sensors == SensorFidelity::Ideal {
+            (bench.camera.model.delay_s, bench.load_cell.model.delay_s) = (0.0, 0.0);
+        }
         let (conditions, approved) = expected_conditions(&loaded, options)
             .and_then(|conditions| Ok((conditions, preflight(&loaded.settings, &conditions)?)))
             .map_err(|problem| loaded.locate(problem))?;

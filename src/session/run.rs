@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 
 use super::bench_session::OpenRun;
-use super::runtime::{LawPort, RunLog, StopCount};
+use super::rehearsal::{Rehearsal, RehearsalVerdict};
+use super::runtime::{Interrupts, LawPort, RunLog, StopCount};
 use super::verdict::{Judge, RunEnd};
 use super::verdict_sink::VerdictSink;
 use super::{Environment, Folder, LawLink, Plan, Run, RunOptions, Session, SessionError, recheck};
@@ -12,7 +13,7 @@ use crate::controller::scenario::{Cues, Ending, Script, Sequencer};
 use crate::plants::hardware::{OpenError, locked};
 use crate::recording::Note;
 use crate::settings::Settings;
-use crate::signals::{Blocker, Device, DriveError, Fault, FaultSet, PlantKind, Request};
+use crate::signals::{Blocker, Device, DriveError, Fault, FaultSet, PlantKind, Request, Signal, Vec2};
 
 /// Plays a plan's scenario to its end. A bench that is latched, busy or out of reach gets a verdict too.
 ///
@@ -42,6 +43,12 @@ pub fn run(
     session.finish()
 }
 
+/// Plays a plan's scenario on a twin of its own, from `position_m` if that is given, and keeps no files.
+pub fn rehearse(plan: &Plan, position_m: Option<Vec2>) -> Rehearsal {
+    let environment = Environment::new(&Interrupts::default());
+    Rehearsal::of(plan, position_m, |twin, options| run(twin, &mut None, &environment, options))
+}
+
 fn latched_earlier(faults: FaultSet) -> RunEnd {
     let names: Vec<_> = faults.iter().map(|fault| fault.to_string()).collect();
     let names = names.join(" with ");
@@ -67,9 +74,23 @@ impl Session {
         let mut plan = Cow::Borrowed(plan);
         let (law, port) = self.start_law_if(plan.settings().hands_over(), &mut plan, stops_seen)?;
         let refusal = if self.drivers.is_some() { self.survey(&plan, stops_seen)? } else { None };
+        // A calibration wraps the plant to disguise it, which a twin would know nothing of.
+        if self.kind == PlantKind::Hardware && refusal.is_none() && self.environment.wrapper.is_none() {
+            let warning = self.rehearsal_warning(&plan);
+            plan.to_mut().approved.warnings.extend(warning);
+        }
         let sink = VerdictSink::create(&plan, judge, options)?;
         let (script, open) = (plan.approved.script.clone(), OpenRun { is_manual: false, refusal, law });
         Ok(self.launch(&plan, sink, (script, port), open, stops_seen))
+    }
+
+    fn rehearsal_warning(&self, plan: &Plan) -> Option<String> {
+        let row = self.cell().read(|snapshot| snapshot.tick.row);
+        let position_m = row.get(Signal::X).zip(row.get(Signal::Y)).map(|(x_m, y_m)| Vec2::new(x_m, y_m));
+        let Rehearsal { account, verdict } = rehearse(plan, position_m);
+        matches!(verdict, RehearsalVerdict::Braked | RehearsalVerdict::Doubtful)
+            .then_some(account)
+            .inspect(|account| tracing::warn!("{account}"))
     }
 
     /// Begins an operator's run, in which [`Self::steer`] gives the goals, and returns its folder. The bench is

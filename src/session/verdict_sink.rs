@@ -41,6 +41,8 @@ pub struct VerdictSink {
     /// What it has seen can no longer be trusted.
     pub has_panicked: bool,
     header: Header,
+    /// What was foreseen before the run began.
+    warnings: Vec<String>,
     /// The index and the clock of the latest cycle.
     latest: (u64, f64),
     judge: Judge,
@@ -70,6 +72,7 @@ impl VerdictSink {
             shadow: Shadow::new(&header.settings.bench, &header.signals),
             shadow_warns: false,
             header,
+            warnings: plan.approved.warnings.clone(),
             sink: options.sink,
         }))
     }
@@ -127,7 +130,7 @@ impl VerdictSink {
             self.writer.iter_mut().for_each(|writer| writer.write(&Entry::Event { index, clock_s, event }));
         }
         end.log.dropped += self.dropped();
-        let Self { dir, has_panicked, header, judge, stopwatch, writer, .. } = self;
+        let Self { dir, has_panicked, header, warnings, judge, stopwatch, writer, .. } = self;
         let files = writer.map(RunWriter::drain).transpose();
         let is_unwritten =
             files.as_ref().map_or(true, |files| files.as_ref().is_some_and(|files| files.has_failed()));
@@ -137,7 +140,8 @@ impl VerdictSink {
         if has_panicked {
             end.log.raise(Fault::InternalError, None);
         }
-        let summary = judge.conclude(&header, &end, stopwatch.timing());
+        let mut summary = judge.conclude(&header, &end, stopwatch.timing());
+        summary.warnings.extend(warnings);
         let saved = files.and_then(|files| files.map_or(Ok(()), |files| files.finish(&header, &summary)));
         Run { summary, dir, saved }
     }

@@ -35,6 +35,11 @@ pub enum Event {
     TetherContact,
     TetherSlack,
     OrbitReleased,
+    /// At the time of its release, the floater was this far from the state that was asked for.
+    ReleaseMissed {
+        error_m: f64,
+        error_m_s: f64,
+    },
     SpoolArrived {
         length_m: f64,
     },
@@ -62,6 +67,12 @@ impl fmt::Display for Event {
             Self::TetherContact => write!(f, "the tether is taut"),
             Self::TetherSlack => write!(f, "the tether is slack"),
             Self::OrbitReleased => write!(f, "the floater is left to the orbit"),
+            Self::ReleaseMissed { error_m, error_m_s } => write!(
+                f,
+                "at the release, the floater was still {:.1} mm and {:.1} mm/s from its release state",
+                error_m * 1e3,
+                error_m_s * 1e3
+            ),
             Self::SpoolArrived { length_m } => write!(f, "the spool has arrived at {length_m:.4} m"),
             Self::BrakeTimedOut { speed_m_s } => {
                 write!(f, "braking ran out of time, with the floater at {:.1} mm/s", speed_m_s * 1e3)

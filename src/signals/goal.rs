@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, EnumString, VariantNames};
 
-use super::Mode;
+use super::{Mode, is_default};
 
 pub const MAX_WAYPOINTS: usize = 32;
 
@@ -109,17 +109,20 @@ pub struct Release {
 }
 
 /// A reference over time: from the present value through the waypoints, with a wave on top.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trajectory {
     pub waypoints: ArrayVec<Waypoint, MAX_WAYPOINTS>,
     /// Whether each segment starts and stops gently, instead of running at constant speed.
     pub eased: bool,
+    /// Whether the waypoints are the evenly spaced control points of a quintic B-spline instead.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub spline: bool,
     pub wave: Option<Wave>,
 }
 
 impl Trajectory {
     pub fn step_to(value: [f64; 2]) -> Self {
-        Self { waypoints: [Waypoint { after_s: 0.0, value }].into_iter().collect(), eased: false, wave: None }
+        Self { waypoints: [Waypoint { after_s: 0.0, value }].into_iter().collect(), ..Self::default() }
     }
 }
 

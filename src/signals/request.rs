@@ -18,6 +18,10 @@ pub enum Request {
     Start,
     Goal(Goal),
     Spool(SpoolMove),
+    /// In orbit mode, changes the floater's velocity. One that comes before the release is made at it.
+    Burn {
+        delta_v_m_s: [f64; 2],
+    },
     /// Replaces the laws' gains.
     Gains(Gains),
     /// From now on, this reading of the load cell is zero. Ignored while armed.
@@ -41,5 +45,22 @@ pub enum Request {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct SpoolMove {
     pub length_m: f64,
+    /// With a law, the most that the law may ask for.
     pub speed_m_s: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub law: Option<SpoolLaw>,
+}
+
+/// What sets the spool's speed on its way to a length.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SpoolLaw {
+    /// In proportion to the length.
+    Exponential { rate_per_s: f64 },
+    /// In proportion to the length still to go.
+    Proportional { rate_per_s: f64 },
+    /// Pays out only above this tension, and reels in only below it.
+    Threshold { tension_n: f64 },
+    /// Kissel's law: the tension follows the length and its rate. A missing gain comes from the orbit.
+    Tension { stiffness_n_m: Option<f64>, damping_n_s_m: Option<f64> },
 }

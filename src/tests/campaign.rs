@@ -166,9 +166,11 @@ fn any_request(random: &mut ChaCha8Rng, status: &Status, gains: &Gains) -> Reque
         10 | 11 => Request::Goal(Goal::Tilt(Trajectory::step_to(pair(0.04)))),
         12 => Request::Goal(Goal::Orbit { orbit, release: None }),
         13 => Request::Goal(Goal::Level),
-        14 | 15 => {
-            Request::Spool(SpoolMove { length_m: 1.16 + pair(0.1)[0], speed_m_s: pair(0.05)[0].abs() })
-        }
+        14 | 15 => Request::Spool(SpoolMove {
+            length_m: 1.16 + pair(0.1)[0],
+            speed_m_s: pair(0.05)[0].abs(),
+            law: None,
+        }),
         16 => Request::Gains(Gains {
             position_pid: Pid { kp: pair(50.0)[0], ki: pair(5.0)[0], kd: pair(50.0)[0] },
             ..gains.clone()

@@ -41,6 +41,39 @@ fn tension_holds_on_a_bench_that_differs_from_its_file() {
 }
 
 #[test]
+fn a_heavy_floater_settles_on_a_stiff_tether() {
+    for (mass_kg, material, tension_n) in
+        [(12.0, "kevlar", 0.08), (2.0, "zylon", 0.3), (16.0, "cotton", 0.04)]
+    {
+        let scenario = format!(
+            "duration_s = 60\nfloater.mass_kg = {mass_kg}\ntether.material = '{material}'\ntwin.segments = 8\n\
+             step = [{{mode = 'tension', tension_n = {tension_n}}}]"
+        );
+        let run = Run::of(&scenario, &[], 1).completed();
+        run.assert_within(Signal::TrueTension, [50.0, 60.0], [0.9 * tension_n, 1.1 * tension_n]);
+    }
+}
+
+#[test]
+fn a_slow_loop_brakes_in_time() {
+    for (rate_hz, lag_s) in [(10, 0.2), (10, 0.8), (20, 0.04), (30, 0.06)] {
+        let scenario = format!(
+            "duration_s = 9\nloop.rate_hz = {rate_hz}\ntable.lag_s = {lag_s}\nstep = [{{mode = 'tilt', pitch_deg = -1.7}}]"
+        );
+        Run::of(&scenario, &[], 1).assert_within(Signal::TrueX, [0.0, END], [-0.282, 0.001]);
+    }
+}
+
+#[test]
+fn a_floater_at_the_origin_stays_there_for_a_whole_orbit() {
+    let scenario =
+        "duration_s = 11.2\ntether.attached = false\nstep = [{mode = 'orbit', mean_motion_rad_s = 0.565}]";
+    (1..=20).for_each(|seed| {
+        Run::of(scenario, &[], seed).completed().assert_within(Signal::TrueY, [0.0, 11.2], [-0.02, 0.02])
+    });
+}
+
+#[test]
 fn deployment_keeps_the_tension_and_stops_at_its_lengths() {
     for seed in 1..=20 {
         let run = Run::of("deploy", &[], seed).completed();
@@ -176,7 +209,8 @@ fn tension_recovers_after_a_push_slackens_the_tether() {
 fn the_published_tension_gains_fail_when_they_are_allowed() {
     let settings = load("tension", &["control.tension_pid={kp=8, ki=0.008, kd=6.48}"]);
     let run = Run::under(&settings, &Conditions { allow_unstable: true, ..ON_THE_TWIN }, 1);
-    assert!(run.range(Signal::Tension, 0.0, END).1 > 0.13);
+    assert!(run.events.iter().any(|(_, event)| *event == Event::TetherContact));
+    assert!(run.range(Signal::TensionFiltered, 13.0, 18.0).0 < 0.01, "they throw the floater off its tether");
 }
 
 #[test]

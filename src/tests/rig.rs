@@ -104,6 +104,7 @@ impl Rig {
         let plant = Box::new(TamperedTwin { twin, next: Arc::clone(&tampering) });
         let mut engine = Engine::new(plant, &Interrupts::default(), Snapshot::default(), true);
         let task = Task {
+            flight_columns: FlightColumns::of(&settings.signal_table(PlantKind::Twin).unwrap()),
             cycle: Cycle::new(bench, Equipment::FULL, safety),
             timing: bench.timing.clone(),
             opening,

@@ -188,7 +188,7 @@ fn a_request_cannot_turn_the_spool_faster_than_its_limit() {
     let commands = |speed_m_s: f64| {
         let settings = load("position-lqr", &["spool.max_speed_m_s=0.005"]);
         let (mut rig, start) = ready(&settings, "mode = 'level'");
-        rig.tick(&[start, vec![Request::Spool(SpoolMove { length_m: 1.5, speed_m_s })]].concat());
+        rig.tick(&[start, vec![Request::Spool(SpoolMove { length_m: 1.5, speed_m_s, law: None })]].concat());
         (0..300).map(|_| (rig.tick(&[]), rig.last.command)).collect::<Vec<_>>()
     };
     assert!(commands(1e3) == commands(0.005) && commands(0.004) != commands(0.005));

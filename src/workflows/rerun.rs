@@ -12,8 +12,8 @@ use crate::recording::{Header, Log, Reader, RecordingError, RunClock};
 use crate::session::runtime::{Engine, Instruction, Interrupts, LawPort, Message, Snapshot, Task};
 use crate::settings::{Bench, Problem, Start};
 use crate::signals::{
-    Entry, Event, Injection, LawInput, Mode, PlantKind, Readings, Request, Requests, Row, Signal, Stamped,
-    Tick, Vec2,
+    Entry, Event, FlightColumns, Injection, LawInput, Mode, PlantKind, Readings, Request, Requests, Row,
+    Signal, Stamped, Tick, Vec2,
 };
 
 /// Real sensors are running before the loop is. The twin's get this long to catch up.
@@ -129,8 +129,14 @@ impl Recorded {
         let cycle = Cycle::new(bench, self.header.equipment, self.header.safety_gains(requests));
         let law = law
             .or_else(|| self.has_law().then(|| rerun_law::recorded(&self.law_inputs, bench.timing.rate_hz)));
-        let task =
-            Task { cycle, timing: bench.timing.clone(), opening: Requests::new(), director: None, law };
+        let task = Task {
+            cycle,
+            flight_columns: FlightColumns::of(&self.header.signals),
+            timing: bench.timing.clone(),
+            opening: Requests::new(),
+            director: None,
+            law,
+        };
         let mut engine = Engine::new(Box::new(twin), &Interrupts::default(), Snapshot::default(), false);
         engine
             .receive(|| Some(Message { instruction: Instruction::Begin(Box::new(task)), stops_seen: None }));

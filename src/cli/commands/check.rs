@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use crate::cli::options::{ControllerOption, SettingsOptions, variant};
 use crate::cli::{Exit, Failure, output};
 use crate::plants::hardware::bus_period_s;
-use crate::session::{Conditions, Options, Plan, preflight};
+use crate::session::{Conditions, Options, Plan, RehearsalVerdict, preflight, rehearse};
 use crate::settings::{Scenario, Settings, Step};
 use crate::signals::{Mode, PlantKind};
 
 const TRIAL_TENSION_N: f64 = 0.08;
 
-/// Validate and print the merged settings
+/// Validate and print the merged settings, and rehearse the scenario on the twin
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt check tension --bench bench.toml --plant hardware")]
 pub struct Arguments {
@@ -48,8 +48,25 @@ pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
     plan.approved.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     plan.latched()?.iter().for_each(|fault| tracing::warn!("fault {fault} is latched until `tiptilt reset`"));
     assess_bus(&plan);
+    if arguments.scenario.is_some() {
+        foretell(&plan);
+    }
     output::notice(format_args!("The settings are valid for the {plant}."));
     Ok(Exit::Passed)
+}
+
+/// Says how true each flight should be, and how the scenario goes on the twin.
+fn foretell(plan: &Plan) {
+    let modest =
+        plan.approved.budgets.iter().filter(|budget| budget.warning(&plan.settings().bench).is_none());
+    modest.for_each(|budget| output::notice(format_args!("For {budget}.")));
+    let rehearsal = rehearse(plan, None);
+    match rehearsal.verdict {
+        RehearsalVerdict::Doubtful => tracing::warn!("{}", rehearsal.account),
+        RehearsalVerdict::Passed | RehearsalVerdict::Skipped | RehearsalVerdict::Braked => {
+            output::notice(format_args!("Note: {}.", rehearsal.account))
+        }
+    }
 }
 
 /// The twin has no bus, but whoever checks a file with drives will want to know.

@@ -7,6 +7,7 @@ use crate::cli::options::{SettingsOptions, variant};
 use crate::cli::{Exit, Failure, output};
 use crate::controller::design::Margins;
 use crate::session::{LoopReport, Options, expected_conditions, tuning};
+use crate::settings::Bench;
 use crate::signals::PlantKind;
 
 /// Poles faster than these are many, and say little.
@@ -53,7 +54,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
             bench.camera.model.delay_s,
             bench.load_cell.model.delay_s
         ));
-        tuning.loops.iter().for_each(|report| output::result(describe(report)));
+        tuning.loops.iter().for_each(|report| output::result(describe(report, bench)));
     }
     match tuning.loops.into_iter().find_map(|report| report.refusal) {
         Some(problem) => Err(loaded.locate(problem).into()),
@@ -61,7 +62,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     }
 }
 
-fn describe(report: &LoopReport) -> String {
+fn describe(report: &LoopReport, bench: &Bench) -> String {
     let mut text =
         format!("\n[{}]  {}", report.key, if report.designed { "designed" } else { "from the settings" });
     if let Some(length_m) = report.length_m {
@@ -90,7 +91,16 @@ fn describe(report: &LoopReport) -> String {
     for (index, pole) in poles.iter().take(SHOWN_POLES).enumerate() {
         let _ = write!(text, "\n  {:8} {pole}", if index == 0 { "poles" } else { "" });
     }
-    text + "\n  margins  " + &report.review.margins.as_ref().map_or("none: UNSTABLE".into(), describe_margins)
+    let margins = report.review.margins.as_ref().map_or("none: UNSTABLE".into(), describe_margins);
+    let _ = write!(text, "\n  margins  {margins}");
+    if let Some(speed_m_s) = report.top_speed_m_s {
+        let _ = write!(
+            text,
+            "\n  speed    up to {speed_m_s:.3} m/s on a long move, so that legs of {}°/s and a tilt of {}° stop it without overshoot",
+            bench.table.max_rate_deg_s, bench.table.max_tilt_deg
+        );
+    }
+    text
 }
 
 fn describe_margins(margins: &Margins) -> String {

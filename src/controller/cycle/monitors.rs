@@ -62,6 +62,7 @@ impl Monitors {
             self.drives.follow_spool(clock_s, &active.spool, findings);
         }
         self.estimator.advance(horizon_s, elapsed_s, phase.commanded().or(self.drives.tilt()), phase.mode());
+        self.estimator.set_holding(phase.is_holding());
 
         if self.equipment.load_cell {
             let length_m = self.length_m(phase);

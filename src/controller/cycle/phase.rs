@@ -17,10 +17,12 @@
 use super::context::TickContext;
 use super::stop::SafeStop;
 use crate::controller::estimation::Model;
-use crate::controller::laws::{Controller, LawInputs, LawOutput, Targets};
+use crate::controller::laws::{Controller, LawInputs, LawOutput, Targets, spool_speed_m_s};
 use crate::controller::safety::{Latch, SpoolRamp, SpoolSteering, TiltLimiter};
 use crate::settings::Spool;
-use crate::signals::{Command, Event, Events, Fault, Gains, Goal, Mode, Motion, SpoolMove, State, Tilt};
+use crate::signals::{
+    Command, Event, Events, Fault, Gains, Goal, Mode, Motion, SpoolMove, State, Tilt, Vec2,
+};
 
 /// What the cycle is doing with the drives.
 #[derive(Debug)]
@@ -84,6 +86,16 @@ impl Phase {
         }
     }
 
+    /// Whether one of the built-in loops is steering the floater.
+    pub fn is_holding(&self) -> bool {
+        matches!(self, Self::Active(Active { controller: Some(controller), .. }) if controller.is_holding())
+    }
+
+    /// The speed at which the spool is told to pay out.
+    pub fn spool_speed_m_s(&self) -> f64 {
+        if let Self::Active(active) = self { active.spool.speed_m_s } else { 0.0 }
+    }
+
     /// The tilt that the legs were last sent to.
     pub fn commanded(&self) -> Option<Tilt> {
         match self {
@@ -115,6 +127,12 @@ impl Phase {
             active.spool_steering = SpoolSteering::default();
         }
         sane
+    }
+
+    /// Returns whether the burn was taken.
+    pub fn burn(&mut self, delta_v_m_s: Vec2) -> bool {
+        let Self::Active(Active { controller: Some(controller), .. }) = self else { return false };
+        delta_v_m_s.norm().is_finite() && controller.burn(delta_v_m_s)
     }
 
     pub fn hand_over(&mut self) {
@@ -194,10 +212,11 @@ impl Active {
         }
 
         let spool = &context.bench.spool;
+        let law_m_s = spool_speed_m_s(&inputs, self.controller.as_ref().and_then(Controller::free_orbit));
         let asked_m_s =
             reply.and_then(|reply| reply.spool_speed_m_s).filter(|_| context.drives.length_m().is_some());
         self.spool_steering.steer(asked_m_s, &mut self.spool, spool, context.model);
-        self.spool.advance(spool, output.pay_out_share, context.elapsed_s);
+        self.spool.advance(spool, law_m_s, output.pay_out_share, context.elapsed_s);
         let reported_m = context.drives.length_m();
         let target = reported_m.and_then(|reported_m| self.spool.target(spool, reported_m, context.clock_s));
         if let Some(reported_m) = reported_m.filter(|reported_m| self.spool.has_arrived(reported_m.value)) {

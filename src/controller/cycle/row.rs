@@ -1,9 +1,10 @@
 //! One cycle as a row of signals.
 
 use super::monitors::Monitors;
-use crate::controller::estimation::Estimate;
+use super::phase::Phase;
+use crate::controller::estimation::{Estimate, Model};
 use crate::controller::laws::Targets;
-use crate::signals::{Command, Motion, Row, Signal, Status, Tilt, Vec2};
+use crate::signals::{Command, FlightSample, Motion, Row, Signal, Status, Tilt, Vec2};
 
 pub fn row(
     monitors: &Monitors,
@@ -54,4 +55,23 @@ pub fn row(
         }
     }
     row
+}
+
+pub fn flight(
+    monitors: &Monitors,
+    model: &Model,
+    phase: &Phase,
+    estimate: Option<&Estimate>,
+    targets: &Targets,
+) -> FlightSample {
+    let along =
+        monitors.pose.latest().filter(|_| model.tethered).map(|pose| model.chord(pose.position_m()).1);
+    FlightSample {
+        length_rate_m_s: phase.spool_speed_m_s(),
+        libration_deg: along.map(|along| along.y.atan2(along.x).to_degrees()),
+        emulation_error_m: estimate
+            .zip(targets.ideal_m)
+            .map(|(estimate, ideal_m)| (estimate.position_m - ideal_m).norm()),
+        ideal_m: targets.ideal_m,
+    }
 }

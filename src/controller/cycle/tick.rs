@@ -5,14 +5,14 @@ use super::context::TickContext;
 use super::exchange::Exchange;
 use super::monitors::Monitors;
 use super::phase::Phase;
-use super::row::row;
+use super::row::{flight, row};
 use crate::controller::estimation::{Estimate, Model};
 use crate::controller::laws::Targets;
 use crate::controller::safety::{Brake, Findings, Latch, Response};
 use crate::settings::Bench;
 use crate::signals::{
-    Blocker, Command, Equipment, Event, Events, Fault, Gains, Mode, Motion, Observation, Readings, Request,
-    Row, SafetyGains, Status,
+    Blocker, Command, Equipment, Event, Events, Fault, FlightSample, Gains, Mode, Motion, Observation,
+    Readings, Request, Row, SafetyGains, Status,
 };
 
 /// The result of one tick.
@@ -21,6 +21,7 @@ pub struct Output {
     pub command: Command,
     pub status: Status,
     pub row: Row,
+    pub flight: FlightSample,
     pub events: Events,
     /// For the external law, if it is in command and one is due.
     pub observation: Option<Observation>,
@@ -88,6 +89,7 @@ impl Cycle {
             let _ = events.try_push(Event::StateChanged { from: state_before, to: status.state });
         }
         let row = row(&self.monitors, &status, &command, estimate.as_ref(), &targets);
+        let flight = flight(&self.monitors, &self.model, &self.phase, estimate.as_ref(), &targets);
         let observation = match (&self.phase, status.mode, &estimate) {
             (Phase::Active(active), Mode::External, Some(estimate)) => self.exchange.observe(
                 (clock_s, status.t_s),
@@ -101,7 +103,7 @@ impl Cycle {
                 None
             }
         };
-        Output { command, status, row, events, observation }
+        Output { command, status, row, flight, events, observation }
     }
 
     /// Looks for the faults that need the estimate.
@@ -124,7 +126,7 @@ impl Cycle {
             monitors.load.follow_pull(clock_s, estimate, self.model.mass_kg, findings);
             let brake = Brake { model: &self.model, gains: self.safety.brake };
             let commanded_m_s2 = active.limiter.tilt().acceleration_m_s2();
-            monitors.motion.look_ahead(&brake, estimate, commanded_m_s2, findings);
+            monitors.motion.look_ahead(&brake, estimate, commanded_m_s2, self.phase.mode(), findings);
             if self.phase.mode() == Mode::External {
                 monitors.external.look_ahead(&brake, estimate, commanded_m_s2, &active.spool, findings);
             } else {
@@ -163,6 +165,7 @@ impl Cycle {
             Request::Spool(spool_move) => {
                 equipment.spool && self.phase.move_spool(*spool_move, &self.bench.spool)
             }
+            Request::Burn { delta_v_m_s } => self.phase.burn((*delta_v_m_s).into()),
             Request::Gains(gains) => {
                 self.gains = Some(gains.clone());
                 self.phase.hand_over();

@@ -56,6 +56,17 @@ impl Margins {
         }
         margins
     }
+
+    /// The smaller of each margin.
+    pub fn worse(self, other: Self) -> Self {
+        let least = |own: Option<f64>, other: Option<f64>| own.into_iter().chain(other).reduce(f64::min);
+        Self {
+            gain_up_db: least(self.gain_up_db, other.gain_up_db),
+            gain_down_db: least(self.gain_down_db, other.gain_down_db),
+            phase_deg: least(self.phase_deg, other.phase_deg),
+            delay_s: least(self.delay_s, other.delay_s),
+        }
+    }
 }
 
 fn bisect(is_low: impl Fn(f64) -> bool, mut low: f64, mut high: f64) -> f64 {

@@ -81,9 +81,9 @@ impl Designer<'_> {
         let mut gains = Gains {
             safety: self.safety_gains()?,
             lqr,
-            lqr_max_error_m: plant.max_error_m(position::along_x(&lqr)),
+            lqr_max_error_m: plant.max_error_m(&lqr),
             position_pid,
-            pid_max_error_m: plant.max_error_m([position_pid.kp, position_pid.kd, 0.0, 0.0]),
+            pid_max_error_m: plant.max_error_m(&position::pid_as_feedback(position_pid)),
             ..Gains::default()
         };
         for length_m in lengths_m.into_iter().flat_map(schedule_lengths_m) {
@@ -108,13 +108,23 @@ impl Designer<'_> {
     pub fn review(&self, gains: &Gains, which: Loop) -> Review {
         let pid = gains.position_pid;
         let margins = match which {
-            Loop::Lqr => self.position_plant().margins(position::along_x(&gains.lqr), 0.0),
-            Loop::PositionPid => self.position_plant().margins([pid.kp, pid.kd, 0.0, 0.0], pid.ki),
+            Loop::Lqr => self.position_plant().margins(&gains.lqr, 0.0),
+            Loop::PositionPid => self.position_plant().margins(&position::pid_as_feedback(pid), pid.ki),
             Loop::Tension { length_m } => self.tension_plant(length_m).margins(gains.tension_pid(length_m)),
         };
         let poles = self.poles(gains, which);
         let stable = poles.iter().all(Pole::decays);
         Review { stable, poles, margins: stable.then_some(margins) }
+    }
+
+    /// The speed that a position loop reaches on a move across the table.
+    pub fn top_speed_m_s(&self, gains: &Gains, which: Loop) -> Option<f64> {
+        let (feedback, max_error_m) = match which {
+            Loop::Lqr => (gains.lqr, gains.lqr_max_error_m),
+            Loop::PositionPid => (position::pid_as_feedback(gains.position_pid), gains.pid_max_error_m),
+            Loop::Tension { .. } => return None,
+        };
+        Some(self.position_plant().top_speed_m_s(&feedback, max_error_m))
     }
 
     fn position_plant(&self) -> PositionPlant {

@@ -34,8 +34,9 @@ pub struct PositionPlant {
     max_speed_m_s: f64,
 }
 
-pub fn along_x(feedback: &Feedback) -> AxisFeedback {
-    [0, 2, 4, 6].map(|column| feedback[0][column])
+/// The gains of x on itself, and of y on itself.
+fn axes(feedback: &Feedback) -> [AxisFeedback; 2] {
+    [0, 1].map(|axis| [0, 2, 4, 6].map(|column| feedback[axis][column + axis]))
 }
 
 pub fn pid_as_feedback(Pid { kp, kd, .. }: Pid) -> Feedback {
@@ -88,13 +89,15 @@ impl PositionPlant {
     /// may lie close to a rail, and effort made dearer until the loop has room for an uneven bus.
     pub fn robust_lqr(&self) -> Option<(LqrWeights, Feedback)> {
         let mut weights = LqrWeights::default();
+        // An orbit's gains couple the axes. One axis of them alone would seem to overshoot whatever the weights.
+        let without_orbit = Self { mean_motion_rad_s: 0.0, ..*self };
         for _ in 0..24 {
-            let feedback = along_x(&self.lqr(&weights)?);
+            let [feedback, _] = axes(&without_orbit.lqr(&weights)?);
             if self.long_move(feedback, 1e-4, 1.0).1 > MAX_OVERSHOOT {
                 weights.q[2..].iter_mut().for_each(|weight| *weight *= 2.0);
                 continue;
             }
-            let margins = self.margins(feedback, 0.0);
+            let margins = self.margins(&self.lqr(&weights)?, 0.0);
             let needed_s = self.command_delay_s + self.model.period_s;
             if margins.delay_s.is_none_or(|s| s >= needed_s) {
                 break;
@@ -128,7 +131,19 @@ impl PositionPlant {
 
     /// The largest error at which a move of any length, saturation included, stays below cruising
     /// speed and overshoots by less than targets keep from the rails.
-    pub fn max_error_m(&self, feedback: AxisFeedback) -> f64 {
+    pub fn max_error_m(&self, feedback: &Feedback) -> f64 {
+        let [x_m, y_m] = axes(feedback).map(|axis| self.axis_max_error_m(axis));
+        x_m.min(y_m)
+    }
+
+    /// The speed that a move across the table reaches, along the slower axis.
+    pub fn top_speed_m_s(&self, feedback: &Feedback, max_error_m: f64) -> f64 {
+        let span_m = 2.0 * self.model.reach_m.norm();
+        let [x_m_s, y_m_s] = axes(feedback).map(|axis| self.long_move(axis, span_m, max_error_m).0);
+        x_m_s.min(y_m_s)
+    }
+
+    fn axis_max_error_m(&self, feedback: AxisFeedback) -> f64 {
         let span_m = 2.0 * self.model.reach_m.norm();
         let (_, linear_overshoot) = self.long_move(feedback, 1e-4, span_m);
         if linear_overshoot.is_nan() || linear_overshoot > 1.0 {
@@ -197,9 +212,15 @@ impl PositionPlant {
         poles_of(closed, |z| z.ln() / period_s)
     }
 
+    /// The margins of the worse axis.
+    pub fn margins(&self, feedback: &Feedback, ki: f64) -> Margins {
+        let [x, y] = axes(feedback).map(|axis| self.axis_margins(axis, ki));
+        x.worse(y)
+    }
+
     /// The margins of one axis, with the loop broken where the table meets the floater. The estimator takes
     /// the command as known, so only a difference between bench and model travels through the camera.
-    pub fn margins(
+    fn axis_margins(
         &self,
         [on_position, on_velocity, on_acceleration, on_jerk]: AxisFeedback,
         ki: f64,

@@ -39,13 +39,13 @@ impl TensionPlant {
     pub fn new(bench: &Bench, model: &Model, command_delay_s: f64, length_m: f64) -> Self {
         let cell = &bench.load_cell.model;
         let ring_rad_s = model.ring_rad_s(length_m);
-        let bounce_n = model.creep_speed_m_s * model.mass_kg * ring_rad_s + 5.0 * cell.noise_n;
+        let bounce_n = model.fastest_creep_m_s() * model.mass_kg * ring_rad_s + 5.0 * cell.noise_n;
         let usable_m_s2 =
             model.max_accel_m_s2.min(crate::signals::GRAVITY_M_S2 * model.max_rate_rad_s / ring_rad_s);
         Self {
             mass_kg: model.mass_kg,
             stiffness_n_m: model.stiffness_n_m(length_m),
-            relaxation_s: 2.0 * bench.tether.damping_ratio / model.ring_rad_s(bench.tether.length_m),
+            relaxation_s: model.relaxation_s,
             lag_s: model.lag_s,
             filter_s: 1.0 / (TAU * bench.control.tension_filter_hz),
             // Holding a sample costs half its interval, of which the discrete filter wins some back.

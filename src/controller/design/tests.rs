@@ -72,6 +72,19 @@ fn without_a_lag_the_lqr_tends_to_scipys_gain_for_the_bare_orbit() {
 }
 
 #[test]
+fn margins_and_move_limits_are_those_of_the_worse_axis() {
+    let designer = Designer { bench: &Bench::reference(), bus_period_s: 0.0, mean_motion_rad_s: 0.0 };
+    let [even, x, y] = [[3200.0, 3200.0], [1e6, 3200.0], [3200.0, 1e6]].map(|[on_x, on_y]| {
+        let lqr = Some(LqrWeights { q: [on_x, on_y, 200.0, 200.0], ..LqrWeights::default() });
+        let gains = designer.design(&ChosenGains { lqr, ..ChosenGains::default() }, None).unwrap().gains;
+        [designer.review(&gains, Loop::Lqr).margins.unwrap().delay_s.unwrap(), gains.lqr_max_error_m]
+    });
+    for index in 0..2 {
+        assert!((x[index] - y[index]).abs() < 1e-6 && y[index] < even[index], "{even:?} {x:?} {y:?}");
+    }
+}
+
+#[test]
 fn the_tension_margins_are_where_the_poles_cross() {
     let bench = Bench::reference();
     let designer = Designer { bench: &bench, bus_period_s: 0.0, mean_motion_rad_s: 0.0 };

@@ -8,6 +8,7 @@ use super::Model;
 use super::history::VectorHistory;
 use super::kalman::{Covariance, FilterState, ProcessNoise};
 use super::lag::{Lag, LagStep};
+use super::level::{Forces, LevelFit};
 use super::tether::{TetherEstimate, TetherObserver};
 use crate::settings::Bench;
 use crate::signals::{Mode, Stamped, Tilt, Vec2};
@@ -33,10 +34,15 @@ pub struct Estimate {
     /// What the table's tilt gives the floater, behind the lag.
     pub table_m_s2: Vec2,
     pub table_m_s3: Vec2,
+    /// The sum of all the velocity that the tilt has given. Only its changes mean anything.
+    pub table_m_s: Vec2,
     /// What neither tilt, tether nor friction explains: mostly a level error.
     pub disturbance_m_s2: Vec2,
-    /// Its standard deviation.
-    pub disturbance_spread_m_s2: f64,
+    /// What the level error alone gives, as far as holds have shown it.
+    pub level_m_s2: Vec2,
+    /// The position and the velocity with that level taken as known: less noisy, but slow to follow a push.
+    pub smoothed_m: Vec2,
+    pub smoothed_m_s: Vec2,
     pub friction_m_s2: Vec2,
     pub tether: TetherEstimate,
 }
@@ -68,6 +74,7 @@ struct Filter {
     last_innovation_m: Vec2,
     /// Unlikely poses in a row that agree with each other.
     surprises: u32,
+    level: LevelFit,
 }
 
 /// The Kalman filter, with the models of the table's lag and the tether that feed it.
@@ -82,8 +89,14 @@ pub struct Estimator {
     process_noise: ProcessNoise,
     horizon_s: f64,
     table: Option<Lag>,
+    /// What the legs' tilt would give, ahead of the lag.
+    legs_m_s2: Vec2,
+    table_m_s: Vec2,
     table_history: VectorHistory,
     pull_history: VectorHistory,
+    faint_pull_history: VectorHistory,
+    /// The spectral density of the load cell's noise, as an acceleration.
+    pull_noise_m2_s3: f64,
     tether: TetherObserver,
     filter: Option<Filter>,
 }
@@ -91,6 +104,8 @@ pub struct Estimator {
 impl Estimator {
     pub fn new(bench: &Bench) -> Self {
         let history = |rate_hz: f64| VectorHistory::with_capacity((HISTORY_S * rate_hz) as usize + 16);
+        let cell = &bench.load_cell.model;
+        let pull_noise_m_s2 = if bench.tether.attached { cell.noise_n / bench.floater.mass_kg } else { 0.0 };
         Self {
             model: Model::of(bench),
             camera_delay_s: bench.camera.model.delay_s,
@@ -100,8 +115,12 @@ impl Estimator {
             process_noise: ProcessNoise::FOR_FEEDBACK,
             horizon_s: 0.0,
             table: None,
-            table_history: history(bench.timing.rate_hz),
-            pull_history: history(bench.load_cell.model.rate_hz),
+            legs_m_s2: Vec2::zeros(),
+            table_m_s: Vec2::zeros(),
+            table_history: history(bench.timing.rate_hz + 1.0 / INTEGRATION_STEP_S),
+            pull_history: history(cell.rate_hz),
+            faint_pull_history: history(cell.rate_hz),
+            pull_noise_m2_s3: pull_noise_m_s2.powi(2) / cell.rate_hz,
             tether: TetherObserver::new(bench),
             filter: None,
         }
@@ -114,33 +133,60 @@ impl Estimator {
             if mode == Mode::Orbit { ProcessNoise::FOR_ORBIT } else { ProcessNoise::FOR_FEEDBACK };
         self.horizon_s = horizon_s;
         if let Some(input_m_s2) = legs.map(Tilt::acceleration_m_s2) {
-            let table = self.table.get_or_insert(Lag::at_rest(input_m_s2));
-            table.advance(input_m_s2, &LagStep::new(self.model.lag_s, elapsed_s));
-            self.table_history.push(horizon_s, table.value);
+            self.advance_table(input_m_s2, elapsed_s);
         }
         self.filter =
             self.filter.map(|filter| self.carried(filter, horizon_s - self.camera_delay_s - MAX_COAST_S));
     }
 
+    /// In short steps, because within the period of a slow loop the legs slew and the table settles.
+    fn advance_table(&mut self, input_m_s2: Vec2, elapsed_s: f64) {
+        if self.table.is_none() {
+            self.legs_m_s2 = input_m_s2;
+        }
+        let (table, lag_s) = (self.table.get_or_insert(Lag::at_rest(input_m_s2)), self.model.lag_s);
+        for (middle_s, step_s) in steps(self.horizon_s - elapsed_s, self.horizon_s) {
+            let ([mean_m_s2, end_m_s2], before) =
+                (self.model.slew_m_s2(self.legs_m_s2, input_m_s2, step_s), *table);
+            table.advance(mean_m_s2, &LagStep::new(lag_s, step_s));
+            self.legs_m_s2 = end_m_s2;
+            self.table_m_s += mean_m_s2 * step_s + before.still_to_come(lag_s) - table.still_to_come(lag_s);
+            self.table_history.push(middle_s + step_s / 2.0, table.value);
+        }
+    }
+
+    /// Says whether a loop holds the floater, so that nothing but the bench's own forces acts on it.
+    pub fn set_holding(&mut self, is_holding: bool) {
+        if let Some(filter) = &mut self.filter {
+            filter.level.set_holding(is_holding, &self.model);
+        }
+    }
+
     pub fn observe_tension(&mut self, sample: Stamped<f64>, length_m: f64) {
         let pull = self.tether.observe(sample, self.filter.map(|filter| filter.state), length_m);
-        self.pull_history.push(pull.at_s, pull.value);
+        self.pull_history.push(pull.at_s, pull.value.felt_m_s2);
+        self.faint_pull_history.push(pull.at_s, pull.value.faint_m_s2);
     }
 
     /// Forgets the tension, because the load cell can no longer be believed.
     pub fn lose_tension(&mut self) {
         self.tether.lose();
-        self.pull_history.push(self.horizon_s - self.camera_delay_s, Vec2::zeros());
+        for history in [&mut self.pull_history, &mut self.faint_pull_history] {
+            history.push(self.horizon_s - self.camera_delay_s, Vec2::zeros());
+        }
     }
 
     pub fn observe_pose(&mut self, sample: Stamped<Vec2>) -> PoseVerdict {
         let exposed_s = sample.at_s - self.camera_delay_s;
         let noise_m2 = self.stated_noise_m2.max(self.measured_noise_m2);
         let Some(before) = self.filter else {
+            let state = FilterState { position_m: sample.value, ..FilterState::default() };
+            let covariance = Covariance::after_first_sight(noise_m2);
             self.filter = Some(Filter {
                 at_s: exposed_s,
-                state: FilterState { position_m: sample.value, ..FilterState::default() },
-                covariance: Covariance::after_first_sight(noise_m2),
+                state,
+                covariance,
+                level: LevelFit::new(state, covariance),
                 last_innovation_m: Vec2::zeros(),
                 surprises: 0,
             });
@@ -174,6 +220,7 @@ impl Estimator {
                 filter.covariance.doubt(distance_m);
             }
             filter.covariance.correct(&mut filter.state, innovation_m, noise_m2);
+            filter.level.correct(sample.value, noise_m2);
         }
         self.filter = Some(filter);
         if outlier { PoseVerdict::Outlier } else { PoseVerdict::Used }
@@ -189,6 +236,9 @@ impl Estimator {
         if let Some(filter) = &mut self.filter {
             self.tether.forget(filter.state.position_m, length_m);
             filter.covariance.forget_disturbance(&mut filter.state);
+            // Whatever kept the floater still until now may let it go with a nudge.
+            let noise_m2 = self.stated_noise_m2.max(self.measured_noise_m2);
+            filter.level = LevelFit::new(filter.level.state, Covariance::after_first_sight(noise_m2 / 9.0));
         }
     }
 
@@ -199,9 +249,11 @@ impl Estimator {
     /// The state at the horizon, or `None` until there is a pose.
     pub fn estimate(&self, length_m: f64) -> Option<Estimate> {
         let filter = self.filter?;
-        let mut state = filter.state;
+        let (mut state, mut smoothed) = (filter.state, filter.level.state);
         for (middle_s, step_s) in steps(filter.at_s, self.horizon_s) {
-            state.advance(self.acceleration_m_s2(&state, middle_s), step_s);
+            let known_m_s2 = self.acceleration_m_s2(&state, middle_s) - state.disturbance_m_s2;
+            state.advance(known_m_s2 + state.disturbance_m_s2, step_s);
+            smoothed.advance(known_m_s2 + smoothed.disturbance_m_s2, step_s);
         }
         let table = self.table.unwrap_or_default();
         Some(Estimate {
@@ -210,8 +262,11 @@ impl Estimator {
             table_m_s2: table.value,
             table_m_s3: table.rate,
             disturbance_m_s2: state.disturbance_m_s2,
-            disturbance_spread_m_s2: filter.covariance.disturbance_spread_m_s2(),
-            friction_m_s2: self.friction_m_s2(&state),
+            table_m_s: self.table_m_s,
+            level_m_s2: filter.level.level_m_s2(&self.model),
+            smoothed_m: smoothed.position_m,
+            smoothed_m_s: smoothed.velocity_m_s,
+            friction_m_s2: self.model.friction_at_m_s2(state.velocity_m_s),
             tether: self.tether.estimate(state.position_m, length_m),
         })
     }
@@ -224,6 +279,12 @@ impl Estimator {
                 self.process_noise.accel_m2_s3 + uncertain_m_s2.powi(2) * self.model.lag_s.max(0.2);
             filter.state.advance(self.acceleration_m_s2(&filter.state, middle_s), step_s);
             filter.covariance.advance(step_s, ProcessNoise { accel_m2_s3, ..self.process_noise });
+
+            let table_m_s2 = self.table_history.at(middle_s);
+            let mistimed_m_s2 = (table_m_s2 - self.table_history.at(middle_s - TIMING_ERROR_S)).norm();
+            let noise_m2_s3 = self.pull_noise_m2_s3 + mistimed_m_s2.powi(2) * self.model.lag_s.max(0.2);
+            let forces = Forces { table_m_s2, pull_m_s2: self.faint_pull_history.at(middle_s), noise_m2_s3 };
+            filter.level.advance(&forces, &self.model, step_s);
         }
         filter.at_s = filter.at_s.max(to_s);
         filter
@@ -233,13 +294,9 @@ impl Estimator {
         self.table_history.at(at_s) + self.pull_history.at(at_s)
     }
 
-    fn friction_m_s2(&self, state: &FilterState) -> Vec2 {
-        // Fades out at rest, where the direction of the velocity is only noise.
-        -state.velocity_m_s * (self.model.friction_m_s2 / state.velocity_m_s.norm().max(1e-3))
-    }
-
     fn acceleration_m_s2(&self, state: &FilterState, at_s: f64) -> Vec2 {
-        let free_m_s2 = self.input_m_s2(at_s) + state.disturbance_m_s2 + self.friction_m_s2(state);
+        let free_m_s2 =
+            self.input_m_s2(at_s) + state.disturbance_m_s2 + self.model.friction_at_m_s2(state.velocity_m_s);
         Vec2::from_fn(|axis, _| {
             let resting = state.position_m[axis].abs() > self.model.reach_m[axis] - RESTING_GAP_M
                 && state.velocity_m_s[axis].abs() < RESTING_SPEED_M_S;
@@ -250,7 +307,8 @@ impl Estimator {
 
 /// The middle and the length of each equal step across an interval.
 fn steps(from_s: f64, to_s: f64) -> impl Iterator<Item = (f64, f64)> {
-    let count = ((to_s - from_s) / INTEGRATION_STEP_S).ceil().clamp(0.0, 256.0);
+    // Rounding must not split an interval of exactly one step in two.
+    let count = ((to_s - from_s) / INTEGRATION_STEP_S - 1e-6).ceil().clamp(0.0, 256.0);
     let step_s = (to_s - from_s) / count;
     (0..count as u32).map(move |index| (from_s + (f64::from(index) + 0.5) * step_s, step_s))
 }

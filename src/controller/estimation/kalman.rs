@@ -2,7 +2,7 @@
 //!
 //! Both axes have the same model and the same noise, so they share one covariance.
 
-use nalgebra::{Matrix3, Vector3, matrix, vector};
+use nalgebra::{Matrix3, matrix, vector};
 
 use crate::signals::Vec2;
 
@@ -23,8 +23,9 @@ impl ProcessNoise {
 }
 
 /// What a level error of 0.1° gives.
-const DISTURBANCE_PRIOR_M_S2: f64 = 0.017;
+pub const DISTURBANCE_PRIOR_M_S2: f64 = 0.017;
 const SPEED_PRIOR_M_S: f64 = 0.05;
+const NOTICED_AFTER_S: f64 = 0.15;
 
 /// The filter's state: the floater's motion and the disturbance on it.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -73,17 +74,26 @@ impl Covariance {
     /// Admits that something outside the model has moved the floater by `surprise_m`: a rail, a
     /// hand, a snag. It may have been a kick or a lasting force.
     pub fn doubt(&mut self, surprise_m: f64) {
-        const NOTICED_AFTER_S: f64 = 0.15;
-        let spread: Vector3<f64> =
-            vector![1.0, 2.0 / NOTICED_AFTER_S, 1.0 / NOTICED_AFTER_S.powi(2)] * surprise_m;
-        self.0 += Matrix3::from_diagonal(&spread.component_mul(&spread));
+        self.doubt_motion(surprise_m);
+        self.0.m33 += (surprise_m / NOTICED_AFTER_S.powi(2)).powi(2);
+    }
+
+    /// The same, taking it for a kick.
+    pub fn doubt_motion(&mut self, surprise_m: f64) {
+        self.0.m11 += surprise_m.powi(2);
+        self.0.m22 += (2.0 * surprise_m / NOTICED_AFTER_S).powi(2);
     }
 
     pub fn forget_disturbance(&mut self, state: &mut FilterState) {
         state.disturbance_m_s2 = Vec2::zeros();
+        self.set_disturbance_spread(DISTURBANCE_PRIOR_M_S2);
+    }
+
+    /// With a spread of zero, no pose changes the disturbance.
+    pub fn set_disturbance_spread(&mut self, spread_m_s2: f64) {
         self.0.row_mut(2).fill(0.0);
         self.0.column_mut(2).fill(0.0);
-        self.0.m33 = DISTURBANCE_PRIOR_M_S2.powi(2);
+        self.0.m33 = spread_m_s2.powi(2);
     }
 
     pub fn correct(&mut self, state: &mut FilterState, innovation_m: Vec2, noise_m2: f64) {

@@ -20,6 +20,11 @@ impl Lag {
         (input - self.value) * natural_rad_s.powi(2) - self.rate * (2.0 * natural_rad_s)
     }
 
+    /// The integral of its output from now on, if its input went to zero.
+    pub fn still_to_come(&self, lag_s: f64) -> Vec2 {
+        self.value * lag_s + self.rate * (lag_s * lag_s / 4.0)
+    }
+
     pub fn advance(&mut self, input: Vec2, step: &LagStep) {
         let offset = self.value - input;
         let slope = self.rate + offset * step.natural_rad_s;

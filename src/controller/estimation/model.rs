@@ -5,6 +5,13 @@ use crate::signals::{GRAVITY_M_S2, Vec2};
 
 /// The least lag that is modelled. A table with no lag at all would have no lag state to feed back.
 const MIN_LAG_S: f64 = 0.004;
+/// The range of designed creep speeds. A slower one would be lost in the position loop's own jitter.
+const CREEP_M_S: [f64; 2] = [0.0005, 0.003];
+/// A first contact may peak at this share of the tension that is wanted, or at this force if that is more.
+const CONTACT_SHARE: f64 = 0.6;
+const GENTLE_CONTACT_N: f64 = 0.04;
+/// Below this speed, the direction of an estimated velocity is mostly noise.
+pub const STILL_M_S: f64 = 1e-3;
 
 /// The bench as the controller believes it, in SI units.
 #[derive(Debug, Clone, Copy)]
@@ -21,7 +28,10 @@ pub struct Model {
     pub anchor_m: Vec2,
     pub axial_rigidity_n: f64,
     pub tether_search_m: f64,
-    pub creep_speed_m_s: f64,
+    /// The tether's damping over its stiffness, which is the material's and does not change with length.
+    pub relaxation_s: f64,
+    pub tether_weight_n_m: f64,
+    chosen_creep_m_s: Option<f64>,
 }
 
 impl Model {
@@ -40,7 +50,11 @@ impl Model {
             anchor_m: bench.tether.anchor_m.into(),
             axial_rigidity_n: bench.tether.axial_rigidity_n(),
             tether_search_m: bench.control.tether_search_m,
-            creep_speed_m_s: bench.control.creep_speed_m_s,
+            relaxation_s: 2.0
+                * bench.tether.damping_ratio
+                * (bench.floater.mass_kg * bench.tether.length_m / bench.tether.axial_rigidity_n()).sqrt(),
+            tether_weight_n_m: bench.tether.line_density_kg_m() * GRAVITY_M_S2,
+            chosen_creep_m_s: bench.control.creep_speed_m_s,
         }
     }
 
@@ -51,6 +65,41 @@ impl Model {
     /// The natural frequency of the floater on a taut tether.
     pub fn ring_rad_s(&self, length_m: f64) -> f64 {
         (self.stiffness_n_m(length_m) / self.mass_kg).sqrt()
+    }
+
+    /// The pull of a tether that hangs clear of the table, and is `slack_m` longer than its span.
+    pub fn hanging_n(&self, span_m: f64, slack_m: f64) -> f64 {
+        self.tether_weight_n_m * (span_m.powi(3) / (24.0 * slack_m)).sqrt()
+    }
+
+    /// The tension from which the tether's sag takes up next to none of its length.
+    pub fn straight_n(&self, length_m: f64) -> f64 {
+        const HIDDEN_SLACK_M: f64 = 1.7e-4;
+        self.hanging_n(length_m, HIDDEN_SLACK_M)
+    }
+
+    /// The speed at which to feel for the tether's end. The first contact peaks at that speed × √(km).
+    pub fn creep_speed_m_s(&self, length_m: f64, tension_n: f64) -> f64 {
+        let peak_n = (CONTACT_SHARE * tension_n).max(GENTLE_CONTACT_N);
+        let designed_m_s = peak_n / (self.mass_kg * self.ring_rad_s(length_m));
+        self.chosen_creep_m_s.unwrap_or(designed_m_s.clamp(CREEP_M_S[0], CREEP_M_S[1]))
+    }
+
+    pub fn fastest_creep_m_s(&self) -> f64 {
+        self.chosen_creep_m_s.unwrap_or(CREEP_M_S[1])
+    }
+
+    /// The bearing's friction on a floater at this velocity. It fades out at rest.
+    pub fn friction_at_m_s2(&self, velocity_m_s: Vec2) -> Vec2 {
+        -velocity_m_s * (self.friction_m_s2 / velocity_m_s.norm().max(STILL_M_S))
+    }
+
+    /// The legs' mean push over a step in which they slew from one push toward another, and their push at its end.
+    pub fn slew_m_s2(&self, from_m_s2: Vec2, to_m_s2: Vec2, step_s: f64) -> [Vec2; 2] {
+        let most_m_s2 = (GRAVITY_M_S2 * self.max_rate_rad_s * step_s).max(f64::MIN_POSITIVE);
+        let change_m_s2 = (to_m_s2 - from_m_s2).cap_magnitude(most_m_s2);
+        let end_m_s2 = from_m_s2 + change_m_s2;
+        [end_m_s2 - change_m_s2 * (change_m_s2.norm() / most_m_s2 / 2.0), end_m_s2]
     }
 
     /// The command after which the table delivers `[acceleration, jerk, snap]`: the inverse of

@@ -12,6 +12,7 @@ const MEASURING_SPEED_M_S: f64 = 0.02;
 /// An end that has been felt for less than this may have been a brush of the slack thread.
 const CERTAIN_AFTER_S: f64 = 0.5;
 const PASSED_M: f64 = 0.002;
+const SLACK_MEAN_S: f64 = 3.0;
 
 /// The least tension that counts as taut: above the noise, and the weight of a slack thread.
 pub fn contact_n(bench: &Bench) -> f64 {
@@ -60,6 +61,21 @@ pub struct TetherObserver {
     /// The real length less the believed one.
     length_error_m: Option<f64>,
     felt_s: f64,
+    noise_n: f64,
+    /// The mean of the latest readings with a slack tether, and their number.
+    slack_mean_n: f64,
+    slack_count: f64,
+    /// The part of that mean which the hanging thread cannot explain.
+    zero_n: f64,
+}
+
+/// The acceleration that the tether gives the floater.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Pull {
+    /// Zero unless a single reading shows it.
+    pub felt_m_s2: Vec2,
+    /// However small. It is noisy, but right on average.
+    pub faint_m_s2: Vec2,
 }
 
 impl TetherObserver {
@@ -78,6 +94,10 @@ impl TetherObserver {
             slack_n: 0.0,
             length_error_m: None,
             felt_s: 0.0,
+            noise_n: cell.noise_n,
+            slack_mean_n: 0.0,
+            slack_count: 0.0,
+            zero_n: 0.0,
         }
     }
 
@@ -87,7 +107,7 @@ impl TetherObserver {
         sample: Stamped<f64>,
         state: Option<FilterState>,
         length_m: f64,
-    ) -> Stamped<Vec2> {
+    ) -> Stamped<Pull> {
         if let Some(last_s) = self.last_arrival_s.replace(sample.at_s) {
             let gap_s = (sample.at_s - last_s).clamp(0.0, 8.0 * self.interval_s);
             self.interval_s = (self.interval_s + 0.02 * (gap_s - self.interval_s)).max(1e-4);
@@ -98,8 +118,25 @@ impl TetherObserver {
         self.filtered_n_s = change_n / self.interval_s;
 
         self.last_pull_s = (sample.at_s - self.delay_s).max(self.last_pull_s + self.interval_s / 4.0);
-        let pull_m_s2 = state.map_or(Vec2::zeros(), |state| self.pull_m_s2(sample.value, &state, length_m));
-        Stamped { at_s: self.last_pull_s, value: pull_m_s2 }
+        let pull = state.filter(|_| self.model.tethered).map(|state| Pull {
+            felt_m_s2: self.pull_m_s2(sample.value, &state, length_m),
+            faint_m_s2: self.faint_pull_m_s2(sample.value, state.position_m, length_m),
+        });
+        Stamped { at_s: self.last_pull_s, value: pull.unwrap_or_default() }
+    }
+
+    fn faint_pull_m_s2(&mut self, reading_n: f64, position_m: Vec2, length_m: f64) -> Vec2 {
+        let (distance_m, direction) = self.model.chord(position_m);
+        if self.is_near_end(distance_m, length_m) {
+            return direction * ((self.zero_n - reading_n) / self.model.mass_kg);
+        }
+        self.slack_count = (self.slack_count + 1.0).min((SLACK_MEAN_S / self.interval_s).max(1.0));
+        self.slack_mean_n += (reading_n - self.slack_mean_n) / self.slack_count;
+        // A slack thread pulls no harder than it would if it hung clear of the table.
+        let hanging_n = self.model.hanging_n(distance_m, length_m - distance_m);
+        let scatter_n = 3.0 * self.noise_n / self.slack_count.sqrt();
+        self.zero_n = self.slack_mean_n - self.slack_mean_n.max(-scatter_n).min(hanging_n + scatter_n);
+        direction * (-self.slack_mean_n.max(0.0).min(hanging_n) / self.model.mass_kg)
     }
 
     fn pull_m_s2(&mut self, reading_n: f64, state: &FilterState, length_m: f64) -> Vec2 {
@@ -112,7 +149,8 @@ impl TetherObserver {
         }
         let error_m = distance_m - tension_n / self.model.stiffness_n_m(length_m) - length_m;
         let (feels_now, has_felt) = (tension_n > self.contact_n, self.feels_tension());
-        if feels_now && has_felt && state.velocity_m_s.dot(&direction).abs() < MEASURING_SPEED_M_S {
+        let is_straight = feels_now && has_felt && tension_n > self.model.straight_n(length_m);
+        if is_straight && state.velocity_m_s.dot(&direction).abs() < MEASURING_SPEED_M_S {
             let known_m = self.length_error_m.unwrap_or(error_m);
             self.length_error_m = Some(known_m + 0.1 * (error_m - known_m));
             self.felt_s += self.interval_s;
@@ -141,6 +179,7 @@ impl TetherObserver {
         self.filtered_n = None;
         self.filtered_n_s = 0.0;
         self.last_arrival_s = None;
+        (self.slack_count, self.zero_n) = (0.0, 0.0);
     }
 
     pub fn forget(&mut self, position_m: Vec2, length_m: f64) {

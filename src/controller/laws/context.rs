@@ -2,7 +2,7 @@
 
 use super::hcw::orbital_forces;
 use super::reference::Kinematics;
-use crate::controller::estimation::{Estimate, Model};
+use crate::controller::estimation::{Estimate, Model, STILL_M_S};
 use crate::controller::safety::SpoolRamp;
 use crate::signals::{Gains, Orbit, Reply, Tilt, Vec2};
 
@@ -46,8 +46,24 @@ impl LawContext<'_> {
     /// The acceleration, jerk and snap that keep a floater on the reference.
     pub fn feed_forward(&self, reference: &Kinematics) -> [Vec2; 3] {
         let orbital = orbital_forces(&self.orbit, reference);
-        let acceleration_m_s2 = reference[2] - orbital[0] - self.estimate.drift_m_s2();
-        [acceleration_m_s2, reference[3] - orbital[1], reference[4] - orbital[2]]
+        let drift_m_s2 = self.estimate.disturbance_m_s2 + self.friction_m_s2(reference);
+        [reference[2] - orbital[0] - drift_m_s2, reference[3] - orbital[1], reference[4] - orbital[2]]
+    }
+
+    /// The friction to overcome. On a floater at rest, it opposes the way that the floater ought to go.
+    fn friction_m_s2(&self, reference: &Kinematics) -> Vec2 {
+        const CLOSING_PER_S: f64 = 0.2;
+        let Estimate { position_m, velocity_m_s, .. } = *self.estimate;
+        let wanted_m_s = reference[1] + (reference[0] - position_m) * CLOSING_PER_S;
+        let stillness = (1.0 - velocity_m_s.norm() / (3.0 * STILL_M_S)).max(0.0);
+        self.model.friction_at_m_s2(velocity_m_s + wanted_m_s.cap_magnitude(2.0 * STILL_M_S) * stillness)
+    }
+
+    /// The reference, brought to within `max_error_m` of the floater.
+    pub fn within(&self, max_error_m: f64, reference: &Kinematics) -> Kinematics {
+        let (mut nearer, position_m) = (*reference, self.estimate.position_m);
+        nearer[0] = position_m + (reference[0] - position_m).cap_magnitude(max_error_m);
+        nearer
     }
 }
 
@@ -64,7 +80,7 @@ impl LawOutput {
     pub fn new(acceleration_m_s2: Vec2, target_m: Option<Vec2>) -> Self {
         Self {
             acceleration_m_s2,
-            targets: Targets { position_m: target_m, tension_n: None },
+            targets: Targets { position_m: target_m, ..Targets::default() },
             pay_out_share: 1.0,
         }
     }
@@ -79,4 +95,6 @@ impl LawOutput {
 pub struct Targets {
     pub position_m: Option<Vec2>,
     pub tension_n: Option<f64>,
+    /// Where a floater that has been left to an orbit would ideally be, at the moment of the estimate.
+    pub ideal_m: Option<Vec2>,
 }

@@ -30,6 +30,23 @@ impl Controller {
         self.law.mode()
     }
 
+    /// The orbit that the floater has been left to.
+    pub fn free_orbit(&self) -> Option<Orbit> {
+        if let Law::Orbit(orbit) = &self.law { orbit.free_orbit() } else { None }
+    }
+
+    /// Whether one of the built-in loops is steering the floater.
+    pub fn is_holding(&self) -> bool {
+        matches!(self.mode(), Mode::Position | Mode::Tension | Mode::Orbit) && self.free_orbit().is_none()
+    }
+
+    /// Returns whether the burn was taken.
+    pub fn burn(&mut self, delta_v_m_s: Vec2) -> bool {
+        let Law::Orbit(orbit) = &mut self.law else { return false };
+        orbit.burn(delta_v_m_s);
+        true
+    }
+
     pub fn set_goal(&mut self, goal: Goal, clock_s: f64) {
         self.wanted_m_s2 = self.wanted_m_s2.filter(|_| goal.mode() == self.mode());
         self.orbit = goal.orbit().unwrap_or_default();

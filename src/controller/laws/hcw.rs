@@ -30,7 +30,7 @@ pub fn forces_on_floater(orbit: &Orbit, estimate: &Estimate, model: &Model) -> [
 }
 
 /// The floater's acceleration from the table, the drift and the tether together.
-pub fn net_acceleration_m_s2(estimate: &Estimate, model: &Model) -> Vec2 {
+fn net_acceleration_m_s2(estimate: &Estimate, model: &Model) -> Vec2 {
     let tether = &estimate.tether;
     let pull_n = if tether.taut { tether.tension_n } else { 0.0 };
     estimate.table_m_s2 + estimate.drift_m_s2() - tether.direction * (pull_n / model.mass_kg)

@@ -29,7 +29,7 @@ impl Law {
             Goal::Tension { trajectory, toward_m, .. } => {
                 Self::Tension(TensionControl::new(trajectory, toward_m))
             }
-            Goal::Orbit { release, .. } => Self::Orbit(OrbitControl::new(release)),
+            Goal::Orbit { orbit, release } => Self::Orbit(OrbitControl::new(orbit, release)),
             Goal::External { position, tension, .. } => {
                 Self::External(ExternalControl::new(position, tension))
             }
@@ -61,6 +61,8 @@ impl Law {
             (Self::External(external), Goal::External { position, tension, .. }) => {
                 external.set_goal(position, tension, since_s)
             }
+            (Self::Orbit(flying), Goal::Orbit { orbit, release: None })
+                if flying.free_orbit() == Some(orbit) => {}
             (law, goal) => *law = Self::new(goal),
         }
     }

@@ -13,11 +13,23 @@ pub fn lqr(context: &LawContext, reference: &Kinematics) -> Vec2 {
 
 /// The LQR on the part of every error that `select` keeps.
 pub fn lqr_on(context: &LawContext, reference: &Kinematics, select: impl Fn(Vec2) -> Vec2) -> Vec2 {
+    let (estimate, reference) = (context.estimate, context.within(context.gains.lqr_max_error_m, reference));
+    let errors = [estimate.position_m - reference[0], estimate.velocity_m_s - reference[1]];
+    regulate(context, errors, context.feed_forward(&reference), select)
+}
+
+/// The LQR on errors of position and velocity. `needed` is the acceleration, jerk and snap that the table must
+/// give, besides the orbital forces, while there are none.
+pub fn regulate(
+    context: &LawContext,
+    [error_m, error_m_s]: [Vec2; 2],
+    needed: [Vec2; 3],
+    select: impl Fn(Vec2) -> Vec2,
+) -> Vec2 {
     let LawContext { estimate, gains, orbital, .. } = context;
-    let needed = context.feed_forward(reference);
     let errors = [
-        (estimate.position_m - reference[0]).cap_magnitude(gains.lqr_max_error_m),
-        estimate.velocity_m_s - reference[1],
+        error_m.cap_magnitude(gains.lqr_max_error_m),
+        error_m_s,
         estimate.table_m_s2 - orbital[0] - needed[0],
         estimate.table_m_s3 - orbital[1] - needed[1],
     ]

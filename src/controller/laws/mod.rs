@@ -7,7 +7,9 @@
 mod context;
 mod controller;
 mod external;
+mod flight;
 mod hcw;
+mod ideal;
 mod integrator;
 mod law;
 mod lqr;
@@ -15,10 +17,13 @@ mod orbit;
 mod pid;
 mod position;
 mod reference;
+mod spool;
 mod tension;
 mod tilt;
 
 pub use context::{LawInputs, LawOutput, Targets};
 pub use controller::Controller;
+pub use flight::MEASURING_S;
 pub use hcw::{orbit_motion, orbital_forces};
 pub use reference::{Kinematics, trajectory_at};
+pub use spool::spool_speed_m_s;

@@ -15,7 +15,8 @@ impl PositionPid {
     pub fn command_m_s2(&mut self, context: &LawContext, reference: &Kinematics) -> Vec2 {
         let LawContext { estimate, gains, model, .. } = context;
         let pid = gains.position_pid;
-        let error_m = (reference[0] - estimate.position_m).cap_magnitude(gains.pid_max_error_m);
+        let reference = &context.within(gains.pid_max_error_m, reference);
+        let error_m = reference[0] - estimate.position_m;
         if pid.ki == 0.0 {
             // Nothing would ever work off what an earlier gain has left behind.
             self.integrators = Default::default();

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use crate::signals::{Trajectory, Vec2, Wave};
+use crate::signals::{Trajectory, Vec2, Wave, Waypoint};
 
 /// A value and its first four derivatives. For a position: velocity, acceleration, jerk and snap.
 pub type Kinematics = [Vec2; 5];
@@ -55,6 +55,9 @@ pub fn trajectory_at(trajectory: &Trajectory, start: Vec2, elapsed_s: f64) -> Ki
 
 /// The trajectory without its wave.
 fn path_at(trajectory: &Trajectory, start: Vec2, elapsed_s: f64) -> Kinematics {
+    if trajectory.spline {
+        return spline_at(&trajectory.waypoints, elapsed_s).unwrap_or(at_rest(start));
+    }
     let (mut from_s, mut from) = (0.0, start);
     for waypoint in &trajectory.waypoints {
         let to = Vec2::from(waypoint.value);
@@ -70,6 +73,32 @@ fn path_at(trajectory: &Trajectory, start: Vec2, elapsed_s: f64) -> Kinematics {
         (from_s, from) = (waypoint.after_s, to);
     }
     at_rest(from)
+}
+
+/// The uniform quintic B-spline of these control points, which runs from the third to the third from last.
+fn spline_at(points: &[Waypoint], elapsed_s: f64) -> Option<Kinematics> {
+    let last_span = points.len().checked_sub(6)?;
+    let spacing_s = points[1].after_s - points[0].after_s;
+    let knots = (elapsed_s - points[2].after_s) / spacing_s;
+    let span = (knots as usize).min(last_span);
+    let share = (knots - span as f64).clamp(0.0, 1.0);
+    // Each derivative is the spline of the control points' differences, one degree lower.
+    let mut control: [Vec2; 6] = std::array::from_fn(|index| points[span + index].value.into());
+    Some(std::array::from_fn(|order| {
+        let value = de_boor(control, 5 - order, share);
+        (0..5).for_each(|index| control[index] = (control[index + 1] - control[index]) / spacing_s);
+        value
+    }))
+}
+
+fn de_boor(mut control: [Vec2; 6], degree: usize, share: f64) -> Vec2 {
+    for left in (1..=degree).rev() {
+        for index in 0..left {
+            let weight = (share + (left - 1 - index) as f64) / left as f64;
+            control[index] = control[index].lerp(&control[index + 1], weight);
+        }
+    }
+    control[0]
 }
 
 /// 10s³ − 15s⁴ + 6s⁵ and its derivatives.
@@ -109,20 +138,37 @@ fn phase(wave: &Wave, elapsed_s: f64) -> Option<(f64, f64)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::signals::{Chirp, Waypoint};
+    use crate::signals::Chirp;
 
     #[test]
     fn each_derivative_is_the_slope_of_the_one_before() {
         let waypoints =
             [(2.0, [0.1, 0.0]), (5.0, [0.0, 0.1])].map(|(after_s, value)| Waypoint { after_s, value });
         let wave = Some(Wave { amplitude: [0.01, 0.02], frequency_hz: 0.3, chirp: None });
-        let trajectory = Trajectory { waypoints: waypoints.into_iter().collect(), eased: true, wave };
+        let trajectory =
+            Trajectory { waypoints: waypoints.into_iter().collect(), eased: true, wave, spline: false };
         for t_s in [0.3, 1.9, 3.0, 7.0] {
             let [before, now, after] =
                 [-1e-5, 0.0, 1e-5].map(|dt_s| trajectory_at(&trajectory, Vec2::zeros(), t_s + dt_s));
             for order in 0..4 {
                 assert!(((after[order] - before[order]) / 2e-5 - now[order + 1]).norm() < 1e-6);
             }
+        }
+    }
+
+    /// A quintic B-spline turns t³ into t³ + 1.5h²t, where h is the spacing of its control points.
+    #[test]
+    fn a_spline_reproduces_a_cubic_with_its_derivatives() {
+        let times_s = (-2..10).map(|index| 0.5 * f64::from(index));
+        let waypoints = times_s.map(|after_s| Waypoint { after_s, value: [after_s.powi(3), 1.0] }).collect();
+        let spline = Trajectory { waypoints, spline: true, ..Trajectory::default() };
+        for t in [0.0, 0.7, 3.5] {
+            let exact = [t * t * t + 0.375 * t, 3.0 * t * t + 0.375, 6.0 * t, 6.0, 0.0];
+            let motion = trajectory_at(&spline, Vec2::zeros(), t);
+            assert!(
+                motion.iter().zip(exact).all(|(value, exact)| (value.x - exact).abs() < 1e-9),
+                "{motion:?}"
+            );
         }
     }
 

@@ -7,13 +7,16 @@
 //! ```
 //!
 //! The PID must never run on a slack tether: the floater would fall through the slack and hit
-//! the end at many times the tension asked for.
+//! the end at many times the tension asked for. Nor may it run between bounces, which it would pump. A bouncing
+//! floater gets a steady pull and some damping until it stays on the tether.
+
+use std::f64::consts::TAU;
 
 use super::context::{LawContext, LawOutput, Targets};
 use super::integrator::Integrator;
 use super::lqr::{lqr, lqr_on};
 use super::reference::{Kinematics, Reference, at_rest};
-use crate::controller::estimation::{Lag, LagStep};
+use crate::controller::estimation::{Lag, LagStep, STILL_M_S};
 use crate::signals::{Event, Events, Fault, Trajectory, Vec2};
 
 /// The approach ends this far short of the tether's believed end, or of its measured one.
@@ -22,6 +25,21 @@ const FOUND_STANDOFF_M: f64 = 0.003;
 const ARRIVED_M: f64 = 0.004;
 /// Farther inside the end than this is slack, not a bounce.
 const SLACK_M: f64 = 0.004;
+/// A bounce is over once the tether has stayed taut for this much longer than one ring. On a stiff tether, the
+/// load cell's filter hides the last bounces.
+const SETTLED_S: f64 = 0.3;
+const STIFF_SETTLED_S: f64 = 1.0;
+/// How long a bounce may leave the tether without tension, beyond the table's lag.
+const LONGEST_BOUNCE_S: f64 = 2.0;
+/// The least time over which a change of tension is smoothed.
+const MIN_SMOOTHING_S: f64 = 0.6;
+/// A rising pull throws a bouncing floater harder. So until it has settled on a stiff tether, it is pulled with
+/// only this share of the target, or with this force if that is more.
+const SEATING_SHARE: f64 = 0.3;
+const SEATING_N: f64 = 0.15;
+/// The damping of a bounce, times the table's lag, and the most that the camera's noise allows.
+const DAMPING_LAGS: f64 = 0.5;
+const MAX_DAMPING_PER_S: f64 = 2.0;
 /// Paying out slows from full speed at the upper share of the wanted tension to a halt at the lower.
 const SAG_SHARES: [f64; 2] = [0.35, 0.65];
 
@@ -39,6 +57,10 @@ struct Hold {
     smoothed_n: Lag,
     integrator: Integrator,
     without_tension_s: f64,
+    /// How long the tether must yet stay taut before a bounce counts as over.
+    bouncing_s: f64,
+    /// How long it must yet stay taut before it takes the whole pull.
+    seating_s: f64,
 }
 
 /// The law of tension mode.
@@ -71,7 +93,11 @@ impl TensionControl {
         self.reference_n.start_from(Vec2::x() * estimate.tether.tension_n.max(0.0));
         let (path_n, wave_n) = (self.reference_n.path_at(since_s)[0].x, self.reference_n.wave_at(since_s));
         let (_, bearing) = model.chord(self.toward_m);
-        self.change_phase(context, bearing, events);
+        let creep_m_s = model.creep_speed_m_s(estimate.tether.length_m, path_n);
+        // The sag of a long thread makes the load cell answer millimetres before its end.
+        let straight_n = model.straight_n(estimate.tether.length_m).min(path_n / 2.0);
+        let is_firm = estimate.tether.taut && estimate.tether.tension_n > straight_n;
+        self.change_phase(context, bearing, creep_m_s, is_firm, events);
         let end_m = estimate.tether.end_m();
         let on_line = |distance_m: f64, speed_m_s: f64| {
             let mut reference = at_rest(model.anchor_m + bearing * distance_m);
@@ -82,11 +108,11 @@ impl TensionControl {
         let (acceleration_m_s2, target_m, held_n) = match &mut self.phase {
             TensionPhase::Approach => steer_to(on_line(end_m - standoff_m(context), context.spool.speed_m_s)),
             TensionPhase::Creep { past_end_m } => {
-                *past_end_m += model.creep_speed_m_s * context.elapsed_s;
+                *past_end_m += creep_m_s * context.elapsed_s;
                 if *past_end_m > model.tether_search_m {
                     return Err(Fault::TetherNotFound);
                 }
-                steer_to(on_line(end_m + *past_end_m, context.spool.speed_m_s + model.creep_speed_m_s))
+                steer_to(on_line(end_m + *past_end_m, context.spool.speed_m_s + creep_m_s))
             }
             TensionPhase::Hold(hold) => {
                 let along = estimate.tether.direction;
@@ -100,18 +126,25 @@ impl TensionControl {
         let share = held_n / target_n.max(1e-6);
         Ok(LawOutput {
             acceleration_m_s2,
-            targets: Targets { position_m: Some(target_m), tension_n: Some(target_n) },
+            targets: Targets { position_m: Some(target_m), tension_n: Some(target_n), ideal_m: None },
             pay_out_share: ((share - SAG_SHARES[0]) / (SAG_SHARES[1] - SAG_SHARES[0])).clamp(0.0, 1.0),
         })
     }
 
-    fn change_phase(&mut self, context: &LawContext, bearing: Vec2, events: &mut Events) {
+    fn change_phase(
+        &mut self,
+        context: &LawContext,
+        bearing: Vec2,
+        creep_m_s: f64,
+        is_firm: bool,
+        events: &mut Events,
+    ) {
         let LawContext { estimate, model, .. } = context;
         let tether = &estimate.tether;
         let end_m = estimate.tether.end_m();
         match &mut self.phase {
             TensionPhase::Approach | TensionPhase::Creep { .. }
-                if tether.taut && tether.distance_m > end_m - SLACK_M / 2.0 =>
+                if is_firm && tether.distance_m > end_m - SLACK_M / 2.0 =>
             {
                 self.phase = TensionPhase::Hold(Hold::new(context));
                 let _ = events.try_push(Event::TetherContact);
@@ -120,7 +153,7 @@ impl TensionControl {
                 let standoff_m = standoff_m(context);
                 let error_m = estimate.position_m - (model.anchor_m + bearing * (end_m - standoff_m));
                 let speed_m_s = (estimate.velocity_m_s - bearing * context.spool.speed_m_s).norm();
-                if error_m.norm() < ARRIVED_M && speed_m_s < 3.0 * model.creep_speed_m_s {
+                if error_m.norm() < ARRIVED_M && speed_m_s < 3.0 * creep_m_s.max(STILL_M_S) {
                     self.phase = TensionPhase::Creep { past_end_m: -standoff_m };
                 }
             }
@@ -128,9 +161,14 @@ impl TensionControl {
             TensionPhase::Hold(hold) => {
                 hold.without_tension_s =
                     if tether.taut { 0.0 } else { hold.without_tension_s + context.elapsed_s };
+                let settled_s = if is_stiff(context) { STIFF_SETTLED_S } else { SETTLED_S };
+                let ring_s = TAU / model.ring_rad_s(tether.length_m);
+                hold.bouncing_s =
+                    if is_firm { hold.bouncing_s - context.elapsed_s } else { ring_s + settled_s };
+                hold.seating_s -= if hold.bouncing_s > 0.0 { 0.0 } else { context.elapsed_s };
                 // A bounce is back within half a ring. Past the end without tension, the thread is gone.
-                let bounced =
-                    hold.without_tension_s < 1.0 + model.lag_s && (tether.distance_m - end_m).abs() < SLACK_M;
+                let bounced = hold.without_tension_s < LONGEST_BOUNCE_S + model.lag_s
+                    && (tether.distance_m - end_m).abs() < SLACK_M;
                 if !tether.taut && !bounced {
                     self.phase = TensionPhase::Approach;
                     let _ = events.try_push(Event::TetherSlack);
@@ -144,6 +182,15 @@ fn standoff_m(context: &LawContext) -> f64 {
     if context.estimate.tether.found_end_m.is_some() { FOUND_STANDOFF_M } else { STANDOFF_M }
 }
 
+/// The time over which a change of tension is slow against the tether's ring.
+fn ring_smoothing_s(context: &LawContext) -> f64 {
+    7.0 / context.model.ring_rad_s(context.estimate.tether.length_m)
+}
+
+fn is_stiff(context: &LawContext) -> bool {
+    ring_smoothing_s(context) < MIN_SMOOTHING_S
+}
+
 impl Hold {
     fn new(context: &LawContext) -> Self {
         let LawContext { estimate, model, .. } = context;
@@ -155,6 +202,8 @@ impl Hold {
             smoothed_n: Lag::at_rest(Vec2::x() * pull_n.min(estimate.tether.tension_n).max(0.0)),
             integrator: Integrator { output_m_s2: -bias_m_s2 },
             without_tension_s: 0.0,
+            bouncing_s: 0.0,
+            seating_s: if is_stiff(context) { STIFF_SETTLED_S } else { 0.0 },
         }
     }
 
@@ -162,21 +211,32 @@ impl Hold {
     fn command_m_s2(&mut self, context: &LawContext, target_n: f64, wave_n: &Kinematics) -> f64 {
         let LawContext { estimate, model, .. } = context;
         let tether = &estimate.tether;
-        // Slow against the ring, and not so fast that the lead for a slow table saturates.
-        let smoothing_s = (7.0 / model.ring_rad_s(tether.length_m)).max(0.7 * model.lag_s).max(0.3);
+        // Not so fast that the lead for a slow table saturates.
+        let smoothing_s = ring_smoothing_s(context).max(0.7 * model.lag_s).max(MIN_SMOOTHING_S);
+        let seating_n = (SEATING_SHARE * target_n).max(SEATING_N);
+        let is_seating = self.seating_s > 0.0 && seating_n < target_n;
+        let (target_n, wave_n) =
+            if is_seating { (seating_n, at_rest(Vec2::zeros())) } else { (target_n, *wave_n) };
         let target_n = Vec2::x() * target_n;
         self.smoothed_n.advance(target_n, &LagStep::new(smoothing_s, context.elapsed_s));
         let smoothed_n =
             [self.smoothed_n.value, self.smoothed_n.rate, self.smoothed_n.curvature(target_n, smoothing_s)];
         let reference_n: [f64; 3] = std::array::from_fn(|order| smoothed_n[order].x + wave_n[order].x);
 
+        let pull_m_s2 = model.lead(reference_n) / model.mass_kg + context.spool.accel_m_s2;
+        if self.bouncing_s > 0.0 {
+            self.integrator.output_m_s2 =
+                -(estimate.disturbance_m_s2 + context.orbital[0]).dot(&tether.direction);
+            let damping_per_s = (DAMPING_LAGS / (model.lag_s + model.period_s)).min(MAX_DAMPING_PER_S);
+            let outward_m_s = estimate.velocity_m_s.dot(&tether.direction) - context.spool.speed_m_s;
+            return pull_m_s2 + self.integrator.output_m_s2 - damping_per_s * outward_m_s;
+        }
+
         let pid = context.gains.tension_pid(tether.length_m);
         let error_n = reference_n[0] - tether.tension_n;
         let shortfall_m_s2 = context.shortfall_m_s2.dot(&tether.direction);
-        // Between two bounces the error says nothing about the steady pull.
-        let change_m_s2 = if tether.taut { pid.ki * error_n * context.elapsed_s } else { 0.0 };
-        model.lead(reference_n) / model.mass_kg
-            + context.spool.accel_m_s2
+        let change_m_s2 = pid.ki * error_n * context.elapsed_s;
+        pull_m_s2
             + pid.kp * error_n
             + self.integrator.advance(change_m_s2, shortfall_m_s2, model.max_accel_m_s2)
             + pid.kd * (reference_n[1] - tether.tension_n_s)

@@ -8,6 +8,8 @@ use crate::signals::{GRAVITY_M_S2, Vec2};
 /// one is more likely a pull that the load cell missed, and cancelling that would keep the tether taut.
 const MAX_TRIM_M_S2: f64 = 0.06;
 const MAX_TRIM_NEAR_END_M_S2: f64 = 0.02;
+/// A slow loop's coarse estimate is allowed for as this many periods of further travel.
+const WAIT_PERIODS: f64 = 0.25;
 const MAX_PREDICTION_STEPS: usize = 150;
 
 /// State feedback on velocity and the table's lag. It lets a taut tether go slack.
@@ -48,30 +50,41 @@ impl Brake<'_> {
 
     fn leftover_m_s(&self, velocity_m_s: Vec2, table: &Lag, trim_m_s2: Vec2) -> f64 {
         let lag_s = self.model.lag_s;
-        let still_to_come_m_s = (table.value + trim_m_s2) * lag_s + table.rate * (lag_s * lag_s / 4.0);
+        let still_to_come_m_s = table.still_to_come(lag_s) + trim_m_s2 * lag_s;
         velocity_m_s.norm_squared().max((velocity_m_s + still_to_come_m_s).norm_squared()).sqrt()
     }
 
     /// The floater's path if the brake took over from `commanded_m_s2` now, with the table's lag
     /// and limits. A formula in speed alone cannot tell a table that is already braking from one
-    /// that still pushes.
-    pub fn stopping_path(&self, estimate: &Estimate, commanded_m_s2: Vec2) -> StoppingPath<'_> {
+    /// that still pushes. The path begins with a period of `next_m_s2`, since the next chance
+    /// to brake is a period away.
+    pub fn stopping_path(
+        &self,
+        estimate: &Estimate,
+        commanded_m_s2: Vec2,
+        next_m_s2: Vec2,
+    ) -> StoppingPath<'_> {
         let step_s = (self.model.lag_s / 25.0).clamp(0.025, 0.1).max(self.model.period_s);
+        // On a stiff tether, the camera's noise would pass for slack to fall through.
+        let tether = &estimate.tether;
+        let end_m = if tether.taut { tether.end_m().min(tether.distance_m - 1e-9) } else { tether.end_m() };
+        let wait_s = WAIT_PERIODS * self.model.period_s;
         StoppingPath {
             brake: self,
             step_s,
             lag_step: LagStep::new(self.model.lag_s, step_s),
             steps_left: MAX_PREDICTION_STEPS,
-            end_m: self.model.tethered.then(|| estimate.tether.end_m()),
+            end_m: self.model.tethered.then_some(end_m),
             trim_m_s2: trim_m_s2(estimate),
-            commanded_m_s2,
+            legs_m_s2: commanded_m_s2,
+            commanded_m_s2: next_m_s2.cap_magnitude(self.model.max_accel_m_s2),
             table: table_of(estimate),
             held_m_s2: if estimate.tether.taut {
                 estimate.tether.tension_n / self.model.mass_kg
             } else {
                 0.0
             },
-            position_m: estimate.position_m,
+            position_m: estimate.position_m + estimate.velocity_m_s * if tether.taut { 0.0 } else { wait_s },
             velocity_m_s: estimate.velocity_m_s,
             reel_in_m_s: None,
         }
@@ -100,6 +113,8 @@ pub struct StoppingPath<'a> {
     end_m: Option<f64>,
     trim_m_s2: Vec2,
     commanded_m_s2: Vec2,
+    /// Where the legs have got to on their way there.
+    legs_m_s2: Vec2,
     table: Lag,
     /// What the tether already pulls with.
     held_m_s2: f64,
@@ -143,16 +158,20 @@ impl Iterator for StoppingPath<'_> {
     fn next(&mut self) -> Option<PathPoint> {
         self.steps_left = self.steps_left.checked_sub(1)?;
         let model = self.brake.model;
-        let before_m_s2 = self.table.value;
-        self.table.advance(self.commanded_m_s2, &self.lag_step);
-        let acceleration_m_s2 = (before_m_s2 + self.table.value) / 2.0 + self.trim_m_s2;
+        let before_m_s = self.table.still_to_come(model.lag_s);
+        let [mean_m_s2, legs_m_s2] = model.slew_m_s2(self.legs_m_s2, self.commanded_m_s2, self.step_s);
+        self.legs_m_s2 = legs_m_s2;
+        self.table.advance(mean_m_s2, &self.lag_step);
+        let table_m_s2 = mean_m_s2 + (before_m_s - self.table.still_to_come(model.lag_s)) / self.step_s;
+        let push_m_s2 = table_m_s2 + self.trim_m_s2;
+        let friction_m_s2 = (self.velocity_m_s / self.step_s + push_m_s2).cap_magnitude(model.friction_m_s2);
+        let acceleration_m_s2 = push_m_s2 - friction_m_s2;
         self.position_m += (self.velocity_m_s + acceleration_m_s2 * (self.step_s / 2.0)) * self.step_s;
         self.velocity_m_s += acceleration_m_s2 * self.step_s;
         let snap_n = self.snap_n(acceleration_m_s2);
 
         let wanted_m_s2 = self.brake.law(self.velocity_m_s, &self.table, self.trim_m_s2);
-        let change_m_s2 = wanted_m_s2.cap_magnitude(model.max_accel_m_s2) - self.commanded_m_s2;
-        self.commanded_m_s2 += change_m_s2.cap_magnitude(GRAVITY_M_S2 * model.max_rate_rad_s * self.step_s);
+        self.commanded_m_s2 = wanted_m_s2.cap_magnitude(model.max_accel_m_s2);
         let at_rest =
             self.velocity_m_s.amax() < 0.002 && acceleration_m_s2.amax() * model.lag_s.max(0.2) < 0.002;
         if at_rest && wanted_m_s2.amax() < 0.05 {

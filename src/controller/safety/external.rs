@@ -45,7 +45,10 @@ impl ExternalWatch {
     ) {
         let (clear_m, from_m) = (brake.model.reach_m.add_scalar(-RAIL_MARGIN_M), estimate.position_m);
         self.allowed_m = self.allowed_m.inf(&from_m.abs().add_scalar(LEEWAY_M)).sup(&clear_m);
-        for point in brake.stopping_path(estimate, commanded_m_s2).rebounding((-spool.speed_m_s).max(0.0)) {
+        for point in brake
+            .stopping_path(estimate, commanded_m_s2, commanded_m_s2)
+            .rebounding((-spool.speed_m_s).max(0.0))
+        {
             if point.snap_n > self.max_snap_n {
                 return findings.add(Fault::SnapAhead, None, point.snap_n);
             }
@@ -85,9 +88,13 @@ impl SpoolSteering {
         };
         self.is_steering = heading_m_s != 0.0 && (end_m - ramp.length_m).abs() + ramp.speed_m_s.abs() > 1e-9;
         ramp.goal = if self.is_steering {
-            Some(SpoolMove { length_m: end_m, speed_m_s: asked_m_s.abs().min(spool.max_speed_m_s) })
+            Some(SpoolMove {
+                length_m: end_m,
+                speed_m_s: asked_m_s.abs().min(spool.max_speed_m_s),
+                law: None,
+            })
         } else {
-            ramp.goal.map(|_| SpoolMove { length_m: ramp.length_m, speed_m_s: CATCH_UP_M_S })
+            ramp.goal.map(|_| SpoolMove { length_m: ramp.length_m, speed_m_s: CATCH_UP_M_S, law: None })
         };
     }
 }

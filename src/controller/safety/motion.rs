@@ -3,7 +3,7 @@
 use super::{Brake, Findings};
 use crate::controller::estimation::{Estimate, Model};
 use crate::settings::{Bench, Limits};
-use crate::signals::{Blocker, Fault, Vec2};
+use crate::signals::{Blocker, Fault, Mode, Vec2};
 
 /// Targets, and stops, keep this far from the rails.
 pub const RAIL_MARGIN_M: f64 = 0.005;
@@ -24,6 +24,7 @@ pub struct MotionWatch {
     unexplained_s: f64,
     loose_s: f64,
     pulled_s: f64,
+    last_command_m_s2: Option<Vec2>,
 }
 
 impl MotionWatch {
@@ -34,11 +35,13 @@ impl MotionWatch {
             unexplained_s: 0.0,
             loose_s: 0.0,
             pulled_s: 0.0,
+            last_command_m_s2: None,
         }
     }
 
     pub fn forget(&mut self) {
         (self.unexplained_s, self.loose_s, self.pulled_s) = (0.0, 0.0, 0.0);
+        self.last_command_m_s2 = None;
     }
 
     pub fn watch_speed(&self, estimate: &Estimate, findings: &mut Findings) {
@@ -89,15 +92,19 @@ impl MotionWatch {
 
     /// Predicts a stop that begins now, and trips at the last moment from which the brake still succeeds.
     pub fn look_ahead(
-        &self,
+        &mut self,
         brake: &Brake,
         estimate: &Estimate,
         commanded_m_s2: Vec2,
+        mode: Mode,
         findings: &mut Findings,
     ) {
+        // An open-loop tilt that is on its way goes on, and slow legs take as long again to come back.
+        let last_m_s2 = self.last_command_m_s2.replace(commanded_m_s2).filter(|_| mode == Mode::Tilt);
+        let next_m_s2 = last_m_s2.map_or(commanded_m_s2, |last_m_s2| commanded_m_s2 * 2.0 - last_m_s2);
         let clear_m = self.model.reach_m.add_scalar(-RAIL_MARGIN_M);
         let mut peak_m_s = Vec2::zeros();
-        for point in brake.stopping_path(estimate, commanded_m_s2) {
+        for point in brake.stopping_path(estimate, commanded_m_s2, next_m_s2) {
             if point.snap_n > SNAP_SHARE * self.limits.tension_n {
                 return findings.add(Fault::SnapAhead, None, point.snap_n);
             }

@@ -1,7 +1,7 @@
 //! The spool's ramp. A drive's own ramp is far too fast for a thread, so the cycle makes one.
 
 use crate::settings::Spool;
-use crate::signals::{SpoolMove, SpoolTarget, Stamped};
+use crate::signals::{SpoolLaw, SpoolMove, SpoolTarget, Stamped};
 
 /// The ramp leaves the drive room to catch up within its limit.
 const ACCEL_SHARE: f64 = 0.8;
@@ -28,16 +28,24 @@ impl SpoolRamp {
         Self { length_m, ..Self::default() }
     }
 
-    /// Moves the ramp on by one cycle. `pay_out_share` scales the speed of paying out, from 0 to 1.
-    pub fn advance(&mut self, spool: &Spool, pay_out_share: f64, elapsed_s: f64) {
+    /// The length at which the ramp ends. Kissel's law has none: it may pass its goal and come back.
+    fn end_m(&self) -> Option<f64> {
+        self.goal.filter(|goal| !matches!(goal.law, Some(SpoolLaw::Tension { .. }))).map(|goal| goal.length_m)
+    }
+
+    /// Moves the ramp on by one cycle. `law_m_s` is the speed that the goal's law asks for, if it has one.
+    /// `pay_out_share` scales the speed of paying out, from 0 to 1.
+    pub fn advance(&mut self, spool: &Spool, law_m_s: Option<f64>, pay_out_share: f64, elapsed_s: f64) {
         let Some(goal) = self.goal.filter(|_| elapsed_s > 0.0) else { return };
         let max_change_m_s = ACCEL_SHARE * spool.max_accel_m_s2 * elapsed_s;
-        let left_m = goal.length_m - self.length_m;
+        let last_m = if law_m_s > Some(0.0) { spool.capacity_m } else { spool.min_length_m };
+        let left_m = self.end_m().unwrap_or(last_m) - self.length_m;
         // The speed from which whole steps of braking end exactly at the goal.
         let stoppable_m_s = (max_change_m_s.powi(2) / 4.0 + 2.0 * max_change_m_s * left_m.abs() / elapsed_s)
             .sqrt()
             - max_change_m_s / 2.0;
-        let cruise_m_s = goal.speed_m_s * if left_m > 0.0 { pay_out_share } else { 1.0 };
+        let allowed_m_s = law_m_s.map_or(goal.speed_m_s, |law_m_s| law_m_s.abs().min(goal.speed_m_s));
+        let cruise_m_s = allowed_m_s * if left_m > 0.0 { pay_out_share } else { 1.0 };
         let wanted_m_s = cruise_m_s.min(stoppable_m_s).min(left_m.abs() / elapsed_s).copysign(left_m);
         let change_m_s = (wanted_m_s - self.speed_m_s).clamp(-max_change_m_s, max_change_m_s);
         self.speed_m_s += change_m_s;
@@ -51,15 +59,15 @@ impl SpoolRamp {
     }
 
     pub fn has_arrived(&self, reported_m: f64) -> bool {
-        self.goal
-            .is_some_and(|goal| (goal.length_m - reported_m).abs() < ARRIVED_M && self.speed_m_s.abs() < 1e-6)
+        self.end_m()
+            .is_some_and(|end_m| (end_m - reported_m).abs() < ARRIVED_M && self.speed_m_s.abs() < 1e-6)
     }
 
     pub fn target(&self, spool: &Spool, reported_m: Stamped<f64>, clock_s: f64) -> Option<SpoolTarget> {
         let goal = self.goal?;
         let catch_up_m_s = self.behind_m(reported_m, clock_s) / CATCH_UP_S;
         let speed_m_s = (self.speed_m_s + catch_up_m_s).abs().max(FINAL_SPEED_M_S).min(spool.max_speed_m_s);
-        let left_m = (goal.length_m - self.length_m).abs();
+        let left_m = self.end_m().map_or(f64::INFINITY, |end_m| (end_m - self.length_m).abs());
         let ahead_m = (self.speed_m_s * LEAD_S).clamp(-left_m, left_m);
         let max_lead_m = MAX_LEAD_S * goal.speed_m_s.max(self.speed_m_s.abs());
         let length_m = (self.length_m + ahead_m)
@@ -78,12 +86,12 @@ mod tests {
     fn the_ramp_is_a_trapezoid_that_ends_at_the_goal() {
         let spool = Bench::reference().spool;
         let mut ramp = SpoolRamp {
-            goal: Some(SpoolMove { length_m: 1.0, speed_m_s: 0.0157 }),
+            goal: Some(SpoolMove { length_m: 1.0, speed_m_s: 0.0157, law: None }),
             ..SpoolRamp::at_rest(0.92)
         };
         let mut t_s = 0.0_f64;
         while !ramp.has_arrived(ramp.length_m) {
-            ramp.advance(&spool, 1.0, 0.01);
+            ramp.advance(&spool, None, 1.0, 0.01);
             t_s += 0.01;
             assert!(
                 ramp.length_m < 1.000_001
@@ -99,10 +107,10 @@ mod tests {
     fn a_stalled_spool_is_never_led_by_more_than_a_fifth_of_a_second() {
         let spool = Bench::reference().spool;
         let mut ramp = SpoolRamp {
-            goal: Some(SpoolMove { length_m: 1.0, speed_m_s: 0.01 }),
+            goal: Some(SpoolMove { length_m: 1.0, speed_m_s: 0.01, law: None }),
             ..SpoolRamp::at_rest(0.92)
         };
-        (0..500).for_each(|_| ramp.advance(&spool, 1.0, 0.01));
+        (0..500).for_each(|_| ramp.advance(&spool, None, 1.0, 0.01));
         let target = ramp.target(&spool, Stamped { at_s: 5.0, value: 0.92 }, 5.0).unwrap();
         assert!((target.length_m - 0.922).abs() < 1e-12);
     }

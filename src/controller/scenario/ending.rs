@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::settings::Wait;
-use crate::signals::Blocker;
+use crate::signals::{Blocker, Event};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Ending {
@@ -24,6 +24,11 @@ pub enum Ending {
     /// Waiting moved this step past the end of the run.
     OutOfTime {
         step: usize,
+    },
+    /// The floater was this far from its release state when the time came.
+    ReleaseMissed {
+        error_m: f64,
+        error_m_s: f64,
     },
     /// A fault from an earlier run is still latched.
     Latched,
@@ -58,6 +63,13 @@ impl fmt::Display for Ending {
                 wait.min.map_or(Ok(()), |min| write!(f, " ≥ {min}"))?;
                 wait.max.map_or(Ok(()), |max| write!(f, " ≤ {max}"))?;
                 value.map_or(Ok(()), |value| write!(f, "; it was {value:.5}"))
+            }
+            &Self::ReleaseMissed { error_m, error_m_s } => {
+                write!(
+                    f,
+                    "{}; raise release_after_s, or start nearer",
+                    Event::ReleaseMissed { error_m, error_m_s }
+                )
             }
             Self::OutOfTime { step } => {
                 write!(f, "waiting moved step[{step}] past the end; raise duration_s")

@@ -1,8 +1,9 @@
 //! From a step as people write it, in bench or orbit units, to what the cycle takes.
 
-use crate::settings::{Bench, Problem, ScaleFactors, Step};
+use crate::settings::{Bench, Problem, ScaleFactors, SpoolLawKind, Step, StepSpoolLaw};
 use crate::signals::{
-    Chirp, Goal, MAX_WAYPOINTS, Mode, Orbit, Release, SpoolMove, Tilt, Trajectory, Vec2, Wave, Waypoint,
+    Chirp, Goal, MAX_WAYPOINTS, Mode, Orbit, Release, SpoolLaw, SpoolMove, Tilt, Trajectory, Vec2, Wave,
+    Waypoint,
 };
 
 /// Reads one step. `prefix` places it in messages, as in `step[2].`.
@@ -22,7 +23,7 @@ impl StepReader<'_> {
         self.refuse_keys_of_other_modes()?;
         let step = self.step;
         let Some(mode) = step.mode else { return Ok(None) };
-        let target_m = self.vector("target_m", step.target_m, step.orbit_target_m, |scale| scale.length)?;
+        let target_m = self.position_m("target_m", step.target_m, step.orbit_target_m)?;
         Ok(Some(match mode {
             Mode::Level => Goal::Level,
             Mode::Tilt => {
@@ -40,8 +41,12 @@ impl StepReader<'_> {
                 Goal::Tension { trajectory, toward_m: target_m.unwrap_or_default(), orbit: self.orbit()? }
             }
             Mode::Orbit => {
-                let orbit = self.orbit()?.ok_or_else(|| self.missing("mean_motion_rad_s", "0.5"))?;
-                Goal::Orbit { orbit, release: self.release()? }
+                match (self.orbit()?, self.release()?) {
+                    (Some(orbit), release) => Goal::Orbit { orbit, release },
+                    // A burn may name its mode without repeating the orbit.
+                    (None, None) if self.burn_m_s()?.is_some() => return Ok(None),
+                    (None, _) => return Err(self.missing("mean_motion_rad_s", "0.5")),
+                }
             }
             Mode::External => self.external(target_m)?,
         }))
@@ -86,17 +91,63 @@ impl StepReader<'_> {
         let step = self.step;
         let length_m = self.scalar("length_m", step.length_m, step.orbit_length_m, |scale| scale.length)?;
         let from_rpm_m_s = step.spool_speed_rpm.map(|rpm| rpm / 60.0 * self.bench.spool.turn_length_m());
+        let law = step.spool_law.map(|law| self.spool_law(law)).transpose()?;
+        let sets_speed = law.is_some_and(|law| !matches!(law, SpoolLaw::Threshold { .. }));
         match (length_m, step.spool_speed_m_s, from_rpm_m_s) {
-            (None, None, None) => Ok(None),
+            (None, None, None) if law.is_none() => Ok(None),
             (_, Some(_), Some(_)) => {
                 Err(self.problem("spool_speed_rpm", "the speed is also given in m/s", "keep one of the two"))
             }
             (Some(length_m), Some(speed_m_s), None) | (Some(length_m), None, Some(speed_m_s)) => {
-                Ok(Some(SpoolMove { length_m, speed_m_s }))
+                Ok(Some(SpoolMove { length_m, speed_m_s, law }))
+            }
+            (Some(length_m), None, None) if sets_speed => {
+                Ok(Some(SpoolMove { length_m, speed_m_s: self.bench.spool.max_speed_m_s, law }))
             }
             (Some(_), None, None) => Err(self.missing("spool_speed_m_s", "0.01")),
             (None, ..) => Err(self.missing("length_m", "1.0")),
         }
+    }
+
+    fn spool_law(&self, given: StepSpoolLaw) -> Result<SpoolLaw, Problem> {
+        let StepSpoolLaw { kind, rate_per_s, tension_n, stiffness_n_m, damping_n_s_m } = given;
+        let keys = [
+            (
+                "rate_per_s",
+                rate_per_s,
+                matches!(kind, SpoolLawKind::Exponential | SpoolLawKind::Proportional),
+            ),
+            ("tension_n", tension_n, kind == SpoolLawKind::Threshold),
+            ("stiffness_n_m", stiffness_n_m, kind == SpoolLawKind::Tension),
+            ("damping_n_s_m", damping_n_s_m, kind == SpoolLawKind::Tension),
+        ];
+        if let Some((key, ..)) = keys.into_iter().find(|(_, value, belongs)| value.is_some() && !belongs) {
+            return Err(self.problem(
+                &format!("spool_law.{key}"),
+                "it means nothing to this kind of law",
+                "remove it",
+            ));
+        }
+        let needed = |value: Option<f64>, key: &str| {
+            value.map(f64::abs).filter(|value| *value > 0.0).ok_or_else(|| {
+                let what = format!("this kind of law needs a {key} other than zero");
+                self.problem("spool_law", what, format!("set, for example, {key} = 0.02"))
+            })
+        };
+        Ok(match kind {
+            SpoolLawKind::Exponential => {
+                SpoolLaw::Exponential { rate_per_s: needed(rate_per_s, "rate_per_s")? }
+            }
+            SpoolLawKind::Proportional => {
+                SpoolLaw::Proportional { rate_per_s: needed(rate_per_s, "rate_per_s")? }
+            }
+            SpoolLawKind::Threshold => SpoolLaw::Threshold { tension_n: needed(tension_n, "tension_n")? },
+            SpoolLawKind::Tension => SpoolLaw::Tension { stiffness_n_m, damping_n_s_m },
+        })
+    }
+
+    pub fn burn_m_s(&self) -> Result<Option<[f64; 2]>, Problem> {
+        self.vector("delta_v_m_s", self.step.delta_v_m_s, self.step.orbit_delta_v_m_s, ScaleFactors::speed)
     }
 
     fn missing(&self, key: &str, example: &str) -> Problem {
@@ -110,7 +161,7 @@ impl StepReader<'_> {
         for key in given.keys() {
             let modes: &[Mode] = match key.trim_start_matches("orbit_") {
                 "roll_deg" | "pitch_deg" | "amplitude_deg" => &[Tilt],
-                "controller" => &[Position],
+                "controller" | "trajectory" => &[Position],
                 "waypoints" | "amplitude_m" => &[Position, External],
                 "target_m" => &[Position, Tension, External],
                 "tension_n" | "amplitude_n" => &[Tension, External],
@@ -155,6 +206,18 @@ impl StepReader<'_> {
         }
     }
 
+    /// A position. In orbit units, it counts from the origin.
+    fn position_m(
+        &self,
+        key: &str,
+        on_bench: Option<[f64; 2]>,
+        in_orbit: Option<[f64; 2]>,
+    ) -> Result<Option<[f64; 2]>, Problem> {
+        let origin_m = Vec2::from(in_orbit.and(self.step.origin_m).unwrap_or_default());
+        let scaled_m = self.vector(key, on_bench, in_orbit, |scale| scale.length)?;
+        Ok(scaled_m.map(|scaled_m| (origin_m + Vec2::from(scaled_m)).into()))
+    }
+
     fn scalar(
         &self,
         key: &str,
@@ -168,6 +231,8 @@ impl StepReader<'_> {
 
     fn orbit(&self) -> Result<Option<Orbit>, Problem> {
         let step = self.step;
+        let has_orbit_target = step.orbit_target_m.is_some()
+            || step.waypoints.iter().flatten().any(|waypoint| waypoint.orbit_target_m.is_some());
         match self.scalar(
             "mean_motion_rad_s",
             step.mean_motion_rad_s,
@@ -177,29 +242,33 @@ impl StepReader<'_> {
             Some(mean_motion_rad_s) => {
                 Ok(Some(Orbit { mean_motion_rad_s, origin_m: step.origin_m.unwrap_or_default() }))
             }
-            None if step.origin_m.is_some() => Err(self.missing("mean_motion_rad_s", "0.1")),
+            None if step.origin_m.is_some() && !has_orbit_target => {
+                Err(self.missing("mean_motion_rad_s", "0.1"))
+            }
             None => Ok(None),
         }
     }
 
     fn release(&self) -> Result<Option<Release>, Problem> {
         let step = self.step;
-        let position_m = self.vector(
-            "release_position_m",
-            step.release_position_m,
-            step.orbit_release_position_m,
-            |scale| scale.length,
-        )?;
+        let position_m =
+            self.position_m("release_position_m", step.release_position_m, step.orbit_release_position_m)?;
         let velocity_m_s = self.vector(
             "release_velocity_m_s",
             step.release_velocity_m_s,
             step.orbit_release_velocity_m_s,
             ScaleFactors::speed,
         )?;
+        let is_moving = velocity_m_s.is_some_and(|velocity_m_s| velocity_m_s != [0.0; 2]);
         match (position_m, step.release_after_s) {
+            (Some(_), Some(0.0)) if is_moving => Err(self.problem(
+                "release_after_s",
+                "0 s leaves no time to reach the release velocity",
+                "allow some seconds, or give the velocity as a burn with delta_v_m_s",
+            )),
             (Some(position_m), Some(after_s)) => Ok(Some(Release {
                 after_s,
-                run_up_s: after_s,
+                run_up_s: if is_moving { after_s } else { 0.0 },
                 position_m,
                 velocity_m_s: velocity_m_s.unwrap_or_default(),
             })),
@@ -210,6 +279,16 @@ impl StepReader<'_> {
     }
 
     fn path(&self, target_m: Option<[f64; 2]>) -> Result<Trajectory, Problem> {
+        if self.step.trajectory.is_some() {
+            let Step { waypoints, ramp_s, amplitude_m, .. } = self.step;
+            let has_wave = self.wave("amplitude_m", *amplitude_m)?.is_some();
+            if target_m.is_some() || waypoints.is_some() || ramp_s.is_some() || has_wave {
+                let remedy = "give no target_m, waypoints, ramp_s or sine beside it";
+                return Err(self.problem("trajectory", "the file makes the whole path", remedy));
+            }
+            // Whoever reads the file fills it in.
+            return Ok(Trajectory::default());
+        }
         let Some(given) = &self.step.waypoints else {
             let target_m = target_m.ok_or_else(|| self.missing("target_m", "[0.1, 0.0]"))?;
             return self.trajectory(target_m, "amplitude_m", self.step.amplitude_m);
@@ -219,18 +298,14 @@ impl StepReader<'_> {
             return Err(self.problem("waypoints", "waypoints make the whole path", remedy));
         }
         let mut trajectory = Trajectory {
-            waypoints: Default::default(),
             eased: true,
             wave: self.wave("amplitude_m", self.step.amplitude_m)?,
+            ..Trajectory::default()
         };
         for (index, waypoint) in given.iter().enumerate() {
             let key = format!("waypoints[{index}]");
-            let value = self.vector(
-                &format!("{key}.target_m"),
-                waypoint.target_m,
-                waypoint.orbit_target_m,
-                |scale| scale.length,
-            )?;
+            let value =
+                self.position_m(&format!("{key}.target_m"), waypoint.target_m, waypoint.orbit_target_m)?;
             let value = value.ok_or_else(|| self.problem(&key, "a waypoint needs target_m", "add it"))?;
             if let Some(before) =
                 trajectory.waypoints.last().filter(|before| before.after_s >= waypoint.after_s)
@@ -255,7 +330,7 @@ impl StepReader<'_> {
         amplitude: Option<[f64; 2]>,
     ) -> Result<Trajectory, Problem> {
         let waypoints = [Waypoint { after_s: self.step.ramp_s.unwrap_or(0.0), value }].into_iter().collect();
-        Ok(Trajectory { waypoints, eased: false, wave: self.wave(amplitude_key, amplitude)? })
+        Ok(Trajectory { waypoints, wave: self.wave(amplitude_key, amplitude)?, ..Trajectory::default() })
     }
 
     fn wave(&self, amplitude_key: &str, amplitude: Option<[f64; 2]>) -> Result<Option<Wave>, Problem> {

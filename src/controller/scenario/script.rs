@@ -1,7 +1,7 @@
 //! A scenario with everything worked out, ready for the cycle's thread.
 
 use crate::settings::{Prepare, Wait};
-use crate::signals::{Gains, Injection, Request, Signal};
+use crate::signals::{Gains, Goal, Injection, Request, Signal};
 
 /// A checked scenario, as the sequencer plays it.
 #[derive(Debug, Clone)]
@@ -22,4 +22,6 @@ pub struct ScriptStep {
     /// With the signal that the wait names.
     pub wait_for: Option<(Signal, Wait)>,
     pub requests: Vec<Request>,
+    /// The goals that carry a long trajectory on until a later step sets another, with their times from this step's start.
+    pub sequels: Vec<(f64, Goal)>,
 }

@@ -32,19 +32,28 @@ pub struct Sequencer {
     waited_s: f64,
     /// Since when the condition in hand has held.
     holding_since_s: Option<f64>,
+    goal_step: Option<GoalStep>,
+}
+
+/// The step whose goal is in force.
+#[derive(Debug, Clone, Copy)]
+struct GoalStep {
+    index: usize,
+    began_s: f64,
+    next_sequel: usize,
 }
 
 impl Sequencer {
     pub fn new(script: Script) -> Self {
         Self {
             script,
-
             stage: Stage::New,
             arming: None,
             next_step: 0,
             next_injection: 0,
             waited_s: 0.0,
             holding_since_s: None,
+            goal_step: None,
         }
     }
 
@@ -115,6 +124,7 @@ impl Sequencer {
             }
             self.next_injection += 1;
         }
+        self.play_sequel(t_s, cues);
         while let Some(step) = self.script.steps.get(self.next_step) {
             let (index, late_s) = (self.next_step, t_s - (step.at_s + self.waited_s));
             // Room is left for the runtime's own requests. What does not fit goes in the next cycle.
@@ -135,7 +145,11 @@ impl Sequencer {
                 }
                 (self.waited_s, self.holding_since_s) = (self.waited_s + late_s, None);
             }
-            self.script.steps[index].requests.iter().for_each(|request| ask(cues, request.clone()));
+            let requests = &self.script.steps[index].requests;
+            requests.iter().for_each(|request| ask(cues, request.clone()));
+            if requests.iter().any(|request| matches!(request, Request::Goal(_))) {
+                self.goal_step = Some(GoalStep { index, began_s: t_s, next_sequel: 0 });
+            }
             self.next_step += 1;
             // The row still shows the old goal, which must not satisfy the next step's wait.
             if self.script.steps.get(self.next_step).is_some_and(|next| next.wait_for.is_some()) {
@@ -143,6 +157,16 @@ impl Sequencer {
             }
         }
         over.then_some(Ending::Completed)
+    }
+
+    fn play_sequel(&mut self, t_s: f64, cues: &mut Cues) {
+        if let Some(step) = &mut self.goal_step
+            && let Some((after_s, goal)) = self.script.steps[step.index].sequels.get(step.next_sequel)
+            && t_s + ROUNDING_S >= step.began_s + after_s
+        {
+            ask(cues, Request::Goal(goal.clone()));
+            step.next_sequel += 1;
+        }
     }
 }
 

@@ -33,15 +33,23 @@ pub fn load(
     }
     for (index, check) in loaded.settings.scenario.checks.iter_mut().enumerate() {
         if let Some(baseline) = &mut check.baseline {
-            *baseline = runs.confine(baseline).ok_or_else(|| outside(index, runs.dir()))?;
+            *baseline = runs
+                .confine(baseline)
+                .ok_or_else(|| outside(format!("check[{index}].baseline"), runs.dir()))?;
+        }
+    }
+    for (index, step) in loaded.settings.scenario.steps.iter_mut().enumerate() {
+        if let Some(file) = &mut step.trajectory {
+            *file =
+                runs.confine(file).ok_or_else(|| outside(format!("step[{index}].trajectory"), runs.dir()))?;
         }
     }
     Ok(loaded)
 }
 
-fn outside(index: usize, runs_dir: &Path) -> Problem {
+fn outside(key: String, runs_dir: &Path) -> Problem {
     let remedy = format!("copy it into {}, and name it from there", runs_dir.display());
-    Problem::new(format!("check[{index}].baseline"), "it is not in the daemon's runs folder", remedy)
+    Problem::new(key, "it is not in the daemon's runs folder", remedy)
 }
 
 pub fn built_in() -> Vec<BuiltInScenario> {

@@ -102,7 +102,7 @@ proptest! {
 #[test]
 fn every_kind_of_record_comes_back_in_order() {
     let (index, clock_s) = (4, 0.1 + 0.2);
-    let request = Request::Spool(SpoolMove { length_m: 1.0 / 3.0, speed_m_s: 0.01 });
+    let request = Request::Spool(SpoolMove { length_m: 1.0 / 3.0, speed_m_s: 0.01, law: None });
     let injection = Injection { kind: InjectionKind::Snag, device: None, duration_s: None, amount: 0.0 };
     let event = Event::FaultRaised { fault: Fault::PoseLost, device: Some(Device::Camera), value: f64::NAN };
     let mut lost = tick(index);

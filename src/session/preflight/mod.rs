@@ -1,13 +1,17 @@
 //! Everything that can be found wrong with a scenario before anything moves.
 
+mod budget;
 mod conditions;
+mod flights;
 mod initial_state;
 mod injections;
 mod planner;
 mod reach;
 mod stability;
+mod trajectory;
 mod tuning;
 
+pub use budget::ErrorBudget;
 pub use conditions::Conditions;
 pub use injections::timed as timed_injections;
 pub use planner::Planner;
@@ -26,6 +30,8 @@ pub struct Approved {
     pub signals: SignalTable,
     pub warnings: Vec<String>,
     pub loops: Vec<LoopInUse>,
+    /// One for each time that the floater is left to an orbit.
+    pub budgets: Vec<ErrorBudget>,
 }
 
 /// Checks a scenario, and turns its steps into requests.
@@ -58,11 +64,11 @@ pub fn preflight(settings: &Settings, conditions: &Conditions) -> Result<Approve
     let times_s = step_times_s(&scenario.steps, duration_s)?;
     let mut steps = Vec::new();
     for (index, (step, &at_s)) in scenario.steps.iter().zip(&times_s).enumerate() {
-        let next_goal = (index + 1..times_s.len()).find(|later| scenario.steps[*later].mode.is_some());
+        let next_goal = (index + 1..times_s.len()).find(|later| changes_course(&scenario.steps[*later]));
         let lasts_s = next_goal.map_or(duration_s, |later| times_s[later]) - at_s;
         let requests = planner.plan(step, &format!("step[{index}]."), Some(lasts_s))?;
         let wait_for = step.wait_for.map(|wait| resolve_wait(wait, index, &signals)).transpose()?;
-        steps.push(ScriptStep { at_s, wait_for, requests });
+        steps.push(ScriptStep { at_s, wait_for, requests, sequels: planner.take_sequels() });
     }
 
     let injections = injections::timed(&scenario.faults, duration_s, conditions)?;
@@ -79,12 +85,19 @@ pub fn preflight(settings: &Settings, conditions: &Conditions) -> Result<Approve
             format!("check[{index}].from_s is after the run's end, so that check will fail")
         }),
     );
-    Ok(Approved { gains, script, signals, warnings, loops })
+    let budgets = budget::budgets(settings, &script);
+    warnings.extend(budgets.iter().filter_map(|budget| budget.warning(&settings.bench)));
+    Ok(Approved { gains, script, signals, warnings, loops, budgets })
 }
 
 /// Checks the approved gains again, on a bench and bus whose rates have been measured.
 pub fn recheck(measured: &Settings, approved: &Approved, conditions: &Conditions) -> Result<(), Problem> {
     approved.loops.iter().try_for_each(|in_use| in_use.recheck(&measured.bench, conditions))
+}
+
+/// Whether the floater leaves the path that the step before had put it on.
+fn changes_course(step: &Step) -> bool {
+    step.mode.is_some() || step.delta_v_m_s.or(step.orbit_delta_v_m_s).is_some()
 }
 
 fn resolve_wait(wait: Wait, step: usize, signals: &SignalTable) -> Result<(Signal, Wait), Problem> {

@@ -1,11 +1,12 @@
 //! Turns steps into requests, one after another, refusing those that the bench cannot do.
 
 use super::reach::Reach;
+use super::trajectory;
 use super::{Conditions, LoopInUse};
 use crate::controller::design::{Design, Designer, Loop};
 use crate::controller::scenario::StepReader;
 use crate::settings::{Bench, ChosenGains, Problem, Step};
-use crate::signals::{Device, Gains, Goal, Mode, PlantKind, PositionLaw, Request, Vec2};
+use crate::signals::{Device, Gains, Goal, Mode, PlantKind, PositionLaw, Request, SpoolLaw, SpoolMove, Vec2};
 
 /// What a design depends on, besides the bench.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -27,10 +28,13 @@ pub struct Planner {
     goal: Goal,
     position_m: Vec2,
     length_m: f64,
+    /// The length that the spool was last sent to, and may still be on its way to.
+    spool_goal_m: Option<f64>,
     /// The shortest and longest that the tether may be by now.
     lengths_m: [f64; 2],
     warnings: Vec<String>,
     loops: Vec<LoopInUse>,
+    sequels: Vec<(f64, Goal)>,
 }
 
 impl Planner {
@@ -53,9 +57,11 @@ impl Planner {
             goal: Goal::Level,
             position_m: Vec2::zeros(),
             length_m: bench.tether.length_m,
+            spool_goal_m: None,
             lengths_m: [bench.tether.length_m; 2],
             warnings: Vec::new(),
             loops: Vec::new(),
+            sequels: Vec::new(),
         })
     }
 
@@ -79,6 +85,11 @@ impl Planner {
         (std::mem::take(&mut self.warnings), std::mem::take(&mut self.loops))
     }
 
+    /// The goals that carry the last step's trajectory on, each with its time from the start of that step.
+    pub fn take_sequels(&mut self) -> Vec<(f64, Goal)> {
+        std::mem::take(&mut self.sequels)
+    }
+
     /// Replaces every earlier choice of gains, and keeps the goal. Returns the gains if they are new.
     pub fn choose(&mut self, gains: ChosenGains) -> Result<Option<Gains>, Problem> {
         let (step, bench) = (Step { gains, ..Step::default() }, self.bench.clone());
@@ -91,15 +102,32 @@ impl Planner {
         let bench = self.bench.clone();
         let reader = StepReader { step, bench: &bench, prefix };
         let (mut goal, spool_move) = (reader.goal()?, reader.spool_move()?);
-        self.require_devices(&reader, spool_move.is_some())?;
+        self.require_devices(&reader, spool_move)?;
 
-        let length_before_m = self.length_m;
-        let mut reach = Reach::new(&reader, self.position_m, [length_before_m; 2], lasts_s);
+        let lengths_m = [self.length_m, self.spool_goal_m.unwrap_or(self.length_m)];
+        let mut reach = Reach::new(&reader, self.position_m, lengths_m, lasts_s);
         if let Some(spool_move) = spool_move {
             self.warnings.extend(reach.spool(spool_move)?);
             self.reach_length(spool_move.length_m);
+            self.spool_goal_m = Some(spool_move.length_m);
         }
-        if let Some(goal) = &mut goal {
+        if let (Some(file), Some(Goal::Position { law, orbit, .. })) = (&step.trajectory, goal.clone()) {
+            if lasts_s.is_none() {
+                return Err(reader.problem(
+                    "trajectory",
+                    "only a scenario can follow a file",
+                    "run a scenario, or give waypoints",
+                ));
+            }
+            let pieces = trajectory::pieces(file, &reader, &reach, orbit.unwrap_or_default())?;
+            self.sequels = Vec::from_iter(
+                pieces
+                    .into_iter()
+                    .map(|(after_s, trajectory)| (after_s, Goal::Position { trajectory, law, orbit })),
+            );
+            self.goal = self.sequels.last().map_or(Goal::Level, |(_, last)| last.clone());
+            goal = Some(self.sequels.remove(0).1);
+        } else if let Some(goal) = &mut goal {
             reach.fit(goal)?;
             self.goal = goal.clone();
         } else if spool_move.is_some() {
@@ -109,8 +137,15 @@ impl Planner {
             self.position_m = trajectory.waypoints.last().map_or(self.position_m, |last| last.value.into());
         }
 
+        let burn_m_s = reader.burn_m_s()?;
+        burn_m_s.map_or(Ok(()), |burn_m_s| reach.burn(&self.goal, burn_m_s.into()))?;
+        spool_move
+            .and_then(|spool_move| spool_move.law)
+            .map_or(Ok(()), |law| reach.spool_law(&self.goal, law))?;
+
         let gains = self.redesign(&reader, step.gains.over(self.inputs.chosen))?;
-        Ok([gains.map(Request::Gains), goal.map(Request::Goal), spool_move.map(Request::Spool)]
+        let burn = burn_m_s.map(|delta_v_m_s| Request::Burn { delta_v_m_s });
+        Ok([gains.map(Request::Gains), goal.map(Request::Goal), spool_move.map(Request::Spool), burn]
             .into_iter()
             .flatten()
             .collect())
@@ -121,12 +156,16 @@ impl Planner {
         self.lengths_m = [self.lengths_m[0].min(length_m), self.lengths_m[1].max(length_m)];
     }
 
-    fn require_devices(&self, reader: &StepReader, moves_spool: bool) -> Result<(), Problem> {
+    fn require_devices(&self, reader: &StepReader, spool_move: Option<SpoolMove>) -> Result<(), Problem> {
         let mode = reader.step.mode.unwrap_or_default();
+        let law = spool_move.and_then(|spool_move| spool_move.law);
+        let feels_tension = matches!(law, Some(SpoolLaw::Threshold { .. }));
         let needs = [
             (Device::Camera, !matches!(mode, Mode::Level | Mode::Tilt), "mode", "camera.protocol"),
             (Device::LoadCell, mode == Mode::Tension, "mode", "load_cell.protocol"),
-            (Device::Spool, moves_spool, "length_m", "drives.spool"),
+            (Device::Camera, feels_tension, "spool_law", "camera.protocol"),
+            (Device::LoadCell, feels_tension, "spool_law", "load_cell.protocol"),
+            (Device::Spool, spool_move.is_some(), "length_m", "drives.spool"),
         ];
         match needs
             .into_iter()
@@ -189,9 +228,7 @@ impl Planner {
 
     fn closed_loops(&self) -> Vec<Loop> {
         match &self.goal {
-            Goal::Level | Goal::Tilt(_) | Goal::Orbit { release: None, .. } | Goal::External { .. } => {
-                Vec::new()
-            }
+            Goal::Level | Goal::Tilt(_) | Goal::External { .. } => Vec::new(),
             Goal::Position { law: PositionLaw::Pid, .. } => vec![Loop::PositionPid],
             Goal::Position { .. } | Goal::Orbit { .. } => vec![Loop::Lqr],
             Goal::Tension { .. } => {

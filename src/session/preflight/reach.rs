@@ -7,7 +7,7 @@ use crate::controller::laws::{Kinematics, orbit_motion, orbital_forces, trajecto
 use crate::controller::safety::RAIL_MARGIN_M;
 use crate::controller::scenario::StepReader;
 use crate::settings::Problem;
-use crate::signals::{GRAVITY_M_S2, Goal, Orbit, SpoolMove, Trajectory, Vec2};
+use crate::signals::{GRAVITY_M_S2, Goal, Mode, Orbit, SpoolLaw, SpoolMove, Trajectory, Vec2};
 
 /// The number of points checked along a path. It is prime, so that they do not fall in step with a wave.
 const SAMPLES: u32 = 499;
@@ -47,7 +47,10 @@ impl<'a> Reach<'a> {
     }
 
     /// Returns a warning if the move is allowed but will end in a fault.
-    pub fn spool(&mut self, SpoolMove { length_m, speed_m_s }: SpoolMove) -> Result<Option<String>, Problem> {
+    pub fn spool(
+        &mut self,
+        SpoolMove { length_m, speed_m_s, law }: SpoolMove,
+    ) -> Result<Option<String>, Problem> {
         let (spool, key) = (&self.reader.bench.spool, self.key(&["orbit_length_m", "length_m"]));
         if length_m > spool.capacity_m {
             let what = format!("{length_m} m is more than the spool's {} m", spool.capacity_m);
@@ -77,6 +80,23 @@ impl<'a> Reach<'a> {
                 format!("use at most {} m/s", spool.max_speed_m_s),
             ));
         }
+        let fastest_m_s = match law {
+            Some(SpoolLaw::Exponential { rate_per_s }) => rate_per_s * length_m.max(self.lengths_m[0]),
+            Some(SpoolLaw::Proportional { rate_per_s }) => rate_per_s * (length_m - self.lengths_m[0]).abs(),
+            _ => 0.0,
+        };
+        // A lower speed beside the law is a cap that was asked for.
+        if fastest_m_s.min(speed_m_s) >= spool.max_speed_m_s {
+            let what = format!(
+                "the law asks for {fastest_m_s:.4} m/s, and spool.max_speed_m_s is {}",
+                spool.max_speed_m_s
+            );
+            return Err(self.reader.problem(
+                "spool_law",
+                what,
+                "lower rate_per_s, or cap it with a lower spool_speed_m_s",
+            ));
+        }
         self.lengths_m[1] = length_m;
         let at_end = (spool.capacity_m - length_m).min(length_m - spool.min_length_m) < 0.001;
         Ok(at_end.then(|| {
@@ -85,6 +105,38 @@ impl<'a> Reach<'a> {
                 self.reader.prefix
             )
         }))
+    }
+
+    /// Refuses a law that cannot work under this goal.
+    pub fn spool_law(&self, goal: &Goal, law: SpoolLaw) -> Result<(), Problem> {
+        let (what, remedy) = match law {
+            SpoolLaw::Threshold { .. } | SpoolLaw::Tension { .. } if !self.model.tethered => {
+                ("this law needs a tether, and tether.attached is false", "attach it")
+            }
+            SpoolLaw::Tension { .. } if goal.mode() != Mode::Orbit => {
+                ("Kissel's law needs orbit mode", "set mode = \"orbit\" in this step or an earlier one")
+            }
+            _ => return Ok(()),
+        };
+        Err(self.reader.problem("spool_law", what, remedy))
+    }
+
+    pub fn burn(&self, goal: &Goal, delta_v_m_s: Vec2) -> Result<(), Problem> {
+        let key = self.key(&["orbit_delta_v_m_s", "delta_v_m_s"]);
+        if goal.mode() != Mode::Orbit {
+            let remedy = "set mode = \"orbit\" and a mean motion, in this step or an earlier one";
+            return Err(self.reader.problem(key, "a burn needs orbit mode", remedy));
+        }
+        self.speed(delta_v_m_s.norm()).map_or(Ok(()), |shortage| Err(self.refusal(key, shortage)))
+    }
+
+    /// Checks the states along a trajectory from a file.
+    pub fn path(&self, motions: impl Iterator<Item = Kinematics>, orbit: &Orbit) -> Result<(), Problem> {
+        let shortages = motions.flat_map(|motion| {
+            let orbital_m_s2 = self.model.lead(orbital_forces(orbit, &motion)).norm();
+            self.shortages(&motion, "the path reaches").chain(self.acceleration(orbital_m_s2))
+        });
+        worst(shortages).map_or(Ok(()), |shortage| Err(self.refusal("trajectory", shortage)))
     }
 
     /// Also shortens an orbit's run-up to what fits.
@@ -107,9 +159,20 @@ impl<'a> Reach<'a> {
                 let one_orbit_s = (TAU / orbit.mean_motion_rad_s).min(600.0);
                 let free_s = self.lasts_s.map_or(one_orbit_s, |lasts_s| (lasts_s - release.after_s).max(0.0));
                 let key = self.key(&["orbit_release_position_m", "release_position_m"]);
-                worst(over(free_s).flat_map(|t_s| self.shortages(&path(t_s), "the orbit reaches")))
-                    .map_or(Ok(()), |shortage| Err(self.refusal(key, shortage)))?;
-                let fitting_s = over(release.after_s)
+                // From where a tether takes up, or a burn comes, the free solution no longer says where it goes.
+                let is_slack = |t_s: &f64| {
+                    *t_s == 0.0
+                        || !self.model.tethered
+                        || self.model.chord(path(*t_s)[0]).0 <= self.lengths_m[1]
+                };
+                let free_s = if self.reader.burn_m_s()?.is_some() { 0.0 } else { free_s };
+                worst(
+                    over(free_s)
+                        .take_while(is_slack)
+                        .flat_map(|t_s| self.shortages(&path(t_s), "the orbit reaches")),
+                )
+                .map_or(Ok(()), |shortage| Err(self.refusal(key, shortage)))?;
+                let fitting_s = over(release.run_up_s)
                     .take_while(|before_s| self.shortages(&path(-before_s), "").next().is_none());
                 release.run_up_s = fitting_s.last().unwrap_or(0.0);
                 Ok(())
@@ -257,23 +320,33 @@ impl<'a> Reach<'a> {
     }
 
     fn effort(&self, motion: &Kinematics) -> impl Iterator<Item = Shortage> + use<> {
-        let (speed_m_s, limit_m_s) = (motion[1].norm(), self.reader.bench.limits.speed_m_s);
-        let speed = (speed_m_s > TILT_SHARE * limit_m_s).then(|| Shortage {
+        let needed_m_s2 = self.model.lead([motion[2], motion[3], motion[4]]).norm();
+        self.speed(motion[1].norm()).into_iter().chain(self.acceleration(needed_m_s2))
+    }
+
+    fn speed(&self, speed_m_s: f64) -> Option<Shortage> {
+        let limit_m_s = self.reader.bench.limits.speed_m_s;
+        (speed_m_s > TILT_SHARE * limit_m_s).then(|| Shortage {
             what: format!("it needs {speed_m_s:.3} m/s, and limits.speed_m_s is {limit_m_s}"),
             fits_at: TILT_SHARE * limit_m_s / speed_m_s,
             kind: Resource::Speed,
-        });
-        speed.into_iter().chain(self.acceleration(self.model.lead([motion[2], motion[3], motion[4]]).norm()))
+        })
     }
 
     fn acceleration(&self, needed_m_s2: f64) -> Option<Shortage> {
         let possible_m_s2 = TILT_SHARE * self.model.max_accel_m_s2;
         (needed_m_s2 > possible_m_s2).then(|| Shortage {
-            what: format!(
-                "it needs a tilt of {:.2}°, and {:.2}° of table.max_tilt_deg can be spared",
-                (needed_m_s2 / GRAVITY_M_S2).min(1.0).asin().to_degrees(),
-                (TILT_SHARE * self.model.max_tilt_rad).to_degrees()
-            ),
+            what: if needed_m_s2 < GRAVITY_M_S2 {
+                format!(
+                    "it needs a tilt of {:.2}° for {needed_m_s2:.3} m/s², and {:.2}° of table.max_tilt_deg can be spared",
+                    (needed_m_s2 / GRAVITY_M_S2).asin().to_degrees(),
+                    (TILT_SHARE * self.model.max_tilt_rad).to_degrees()
+                )
+            } else {
+                format!(
+                    "it needs an acceleration of {needed_m_s2:.1} m/s², and table.max_tilt_deg can spare {possible_m_s2:.3} m/s²"
+                )
+            },
             fits_at: possible_m_s2 / needed_m_s2,
             kind: Resource::Acceleration,
         })
@@ -319,7 +392,7 @@ fn worst(shortages: impl Iterator<Item = Shortage>) -> Option<Shortage> {
 }
 
 /// To three digits.
-fn round_up(value: f64) -> f64 {
+pub fn round_up(value: f64) -> f64 {
     let decimals = 2 - value.log10().floor() as i32;
     let unit = 10.0_f64.powi(decimals.abs());
     if decimals > 0 { (value * unit).ceil() / unit } else { (value / unit).ceil() * unit }

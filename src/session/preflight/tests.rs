@@ -10,7 +10,7 @@ fn refusal(scenario: &str, overrides: &[&str]) -> Problem {
 
 #[test]
 fn what_cannot_be_done_is_refused_with_its_key_and_a_remedy() {
-    let cases: [(&str, &[&str], &str, &str); 20] = [
+    let cases: [(&str, &[&str], &str, &str); 28] = [
         ("position-lqr", &["step[0].target_m=[-0.5, 0]"], "step[0].target_m", "off the table"),
         ("position-lqr", &["step[0].target_m=[0.2, 0]"], "step[0].target_m", "beyond the tether"),
         ("position-lqr", &["step[0].tension_n=0.1"], "step[0].tension_n", "nothing in position mode"),
@@ -41,10 +41,41 @@ fn what_cannot_be_done_is_refused_with_its_key_and_a_remedy() {
         ("tension", &["step[0].tension_n=0.5"], "step[0].tension_n", "0.3081 N"),
         ("tension", &["tether.attached=false"], "step[0].mode", "needs a tether"),
         ("taut-ring", &["step[0].roll_deg=1.99"], "step[0].roll_deg", "2.044°"),
+        (
+            "position-lqr",
+            &["step[0].amplitude_m=[0.02, 0]", "step[0].frequency_hz=5"],
+            "step[0].amplitude_m",
+            "an acceleration of",
+        ),
+        ("orbit", &["step[0].release_after_s=0"], "step[0].release_after_s", "no time to reach"),
+        ("position-lqr", &["step[0].delta_v_m_s=[0.01, 0]"], "step[0].delta_v_m_s", "needs orbit mode"),
+        ("v-bar-hop", &["step[1].orbit_delta_v_m_s=[1, 0]"], "step[1].orbit_delta_v_m_s", "limits.speed_m_s"),
+        ("deploy", &["step[1].spool_law.kind='tension'"], "step[1].spool_law", "needs orbit mode"),
+        ("deploy", &["step[1].spool_law.kind='exponential'"], "step[1].spool_law", "needs a rate_per_s"),
+        (
+            "deploy-kissel",
+            &["step[1].spool_law.rate_per_s=1"],
+            "step[1].spool_law.rate_per_s",
+            "means nothing",
+        ),
+        ("deploy-exponential", &["step[1].spool_law.rate_per_s=1"], "step[1].spool_law", "max_speed_m_s"),
     ];
     for (scenario, overrides, key, words) in cases {
         let problem = refusal(scenario, overrides);
         assert!(problem.key == key && problem.to_string().contains(words), "{overrides:?}: {problem}");
+    }
+}
+
+#[test]
+fn while_the_spool_turns_a_goal_must_suit_its_final_length_too() {
+    let tension = Step { mode: Some(Mode::Tension), tension_n: Some(0.08), ..Step::default() };
+    let position = Step { mode: Some(Mode::Position), target_m: Some([0.1, 0.0]), ..Step::default() };
+    for (length_m, goal, words) in [(1.5, tension, "off the table"), (1.0, position, "beyond the tether")] {
+        let mut planner = Planner::new(&load("tension", &[]).bench, ON_THE_TWIN).unwrap();
+        let winding = Step { length_m: Some(length_m), spool_speed_m_s: Some(0.01), ..Step::default() };
+        planner.plan(&winding, "", None).unwrap();
+        planner.assume([0.0; 2].into(), 1.16);
+        assert!(planner.plan(&goal, "", None).unwrap_err().what.contains(words));
     }
 }
 

@@ -30,6 +30,9 @@ pub struct LoopReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub length_m: Option<f64>,
     pub mean_motion_rad_s: f64,
+    /// The speed that a position loop reaches on a long move, from which the legs can still stop it cleanly.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub top_speed_m_s: Option<f64>,
     #[serde(flatten)]
     pub review: Review,
     /// Why a run would refuse these gains.
@@ -92,6 +95,8 @@ fn report(in_use: &LoopInUse, bench: &Bench, bus_period_s: f64) -> LoopReport {
         Loop::PositionPid => (LoopGains::Pid(gains.position_pid), None),
         Loop::Tension { length_m } => (LoopGains::Pid(gains.tension_pid(length_m)), Some(length_m)),
     };
+    let review = in_use.review(bench, bus_period_s);
+    let designer = Designer { bench, bus_period_s, mean_motion_rad_s: in_use.mean_motion_rad_s };
     LoopReport {
         key: in_use.key(),
         designed,
@@ -99,7 +104,8 @@ fn report(in_use: &LoopInUse, bench: &Bench, bus_period_s: f64) -> LoopReport {
         gains_text: in_use.gains_text(),
         length_m,
         mean_motion_rad_s: if length_m.is_some() { 0.0 } else { in_use.mean_motion_rad_s },
-        review: in_use.review(bench, bus_period_s),
+        top_speed_m_s: designer.top_speed_m_s(gains, in_use.which).filter(|_| review.stable),
+        review,
         // A designed PID that cannot hold an orbit is no reason to refuse a run that uses the LQR.
         refusal: in_use.refusal(bench, bus_period_s).filter(|_| !designed),
     }

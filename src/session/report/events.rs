@@ -27,7 +27,7 @@ fn describe(event: &ListedEvent) -> Markup {
     html! {
         @match event {
             ListedEvent::Event(
-                event @ (Event::FaultRaised { .. } | Event::ArmRefused { .. } | Event::Stopped { level: false }),
+                event @ (Event::FaultRaised { .. } | Event::ArmRefused { .. } | Event::ReleaseMissed { .. } | Event::Stopped { level: false }),
             ) => { strong.fault { (event) } }
             ListedEvent::Event(event) => { (event) }
             ListedEvent::Injection(injection) => {

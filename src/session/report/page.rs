@@ -19,7 +19,8 @@ pub fn report(header: &Header, summary: &Summary, trace: &Trace, condition: &Con
     let settings = &header.settings;
     let orbit = settings.bench.scale.factors();
     let plots = Plots { settings, signals: &header.signals, summary, trace };
-    let paths = vec![("floater", LineStyle::First, &trace.path)];
+    let mut paths = vec![("floater", LineStyle::First, &trace.path)];
+    paths.extend(summary.emulation_error_m.map(|_| ("ideal orbital motion", LineStyle::Third, &trace.ideal)));
     let view = TableView { bench: Some(&settings.bench), paths, target: Some(&trace.target) };
     let merged = toml::to_string(settings).unwrap_or_else(|error| error.to_string());
     // A cut is already the verdict's message, unless something graver is.
@@ -37,7 +38,7 @@ pub fn report(header: &Header, summary: &Summary, trace: &Trace, condition: &Con
             p.warning { (warning) }
         }
         (section("Faults", fault_table(&summary.faults)))
-        (section("Checks", html! { (check_table(&summary.checks, orbit)) (plots.of_checks()) }))
+        (section("Checks", html! { (check_table(&summary.checks, orbit, &plots)) (plots.of_checks()) }))
         (section("Path and events", aside(view.render(), events::list(trace))))
         (section("Signals", plots.of_signals()))
         (section("Timing", timing(&summary.timing, settings.bench.timing.rate_hz)))
@@ -60,7 +61,10 @@ fn identity(header: &Header, summary: &Summary, orbit: Option<ScaleFactors>) -> 
         ("Version", summary.version.clone()),
     ];
     let tare = summary.tare_n.map(|tare_n| ("Tare", quantity(tare_n, "N")));
-    facts(always.into_iter().chain(tare).chain(scale))
+    let error = summary
+        .emulation_error_m
+        .map(|error_m| ("Emulation error", format!("at most {}", quantity(error_m, "m"))));
+    facts(always.into_iter().chain(error).chain(tare).chain(scale))
 }
 
 fn fault_table(faults: &[RaisedFault]) -> Markup {
@@ -86,13 +90,13 @@ fn fault_table(faults: &[RaisedFault]) -> Markup {
     table(html! { th { "Fault" } th.number { "Value" } th { "What it means, and what to do" } }, rows)
 }
 
-fn check_table(checks: &[CheckResult], orbit: Option<ScaleFactors>) -> Markup {
+fn check_table(checks: &[CheckResult], orbit: Option<ScaleFactors>, plots: &Plots) -> Markup {
     let headings = html! {
         th {} th { "Check" } th { "Result" } th.number { "Window" }
         @if orbit.is_some() { th.number { "In orbit" } }
     };
     let rows = html! {
-        @for check in checks {
+        @for (index, check) in checks.iter().enumerate() {
             tr {
                 td { (pass_or_fail(check.passed)) }
                 td { strong { (check.name) } }
@@ -106,7 +110,7 @@ fn check_table(checks: &[CheckResult], orbit: Option<ScaleFactors>) -> Markup {
                 @if let Some(orbit) = orbit {
                     td.number {
                         @if let Some((value, factor)) = check.value.zip(orbit_factor(orbit, &check.unit)) {
-                            (quantity(value * factor, &check.unit))
+                            (quantity((value - plots.orbit_zero_of_check(index)) * factor, &check.unit))
                         }
                     }
                 }

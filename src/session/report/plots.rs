@@ -7,7 +7,7 @@ use crate::report::number::quantity;
 use crate::report::{Chart, LineStyle, pass_or_fail};
 use crate::session::verdict::{CheckResult, Summary};
 use crate::settings::{Aim, Check, Settings, Stat};
-use crate::signals::{Event, Signal, SignalTable, State};
+use crate::signals::{Event, IDEAL_POSITION, Signal, SignalName, SignalTable, State};
 
 /// Beyond this many, plots would only bury the table above them.
 const MAX_CHECK_PLOTS: usize = 16;
@@ -15,15 +15,6 @@ const MAX_FAULT_MARKS: usize = 8;
 
 /// Signals that share a plot, from the lowest layer up.
 const FAMILIES: &[(&str, &[(Signal, LineStyle)])] = &[
-    (
-        "Position",
-        &[
-            (Signal::TargetX, LineStyle::FirstDashed),
-            (Signal::TargetY, LineStyle::SecondDashed),
-            (Signal::X, LineStyle::First),
-            (Signal::Y, LineStyle::Second),
-        ],
-    ),
     ("Position error", &[(Signal::PositionError, LineStyle::First)]),
     (
         "Tension",
@@ -72,11 +63,61 @@ impl Plots<'_> {
             chart
         };
         html! {
+            @for (title, members) in self.positions() { (plot(title, &members)) }
             @for (title, members) in FAMILIES { @if self.is_of_interest(members[0].0) { (plot(title, members)) } }
-            @for signal in self.signals.added() {
+            @for signal in self.signals.added().filter(|signal| !IDEAL_POSITION.contains(&(*signal).into())) {
                 @if self.is_of_interest(signal) { (plot(signal.name(), &[(signal, LineStyle::First)])) }
             }
         }
+    }
+
+    /// One plot for x and y. Each gets its own beside an ideal motion, or if their orbit axes start at different places.
+    fn positions(&self) -> Vec<(&'static str, Vec<(Signal, LineStyle)>)> {
+        let axes = [
+            ("Position, x", Signal::TargetX, LineStyle::FirstDashed, Signal::X, LineStyle::First),
+            ("Position, y", Signal::TargetY, LineStyle::SecondDashed, Signal::Y, LineStyle::Second),
+        ];
+        let [x, y] = [0, 1].map(|axis| {
+            let (title, target, dashed, measured, solid) = axes[axis];
+            let ideal =
+                self.signals.find(IDEAL_POSITION[axis]).filter(|_| self.summary.emulation_error_m.is_some());
+            let ideal = ideal.map(|ideal| (ideal, LineStyle::Third));
+            (
+                title,
+                [(target, dashed)].into_iter().chain(ideal).chain([(measured, solid)]).collect::<Vec<_>>(),
+            )
+        });
+        let is_shifted = self.settings.bench.scale.factors().is_some() && self.origin_m() != [0.0; 2];
+        if is_shifted || self.summary.emulation_error_m.is_some() {
+            vec![x, y]
+        } else {
+            vec![("Position", [x.1, y.1].concat())]
+        }
+    }
+
+    fn origin_m(&self) -> [f64; 2] {
+        self.settings.scenario.steps.iter().rev().find_map(|step| step.origin_m).unwrap_or_default()
+    }
+
+    /// The value of a signal that is zero in orbit units.
+    fn orbit_zero(&self, name: SignalName) -> f64 {
+        let positions =
+            [[Signal::X, Signal::TargetX, Signal::TrueX], [Signal::Y, Signal::TargetY, Signal::TrueY]];
+        let is_along = |axis: &usize| {
+            name == IDEAL_POSITION[*axis] || positions[*axis].map(SignalName::from).contains(&name)
+        };
+        (0..2).find(is_along).map_or(0.0, |axis| self.origin_m()[axis])
+    }
+
+    /// The same for a check's value, which is a position only if it is neither a spread nor a difference.
+    pub fn orbit_zero_of_check(&self, index: usize) -> f64 {
+        let is_position = |check: &&Check| {
+            check.baseline.is_none()
+                && matches!(check.stat, None | Some(Stat::Mean | Stat::Min | Stat::Max | Stat::Final))
+        };
+        let name =
+            self.settings.scenario.checks.get(index).filter(is_position).and_then(|check| check.signal);
+        name.map_or(0.0, |name| self.orbit_zero(name))
     }
 
     /// Each check's window by itself, since a 5 mm bound is lost on the plot of a 200 mm move.
@@ -117,8 +158,9 @@ impl Plots<'_> {
     }
 
     fn chart(&self, title: impl Render, signal: Signal, span_s: [f64; 2]) -> Chart {
-        let mut chart =
-            Chart::new(title, ["s", signal.unit()], span_s).in_orbit(self.settings.bench.scale.factors());
+        let mut chart = Chart::new(title, ["s", signal.unit()], span_s)
+            .in_orbit(self.settings.bench.scale.factors())
+            .with_orbit_zero(self.orbit_zero(signal.into()));
         let mut stopping_s = None;
         for (clock_s, event) in &self.trace.events {
             if let ListedEvent::Event(Event::StateChanged { to, .. }) = event {

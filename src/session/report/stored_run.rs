@@ -23,8 +23,11 @@ impl StoredRun {
     pub fn of(run: &Path, progress: &dyn Fn(f64)) -> Result<Self, RecordingError> {
         let mut reader = Reader::open(run)?;
         let header = reader.header().clone();
-        let (mut judge, mut trace, mut timing) =
-            (Judge::lenient(&header.settings, &header.signals), Trace::default(), Timing::default());
+        let (mut judge, mut trace, mut timing) = (
+            Judge::lenient(&header.settings, &header.signals),
+            Trace::new(&header.signals),
+            Timing::default(),
+        );
         let mut end = RunEnd::default();
         reader.visit(progress, |record| match record {
             Record::Entry(entry) => {

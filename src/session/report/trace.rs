@@ -2,7 +2,7 @@
 
 use crate::recording::{Note, RunClock};
 use crate::report::{Curve, Trail};
-use crate::signals::{Entry, Event, Injection, Mode, Row, Signal, Tick};
+use crate::signals::{Entry, Event, IDEAL_POSITION, Injection, Mode, Row, Signal, SignalTable, Tick};
 
 /// The number of buckets at which neighbours merge.
 const MAX_BUCKETS: usize = 4096;
@@ -53,6 +53,9 @@ pub struct Trace {
     mode: Mode,
     pub(super) path: Trail,
     pub(super) target: Trail,
+    /// The ideal orbital motion, and the signals that it is read from.
+    pub(super) ideal: Trail,
+    ideal_signals: [Option<Signal>; 2],
     /// The events to list, each with its clock time.
     pub(super) events: Vec<(f64, ListedEvent)>,
     pub(super) notes: Vec<Note>,
@@ -61,6 +64,10 @@ pub struct Trace {
 }
 
 impl Trace {
+    pub fn new(signals: &SignalTable) -> Self {
+        Self { ideal_signals: IDEAL_POSITION.map(|name| signals.find(name)), ..Self::default() }
+    }
+
     pub fn observe(&mut self, entry: &Entry) {
         match *entry {
             Entry::Tick(ref tick) => self.observe_tick(tick),
@@ -98,7 +105,10 @@ impl Trace {
             (self.buckets, self.halvings, self.path, self.target) = Default::default();
         }
         self.path.push([row[Signal::X], row[Signal::Y]]);
-        self.target.push([row[Signal::TargetX], row[Signal::TargetY]]);
+        match self.ideal_signals.map(|signal| row.get(signal?)) {
+            [Some(x_m), Some(y_m)] => self.ideal.push([x_m, y_m]),
+            _ => self.target.push([row[Signal::TargetX], row[Signal::TargetY]]),
+        }
         if std::mem::replace(&mut self.mode, status.mode) != status.mode {
             self.list(*clock_s, ListedEvent::Mode(status.mode));
         }

@@ -5,7 +5,8 @@ use crate::controller::cycle::Cycle;
 use crate::controller::scenario::{Cues, Director, Ending};
 use crate::settings::LoopTiming;
 use crate::signals::{
-    Entry, Event, Fault, FaultSet, Injection, InjectionKind, Plant, Readings, Request, Requests, Signal, Tick,
+    Entry, Event, Fault, FaultSet, FlightColumns, Injection, InjectionKind, Plant, Readings, Request,
+    Requests, Signal, Tick,
 };
 
 /// A loop that completes no cycle for this long is taken to hang.
@@ -17,6 +18,7 @@ const RAISED_PER_CYCLE: usize = 2;
 pub struct Task {
     pub cycle: Cycle,
     pub timing: LoopTiming,
+    pub flight_columns: FlightColumns,
     /// For its first cycle.
     pub opening: Requests,
     /// Makes it a run. Without one, the bench idles.
@@ -195,6 +197,7 @@ impl Engine {
         let mut result = task.cycle.tick(clock_s, &readings, &cues.requests);
         self.plant.actuate(&result.command);
         let timing = timing();
+        task.flight_columns.write(&result.flight, &mut result.row);
         let law = task
             .law
             .as_mut()

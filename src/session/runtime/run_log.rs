@@ -46,6 +46,9 @@ impl RunLog {
                     let t_s = self.run_clock.has_started().then(|| self.run_clock.time_s(clock_s));
                     self.add(LoggedFault { fault, t_s, device, value: Some(value) });
                 }
+                Event::ReleaseMissed { error_m, error_m_s } => {
+                    self.ending.get_or_insert(Ending::ReleaseMissed { error_m, error_m_s });
+                }
                 Event::Stopped { level } => self.stopped_level = Some(level),
                 Event::BrakeTimedOut { .. } => self.brake_time_out = Some(event),
                 _ => {}

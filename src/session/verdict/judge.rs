@@ -6,7 +6,8 @@ use crate::controller::scenario::Ending;
 use crate::recording::{Header, Log, RunClock, Series};
 use crate::settings::{Check, Problem, Scenario, Settings};
 use crate::signals::{
-    Blocker, DriveError, Entry, Event, Fault, Outcome, PlantKind, SignalTable, State, Tick, Timing,
+    Blocker, DriveError, EMULATION_ERROR, Entry, Event, Fault, Outcome, PlantKind, Signal, SignalTable,
+    State, Tick, Timing,
 };
 
 /// Less than any period, and more than the rounding in a week's worth of clock.
@@ -35,6 +36,9 @@ pub struct Judge {
     run_clock: RunClock,
     /// The clock at which the samples stopped coming, if they have not come again.
     gap_since_s: Option<f64>,
+    emulation_error: Option<Signal>,
+    /// The largest so far.
+    emulation_error_m: Option<f64>,
 }
 
 impl Judge {
@@ -74,7 +78,14 @@ impl Judge {
             .iter()
             .filter_map(|fault| Some(expect(None, fault.expect?, fault.at_s, f64::INFINITY)));
         let items = checks.chain(injected).collect();
-        Self { items, duration_s, run_clock: RunClock::default(), gap_since_s: None }
+        Self {
+            items,
+            duration_s,
+            run_clock: RunClock::default(),
+            gap_since_s: None,
+            emulation_error: signals.find(EMULATION_ERROR),
+            emulation_error_m: None,
+        }
     }
 
     /// Only the checks follow the entries. Faults come from the engine's own log, which cannot lose any.
@@ -106,6 +117,8 @@ impl Judge {
             return;
         };
         self.close_gap(t_s);
+        let error_m = self.emulation_error.and_then(|signal| tick.row.get(signal));
+        self.emulation_error_m = self.emulation_error_m.into_iter().chain(error_m).reduce(f64::max);
         // The cycle at `duration_s` itself may already be the first of the closing stop.
         let closing = t_s >= self.duration_s - SLACK_S && tick.status.state != State::Running;
         for item in &mut self.items {
@@ -175,6 +188,7 @@ impl Judge {
             started_at: format!("{:.3}", header.started_at),
             elapsed_s: log.elapsed_s,
             tare_n: end.tare_n,
+            emulation_error_m: self.emulation_error_m,
             faults,
             checks,
             timing,
@@ -203,9 +217,13 @@ fn objection(end: &RunEnd, faults: &[RaisedFault], checks: &[CheckResult]) -> Op
         (Ending::Faulted, _) if faults.is_empty() => Reason::SafetyFault,
         (Ending::Stopped, _) => Reason::Interrupted,
         (Ending::Cut, _) => Reason::RecordingCut,
-        (Ending::PrepareTimedOut { .. } | Ending::WaitTimedOut { .. } | Ending::OutOfTime { .. }, _) => {
-            Reason::TimedOut
-        }
+        (
+            Ending::PrepareTimedOut { .. }
+            | Ending::WaitTimedOut { .. }
+            | Ending::OutOfTime { .. }
+            | Ending::ReleaseMissed { .. },
+            _,
+        ) => Reason::TimedOut,
         (Ending::Completed | Ending::Faulted, _) => {
             let mut failed = checks.iter().filter(|check| !check.passed);
             let first = failed.next()?;

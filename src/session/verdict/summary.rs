@@ -28,6 +28,9 @@ pub struct Summary {
     /// The load cell's reading that counted as zero, if an operator had tared it.
     #[serde(default)]
     pub tare_n: Option<f64>,
+    /// The floater's largest distance from the ideal orbital motion. Null if it was never left to an orbit.
+    #[serde(default)]
+    pub emulation_error_m: Option<f64>,
     pub faults: Vec<RaisedFault>,
     /// The scenario's checks in their order, then one for each fault that a `[[fault]]` expects.
     pub checks: Vec<CheckResult>,

@@ -149,7 +149,7 @@ fn anchor_paths(value: &mut Value, folder: &Path) {
             for (name, value) in table {
                 match (name.as_str(), value) {
                     ("profile", Value::String(text)) if !is_profile_file(text) => {}
-                    ("profile" | "baseline", Value::String(text)) => {
+                    ("profile" | "baseline" | "trajectory", Value::String(text)) => {
                         let path = folder.join(&*text);
                         *text = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
                     }

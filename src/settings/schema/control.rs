@@ -14,9 +14,11 @@ pub struct Control {
     /// Corner frequency of the low-pass filter on the load cell.
     #[schemars(range(min = 0.1, max = 200))]
     pub tension_filter_hz: f64,
-    /// How fast tension mode feels for the end of a slack tether.
+    /// How fast tension mode feels for the end of a slack tether. By default it suits the tether, the mass and
+    /// the tension.
+    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-4, max = 0.05))]
-    pub creep_speed_m_s: f64,
+    pub creep_speed_m_s: Option<f64>,
     /// How far the tether's real end may lie from where `tether.length_m` puts it.
     #[schemars(range(min = 0.005, max = 1))]
     pub tether_search_m: f64,
@@ -27,7 +29,7 @@ impl Default for Control {
         Self {
             gains: ChosenGains::default(),
             tension_filter_hz: 3.0,
-            creep_speed_m_s: 0.003,
+            creep_speed_m_s: None,
             tether_search_m: 0.025,
         }
     }

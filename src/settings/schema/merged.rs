@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{Bench, Scenario};
 use crate::settings::{Problem, suggest};
 use crate::signals::{
-    LOGGED_PREFIX, LinkStatus, Mode, PlantKind, ShadowSample, Signal, SignalError, SignalName, SignalTable,
-    logged_signal,
+    FlightColumns, LOGGED_PREFIX, LinkStatus, Mode, PlantKind, ShadowSample, Signal, SignalError, SignalName,
+    SignalTable, logged_signal,
 };
 
 /// Every layer, merged.
@@ -29,6 +29,8 @@ impl Settings {
                 Problem::new("", "the shadow twin's signals do not fit", error.to_string())
             })?;
         }
+        FlightColumns::add_to(&mut table)
+            .map_err(|error| Problem::new("", "the flight's signals do not fit", error.to_string()))?;
         if self.hands_over() {
             // The hello shows whether the law logs these, and adds the others that it does.
             let refusal = |error: SignalError| {

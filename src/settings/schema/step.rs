@@ -1,5 +1,7 @@
 //! One step of a scenario, which is also what an operator asks of the daemon.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -35,6 +37,8 @@ pub struct Step {
     /// Position mode: places to pass, coming to rest at each.
     #[schemars(length(min = 1, max = 32))]
     pub waypoints: Option<Vec<StepWaypoint>>,
+    /// Position mode: a CSV file of `t_s`, `x_m` and `y_m`, to follow without stopping.
+    pub trajectory: Option<PathBuf>,
 
     /// Tension mode.
     pub tension_n: Option<f64>,
@@ -73,6 +77,9 @@ pub struct Step {
     pub orbit_release_position_m: Option<[f64; 2]>,
     pub release_velocity_m_s: Option<[f64; 2]>,
     pub orbit_release_velocity_m_s: Option<[f64; 2]>,
+    /// In orbit mode, a burn: a sudden change of velocity along x and y.
+    pub delta_v_m_s: Option<[f64; 2]>,
+    pub orbit_delta_v_m_s: Option<[f64; 2]>,
 
     /// The spool goes to this free length and stops.
     pub length_m: Option<f64>,
@@ -81,6 +88,8 @@ pub struct Step {
     pub spool_speed_m_s: Option<f64>,
     #[schemars(range(min = 1e-4))]
     pub spool_speed_rpm: Option<f64>,
+    /// Sets the spool's speed on its way to `length_m`. A speed beside it is the most that it may ask for.
+    pub spool_law: Option<StepSpoolLaw>,
 
     /// Gains from this step on.
     #[serde(flatten)]
@@ -95,6 +104,38 @@ pub struct StepWaypoint {
     pub after_s: f64,
     pub target_m: Option<[f64; 2]>,
     pub orbit_target_m: Option<[f64; 2]>,
+}
+
+/// A law of deployment or retrieval.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct StepSpoolLaw {
+    pub kind: SpoolLawKind,
+    /// For `exponential` and `proportional`. The spool turns toward `length_m`, whatever the sign.
+    #[schemars(range(min = -100, max = 100))]
+    pub rate_per_s: Option<f64>,
+    /// For `threshold`.
+    #[schemars(range(min = 1e-6, max = 10_000))]
+    pub tension_n: Option<f64>,
+    /// For `tension`. The default is 3 m n².
+    #[schemars(range(min = 1e-9, max = 1e6))]
+    pub stiffness_n_m: Option<f64>,
+    /// For `tension`. The default is critical damping.
+    #[schemars(range(min = 0, max = 1e6))]
+    pub damping_n_s_m: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SpoolLawKind {
+    /// The speed is `rate_per_s` times the length.
+    Exponential,
+    /// The speed is `rate_per_s` times the length still to go.
+    Proportional,
+    /// Pays out only above `tension_n`, and reels in only below it.
+    Threshold,
+    /// Kissel's law: the tension follows the length and its rate.
+    Tension,
 }
 
 /// A signal within bounds.

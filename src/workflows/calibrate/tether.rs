@@ -66,7 +66,7 @@ impl TetherSweep {
             model,
             search_m,
             tension_n: most_n.max(3.0 * contact_n(bench)),
-            creep_m_s: gentle_m_s.min(FASTEST_CREEP_M_S).max(model.creep_speed_m_s),
+            creep_m_s: gentle_m_s.min(FASTEST_CREEP_M_S).max(model.fastest_creep_m_s()),
             axis: model.chord(Vec2::zeros()).1,
         };
         if search_m > length_m / 2.0 || !sweep.is_clear(0.0) {
@@ -192,7 +192,7 @@ impl Procedure for TetherSweep {
     fn prepare(&self, bench: &mut Bench) -> CalibrationOverrides {
         bench.tether.length_m -= self.search_m;
         (bench.control.tether_search_m, bench.control.creep_speed_m_s) =
-            (2.0 * self.search_m, self.creep_m_s);
+            (2.0 * self.search_m, Some(self.creep_m_s));
         CalibrationOverrides { shortening_m: self.search_m, ..CalibrationOverrides::default() }
     }
 

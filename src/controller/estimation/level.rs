@@ -1,0 +1,111 @@
+//! The table's level error, fitted to the whole of every hold.
+//!
+//! The estimator's disturbance follows whatever acts on the floater, which suits a feedback loop. An orbit needs
+//! the one part of it that does not belong in space. So this second filter takes the level for a constant, counts
+//! even the faintest pull of the tether, and takes a surprise for a kick. Outside a hold it keeps its level, and
+//! goes on following the floater.
+
+use super::kalman::{Covariance, DISTURBANCE_PRIOR_M_S2, FilterState, ProcessNoise};
+use super::model::{Model, STILL_M_S};
+use crate::signals::Vec2;
+
+/// A fitted level replaces the calibrated one only if they differ by this many standard deviations.
+const SIGNIFICANT_SIGMAS: f64 = 3.0;
+const KICK_SIGMAS: f64 = 4.5;
+/// The weight of a pose in the running mean that shows a kick.
+const MEAN_SHARE: f64 = 0.1;
+/// What is left unexplained even on a quiet bench.
+const QUIET_M2_S3: f64 = 1e-10;
+/// How long an error in the friction or the pull lasts.
+const ERROR_LASTS_S: f64 = 0.3;
+/// The share of the friction on a moving floater, and of the tether's pull, that is uncertain.
+const UNCERTAIN_SHARE: f64 = 0.05;
+/// This close to a rail, the rail may be pushing.
+const RAIL_GAP_M: f64 = 0.003;
+const ON_A_RAIL_M2_S3: f64 = 1e-2;
+
+/// What acts on the floater during one step of the fit.
+pub struct Forces {
+    pub table_m_s2: Vec2,
+    pub pull_m_s2: Vec2,
+    /// The spectral density of their errors.
+    pub noise_m2_s3: f64,
+}
+
+/// A Kalman filter whose disturbance is constant.
+#[derive(Debug, Clone, Copy)]
+pub struct LevelFit {
+    pub state: FilterState,
+    covariance: Covariance,
+    mean_innovation_m: Vec2,
+    is_holding: bool,
+    /// The fit and its standard deviation, as of the last pose of a hold.
+    fitted_m_s2: Vec2,
+    spread_m_s2: f64,
+    held_s: f64,
+    /// The part of that time in which friction may have held the floater.
+    still_s: f64,
+}
+
+impl LevelFit {
+    /// A fit that knows only the calibrated level.
+    pub fn new(state: FilterState, mut covariance: Covariance) -> Self {
+        covariance.set_disturbance_spread(0.0);
+        Self {
+            state: FilterState { disturbance_m_s2: Vec2::zeros(), ..state },
+            covariance,
+            mean_innovation_m: Vec2::zeros(),
+            is_holding: false,
+            fitted_m_s2: Vec2::zeros(),
+            spread_m_s2: DISTURBANCE_PRIOR_M_S2,
+            held_s: 0.0,
+            still_s: 0.0,
+        }
+    }
+
+    /// What the level error gives the floater. It is zero unless the holds have shown otherwise.
+    pub fn level_m_s2(&self, model: &Model) -> Vec2 {
+        let hidden_m_s2 = model.friction_m_s2 * self.still_s / self.held_s.max(model.period_s);
+        let is_shown = self.fitted_m_s2.norm() > SIGNIFICANT_SIGMAS * self.spread_m_s2 + hidden_m_s2;
+        if is_shown { self.fitted_m_s2 } else { Vec2::zeros() }
+    }
+
+    pub fn set_holding(&mut self, is_holding: bool, model: &Model) {
+        if std::mem::replace(&mut self.is_holding, is_holding) != is_holding {
+            self.state.disturbance_m_s2 = if is_holding { self.fitted_m_s2 } else { self.level_m_s2(model) };
+            self.covariance.set_disturbance_spread(if is_holding { self.spread_m_s2 } else { 0.0 });
+        }
+    }
+
+    pub fn advance(&mut self, forces: &Forces, model: &Model, step_s: f64) {
+        let FilterState { position_m, velocity_m_s, disturbance_m_s2 } = self.state;
+        let is_still = velocity_m_s.norm() < 2.0 * STILL_M_S;
+        let uncertain_m_s2 = model.friction_m_s2 * if is_still { 1.0 } else { UNCERTAIN_SHARE }
+            + UNCERTAIN_SHARE * forces.pull_m_s2.norm();
+        let is_on_a_rail = (model.reach_m - position_m.abs()).min() < RAIL_GAP_M;
+        let floor_m2_s3 = if is_on_a_rail { ON_A_RAIL_M2_S3 } else { QUIET_M2_S3 };
+        let accel_m2_s3 = floor_m2_s3 + forces.noise_m2_s3 + uncertain_m_s2.powi(2) * ERROR_LASTS_S;
+        let known_m_s2 = forces.table_m_s2 + forces.pull_m_s2 + model.friction_at_m_s2(velocity_m_s);
+        self.state.advance(known_m_s2 + disturbance_m_s2, step_s);
+        self.covariance.advance(step_s, ProcessNoise { accel_m2_s3, disturbance_m2_s5: 0.0 });
+        if self.is_holding {
+            self.held_s += step_s;
+            self.still_s += if is_still { step_s } else { 0.0 };
+        }
+    }
+
+    pub fn correct(&mut self, position_m: Vec2, noise_m2: f64) {
+        let innovation_m = position_m - self.state.position_m;
+        self.mean_innovation_m += (innovation_m - self.mean_innovation_m) * MEAN_SHARE;
+        let usual_m2 = noise_m2 * MEAN_SHARE / 2.0 + self.covariance.position_m2();
+        if self.mean_innovation_m.norm() > KICK_SIGMAS * usual_m2.sqrt() {
+            self.covariance.doubt_motion(innovation_m.norm());
+            self.mean_innovation_m = Vec2::zeros();
+        }
+        self.covariance.correct(&mut self.state, innovation_m, noise_m2);
+        if self.is_holding {
+            self.fitted_m_s2 = self.state.disturbance_m_s2;
+            self.spread_m_s2 = self.covariance.disturbance_spread_m_s2();
+        }
+    }
+}
