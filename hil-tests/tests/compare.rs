@@ -1,6 +1,8 @@
 //! `tiptilt compare A B`, on runs and on other tools' logs.
 
-use hil_tests::Lab;
+use std::fs;
+
+use hil_tests::{Lab, repository};
 use serde_json::Value;
 
 fn lab_with_runs(runs: &[&[&str]]) -> Lab {
@@ -107,4 +109,63 @@ fn bad_input_exits_2_and_names_its_place() {
         lab.run([&["compare"], arguments].concat()).expect_code(2).expect_log(&[cause]);
     }
     assert_eq!(lab.read("a/report.html"), report);
+}
+
+#[test]
+fn each_tools_log_reads_as_its_clean_copy() {
+    let lab = Lab::new();
+    for folder in fs::read_dir(repository().join("hil-tests/fixtures/logs/same")).unwrap() {
+        let folder = folder.unwrap().path();
+        let files = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
+        let log = files.into_iter().find(|file| file.file_stem().unwrap() == "log").unwrap();
+        let shipped = ["motive", "labview", "labview-no-time-column", "vicon-two-sections", "qualisys"];
+        let shipped = shipped
+            .iter()
+            .find(|name| folder.ends_with(name))
+            .map(|name| name.split('-').next().unwrap().into());
+        for mapping in [folder.join("mapping.toml")].into_iter().filter(|file| file.exists()).chain(shipped) {
+            let arguments = [
+                "compare".into(),
+                folder.join("right.csv"),
+                log.clone(),
+                "--mapping".into(),
+                mapping,
+                "--json".into(),
+            ];
+            let signals = lab.run(arguments).expect_code(0).json()["signals"].clone();
+            let is_near = |signal: &Value| signal["rmse"].as_f64().unwrap() < 1e-4;
+            assert!(signals.as_object().unwrap().values().all(is_near), "{log:?}: {signals}");
+        }
+    }
+}
+
+#[test]
+fn neither_an_offset_nor_a_shared_time_hides_a_difference() {
+    let compare = |case: &str| {
+        let folder = repository().join("hil-tests/fixtures/logs/different").join(case);
+        Lab::new()
+            .run(["compare".into(), folder.join("a.csv"), folder.join("b.csv"), "--json".into()])
+            .expect_code(1)
+            .json()
+    };
+    let jerk = compare("late-jerk");
+    let [max_n, t_s] = ["max", "max_t_s"].map(|key| jerk["signals"]["tension_n"][key].as_f64().unwrap());
+    assert!(jerk["offset_s"] == 0.0 && (max_n - 0.6).abs() < 0.005 && (t_s - 9.0).abs() < 0.3, "{jerk}");
+    assert_near(&compare("one-row-a-sensor")["signals"]["tension_n"]["bias"], 0.4);
+}
+
+#[test]
+fn a_run_that_faulted_passes_against_a_whole_one_only_if_asked() {
+    let lab = lab_with_runs(&[&["a"]]);
+    let silence = "fault=[{ at_s = 5.5, kind = 'silence', device = 'camera' }]";
+    lab.run(["run", "move.toml", "--out", "b", "--set", silence]).expect_code(3);
+    lab.run(["export", "b", "--csv", "b.csv"]).expect_code(0);
+    lab.write("loose.toml", "[signals]\nposition_m = { absolute = 0.1 }");
+    let compare =
+        |words: &str| lab.run(["compare", "--tolerances", "loose.toml"].into_iter().chain(words.split(' ')));
+    let text = compare("a b").expect_code(1).stdout;
+    assert!(text.contains("B: b (twin, fault, ") && text.contains("B ended in a fault"), "{text}");
+    compare("b.csv a").expect_code(1);
+    compare("a b --allow-incomplete").expect_code(0);
+    compare("b b.csv").expect_code(0);
 }

@@ -68,10 +68,43 @@ fn every_command_reads_a_cut_recording_and_says_so() {
     let export = lab.run(["export", "cut", "--csv", "-"]).expect_code(0).expect_log(&["was cut"]).stdout;
     let whole = lab.run(["export", "whole", "--csv", "-"]).stdout;
     assert!(whole.starts_with(&export) && export.len() > whole.len() / 2);
-    lab.run(["compare", "whole", "cut"]).expect_code(0).expect_log(&["was cut"]);
+    let compared = lab.run(["compare", "whole", "cut"]).expect_code(1).expect_log(&["was cut"]).stdout;
+    assert!(compared.contains("B was aborted after"), "{compared}");
+    lab.run(["compare", "whole", "cut", "--allow-incomplete"]).expect_code(0);
     lab.run(["report", "cut"]).expect_code(0).expect_log(&["was cut"]);
     assert_eq!(lab.summary("cut")["reason"], "recording_cut");
     assert!(lab.read("cut/report.html").contains("was cut"));
+}
+
+#[test]
+fn a_report_on_a_damaged_run_keeps_the_good_page() {
+    let lab = Lab::new();
+    run(&lab, "run", "", 0);
+    let (page, mut bytes) = (lab.read("run/report.html"), fs::read(lab.path("run/run.mcap")).unwrap());
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 1;
+    lab.write("run/run.mcap", bytes);
+    lab.run(["report", "run"]).expect_code(0).expect_log(&["damaged", "is kept"]);
+    assert_eq!((lab.read("run/report.html"), &lab.summary("run")["outcome"]), (page, &"pass".into()));
+    assert!(lab.read("run/report.damaged.html").contains("damaged before byte"));
+}
+
+#[test]
+fn runs_are_listed_with_their_labels_checks_and_metrics() {
+    let lab = Lab::new();
+    let more = "[[check]]\nsignal = 'x_m'\nmax = 1\n[[metric]]\nname = 'end'\nsignal = 'x_m'\nstat = 'final'";
+    lab.write("move.toml", format!("{MOVE}{more}"));
+    for (out, label) in [("runs/b", "Prüfer==1+1"), ("runs/a/deep", "Build=007")] {
+        lab.run(["run", "move.toml", "--out", out, "--label", label]).expect_code(0);
+    }
+    lab.run(["run", "position-lqr", "--out", "runs/other"]).expect_code(0);
+    let table = Table::parse(&lab.run(["runs", "--scenario", "move", "--csv", "-"]).expect_code(0).stdout);
+    assert_eq!(table.texts("run"), ["runs/b", "runs/a/deep"]);
+    assert_eq!([table.texts("label.Prüfer"), table.texts("label.Build")], [["'=1+1", ""], ["", "007"]]);
+    assert_eq!(table.texts("passed.x_m"), ["true"; 2]);
+    assert!((table.last("metric.end") + 0.1).abs() < 0.01);
+    assert_eq!(table.texts("settings_hash")[0], table.texts("settings_hash")[1]);
+    lab.run(["run", "move.toml", "--set", "metric[0].max=1"]).expect_code(2).expect_log(&["metric[0].max"]);
 }
 
 #[test]
@@ -81,7 +114,7 @@ fn what_is_no_recording_exits_2_and_costs_no_file() {
     lab.write("kept.csv", "kept");
     lab.write("empty/other.txt", "");
     let mut newer = fs::read(lab.path("run/run.mcap")).unwrap();
-    let field = b"format\x01\0\0\x001";
+    let field = b"format\x01\0\0\x002";
     let place = newer.windows(field.len()).position(|bytes| bytes == field).unwrap();
     newer[place + field.len() - 1] = b'9';
     lab.write("newer.mcap", newer);

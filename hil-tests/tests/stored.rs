@@ -31,15 +31,20 @@ fn assert_holds(merged: &Value, stored: &Value, key: &str) {
 }
 
 #[test]
-fn a_recording_in_format_1_still_opens() {
-    let lab = lab_with("format-1");
-    let text = lab.read("export.csv");
-    let (then, now) = (Table::parse(&text), lab.export("run.mcap"));
-    for column in text.lines().next().unwrap().split(',') {
-        assert_eq!(now.texts(column), then.texts(column), "{column}");
+fn a_recording_in_each_format_still_opens() {
+    for format in ["format-1", "format-2"] {
+        let lab = lab_with(format);
+        let text = lab.read("export.csv");
+        let (then, now) = (Table::parse(&text), lab.export("run.mcap"));
+        for column in text.lines().next().unwrap().split(',') {
+            assert_eq!(now.texts(column), then.texts(column), "{format}: {column}");
+        }
+        let summary = lab.run(["report", "run.mcap", "--json"]).expect_code(0).json();
+        assert_eq!(
+            (&summary["outcome"], &summary["faults"][0]["name"]),
+            (&"pass".into(), &"pose_stale".into())
+        );
     }
-    let summary = lab.run(["report", "run.mcap", "--json"]).expect_code(0).json();
-    assert_eq!((&summary["outcome"], &summary["faults"][0]["name"]), (&"pass".into(), &"pose_stale".into()));
 }
 
 #[test]

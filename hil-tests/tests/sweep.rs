@@ -174,3 +174,33 @@ fn a_shard_without_runs_merges_too() {
     lab.run(["sweep", "--merge", "one", "two", "--out", "all"]).expect_code(0);
     assert_eq!(lab.read("all/runs.csv").lines().count(), 2);
 }
+
+#[test]
+fn on_a_grid_one_settings_effect_is_not_taken_for_chance_in_anothers() {
+    let lab = Lab::new();
+    let varied = ["--vary", "step[0].controller=lqr,pid", "--vary", "table.lag_s=0.05,0.3,0.8"];
+    let results = lab.run([&["sweep", "position-lqr", "--json"][..], &varied].concat()).json();
+    let [controller, lag] = [0, 1].map(|place| &results["sensitivity"][place]);
+    // Two groups of three runs and three groups of two share one total, so the sums of squares give the ratio.
+    let squares = |setting: &serde_json::Value| {
+        let means: Vec<_> = setting["groups"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|group| group["mean_margin"].as_f64().unwrap())
+            .collect();
+        let mean = means.iter().sum::<f64>() / means.len() as f64;
+        means.iter().map(|one| (one - mean).powi(2)).sum::<f64>() / means.len() as f64
+    };
+    let ratio = lag["influence"].as_f64().unwrap() / controller["influence"].as_f64().unwrap();
+    assert!((ratio - squares(lag) / squares(controller)).abs() < 1e-9 && ratio > 0.2, "{results}");
+}
+
+#[test]
+fn the_verdict_says_when_most_runs_were_refused() {
+    let text = Lab::new().run(["sweep", "position-lqr", "--vary", "floater.mass_kg=1,-1,-2"]).stdout;
+    assert!(
+        text.lines().next().unwrap().contains("most runs were refused before running (2 of 3)"),
+        "{text}"
+    );
+}

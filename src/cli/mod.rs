@@ -4,6 +4,7 @@ mod batch;
 mod commands;
 mod devices;
 mod exit;
+mod labels;
 mod logging;
 mod narrator;
 mod numbers;

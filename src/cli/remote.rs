@@ -117,10 +117,9 @@ pub fn overrides(loaded: &Loaded, flags: &[String]) -> Vec<String> {
     let variables = settings::variables()
         .into_iter()
         .map(|(name, value)| format!("{}={value}", settings::key_of_variable(&name)));
-    let checks = loaded.settings.scenario.checks.iter().enumerate();
-    let baselines = checks.filter_map(|(index, check)| {
+    let baselines = loaded.settings.scenario.checks_and_metrics().filter_map(|(key, check)| {
         let path = std::path::absolute(check.baseline.as_ref()?).ok()?;
-        Some(format!("check[{index}].baseline={}", json!(path.to_str()?)))
+        Some(format!("{key}.baseline={}", json!(path.to_str()?)))
     });
     let trajectories = loaded.settings.scenario.steps.iter().enumerate().filter_map(|(index, step)| {
         let path = std::path::absolute(step.trajectory.as_ref()?).ok()?;

@@ -24,6 +24,9 @@ pub fn describe(run: &Run) -> String {
     let mut lines = vec![summary.to_string()];
     if summary.elapsed_s.is_some() {
         lines.extend(check_table(summary));
+        lines.extend(
+            summary.metrics.iter().map(|metric| format!("  metric {}: {}", metric.name, metric.message)),
+        );
     }
     for fault in summary.faults.iter().filter(|fault| !fault.expected) {
         lines.push(format!("  fault {fault}: {}", advice(fault.name)));
@@ -50,7 +53,8 @@ pub fn describe(run: &Run) -> String {
 
 fn check_table(summary: &Summary) -> impl Iterator<Item = String> {
     let width = summary.checks.iter().map(|check| check.name.chars().count()).max().unwrap_or(0);
-    summary.checks.iter().map(move |check| {
-        format!("  {}  {:width$}  {}", if check.passed { "pass" } else { "FAIL" }, check.name, check.message)
-    })
+    summary
+        .checks
+        .iter()
+        .map(move |check| format!("  {}  {:width$}  {}", check.mark(), check.name, check.message))
 }

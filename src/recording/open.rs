@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Log, Mapping, Reader, Record, RecordingError, RunClock, csv, is_mcap};
-use crate::signals::{Entry, ShadowSample, Signal, SignalTable};
+use crate::signals::{Entry, Outcome, ShadowSample, Signal, SignalTable};
 
 impl Log {
     /// The `wanted` signals of a run from time zero on, or of a CSV file, which `mappings` may
@@ -33,6 +33,12 @@ pub fn known_signals<'a>(logs: impl IntoIterator<Item = &'a Path>) -> SignalTabl
     known
 }
 
+/// The one field of a run's summary that a log keeps.
+#[derive(serde::Deserialize)]
+struct StoredOutcome {
+    outcome: Outcome,
+}
+
 fn is_recording(path: &Path) -> bool {
     path.is_dir() || path.extension().is_some_and(|extension| extension == "mcap") || is_mcap(path)
 }
@@ -51,6 +57,8 @@ fn read_recording(path: &Path, wanted: &[Signal], progress: &dyn Fn(f64)) -> Res
         }
     })?;
     log.warnings = reader.condition().warnings();
+    let summary = reader.summary().and_then(|json| serde_json::from_str::<StoredOutcome>(json).ok());
+    log.outcome = Some(summary.map_or(Outcome::Aborted, |summary| summary.outcome));
     if !run_clock.has_started() {
         let why = log.warnings.first().map_or("`tiptilt report` says why", String::as_str);
         let what = format!("has no cycle from time zero on ({why}); `tiptilt export` gives what there is");

@@ -1,5 +1,8 @@
 //! One signal against time, which knows its own gaps.
 
+use std::sync::Arc;
+
+use super::column::Column;
 use crate::signals::Signal;
 
 /// Two samples farther apart than this many usual steps have a gap between them. One lost sample
@@ -8,45 +11,77 @@ const GAP_STEPS: f64 = 2.5;
 /// Times closer than this are the same time.
 const SAME_S: f64 = 1e-6;
 
+/// About the most steps that the usual one is taken from.
+const MAX_SAMPLED_STEPS: usize = 100_000;
+
 /// `value` less `reference`; for yaw, the short way round.
 pub fn difference(signal: Signal, value: f64, reference: f64) -> f64 {
     let by = value - reference;
     if signal == Signal::Yaw { by - 360.0 * (by / 360.0).round() } else { by }
 }
 
-/// Never empty, finite throughout, and strictly in order of time.
+/// The finite values of a column, against times that rise strictly. It is never empty, and cheap to clone.
 #[derive(Debug, Clone)]
 pub struct Series {
-    samples: Vec<[f64; 2]>,
+    times_s: Arc<Vec<f64>>,
+    values: Arc<Column>,
+    /// The rows that count, if not all do.
+    kept: Option<Arc<Vec<bool>>>,
+    span_s: [f64; 2],
     step_s: f64,
 }
 
 impl Series {
-    /// From `[t_s, value]` pairs. Those without a value, or not later than the one before, are left out.
-    pub fn new(samples: impl IntoIterator<Item = [f64; 2]>) -> Option<Self> {
-        let mut samples: Vec<_> =
-            samples.into_iter().filter(|[t_s, value]| t_s.is_finite() && value.is_finite()).collect();
-        samples.dedup_by(|later, kept| later[0] <= kept[0]);
-        let mut steps_s: Vec<_> = samples.windows(2).map(|pair| pair[1][0] - pair[0][0]).collect();
+    pub(super) fn new(times_s: Arc<Vec<f64>>, values: Arc<Column>) -> Option<Self> {
+        let series = Self { times_s, values, kept: None, span_s: [0.0; 2], step_s: 0.0 }.with_span()?;
+        // Some of the steps tell as much as all of them. An odd stride does not fall in with a pattern.
+        let stride = (series.times_s.len() / MAX_SAMPLED_STEPS) | 1;
+        let mut steps_s: Vec<_> =
+            series.steps_s().step_by(stride).map(|[from_s, to_s]| to_s - from_s).collect();
         // Above the median, so that a log written in bursts is not all gaps.
         let rank = steps_s.len().saturating_sub(1) * 3 / 4;
         let step_s =
             if steps_s.is_empty() { 0.0 } else { *steps_s.select_nth_unstable_by(rank, f64::total_cmp).1 };
-        (!samples.is_empty()).then_some(Self { samples, step_s })
+        Some(Self { step_s, ..series })
+    }
+
+    fn with_span(self) -> Option<Self> {
+        let span_s = [self.samples().next()?[0], self.samples().next_back()?[0]];
+        Some(Self { span_s, ..self })
+    }
+
+    /// Only the samples at the times that `keep` accepts. It is asked in order of time.
+    pub fn keeping(&self, mut keep: impl FnMut(f64) -> bool) -> Option<Self> {
+        let kept = (0..self.times_s.len()).map(|row| self.sample(row).is_some_and(|[t_s, _]| keep(t_s)));
+        Self { kept: Some(Arc::new(kept.collect())), ..self.clone() }.with_span()
     }
 
     /// Takes the jumps of a whole turn out of an angle in degrees.
-    pub fn unwrapped(mut self) -> Self {
-        let mut previous = self.samples[0][1];
-        for [_, angle_deg] in &mut self.samples {
-            *angle_deg = previous + difference(Signal::Yaw, *angle_deg, previous);
-            previous = *angle_deg;
-        }
-        self
+    pub fn unwrapped(self) -> Self {
+        let mut previous_deg = None;
+        let unwrap = |row| {
+            let Some([_, angle_deg]) = self.sample(row) else { return f64::NAN };
+            let from_deg = previous_deg.unwrap_or(angle_deg);
+            *previous_deg.insert(from_deg + difference(Signal::Yaw, angle_deg, from_deg))
+        };
+        Self { values: Arc::new((0..self.times_s.len()).map(unwrap).collect()), ..self }
     }
 
-    pub fn samples(&self) -> &[[f64; 2]] {
-        &self.samples
+    fn sample(&self, row: usize) -> Option<[f64; 2]> {
+        let value = self.values.get(row);
+        (value.is_finite() && self.kept.as_ref().is_none_or(|kept| kept[row]))
+            .then(|| [self.times_s[row], value])
+    }
+
+    /// Each `[t_s, value]`.
+    pub fn samples(&self) -> impl DoubleEndedIterator<Item = [f64; 2]> {
+        (0..self.times_s.len()).filter_map(|row| self.sample(row))
+    }
+
+    /// The times of each two samples in a row.
+    fn steps_s(&self) -> impl Iterator<Item = [f64; 2]> {
+        let mut last_s = None;
+        self.samples().filter_map(move |[t_s, _]| Some([last_s.replace(t_s)?, t_s]))
     }
 
     /// The usual time between two samples.
@@ -55,7 +90,7 @@ impl Series {
     }
 
     pub fn span_s(&self) -> [f64; 2] {
-        [self.samples[0][0], self.samples[self.samples.len() - 1][0]]
+        self.span_s
     }
 
     pub fn is_gap(&self, from_s: f64, to_s: f64) -> bool {
@@ -64,14 +99,14 @@ impl Series {
 
     /// The length of its span without its gaps.
     pub fn covered_s(&self) -> f64 {
-        let steps = self.samples.windows(2).map(|pair| (pair[0][0], pair[1][0]));
-        steps.filter(|(from_s, to_s)| !self.is_gap(*from_s, *to_s)).map(|(from_s, to_s)| to_s - from_s).sum()
+        let steps_s = self.steps_s().filter(|[from_s, to_s]| !self.is_gap(*from_s, *to_s));
+        steps_s.fold(0.0, |sum_s, [from_s, to_s]| sum_s + (to_s - from_s))
     }
 
     /// The samples, with one of no value in each gap.
     pub fn with_breaks(&self) -> impl Iterator<Item = [f64; 2]> {
-        let mut last_s = self.samples[0][0];
-        self.samples.iter().flat_map(move |&[t_s, value]| {
+        let mut last_s = self.span_s[0];
+        self.samples().flat_map(move |[t_s, value]| {
             let from_s = std::mem::replace(&mut last_s, t_s);
             self.is_gap(from_s, t_s)
                 .then_some([(from_s + t_s) / 2.0, f64::NAN])
@@ -82,27 +117,51 @@ impl Series {
 
     /// Linear between samples. `None` in a gap and beyond the ends.
     pub fn at(&self, t_s: f64) -> Option<f64> {
-        self.before(self.samples.partition_point(|sample| sample[0] < t_s - SAME_S), t_s)
+        let next = self.times_s.partition_point(|own_s| *own_s < t_s - SAME_S);
+        let is_near = |row: &usize| !self.is_gap(0.0, (self.times_s[*row] - t_s).abs() - SAME_S);
+        let before = (0..next).rev().take_while(is_near).find_map(|row| self.sample(row));
+        let after = (next..self.times_s.len()).take_while(is_near).find_map(|row| self.sample(row));
+        self.between(before, after, t_s)
     }
 
     /// Like [`Self::at`], in constant time, for times that never go back.
     pub fn cursor(&self) -> impl FnMut(f64) -> Option<f64> {
-        let mut next = 0;
+        let mut samples = self.samples();
+        let (mut before, mut after) = (None, samples.next());
         move |t_s| {
-            while self.samples.get(next).is_some_and(|sample| sample[0] < t_s - SAME_S) {
-                next += 1;
+            while after.is_some_and(|[own_s, _]| own_s < t_s - SAME_S) {
+                (before, after) = (after, samples.next());
             }
-            self.before(next, t_s)
+            self.between(before, after, t_s)
         }
     }
 
-    /// The value at a time that is not after sample `next`.
-    fn before(&self, next: usize, t_s: f64) -> Option<f64> {
-        let [to_s, to] = *self.samples.get(next)?;
+    /// For times that never go back: how far the signal may stray from a straight line between the samples
+    /// on either side, going by how sharply it bends at them.
+    pub fn bend_cursor(&self) -> impl FnMut(f64) -> f64 {
+        let mut samples = self.samples();
+        let mut near = [None, None, samples.next(), samples.next()];
+        move |t_s| {
+            while near[2].is_some_and(|[own_s, _]| own_s < t_s - SAME_S) {
+                near = [near[1], near[2], near[3], samples.next()];
+            }
+            let slope = |from: usize| {
+                let ([from_s, from], [to_s, to]) = (near[from]?, near[from + 1]?);
+                Some((to - from) / (to_s - from_s))
+            };
+            let bend = |from: usize| Some((slope(from + 1)? - slope(from)?).abs());
+            let nearest_s =
+                near[1..3].iter().flatten().map(|[own_s, _]| (own_s - t_s).abs()).fold(self.step_s, f64::min);
+            bend(0).unwrap_or(0.0).max(bend(1).unwrap_or(0.0)) * 2.0 * nearest_s
+        }
+    }
+
+    fn between(&self, before: Option<[f64; 2]>, after: Option<[f64; 2]>, t_s: f64) -> Option<f64> {
+        let [to_s, to] = after?;
         if to_s - t_s <= SAME_S {
             return Some(to);
         }
-        let [from_s, from] = self.samples[next.checked_sub(1)?];
+        let [from_s, from] = before?;
         (!self.is_gap(from_s, to_s)).then(|| from + (to - from) * (t_s - from_s) / (to_s - from_s))
     }
 }
@@ -111,9 +170,15 @@ impl Series {
 mod tests {
     use super::*;
 
+    fn series(samples: impl IntoIterator<Item = [f64; 2]>) -> Series {
+        let (times_s, values): (Vec<_>, Vec<_>) =
+            samples.into_iter().map(|[t_s, value]| (t_s, value)).unzip();
+        Series::new(times_s.into(), Arc::new(values.into_iter().collect())).unwrap()
+    }
+
     #[test]
     fn it_interpolates_between_samples_and_never_across_a_gap() {
-        let series = Series::new((0..20).chain(30..40).map(f64::from).map(|t_s| [t_s, 2.0 * t_s])).unwrap();
+        let series = series((0..20).chain(30..40).map(f64::from).map(|t_s| [t_s, 2.0 * t_s]));
         let times_s = [-0.5, 0.0, 3.25, 19.0, 19.5, 29.9, 30.0, 39.0, 39.1];
         let expected = [None, Some(0.0), Some(6.5), Some(38.0), None, None, Some(60.0), Some(78.0), None];
         assert_eq!(times_s.map(|t_s| series.at(t_s)), expected);
@@ -123,6 +188,6 @@ mod tests {
 
     #[test]
     fn an_angle_is_interpolated_the_short_way_round() {
-        assert_eq!(Series::new([[0.0, 179.0], [1.0, -179.0]]).unwrap().unwrapped().at(0.5), Some(180.0));
+        assert_eq!(series([[0.0, 179.0], [1.0, -179.0]]).unwrapped().at(0.5), Some(180.0));
     }
 }

@@ -5,6 +5,7 @@ use maud::{Markup, Render, html};
 use super::axis::{Axis, extent, padded};
 use super::curve::Curve;
 use super::svg::{LineStyle, grid, legend, polyline, px, strokes, text};
+use crate::recording::orbit_factor;
 use crate::settings::ScaleFactors;
 
 /// The least distance between labelled ticks along x and y, in pixels.
@@ -138,7 +139,7 @@ impl Chart {
                 }
             }
             @if let Some(factor) = factors[1] {
-                (text("unit orbit", [right + 2.0, top - 9.0], &format!("orbit {}", self.units[1])))
+                (text("middle unit orbit", [right + 14.0, top - 9.0], &format!("orbit {}", self.units[1])))
                 @for (at, label) in y.times(factor).ticks(TICK_SPACING[1]) {
                     (text("orbit", [right + 8.0, at + 3.5], &label))
                 }
@@ -208,17 +209,5 @@ impl Render for Chart {
                 }
             }
         }
-    }
-}
-
-/// Orbit ÷ bench, for a quantity in this unit.
-pub fn orbit_factor(scale: ScaleFactors, unit: &str) -> Option<f64> {
-    match unit {
-        "m" => Some(scale.length),
-        "s" => Some(scale.time),
-        "m/s" => Some(scale.speed()),
-        "m/s²" => Some(scale.speed() / scale.time),
-        "N" => Some(scale.force()),
-        _ => None,
     }
 }

@@ -9,9 +9,10 @@ mod svg;
 mod table_view;
 mod widgets;
 
-pub use chart::{Chart, orbit_factor};
+pub use crate::recording::orbit_factor;
+pub use chart::Chart;
 pub use curve::{Curve, Trail};
 pub use page::Page;
 pub use svg::LineStyle;
 pub use table_view::TableView;
-pub use widgets::{aside, badge, bar, facts, folded, pass_or_fail, section, table};
+pub use widgets::{aside, badge, bar, check_badge, facts, folded, pass_or_fail, section, table};

@@ -37,11 +37,16 @@ pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> Markup {
 
 /// An outcome as a small coloured word.
 pub fn badge(outcome: impl Display) -> Markup {
-    html! { span.badge.(outcome) { (outcome) } }
+    html! { span.badge.(outcome) { (outcome.to_string().replace('_', " ")) } }
 }
 
 pub fn pass_or_fail(passed: bool) -> Markup {
     badge(if passed { Outcome::Pass } else { Outcome::Fail })
+}
+
+/// A check's verdict.
+pub fn check_badge(judged: bool, passed: bool) -> Markup {
+    if judged { pass_or_fail(passed) } else { badge("not_judged") }
 }
 
 /// A bar that fills `share` of its cell.

@@ -62,5 +62,8 @@ fn create_fresh(parent: &Path, name: &str) -> Result<PathBuf, RecordingError> {
 
 /// A scenario's name is the user's text, and must not steer the path.
 pub fn file_name_for(scenario: &str) -> String {
-    scenario.chars().take(48).map(|c| if c.is_alphanumeric() || c == '_' { c } else { '-' }).collect()
+    // Many scripts need marks that are not letters, and only ASCII means anything in a path.
+    let is_kept =
+        |c: char| c.is_alphanumeric() || c == '_' || !(c.is_ascii() || c.is_control() || c.is_whitespace());
+    scenario.chars().take(48).map(|c| if is_kept(c) { c } else { '-' }).collect()
 }

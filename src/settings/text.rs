@@ -31,11 +31,11 @@ pub fn read_text(path: &Path) -> Result<String, SettingsError> {
         },
     )?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(refuse(format!("larger than {} MiB", MAX_FILE_BYTES >> 20), "name a TOML settings file"));
+        return Err(refuse(format!("larger than {} MiB", MAX_FILE_BYTES >> 20), "name a smaller file"));
     }
     let (text, _, is_malformed) = encoding_of(&bytes, true).decode(&bytes);
     if is_malformed || text.contains('\0') {
-        return Err(refuse("this is not text".to_owned(), "name a TOML file, saved as UTF-8"));
+        return Err(refuse("this is not text".to_owned(), "name a text file, saved as UTF-8"));
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -10,5 +10,6 @@ pub mod rerun;
 pub mod rerun_law;
 pub mod suite;
 pub mod sweep;
+pub mod trend;
 
 pub use batch::Batch;

@@ -49,3 +49,9 @@ def test_outcomes_stay_distinct(tmp_path: Path) -> None:
 def test_characters_that_xml_cannot_hold_do_not_spoil_the_file(tmp_path: Path) -> None:
     _, [case] = run_suite(tmp_path, [REST + r'name = "a\u0000\u0007b\uFFFF"'], exit_code=0)
     assert case.name == "ab\ufffd"
+
+
+def test_requirements_are_cases_of_their_own(tmp_path: Path) -> None:
+    report, cases = run_suite(tmp_path, [FAILING + "\nrequirement = 'R<1>'"], exit_code=1)
+    assert [suite.name for suite in report] == ["tiptilt on the twin", "requirements on the twin"]
+    assert cases[1].name == "R<1>" and isinstance(cases[1].result[0], Failure)

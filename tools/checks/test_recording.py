@@ -15,6 +15,7 @@ from typing import Any
 import pytest
 from jsonschema import Draft202012Validator
 from mcap.reader import NonSeekingReader, make_reader
+from mcap.writer import CompressionType, IndexType, Writer
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = ROOT / os.environ.get("TIPTILT_BIN", "target/debug/tiptilt")
@@ -90,7 +91,7 @@ def test_the_stored_recording_of_format_1_is_valid() -> None:
 def test_the_index_leads_to_the_settings_and_the_summary(run: Path) -> None:
     with (run / "run.mcap").open("rb") as file:
         records = {record.name: record.metadata for record in make_reader(file).iter_metadata()}
-    assert (records["tiptilt"]["format"], records["tiptilt"]["seed"]) == ("1", "5")
+    assert (records["tiptilt"]["format"], records["tiptilt"]["seed"]) == ("2", "5")
     assert json.loads(records["tiptilt"]["settings"])["floater"]["mass_kg"] == 1.0
     assert json.loads(records["tiptilt.summary"]["json"]) == json.loads((run / "summary.json").read_text())
 
@@ -104,3 +105,45 @@ def test_the_signals_are_flat_and_equal_the_export(run: Path) -> None:
         signals = strict_json(message.data)
         for name in row.keys() - {"t_s", "state", "mode"}:
             assert signals.get(name) == (float(row[name]) if row[name] else None)
+
+
+def rewrite(source: Path, target: Path, has_metadata: bool = True, **options: Any) -> None:
+    """Copy the messages into small chunks, and put the metadata after them."""
+    with source.open("rb") as file, target.open("wb") as out:
+        reader, writer = make_reader(file), Writer(out, chunk_size=20_000, **options)
+        writer.start(library="a rewriter")
+        channels: dict[int, int] = {}
+        for schema, channel, message in reader.iter_messages():
+            assert schema
+            if channel.id not in channels:
+                schema_id = writer.register_schema(schema.name, schema.encoding, schema.data)
+                channels[channel.id] = writer.register_channel(channel.topic, "json", schema_id)
+            writer.add_message(channels[channel.id], message.log_time, message.data, message.publish_time)
+        for record in reader.iter_metadata() if has_metadata else []:
+            writer.add_metadata(record.name, record.metadata)
+        writer.finish()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"compression": CompressionType.ZSTD, "enable_data_crcs": True},
+        {"compression": CompressionType.LZ4, "index_types": IndexType.NONE},
+        {"compression": CompressionType.NONE, "enable_crcs": False, "use_statistics": False},
+        {"use_chunking": False},
+    ],
+)
+def test_a_rewrite_reads_as_the_original(run: Path, tmp_path: Path, options: dict[str, Any]) -> None:
+    copy = tmp_path / "copy.mcap"
+    rewrite(run / "run.mcap", copy, **options)
+    assert tiptilt("export", copy, "--csv", "-") == tiptilt("export", run, "--csv", "-")
+    assert json.loads(tiptilt("report", copy, "--json")) == json.loads((run / "summary.json").read_text())
+    assert json.loads(tiptilt("replay", copy, "--json"))["exact"]
+
+
+def test_a_foreign_file_is_named_as_foreign(tmp_path: Path) -> None:
+    rewrite(FIXTURE / "run.mcap", tmp_path / "other.mcap", has_metadata=False)
+    done = subprocess.run(
+        [BINARY, "report", tmp_path / "other.mcap"], capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 2 and "foreign" in done.stderr and "a rewriter" in done.stderr

@@ -44,10 +44,13 @@ pub struct Arguments {
     /// TOML file of tolerances, in place of the built-in ones
     #[arg(long, value_name = "FILE")]
     tolerances: Option<PathBuf>,
+    /// Let a run that faulted or was aborted pass against a whole one, on the part that they share
+    #[arg(long)]
+    allow_incomplete: bool,
     /// Further runs of A's experiment, to show how much the bench scatters
     #[arg(long = "repeat", value_name = "RUN", num_args = 1..)]
     repeats: Vec<PathBuf>,
-    /// TOML file that names the columns and units of another tool's CSV log; may be repeated
+    /// Another tool's columns and units: a TOML file, or motive, vicon, qualisys or labview; may be repeated
     #[arg(long = "mapping", value_name = "FILE")]
     mappings: Vec<PathBuf>,
     /// Folder for report.html and comparison.json
@@ -79,7 +82,14 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     // The twin runs on A's own clock.
     let offset_s = arguments.offset_s.or(arguments.b.is_none().then_some(0.0));
     let repeats = arguments.repeats.iter().map(open).collect::<Result<Vec<_>, _>>()?;
-    let inputs = ComparisonInputs { a: &a, b: &b, repeats: &repeats, offset_s, tolerances: &tolerances };
+    let inputs = ComparisonInputs {
+        a: &a,
+        b: &b,
+        repeats: &repeats,
+        offset_s,
+        tolerances: &tolerances,
+        allow_incomplete: arguments.allow_incomplete,
+    };
     let mut comparison = progress::busy("comparing", || inputs.compare()).map_err(Failure::bad_input)?;
     comparison.prediction = prediction;
 
@@ -135,6 +145,8 @@ fn twin_of(a: &Log, arguments: &Arguments, signals: &[Signal]) -> Result<(Log, O
             .map(|length_m| length_m.map_or("none".to_owned(), |length_m| quantity(length_m, "m")));
         twin.warnings.push(format!("its tether is {own}, where A began with {of_a}; --set can change tether.length_m and tether.attached"));
     }
+    // The twin is given the same stop, and ends where the recording does.
+    twin.outcome = a.outcome.filter(|outcome| *outcome == Outcome::Aborted);
     reading::warn(&twin.name, &twin.warnings);
     let prediction =
         progress::busy("forecasting", || Prediction::of_run(&recorded.history, &bench.describing(&built)));
@@ -175,12 +187,13 @@ fn print(comparison: &Comparison, page: Option<&Path>) {
             (1..cells.len()).map(|column| format!("  {:>1$}", cells[column], width(column))).collect();
         output::result(format_args!("{verdict:4}  {:1$}{numbers}", cells[0], width(0)));
     }
+    output::result(format_args!("\nA: {}\nB: {}", comparison.a, comparison.b));
     output::result(format_args!(
-        "\nOffset {}; overlap {}.",
+        "Offset {}; overlap {}.",
         comparison.offset(),
         quantity(comparison.overlap_s, "s")
     ));
-    comparison.remarks().iter().for_each(output::result);
+    comparison.warnings().iter().chain(&comparison.remarks()).for_each(output::result);
     if let Some(prediction) = &comparison.prediction {
         output::result(format_args!(
             "\nOpen-loop prediction error, over {} forecasts:",

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cli::{Exit, Failure, output, progress, reading};
 use crate::recording;
-use crate::recording::{Reader, RecordingError, Span};
+use crate::recording::{Reader, RecordingError, Span, Units};
 
 /// Write a run as CSV, one row a cycle
 #[derive(clap::Args)]
@@ -20,11 +20,21 @@ pub struct Arguments {
     /// Also export the cycles before time zero, with negative times
     #[arg(long)]
     all: bool,
+    /// Convert times, lengths, speeds and forces to the orbit's, by the run's [scale]
+    #[arg(long)]
+    orbit: bool,
 }
 
-pub fn run(Arguments { run, csv, all }: Arguments) -> Result<Exit, Failure> {
+pub fn run(Arguments { run, csv, all, orbit }: Arguments) -> Result<Exit, Failure> {
     // A mistyped run must not cost the file that was there.
-    Reader::open(&run)?;
+    let units = match (orbit, Reader::open(&run)?.header().settings.bench.scale.factors()) {
+        (false, _) => Units::Bench,
+        (true, Some(scale)) => Units::Orbit(scale),
+        (true, None) => {
+            let what = "has no [scale], so it has no orbit units; leave out --orbit";
+            return Err(RecordingError::content(&run, what).into());
+        }
+    };
     let out: Box<dyn Write> = if csv == Path::new("-") {
         Box::new(stdout().lock())
     } else {
@@ -32,8 +42,13 @@ pub fn run(Arguments { run, csv, all }: Arguments) -> Result<Exit, Failure> {
         Box::new(File::create(&csv).map_err(|error| RecordingError::write(&csv, error))?)
     };
     let span = if all { Span::All } else { Span::FromTimeZero };
-    let written =
-        recording::export_csv(&run, span, out, &progress::of_work(format!("exporting {}", run.display())))?;
+    let written = recording::export_csv(
+        &run,
+        span,
+        units,
+        out,
+        &progress::of_work(format!("exporting {}", run.display())),
+    )?;
     match written {
         Ok(condition) => reading::warn(run.display(), &condition.warnings()),
         // As under `| head`: the reader has all that it wants.

@@ -18,6 +18,7 @@ mod replay;
 mod report;
 mod reset;
 mod run;
+mod runs;
 mod schema;
 mod serve;
 mod sweep;
@@ -44,6 +45,7 @@ pub enum Command {
     Level(level::Arguments),
     Reset(reset::Arguments),
     Emulate(emulate::Arguments),
+    Runs(runs::Arguments),
     Export(export::Arguments),
     Report(report::Arguments),
     Replay(replay::Arguments),
@@ -73,6 +75,7 @@ impl Command {
             Self::Level(arguments) => level::run(arguments),
             Self::Reset(arguments) => reset::run(arguments),
             Self::Emulate(arguments) => emulate::run(arguments),
+            Self::Runs(arguments) => runs::run(arguments),
             Self::Export(arguments) => export::run(arguments),
             Self::Report(arguments) => report::run(arguments),
             Self::Replay(arguments) => replay::run(arguments),

@@ -1,10 +1,15 @@
 //! `tiptilt report`
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::cli::{Exit, Failure, output, progress, reading};
 use crate::recording::{RECORDING_FILE, REPORT_FILE, SUMMARY_FILE};
 use crate::session::report::{StoredRun, write_file, write_json};
+use crate::session::verdict::{Reason, Summary};
+
+/// The page of what is left of a recording that was whole when its report was written.
+const DAMAGED_REPORT_FILE: &str = "report.damaged.html";
 
 /// Rebuild a run's report
 ///
@@ -29,6 +34,11 @@ pub fn run(Arguments { run, html, json }: Arguments) -> Result<Exit, Failure> {
     reading::warn(run.display(), &stored.condition.warnings());
     let page = match (html, folder_of(&run)) {
         (Some(page), _) => page,
+        (None, Some(folder)) if stored.condition.cut.is_some() && has_whole_report(folder) => {
+            let kept = format!("{REPORT_FILE} is from the whole recording, and is kept");
+            reading::warn(run.display(), &[kept]);
+            folder.join(DAMAGED_REPORT_FILE)
+        }
         (None, Some(folder)) => {
             if !folder.join(SUMMARY_FILE).exists() {
                 write_json(&folder.join(SUMMARY_FILE), &stored.summary)?;
@@ -44,6 +54,15 @@ pub fn run(Arguments { run, html, json }: Arguments) -> Result<Exit, Failure> {
         output::result(format_args!("{}\nReport: {}", stored.summary, page.display()));
     }
     Ok(Exit::Passed)
+}
+
+/// A report is from a whole recording unless the summary beside it says otherwise.
+fn has_whole_report(folder: &Path) -> bool {
+    let summary = fs::read(folder.join(SUMMARY_FILE))
+        .ok()
+        .and_then(|json| serde_json::from_slice::<Summary>(&json).ok());
+    folder.join(REPORT_FILE).exists()
+        && summary.is_none_or(|summary| summary.reason != Some(Reason::RecordingCut))
 }
 
 /// `None` for a recording under another name, which may share its folder with others.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::cli::labels::LabelOptions;
 use crate::cli::narrator::Narrator;
 use crate::cli::options::{ControllerOption, SettingsOptions, variant};
 use crate::cli::remote::DaemonOptions;
@@ -35,6 +36,8 @@ pub struct Arguments {
     settings: SettingsOptions,
     #[command(flatten)]
     controller: ControllerOption,
+    #[command(flatten)]
+    labels: LabelOptions,
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
@@ -44,6 +47,7 @@ pub struct Arguments {
 
 pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
     arguments.settings.overrides.extend(arguments.controller.assignment());
+    arguments.settings.overrides.extend(arguments.labels.assignment());
     let Arguments { plant, seed, realtime, allow_unstable, .. } = arguments;
     let loaded = arguments.settings.load(Some(&arguments.scenario), plant)?;
     let plan = Plan::new(loaded, Options { plant, seed, real_time: realtime, allow_unstable })?;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use indicatif::ProgressBar;
 
 use crate::cli::batch::BatchOptions;
+use crate::cli::labels::LabelOptions;
 use crate::cli::options::{ControllerOption, SettingsOptions, variant};
 use crate::cli::{Exit, Failure, devices, output, progress};
 use crate::controller::safety::advice;
@@ -16,6 +17,7 @@ use crate::settings::Layers;
 use crate::signals::PlantKind;
 use crate::workflows::suite::{
     CaseResult, Discovery, INDEX_FILE, ScenarioFilter, Suite, SuiteProgress, SuiteResults, discover,
+    read_requirements,
 };
 
 const MAX_NOTICES: usize = 20;
@@ -45,6 +47,9 @@ pub struct Arguments {
     /// Also write the JUnit XML to this file
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// CSV file of requirements, with the columns id and text; one that no check covers fails the suite
+    #[arg(long, value_name = "FILE")]
+    requirements: Option<PathBuf>,
     /// Seeds the noise of a simulated bench, in every scenario
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
     seed: u64,
@@ -54,6 +59,8 @@ pub struct Arguments {
     settings: SettingsOptions,
     #[command(flatten)]
     controller: ControllerOption,
+    #[command(flatten)]
+    labels: LabelOptions,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
@@ -61,7 +68,10 @@ pub struct Arguments {
 
 pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
     arguments.settings.overrides.extend(arguments.controller.assignment());
+    arguments.settings.overrides.extend(arguments.labels.assignment());
     arguments.junit.as_deref().map_or(Ok(()), |path| output::refuse_precious(path, "--junit"))?;
+    let requirements =
+        arguments.requirements.as_deref().map(read_requirements).transpose()?.unwrap_or_default();
     let suite = plan(&arguments)?;
     if arguments.list {
         let names: Vec<_> = suite.plans().map(|(name, _)| name).collect();
@@ -83,13 +93,14 @@ pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
         logs: arguments.plant != PlantKind::Twin,
     };
     let guard = devices::guard()?;
-    let results = suite.run(&dir, &batch, &guard.interrupts, &display);
+    let results = suite.run(&dir, &requirements, &batch, &guard.interrupts, &display);
     let mut saved = results.save(&dir);
     if let Some((mut file, path)) = junit.zip(arguments.junit) {
         let written = file.write_all(results.junit(&dir).as_bytes());
         saved = saved.and(written.map_err(|error| RecordingError::write(&path, error)));
     }
     drop((display, guard));
+    results.warning().inspect(|warning| output::notice(format_args!("warning: {warning}")));
 
     if arguments.json {
         output::json(&results)
@@ -160,10 +171,16 @@ fn describe(results: &SuiteResults, dir: &Path) -> String {
         let faults = case.summary.iter().flat_map(|summary| &summary.faults).filter(|fault| !fault.expected);
         lines.extend(faults.map(|fault| format!("        {}: {}", fault.name, advice(fault.name))));
     }
+    if !results.requirements.is_empty() {
+        lines.push("\nRequirements:".to_owned());
+        lines.extend(results.requirements.iter().map(ToString::to_string));
+    }
     let outcome = results.outcome.to_string().to_uppercase();
     lines.push(format!(
         "\n{outcome} on the {}: {}, in {:.1} s",
-        results.plant, results.counts, results.wall_s
+        results.plant,
+        results.message(),
+        results.wall_s
     ));
     lines.push(format!("Reports: {}", dir.join(INDEX_FILE).display()));
     lines.join("\n")

@@ -31,11 +31,12 @@ pub fn load(
             Problem::new("drives", "a request cannot change the drives", "change the bench file").into()
         );
     }
-    for (index, check) in loaded.settings.scenario.checks.iter_mut().enumerate() {
+    let scenario = &mut loaded.settings.scenario;
+    let keys: Vec<_> = scenario.checks_and_metrics().map(|(key, _)| key).collect();
+    for (key, check) in keys.iter().zip(scenario.checks.iter_mut().chain(&mut scenario.metrics)) {
         if let Some(baseline) = &mut check.baseline {
-            *baseline = runs
-                .confine(baseline)
-                .ok_or_else(|| outside(format!("check[{index}].baseline"), runs.dir()))?;
+            *baseline =
+                runs.confine(baseline).ok_or_else(|| outside(format!("{key}.baseline"), runs.dir()))?;
         }
     }
     for (index, step) in loaded.settings.scenario.steps.iter_mut().enumerate() {

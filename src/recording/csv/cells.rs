@@ -55,6 +55,12 @@ impl Decimal {
     }
 }
 
+/// The text, after an apostrophe if a spreadsheet would otherwise take it for a formula.
+pub fn as_text(text: &str) -> String {
+    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r', '\'']) && text.parse::<f64>().is_err();
+    if is_formula { format!("'{text}") } else { text.to_owned() }
+}
+
 /// Without the marks between its thousands, if they stand where such marks do.
 fn ungrouped(whole: &str, marks: &[char]) -> Option<String> {
     let Some((first, rest)) = whole.split_once(marks) else { return Some(whole.to_owned()) };

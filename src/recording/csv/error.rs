@@ -13,11 +13,27 @@ pub enum CsvError {
     #[error("has a header but no rows; export it again")]
     NoRows,
     #[error(
-        "line {line}: there is no column {missing:?}, which {mapping} names; correct it to one of {headings:?}"
+        "line {line}: there is no column {missing}, which {mapping} names; correct it to one of {headings:?}"
     )]
-    MissingColumns { line: u64, missing: Vec<String>, mapping: String, headings: Vec<String> },
-    #[error("line {line}: two columns are headed {heading:?}; rename or remove one")]
-    RepeatedHeading { line: u64, heading: String },
+    MissingColumns { line: u64, missing: String, mapping: String, headings: Vec<String> },
+    #[error("line {line}: there is no column {column}, since it has {cells}; count the columns from 1")]
+    TooFewColumns { line: u64, column: usize, cells: usize },
+    #[error(
+        "line {line}: two columns or more are headed {heading}: {places}; choose one in a --mapping file, by its number or by a list of its headings"
+    )]
+    RepeatedHeading { line: u64, heading: String, places: String },
+    #[error(
+        "line {line} has {headings} headings over rows of {cells} cells; give the columns' numbers in a --mapping file"
+    )]
+    Misaligned { line: u64, cells: usize, headings: usize },
+    #[error(
+        "line {line}: column {heading} is in {unit}, but would be read in another unit; give that `unit` in a --mapping file"
+    )]
+    OtherUnit { line: u64, heading: String, unit: String },
+    #[error(
+        "line {line}: no frame rate stands above this header; in place of `unit`, give the seconds a frame as `scale`"
+    )]
+    NoFrameRate { line: u64 },
     #[error(
         "{cell:?} may have a decimal mark or a mark between thousands, and no other cell tells; set `decimal` in a --mapping file"
     )]
@@ -26,14 +42,16 @@ pub enum CsvError {
         "line {line} has {cells} cells under {headings} headings; if it has decimal commas between commas, save it with semicolons"
     )]
     LongRow { line: u64, cells: usize, headings: usize },
-    #[error("line {line} has {cells} cells under {headings} headings; complete or remove that line")]
-    ShortRow { line: u64, cells: usize, headings: usize },
     #[error("line {line} opens a quote that swallows the rows below it; close or remove it")]
     OpenQuote { line: u64 },
     #[error(
         "line {line}: time goes back from {from_s} s to {to_s} s; sort the rows by time, with one run to a file"
     )]
     TimeGoesBack { line: u64, from_s: f64, to_s: f64 },
+    #[error("line {line}: {rows} rows have had the same time; name the column of times in a --mapping file")]
+    TimeStandsStill { line: u64, rows: usize },
+    #[error("all its {rows} rows have the same time; name the column of times in a --mapping file")]
+    OneTime { rows: usize },
     #[error("line {line}, column {heading}: {cell:?} {why}")]
     Cell { line: u64, heading: String, cell: String, why: CellError },
 }
@@ -46,4 +64,6 @@ pub enum CellError {
     OtherDecimal,
     #[error("is not a number; correct or empty it, and give units in a --mapping file")]
     NotANumber,
+    #[error("is not a number, a date, a time of day or a duration; correct or empty it")]
+    NotATime,
 }

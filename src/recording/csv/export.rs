@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::recording::mcap::row_message::write_number;
-use crate::recording::{Condition, Reader, Record, RecordingError, RunClock};
+use crate::recording::{Condition, Reader, Record, RecordingError, RunClock, orbit_factor};
+use crate::settings::ScaleFactors;
 use crate::signals::{Entry, Signal, SignalTable, Tick};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,17 +15,30 @@ pub enum Span {
     All,
 }
 
+/// The units of an export.
+#[derive(Debug, Clone, Copy)]
+pub enum Units {
+    Bench,
+    Orbit(ScaleFactors),
+}
+
 /// The outer error is the recording's and the inner one the output's.
 pub fn export_csv(
     run: &Path,
     span: Span,
+    units: Units,
     out: impl Write,
     progress: &dyn Fn(f64),
 ) -> Result<io::Result<Condition>, RecordingError> {
     let start = find_time_zero(run)?;
     let mut run_clock = RunClock::default();
     let mut reader = Reader::open(run)?.rows_only();
+    let factor = |signal: Signal| match units {
+        Units::Bench => 1.0,
+        Units::Orbit(scale) => orbit_factor(scale, signal.unit()).unwrap_or(1.0),
+    };
     let mut lines = Lines {
+        factors: reader.header().signals.iter().map(factor).collect(),
         signals: reader.header().signals.clone(),
         out: io::BufWriter::with_capacity(1 << 16, out),
         line: Vec::new(),
@@ -56,6 +70,8 @@ fn find_time_zero(run: &Path) -> Result<RunClock, RecordingError> {
 /// Cells are numbers and fixed words, so none needs quoting.
 struct Lines<W> {
     signals: SignalTable,
+    /// What each signal is multiplied by.
+    factors: Vec<f64>,
     out: W,
     line: Vec<u8>,
 }
@@ -71,12 +87,12 @@ impl<W: Write> Lines<W> {
 
     fn row(&mut self, t_s: f64, tick: &Tick) -> io::Result<()> {
         self.line.clear();
-        for signal in self.signals.iter() {
+        for (signal, factor) in self.signals.iter().zip(&self.factors) {
             match (signal, tick.row.get(signal)) {
-                (Signal::Time, _) => write!(self.line, "{t_s:?}")?,
+                (Signal::Time, _) => write!(self.line, "{:?}", t_s * factor)?,
                 (Signal::State, _) => write!(self.line, "{}", tick.status.state)?,
                 (Signal::Mode, _) => write!(self.line, "{}", tick.status.mode)?,
-                (_, Some(value)) => write_number(value, &mut self.line)?,
+                (_, Some(value)) => write_number(value * factor, &mut self.line)?,
                 (_, None) => {}
             }
             self.line.push(b',');

@@ -1,21 +1,16 @@
 //! A stream of text whose lines end in `\n` and have a bounded length.
 
-use std::io::{self, Read};
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Read};
 
 /// Far more than any log's row, so that a file without line ends cannot fill the memory.
 const MAX_LINE_BYTES: usize = 1 << 20;
 
-/// Turns `\r\n` and `\r` into `\n`, which is all that the CSV reader counts lines by.
-pub struct UnixLines<R> {
+/// Turns `\r\n` and `\r` into `\n`.
+struct UnixLines<R> {
     text: R,
     after_return: bool,
     line_bytes: usize,
-}
-
-impl<R> UnixLines<R> {
-    pub fn new(text: R) -> Self {
-        Self { text, after_return: false, line_bytes: 0 }
-    }
 }
 
 impl<R: Read> Read for UnixLines<R> {
@@ -39,5 +34,59 @@ impl<R: Read> Read for UnixLines<R> {
                 return Ok(kept);
             }
         }
+    }
+}
+
+/// One line of a file, without its end.
+#[derive(Debug, Clone)]
+pub struct Line {
+    /// Counts from 1.
+    pub number: u64,
+    pub text: String,
+    /// Only the last line can lack its end.
+    pub is_ended: bool,
+}
+
+/// The lines of a text, with a view of those to come.
+pub struct Lines<'a> {
+    text: Box<dyn BufRead + 'a>,
+    ahead: VecDeque<Line>,
+    count: u64,
+    /// What ended the text early, if anything did.
+    pub error: Option<io::Error>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(text: impl Read + 'a) -> Self {
+        let text = Box::new(BufReader::new(UnixLines { text, after_return: false, line_bytes: 0 }));
+        Self { text, ahead: VecDeque::new(), count: 0, error: None }
+    }
+
+    /// The line that comes after `skipped` more.
+    pub fn peek(&mut self, skipped: usize) -> Option<&Line> {
+        while self.ahead.len() <= skipped && self.error.is_none() {
+            let mut bytes = Vec::new();
+            match self.text.read_until(b'\n', &mut bytes) {
+                Ok(0) => break,
+                Ok(_) => {
+                    self.count += 1;
+                    let is_ended = bytes.pop_if(|byte| *byte == b'\n').is_some();
+                    // Joined files have a byte-order mark inside, and DOS ends a file with Ctrl-Z.
+                    let text = String::from_utf8_lossy(&bytes).trim_matches(['\u{feff}', '\x1a']).to_owned();
+                    self.ahead.push_back(Line { number: self.count, text, is_ended });
+                }
+                Err(error) => self.error = Some(error),
+            }
+        }
+        self.ahead.get(skipped)
+    }
+}
+
+impl Iterator for Lines<'_> {
+    type Item = Line;
+
+    fn next(&mut self) -> Option<Line> {
+        self.peek(0)?;
+        self.ahead.pop_front()
     }
 }

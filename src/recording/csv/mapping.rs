@@ -1,39 +1,16 @@
 //! Which column of a CSV file holds which signal, and in what unit.
 
 use std::collections::BTreeMap;
-use std::f64::consts::PI;
+use std::fmt;
 use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::cells::Decimal;
-use crate::settings::{Document, Problem, SettingsError, signal_named};
+use super::units::{factor_of, symbols_for};
+use crate::settings::{BuiltIn, Document, Problem, SettingsError, signal_named};
 use crate::signals::{Signal, SignalTable};
-
-/// A unit, the unit of ours that it converts to, and the factor.
-const UNITS: &[(&str, &str, f64)] = &[
-    ("s", "s", 1.0),
-    ("ms", "s", 1e-3),
-    ("us", "s", 1e-6),
-    ("ns", "s", 1e-9),
-    ("min", "s", 60.0),
-    ("m", "m", 1.0),
-    ("cm", "m", 1e-2),
-    ("mm", "m", 1e-3),
-    ("um", "m", 1e-6),
-    ("in", "m", 0.0254),
-    ("m/s", "m/s", 1.0),
-    ("cm/s", "m/s", 1e-2),
-    ("mm/s", "m/s", 1e-3),
-    ("N", "N", 1.0),
-    ("mN", "N", 1e-3),
-    ("gf", "N", 9.806_65e-3),
-    ("kgf", "N", 9.806_65),
-    ("lbf", "N", 4.448_221_615_260_5),
-    ("deg", "°", 1.0),
-    ("rad", "°", 180.0 / PI),
-];
 
 /// How to read another tool's CSV log.
 #[derive(Deserialize, JsonSchema)]
@@ -47,22 +24,63 @@ struct MappingFile {
 /// The signal is the cell in `unit`, times `scale`, plus `offset`.
 #[derive(Deserialize, JsonSchema)]
 struct ColumnEntry {
-    /// Its heading.
-    column: String,
-    /// The default is the signal's own.
+    column: Selector,
+    /// The default is the one that the file states, or else the signal's own.
     unit: Option<String>,
     scale: Option<f64>,
     /// In the signal's unit.
     offset: Option<f64>,
 }
 
+/// Which column is meant.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Selector {
+    /// Counts from 1. Column 0 is a terminal's stamp before each line.
+    Number(u16),
+    /// A leading `*` stands for any text.
+    Heading(String),
+    /// The column whose stacked headings include all of these.
+    Stacked(Vec<String>),
+}
+
+impl Selector {
+    /// Each of its headings by itself.
+    pub fn headings(&self) -> Vec<Self> {
+        match self {
+            Self::Number(_) => Vec::new(),
+            Self::Heading(_) => vec![self.clone()],
+            Self::Stacked(names) => names.iter().cloned().map(Self::Heading).collect(),
+        }
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Heading(name) => write!(f, "{name:?}"),
+            Self::Stacked(names) => write!(f, "{names:?}"),
+        }
+    }
+}
+
+/// The unit that a mapping gives a column's cells.
+#[derive(Debug, Clone, Copy)]
+pub enum Unit {
+    Unstated,
+    /// What turns it into the signal's.
+    Factor(f64),
+    /// A count of frames, at the rate that the file states.
+    Frame,
+}
+
 #[derive(Debug, Clone)]
 pub struct Column {
     pub signal: Signal,
-    pub heading: String,
-    /// Of its cells.
-    pub unit: String,
-    pub factor: f64,
+    pub selector: Selector,
+    pub unit: Unit,
+    pub scale: f64,
     pub offset: f64,
 }
 
@@ -75,9 +93,12 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    /// The file may name any of the `known` signals.
+    /// `path` is a file or the name of a shipped mapping. It may name any of the `known` signals.
     pub fn read(path: &Path, known: &SignalTable) -> Result<Self, SettingsError> {
-        let document = Document::read(path)?;
+        let document = match BuiltIn::MAPPINGS.named_by(path) {
+            Some(text) => Document::parse(path.display().to_string(), text)?,
+            None => Document::read(path)?,
+        };
         let file: MappingFile = document.to()?;
         let columns: Result<Vec<_>, _> =
             file.columns.into_iter().map(|(name, entry)| entry.resolve(&name, known)).collect();
@@ -89,13 +110,18 @@ impl Mapping {
         Ok(Self { source: Some(path.display().to_string()), decimal: file.decimal, columns })
     }
 
+    /// Whether a header needs two cells to fit, as it does unless a terminal's stamp is the time.
+    pub(super) fn needs_two_cells(&self) -> bool {
+        !self.columns.iter().any(|column| matches!(column.selector, Selector::Number(0)))
+    }
+
     /// Our own export, and the log of the published game-engine twin, which is left-handed with y up.
     pub(super) fn built_in(wanted: &[Signal]) -> [Self; 2] {
-        let column = |(signal, heading, factor): (Signal, &str, f64)| Column {
+        let column = |(signal, heading, scale): (Signal, &str, f64)| Column {
             signal,
-            heading: heading.to_owned(),
-            unit: signal.unit().to_owned(),
-            factor,
+            selector: Selector::Heading(heading.to_owned()),
+            unit: Unit::Factor(1.0),
+            scale,
             offset: 0.0,
         };
         let added = wanted.iter().filter(|signal| !Signal::BUILT_IN.contains(signal));
@@ -118,26 +144,29 @@ impl ColumnEntry {
     fn resolve(self, name: &str, known: &SignalTable) -> Result<Column, Problem> {
         let key = format!("columns.{name}");
         let signal = signal_named(known, &key, name)?;
-        let fitting = || UNITS.iter().filter(|(_, ours, _)| *ours == signal.unit());
-        let factor = self.unit.as_ref().map_or(Ok(1.0), |unit| {
-            fitting()
-                .find(|(known, ..)| *known == unit.replace('µ', "u"))
-                .map(|(.., factor)| *factor)
-                .ok_or_else(|| {
-                    let known: String = fitting().map(|(known, ..)| format!("{known}, ")).collect();
-                    Problem::new(
-                        format!("{key}.unit"),
-                        format!("{unit:?} is no unit of {signal}"),
-                        format!("use {known}or `scale`"),
-                    )
-                })
-        })?;
-        Ok(Column {
-            signal,
-            heading: self.column,
-            unit: self.unit.unwrap_or(signal.unit().to_owned()),
-            factor: factor * self.scale.unwrap_or(1.0),
-            offset: self.offset.unwrap_or(0.0),
-        })
+        let unit = match self.unit.as_deref() {
+            None => Unit::Unstated,
+            Some("frame") if signal == Signal::Time => Unit::Frame,
+            Some(unit) => factor_of(unit, signal.unit()).map(Unit::Factor).ok_or_else(|| {
+                let known: String = symbols_for(signal.unit()).map(|known| format!("{known}, ")).collect();
+                let what = format!("{unit:?} is no unit of {signal}");
+                Problem::new(format!("{key}.unit"), what, format!("use {known}or `scale`"))
+            })?,
+        };
+        let is_void = match &self.column {
+            Selector::Number(number) => *number == 0 && signal != Signal::Time,
+            Selector::Heading(_) => false,
+            Selector::Stacked(names) => names.is_empty(),
+        };
+        if is_void {
+            let remedy = "give a heading, a list of headings, or a number that counts from 1";
+            return Err(Problem::new(
+                format!("{key}.column"),
+                format!("{} names no column", self.column),
+                remedy,
+            ));
+        }
+        let (scale, offset) = (self.scale.unwrap_or(1.0), self.offset.unwrap_or(0.0));
+        Ok(Column { signal, selector: self.column, unit, scale, offset })
     }
 }

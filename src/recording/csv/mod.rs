@@ -1,15 +1,24 @@
 //! CSV logs, ours and other tools', as people really save them.
 
 mod cells;
+mod dialect;
 mod error;
 mod export;
+mod headings;
 mod import;
 mod layout;
 mod lines;
+mod lost_body;
 mod mapping;
+mod merge;
+mod rows;
+mod search;
 #[cfg(test)]
 mod tests;
+mod times;
+mod units;
 
-pub use export::{Span, export_csv};
+pub use cells::as_text;
+pub use export::{Span, Units, export_csv};
 pub use import::read;
 pub use mapping::Mapping;

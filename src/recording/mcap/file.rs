@@ -5,20 +5,27 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use mcap::McapError;
-use mcap::records::op;
+use mcap::records::{Record, op};
 use mcap::sans_io::linear_reader::{LinearReadEvent, LinearReader, LinearReaderOptions};
 
 use crate::recording::RecordingError;
 
 /// Far more than any record of ours, so that a damaged length cannot exhaust memory.
-const MAX_RECORD_BYTES: usize = 64 << 20;
+const MAX_RECORD_BYTES: usize = 256 << 20;
 
 pub struct McapFile {
     pub path: PathBuf,
     /// Bytes read so far.
     pub position: u64,
+    /// The program that wrote it, by its own account.
+    pub library: String,
     /// Whether reading stopped at bytes that are wrong, and not merely missing.
     pub damaged: bool,
+    /// Whether its data has been read to the end, so that only the index is left.
+    pub is_read: bool,
+    /// The opcode of the latest record.
+    latest: u8,
+    message_count: u64,
     file: BufReader<File>,
     reader: LinearReader,
     /// Where the last whole record or chunk ended. `None` once reading has gone back there.
@@ -28,23 +35,64 @@ pub struct McapFile {
 
 impl McapFile {
     pub fn open(path: &Path) -> Result<Self, RecordingError> {
+        let checked = options().with_prevalidate_chunk_crcs(true).with_validate_data_section_crc(true);
+        Self::open_with(path, checked.with_validate_summary_section_crc(true))
+    }
+
+    /// Leaves the chunks packed, for a quick search of what lies between them.
+    pub fn skim(path: &Path) -> Result<Self, RecordingError> {
+        Self::open_with(path, options().with_emit_chunks(true))
+    }
+
+    fn open_with(path: &Path, options: LinearReaderOptions) -> Result<Self, RecordingError> {
         let file = BufReader::new(File::open(path).map_err(|error| RecordingError::read(path, error))?);
-        let reader = LinearReader::new_with_options(options().with_prevalidate_chunk_crcs(true));
         let mut this = Self {
             path: path.to_owned(),
             position: 0,
+            library: String::new(),
             damaged: false,
+            is_read: false,
+            latest: 0,
+            message_count: 0,
             file,
-            reader,
+            reader: LinearReader::new_with_options(options),
             whole_until: None,
             body: Vec::new(),
         };
-        if !matches!(this.next_record()?, Some((op::HEADER, _))) {
+        let Some(Ok(Record::Header(header))) =
+            this.next_record()?.map(|(opcode, body)| mcap::parse_record(opcode, body))
+        else {
             let what = "is not an MCAP recording; give a run's folder or its run.mcap";
             return Err(RecordingError::content(path, what));
-        }
-        this.whole_until = Some(this.position);
+        };
+        (this.library, this.whole_until) = (header.library, Some(this.position));
         Ok(this)
+    }
+
+    /// Whether a record may stand here. No checksum covers a chunk's opcode, and a chunk with a wrong one
+    /// would pass for a record of no interest.
+    fn admits(&mut self, opcode: u8) -> bool {
+        let latest = std::mem::replace(&mut self.latest, opcode);
+        self.message_count += u64::from(opcode == op::MESSAGE);
+        self.is_read |= opcode == op::DATA_END;
+        match opcode {
+            op::MESSAGE => !self.is_read,
+            op::MESSAGE_INDEX => {
+                // Two for the channel and four for the length, before its entries.
+                let entry_bytes =
+                    self.body.get(2..6).and_then(|bytes| bytes.try_into().ok()).map(u32::from_le_bytes);
+                (op::SCHEMA..=op::MESSAGE_INDEX).contains(&latest)
+                    && entry_bytes
+                        .is_some_and(|bytes| bytes % 16 == 0 && bytes as usize + 6 <= self.body.len())
+            }
+            op::STATISTICS => matches!(
+                mcap::parse_record(opcode, &self.body),
+                Ok(Record::Statistics(statistics)) if statistics.message_count == self.message_count
+            ),
+            // The format reserves these, and leaves the higher ones to other programs.
+            0x10..0x80 => false,
+            _ => true,
+        }
     }
 
     /// The next record's opcode and body. `None` at the end, at a cut and at damage.
@@ -52,19 +100,22 @@ impl McapFile {
         loop {
             let read = match self.reader.next_event() {
                 // A power cut can leave zeros where the file had grown but was not yet written.
-                None | Some(Ok(LinearReadEvent::Record { opcode: 0 | op::DATA_END, .. })) => return Ok(None),
+                None | Some(Ok(LinearReadEvent::Record { opcode: 0, .. })) => return Ok(None),
                 Some(Ok(LinearReadEvent::Record { opcode, data })) => {
                     data.clone_into(&mut self.body);
-                    self.whole_until = self.whole_until.and(Some(self.position));
-                    return Ok(Some((opcode, &self.body)));
+                    self.damaged = !self.admits(opcode);
+                    self.whole_until = self.whole_until.and(Some(self.position)).filter(|_| !self.is_read);
+                    return Ok((!self.damaged).then_some((opcode, &self.body)));
                 }
                 Some(Ok(LinearReadEvent::ReadRequest(bytes))) => self.feed(bytes),
                 Some(Err(McapError::UnexpectedEof)) => match self.whole_until.take() {
                     Some(position) => self.reread_unchecked(position),
                     None => return Ok(None),
                 },
-                Some(Err(McapError::UnsupportedCompression(_))) => {
-                    let what = "is compressed, which tiptilt does not read; undo that with `mcap compress --compression none`";
+                Some(Err(McapError::UnsupportedCompression(name))) => {
+                    let what = format!(
+                        "is damaged, or compressed with {name:?}, which tiptilt does not read; use zstd or lz4"
+                    );
                     return Err(RecordingError::content(&self.path, what));
                 }
                 Some(Err(_)) => {

@@ -8,11 +8,11 @@ use crc::{CRC_32_ISO_HDLC, Crc};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
-use crate::settings::Settings;
+use crate::settings::{Problem, Settings};
 use crate::signals::{Equipment, PlantKind, Request, SafetyGains, SignalTable};
 
 /// Goes up only when an older program would misread a recording.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// The build script's fingerprint of the source that decides a command.
 const LAWS: &str = env!("TIPTILT_LAWS");
 
@@ -24,6 +24,8 @@ pub enum HeaderError {
     NewerFormat { format: u32, version: String },
     #[error("its header's `{key}` cannot be read ({cause}); open it with the tiptilt that recorded it")]
     Field { key: &'static str, cause: Box<dyn Error + Send + Sync> },
+    #[error("the settings in its header are invalid: {0}")]
+    Settings(Problem),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -58,6 +60,9 @@ impl Header {
         signals: SignalTable,
     ) -> Self {
         const HASH: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
+        // Labels say something about a run, and change nothing in it.
+        let mut unlabelled = settings.clone();
+        unlabelled.scenario.labels.clear();
         Self {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -69,7 +74,7 @@ impl Header {
             safety: None,
             settings_hash: format!(
                 "{:08x}",
-                HASH.checksum(&serde_json::to_vec(&settings).unwrap_or_default())
+                HASH.checksum(&serde_json::to_vec(&unlabelled).unwrap_or_default())
             ),
             settings,
             signals,
@@ -134,6 +139,7 @@ impl Header {
             settings_hash: fields.parse("settings_hash")?,
             started_at: fields.parse("started_at")?,
         };
+        header.settings.check_stored().map_err(HeaderError::Settings)?;
         Ok((header, fields.parse("part")?))
     }
 
@@ -176,9 +182,9 @@ mod tests {
 
     #[test]
     fn a_newer_format_is_refused_before_anything_else_is_read() {
-        let metadata = [("format", "2"), ("version", "3.0.0")].map(|(key, value)| (key.into(), value.into()));
+        let metadata = [("format", "3"), ("version", "3.0.0")].map(|(key, value)| (key.into(), value.into()));
         let message = Header::from_metadata(&metadata.into()).unwrap_err().to_string();
-        assert!(message.contains("format 2, from tiptilt 3.0.0") && message.contains("newer"), "{message}");
+        assert!(message.contains("format 3, from tiptilt 3.0.0") && message.contains("newer"), "{message}");
     }
 
     #[test]

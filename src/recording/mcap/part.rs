@@ -7,16 +7,17 @@ use std::io::{BufWriter, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use mcap::records::{MessageHeader, Metadata};
-use mcap::{McapResult, WriteOptions, Writer};
-use serde_json::Value;
+use mcap::{Compression, McapResult, WriteOptions, Writer};
 use strum::IntoEnumIterator;
 
 use super::messages::{HEADER, Topic};
 use crate::recording::{Header, RECORDING_FILE, RecordingError};
-use crate::signals::ShadowSample;
+use crate::signals::{ShadowSample, SignalTable};
 
 /// The writer keeps an index entry for each chunk, so small chunks would make memory grow.
 const CHUNK_BYTES: u64 = 512 * 1024;
+/// Higher levels are slower and no smaller, since most of a recording is the digits of noise.
+const ZSTD_LEVEL: u32 = 1;
 
 /// Parts count from 1.
 pub fn part_name(number: u32) -> String {
@@ -26,11 +27,12 @@ pub fn part_name(number: u32) -> String {
 pub struct Part {
     pub number: u32,
     pub path: PathBuf,
-    /// Of the messages so far, with their framing.
+    /// Of the messages so far, with their framing and before compression.
     pub bytes: u64,
     writer: Writer<BufWriter<File>>,
     file: File,
-    /// In the order of [`Topic`], whose last only a run with a shadow twin has.
+    signals: SignalTable,
+    /// In the order of [`Topic`], whose last only a run with a shadow twin has. Empty until the first message.
     channels: Vec<u16>,
 }
 
@@ -50,37 +52,52 @@ impl Part {
             .library(format!("tiptilt {}", header.version))
             .chunk_size(Some(CHUNK_BYTES))
             .disable_seeking(true)
-            .calculate_data_section_crc(false)
+            .compression(Some(Compression::Zstd))
+            .compression_level(ZSTD_LEVEL)
+            .compression_threads(0)
             .create(BufWriter::new(file.try_clone()?))?;
-        let mut part = Self { number, path: path.to_owned(), bytes: 0, writer, file, channels: Vec::new() };
+        let signals = header.signals.clone();
+        let mut part =
+            Self { number, path: path.to_owned(), bytes: 0, writer, file, signals, channels: Vec::new() };
         part.writer
             .write_metadata(&Metadata { name: HEADER.into(), metadata: header.to_metadata(number)? })?;
-        let has_shadow = header.signals.added().any(|signal| ShadowSample::is_signal(signal.into()));
-        for topic in Topic::iter().filter(|topic| has_shadow || *topic != Topic::Shadow) {
-            let channel = part.add_channel(topic.into(), &topic.schema(&header.signals))?;
-            part.channels.push(channel);
-        }
         part.writer.flush()?;
         Ok(part)
     }
 
-    fn add_channel(&mut self, name: &str, schema: &Value) -> McapResult<u16> {
-        let schema = self.writer.add_schema(
-            &format!("tiptilt.{name}"),
-            "jsonschema",
-            schema.to_string().as_bytes(),
-        )?;
-        self.writer.add_channel(schema, &format!("/{name}"), "json", &BTreeMap::new())
+    /// They share a chunk with the first message. A chunk without a message is dated 1970, and viewers
+    /// would start the run there.
+    fn add_channels(&mut self) -> McapResult<()> {
+        let has_shadow = self.signals.added().any(|signal| ShadowSample::is_signal(signal.into()));
+        for topic in Topic::iter().filter(|topic| has_shadow || *topic != Topic::Shadow) {
+            let (name, schema) = (<&str>::from(topic), topic.schema(&self.signals).to_string());
+            let schema =
+                self.writer.add_schema(&format!("tiptilt.{name}"), "jsonschema", schema.as_bytes())?;
+            self.channels.push(self.writer.add_channel(
+                schema,
+                &format!("/{name}"),
+                "json",
+                &BTreeMap::new(),
+            )?);
+        }
+        Ok(())
     }
 
-    pub fn channel(&self, topic: Topic) -> u16 {
-        self.channels[topic as usize]
-    }
-
-    pub fn write(&mut self, header: &MessageHeader, message: &[u8]) -> Result<(), RecordingError> {
+    pub fn write(
+        &mut self,
+        topic: Topic,
+        sequence: u32,
+        log_time: u64,
+        message: &[u8],
+    ) -> Result<(), RecordingError> {
         const FRAMING_BYTES: u64 = 47;
+        if self.channels.is_empty() {
+            self.add_channels().map_err(|error| self.failure(error))?;
+        }
         self.bytes += message.len() as u64 + FRAMING_BYTES;
-        self.writer.write_to_known_channel(header, message).map_err(|error| self.failure(error))
+        let channel_id = self.channels[topic as usize];
+        let header = MessageHeader { channel_id, sequence, log_time, publish_time: log_time };
+        self.writer.write_to_known_channel(&header, message).map_err(|error| self.failure(error))
     }
 
     pub fn sync(&mut self) -> Result<(), RecordingError> {

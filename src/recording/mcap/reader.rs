@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use mcap::records::Record as McapRecord;
+use mcap::records::{Record as McapRecord, op};
 
 use super::cycle_message::CycleMessage;
 use super::file::McapFile;
@@ -152,6 +152,11 @@ impl Reader {
                 continue;
             };
             match mcap::parse_record(opcode, body) {
+                Ok(McapRecord::Message { header, .. })
+                    if !self.decoder.topics.contains_key(&header.channel_id) =>
+                {
+                    self.end_early(self.damage());
+                }
                 Ok(McapRecord::Message { header, data }) => {
                     match self.decoder.decode(header.channel_id, header.sequence, &data) {
                         Ok(Some(record)) => return Ok(Some(record)),
@@ -161,7 +166,7 @@ impl Reader {
                 }
                 Ok(McapRecord::Channel(channel)) => {
                     let topic = channel.topic.trim_start_matches('/').parse().ok();
-                    self.decoder.topics.extend(topic.map(|topic| (channel.id, topic)));
+                    self.decoder.topics.insert(channel.id, topic);
                 }
                 Ok(McapRecord::Metadata(mut record)) if record.name == SUMMARY => {
                     self.summary = record.metadata.remove("json");
@@ -175,12 +180,11 @@ impl Reader {
     }
 
     fn leave_part(&mut self) {
-        if self.summary.is_some() {
+        if self.file.damaged {
+            self.end_early(self.damage());
+        } else if self.file.is_read && self.summary.is_some() {
             self.ended = true;
-        } else if self.file.damaged {
-            let McapFile { path, position, .. } = &self.file;
-            self.end_early(format!("{} is damaged before byte {position}", path.display()));
-        } else if !self.continued {
+        } else if !self.file.is_read || !self.continued {
             self.end_early("it has no end, as after `kill -9`, a power cut or a full disk".into());
         } else {
             let path = self.file.path.with_file_name(part_name(self.part.saturating_add(1)));
@@ -198,7 +202,13 @@ impl Reader {
         }
     }
 
+    fn damage(&self) -> String {
+        format!("{} is damaged before byte {}", self.file.path.display(), self.file.position)
+    }
+
     fn end_early(&mut self, why: String) {
+        // A rewritten file may have its summary first, and then that vouches for more than was read.
+        self.summary = None;
         self.condition.cut = Some(why);
         self.ended = true;
     }
@@ -220,20 +230,27 @@ impl Iterator for Reader {
     }
 }
 
+/// The file from its start, with its header, which a rewrite may have moved to the end.
 fn open_part(path: &Path) -> Result<(McapFile, Header, u32), RecordingError> {
-    let mut file = McapFile::open(path)?;
+    let mut file = McapFile::skim(path)?;
     while let Some((opcode, body)) = file.next_record()? {
-        match mcap::parse_record(opcode, body) {
-            Ok(McapRecord::Metadata(record)) if record.name == HEADER => {
-                let (header, part) = Header::from_metadata(&record.metadata)
-                    .map_err(|what| RecordingError::content(path, what))?;
-                return Ok((file, header, part));
-            }
-            Ok(McapRecord::Message { .. }) | Err(_) => break,
-            Ok(_) => {}
+        if opcode == op::METADATA
+            && let Ok(McapRecord::Metadata(record)) = mcap::parse_record(opcode, body)
+            && record.name == HEADER
+        {
+            let (header, part) = Header::from_metadata(&record.metadata)
+                .map_err(|what| RecordingError::content(path, what))?;
+            return Ok((McapFile::open(path)?, header, part));
         }
     }
-    let what = "has no tiptilt header: it was cut before its first cycle, or another program wrote it; give a run that tiptilt recorded";
+    let what = if file.library.starts_with("tiptilt") {
+        "has no tiptilt header: it is damaged, or was cut before its first cycle; give another run".to_owned()
+    } else {
+        let library: String = file.library.chars().take(80).collect();
+        format!(
+            "is a foreign MCAP file: another program wrote it ({library:?}), and it has no tiptilt header; export its signals as CSV, and compare that through a --mapping file"
+        )
+    };
     Err(RecordingError::content(path, what))
 }
 
@@ -241,7 +258,8 @@ fn open_part(path: &Path) -> Result<(McapFile, Header, u32), RecordingError> {
 #[derive(Default)]
 struct Decoder {
     signals: SignalTable,
-    topics: BTreeMap<u16, Topic>,
+    /// By channel. `None` for a topic that is not ours.
+    topics: BTreeMap<u16, Option<Topic>>,
     rows_only: bool,
     /// A `/cycle` message, waiting for the `/signals` message that follows it.
     pending: Option<CycleMessage>,
@@ -249,7 +267,7 @@ struct Decoder {
 
 impl Decoder {
     fn decode(&mut self, channel: u16, sequence: u32, message: &[u8]) -> serde_json::Result<Option<Record>> {
-        let Some(&topic) = self.topics.get(&channel) else { return Ok(None) };
+        let Some(&Some(topic)) = self.topics.get(&channel) else { return Ok(None) };
         let stamp = || serde_json::from_slice::<Stamp>(message).map(|stamp| (stamp.index, stamp.clock_s));
         // An event or injection that a later version added must not keep the rest from opening.
         Ok(match topic {

@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::mem;
 use std::path::{Path, PathBuf};
 
-use mcap::records::MessageHeader;
 use serde::Serialize;
 use serde_json::json;
 
@@ -51,7 +50,8 @@ impl Recorder {
         })
     }
 
-    /// Begins a new file, between two cycles, whenever the present one has reached this size.
+    /// Begins a new file, between two cycles, whenever the present one has taken this many bytes
+    /// before compression.
     pub fn split_at_bytes(self, part_limit_bytes: u64) -> Self {
         Self { part_limit_bytes, ..self }
     }
@@ -158,12 +158,6 @@ impl Recorder {
         let elapsed_ns = ((clock_s - *self.origin_s.get_or_insert(clock_s)) * 1e9).round() as u64;
         let log_time =
             u64::try_from(self.header.started_at.as_nanosecond()).unwrap_or(0).saturating_add(elapsed_ns);
-        let header = MessageHeader {
-            channel_id: self.part.channel(topic),
-            sequence: self.index as u32,
-            log_time,
-            publish_time: log_time,
-        };
-        self.part.write(&header, &self.message)
+        self.part.write(topic, self.index as u32, log_time, &self.message)
     }
 }

@@ -142,7 +142,9 @@ fn an_added_signal_is_exported_last_and_found_by_name_in_any_column() {
     assert_eq!(Reader::open(folder.path()).unwrap().header(), &header);
 
     let export = folder.path().join("export.csv");
-    export_csv(folder.path(), Span::All, fs::File::create(&export).unwrap(), &|_| {}).unwrap().unwrap();
+    export_csv(folder.path(), Span::All, Units::Bench, fs::File::create(&export).unwrap(), &|_| {})
+        .unwrap()
+        .unwrap();
     let text = fs::read_to_string(&export).unwrap();
     assert!(text.contains(",true_tension_n,law_cost\n") && text.ends_with(",,1.5\n"), "{text}");
 
@@ -150,7 +152,7 @@ fn an_added_signal_is_exported_last_and_found_by_name_in_any_column() {
     assert_ne!(elsewhere, cost);
     for path in [folder.path(), &export] {
         let log = Log::open(path, &[elsewhere], &[], &|_| {}).unwrap();
-        assert_eq!(log.series(elsewhere).unwrap().samples(), [[0.0, 1.5]]);
+        assert_eq!(log.series(elsewhere).unwrap().samples().collect::<Vec<_>>(), [[0.0, 1.5]]);
     }
 }
 
@@ -164,11 +166,51 @@ fn what_was_synced_is_there_while_the_recorder_still_runs() {
 
 #[test]
 fn a_chunk_that_was_cut_gives_up_its_whole_messages() {
-    let folder = finished(1000, u64::MAX);
+    let folder = finished(2000, u64::MAX);
     let path = folder.path().join(RECORDING_FILE);
     let bytes = fs::read(&path).unwrap();
-    fs::write(&path, &bytes[..bytes.len() / 2]).unwrap();
-    assert!(matches!(count_ticks(&path), (400..700, Some(_))));
+    let [chunk] = chunks(&bytes)[..] else { panic!() };
+    fs::write(&path, &bytes[..(chunk.0 + chunk.1 * 3 / 4)]).unwrap();
+    assert!(matches!(count_ticks(&path), (500..1600, Some(_))));
+}
+
+/// The place and the length of each chunk.
+fn chunks(bytes: &[u8]) -> Vec<(usize, usize)> {
+    let length =
+        |place: usize| 9 + u64::from_le_bytes(bytes[place + 1..place + 9].try_into().unwrap()) as usize;
+    let places = std::iter::successors(Some(8), |place| {
+        Some(place + length(*place)).filter(|next| next + 9 < bytes.len())
+    });
+    places.filter(|place| bytes[*place] == 6).map(|place| (place, length(place))).collect()
+}
+
+#[test]
+fn no_other_opcode_lets_a_chunk_go_missing_in_silence() {
+    let (folder, mut recorder) = record([], u64::MAX);
+    for index in 0..9 {
+        recorder.write(&Entry::Tick(tick(index))).unwrap();
+        if index % 3 == 2 {
+            recorder.sync().unwrap();
+        }
+    }
+    recorder.finish(&()).unwrap();
+    let path = folder.path().join(RECORDING_FILE);
+    let whole = fs::read(&path).unwrap();
+    for (number, (place, _)) in chunks(&whole).into_iter().enumerate() {
+        for opcode in (0..=0x11).chain([0x46, 0x86, 0xff]).filter(|opcode| *opcode != 6) {
+            fs::write(&path, [&whole[..place], &[opcode], &whole[place + 1..]].concat()).unwrap();
+            let (count, cut) = count_ticks(&path);
+            assert!(count == 3 * number && cut.is_some(), "chunk {number} as {opcode}: {count} ticks");
+        }
+    }
+}
+
+#[test]
+fn the_settings_in_a_header_are_checked_like_a_files() {
+    let (folder, mut header) = (tempdir().unwrap(), Header::of_scenario(""));
+    header.settings.bench.timing.rate_hz = 1e12;
+    Recorder::create(folder.path(), &header).unwrap().finish(&()).unwrap();
+    assert!(Reader::open(folder.path()).is_err_and(|error| error.to_string().contains("loop.rate_hz")));
 }
 
 #[test]
@@ -202,7 +244,7 @@ fn a_run_is_never_overwritten() {
 fn an_export_starts_at_time_zero_if_there_is_one() {
     let times = |ticks, span| {
         let mut csv = Vec::new();
-        export_csv(finished(ticks, u64::MAX).path(), span, &mut csv, &|_| {}).unwrap().unwrap();
+        export_csv(finished(ticks, u64::MAX).path(), span, Units::Bench, &mut csv, &|_| {}).unwrap().unwrap();
         let text = String::from_utf8(csv).unwrap();
         text.lines().map(|line| line.split(',').next().unwrap()).collect::<Vec<_>>().join(" ")
     };

@@ -7,20 +7,22 @@ use crate::report::table;
 use crate::signals::Event;
 
 pub fn list(trace: &Trace) -> Markup {
-    let events = trace.events.iter().map(|(clock_s, event)| (*clock_s, describe(event)));
-    let notes = trace.notes.iter().map(|note| (note.clock_s, html! { em { "note: " (note.text) } }));
-    let mut lines: Vec<_> = events.chain(notes).collect();
-    lines.sort_by(|a, b| a.0.total_cmp(&b.0));
     let rows = html! {
-        @for (clock_s, words) in lines {
-            tr {
-                td.number { (format!("{:.2} s", trace.run_clock.time_s(clock_s)).replace('-', "−")) }
-                td { (words) }
-            }
-        }
+        @for (clock_s, event) in &trace.events { tr { (time(trace, *clock_s)) td { (describe(event)) } } }
         @if trace.unlisted > 0 { tr { td {} td { "and " (trace.unlisted) " more, in the recording" } } }
     };
     table(html! { th.number { "Time" } th { "Event" } }, rows)
+}
+
+/// Every note, in full.
+pub fn notes(trace: &Trace) -> Markup {
+    let rows =
+        html! { @for note in &trace.notes { tr { (time(trace, note.clock_s)) td.note { (note.text) } } } };
+    table(html! { th.number { "Time" } th { "Note" } }, rows)
+}
+
+fn time(trace: &Trace, clock_s: f64) -> Markup {
+    html! { td.number { (format!("{:.2} s", trace.run_clock.time_s(clock_s)).replace('-', "−")) } }
 }
 
 fn describe(event: &ListedEvent) -> Markup {

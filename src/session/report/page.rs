@@ -9,9 +9,9 @@ use crate::controller::safety::advice;
 use crate::recording::{Condition, Header};
 use crate::report::number::{figure, quantity};
 use crate::report::{
-    LineStyle, Page, TableView, aside, facts, folded, orbit_factor, pass_or_fail, section, table,
+    LineStyle, Page, TableView, aside, check_badge, facts, folded, orbit_factor, section, table,
 };
-use crate::session::verdict::{CheckResult, RaisedFault, Reason, Summary};
+use crate::session::verdict::{CheckResult, MetricResult, RaisedFault, Reason, Summary};
 use crate::settings::ScaleFactors;
 use crate::signals::{Percentiles, Timing};
 
@@ -39,6 +39,8 @@ pub fn report(header: &Header, summary: &Summary, trace: &Trace, condition: &Con
         }
         (section("Faults", fault_table(&summary.faults)))
         (section("Checks", html! { (check_table(&summary.checks, orbit, &plots)) (plots.of_checks()) }))
+        (section("Metrics", metric_table(&summary.metrics)))
+        (section("Notes", events::notes(trace)))
         (section("Path and events", aside(view.render(), events::list(trace))))
         (section("Signals", plots.of_signals()))
         (section("Timing", timing(&summary.timing, settings.bench.timing.rate_hz)))
@@ -64,7 +66,8 @@ fn identity(header: &Header, summary: &Summary, orbit: Option<ScaleFactors>) -> 
     let error = summary
         .emulation_error_m
         .map(|error_m| ("Emulation error", format!("at most {}", quantity(error_m, "m"))));
-    facts(always.into_iter().chain(error).chain(tare).chain(scale))
+    let labels = summary.labels.iter().map(|(key, value)| (key.as_str(), value.clone()));
+    facts(always.into_iter().chain(error).chain(tare).chain(scale).chain(labels))
 }
 
 fn fault_table(faults: &[RaisedFault]) -> Markup {
@@ -98,8 +101,8 @@ fn check_table(checks: &[CheckResult], orbit: Option<ScaleFactors>, plots: &Plot
     let rows = html! {
         @for (index, check) in checks.iter().enumerate() {
             tr {
-                td { (pass_or_fail(check.passed)) }
-                td { strong { (check.name) } }
+                td { (check_badge(check.judged, check.passed)) }
+                td { strong { (check.name) } @if !check.requirements.is_empty() { div.soft { (check.requirements.join(", ")) } } }
                 td { (check.message) }
                 td.number {
                     @match check.to_s {
@@ -118,6 +121,12 @@ fn check_table(checks: &[CheckResult], orbit: Option<ScaleFactors>, plots: &Plot
         }
     };
     table(headings, rows)
+}
+
+fn metric_table(metrics: &[MetricResult]) -> Markup {
+    let rows =
+        html! { @for metric in metrics { tr { td { strong { (metric.name) } } td { (metric.message) } } } };
+    table(html! { th { "Metric" } th { "Value" } }, rows)
 }
 
 fn timing(timing: &Timing, rate_hz: f64) -> Markup {

@@ -4,7 +4,7 @@ use maud::{Markup, Render, html};
 
 use super::trace::{ListedEvent, Trace};
 use crate::report::number::quantity;
-use crate::report::{Chart, LineStyle, pass_or_fail};
+use crate::report::{Chart, LineStyle, check_badge};
 use crate::session::verdict::{CheckResult, Summary};
 use crate::settings::{Aim, Check, Settings, Stat};
 use crate::signals::{Event, IDEAL_POSITION, Signal, SignalName, SignalTable, State};
@@ -127,7 +127,7 @@ impl Plots<'_> {
         let plot = |(check, result): (&Check, &CheckResult)| {
             let signal = self.signals.find(check.signal?)?;
             let span_s = self.window_s(result);
-            let title = html! { (pass_or_fail(result.passed)) (result.name) };
+            let title = html! { (check_badge(result.judged, result.passed)) (result.name) };
             let mut chart = self.chart(title, signal, span_s).half_width();
             chart.line("", LineStyle::First, self.trace.curve(signal, span_s));
             self.draw_check(&mut chart, check, result, true);
@@ -203,7 +203,7 @@ impl Plots<'_> {
                 None => chart.limit("target", window_s, target),
             }
         }
-        if let Some(t_s) = result.t_s.filter(|_| with_mark) {
+        if let Some(t_s) = result.t_s.filter(|_| with_mark && result.judged) {
             let label = result.value.map_or("failed".to_owned(), |value| quantity(value, &result.unit));
             chart.mark(
                 t_s,

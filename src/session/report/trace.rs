@@ -1,4 +1,4 @@
-//! What a report shows of a run, in bounded memory however long the run is.
+//! What a report shows of a run, in memory that grows only with its notes.
 
 use crate::recording::{Note, RunClock};
 use crate::report::{Curve, Trail};
@@ -7,7 +7,6 @@ use crate::signals::{Entry, Event, IDEAL_POSITION, Injection, Mode, Row, Signal,
 /// The number of buckets at which neighbours merge.
 const MAX_BUCKETS: usize = 4096;
 const MAX_EVENTS: usize = 1000;
-const MAX_NOTES: usize = 1000;
 
 /// The range of each signal over some cycles in a row.
 #[derive(Debug, Clone, Copy)]
@@ -59,7 +58,7 @@ pub struct Trace {
     /// The events to list, each with its clock time.
     pub(super) events: Vec<(f64, ListedEvent)>,
     pub(super) notes: Vec<Note>,
-    /// The count of events and notes for which there was no room.
+    /// The count of events for which there was no room.
     pub(super) unlisted: u64,
 }
 
@@ -84,11 +83,7 @@ impl Trace {
     }
 
     pub fn note(&mut self, note: &Note) {
-        if self.notes.len() < MAX_NOTES {
-            self.notes.push(note.clone());
-        } else {
-            self.unlisted += 1;
-        }
+        self.notes.push(note.clone());
     }
 
     fn list(&mut self, clock_s: f64, event: ListedEvent) {

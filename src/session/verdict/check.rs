@@ -50,9 +50,33 @@ impl fmt::Display for Window {
     }
 }
 
+/// When a run ended that did not go on as its scenario says.
+#[derive(Debug, Clone, Copy)]
+pub struct EarlyEnd {
+    /// `None` before time zero.
+    pub t_s: Option<f64>,
+}
+
+impl EarlyEnd {
+    pub fn is_before(self, t_s: f64) -> bool {
+        self.t_s.is_none_or(|end_s| end_s < t_s - 1e-7)
+    }
+}
+
+impl fmt::Display for EarlyEnd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.t_s {
+            Some(t_s) => write!(f, "the run ended at {t_s:.2} s, before this window did"),
+            None => write!(f, "the run ended before time zero"),
+        }
+    }
+}
+
 /// Why a check has no value to bound, and so fails.
 #[derive(Debug, thiserror::Error)]
 enum NoValue {
+    #[error("not judged: {0}")]
+    CutShort(EarlyEnd),
     #[error("this run has no signal {0}")]
     NoSignal(SignalName),
     #[error("not judged: samples were lost from {since_s:.2} s")]
@@ -177,18 +201,29 @@ impl SignalCheck {
         above.min(self.check.max.map_or(f64::INFINITY, |max| max - value))
     }
 
-    pub fn conclude(&self) -> CheckResult {
+    pub fn conclude(&self, early_end: Option<EarlyEnd>) -> CheckResult {
         let Check { stat, min, max, .. } = self.check;
         let unit = match stat {
             Some(Stat::SettlingTime) => "s",
             Some(Stat::Overshoot) => "%",
             _ => self.name.unit(),
         };
-        let measured = self.measure();
+        // A sample that was out of bounds before the end stays so, whatever might have followed.
+        let has_failed = |end: &EarlyEnd| {
+            let is_above = self.seen.zip(max).is_some_and(|(seen, max)| seen.highest.value > max);
+            let is_below = self.seen.zip(min).is_some_and(|(seen, min)| seen.lowest.value < min);
+            let is_final =
+                stat.is_none() || stat == Some(Stat::Max) && is_above || stat == Some(Stat::Min) && is_below;
+            is_final && self.first_outside_s.is_some_and(|t_s| !end.is_before(t_s))
+        };
+        let cut_short = early_end.filter(|end| end.is_before(self.to_s) && !has_failed(end));
+        let measured = cut_short.map_or_else(|| self.measure(), |end| Err(NoValue::CutShort(end)));
         let sample = measured.as_ref().ok();
         CheckResult {
             signal: Some(self.name),
             passed: sample.is_some_and(|sample| self.margin(sample.value) >= 0.0),
+            judged: !matches!(measured, Err(NoValue::CutShort(_) | NoValue::Lost { .. })),
+            requirements: self.check.requirements(),
             value: sample.map(|sample| sample.value),
             unit: unit.to_owned(),
             name: self.check.name.clone().unwrap_or_else(|| self.subject()),
@@ -253,11 +288,12 @@ impl SignalCheck {
     fn describe(&self, Sample { t_s, value }: Sample, unit: &str) -> String {
         let limit = |limit: f64| with_unit(limit.to_string(), unit);
         let (nearest, verdict) = match (self.check.min, self.check.max) {
-            (Some(min), _) if value < min => (min, format!("below the limit of {}", limit(min))),
-            (_, Some(max)) if value > max => (max, format!("above the limit of {}", limit(max))),
-            (Some(min), Some(max)) => (value, format!("within {min} to {}", limit(max))),
-            (Some(min), None) => (value, format!("at least {}", limit(min))),
-            (None, max) => (value, format!("at most {}", limit(max.unwrap_or(f64::INFINITY)))),
+            (Some(min), _) if value < min => (min, format!(", below the limit of {}", limit(min))),
+            (_, Some(max)) if value > max => (max, format!(", above the limit of {}", limit(max))),
+            (Some(min), Some(max)) => (value, format!(", within {min} to {}", limit(max))),
+            (Some(min), None) => (value, format!(", at least {}", limit(min))),
+            (None, Some(max)) => (value, format!(", at most {}", limit(max))),
+            (None, None) => (value, String::new()),
         };
         let when = match self.check.stat {
             Some(Stat::Mean | Stat::Rms | Stat::SteadyStateError) => {
@@ -267,7 +303,7 @@ impl SignalCheck {
         };
         let since = self.first_outside_s.filter(|first_s| self.check.stat.is_none() && *first_s < t_s);
         let since = since.map(|first_s| format!(", first crossed at {first_s:.2} s")).unwrap_or_default();
-        format!("{} {when}, {verdict}{since}", quantity_beside(value, nearest, unit))
+        format!("{} {when}{verdict}{since}", quantity_beside(value, nearest, unit))
     }
 }
 
@@ -294,7 +330,7 @@ mod tests {
             let bound = Check { max: Some(1.0), ..Check::default() };
             let mut check = SignalCheck::new(&bound, cost.into(), &signals, 1.0, None);
             check.observe(0.0, &row);
-            check.conclude().passed
+            check.conclude(None).passed
         });
         assert_eq!(passed, [true, false]);
     }

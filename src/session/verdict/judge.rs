@@ -1,10 +1,10 @@
 //! Follows a run as it happens, or from its file, and gives the verdict.
 
-use super::check::SignalCheck;
+use super::check::{EarlyEnd, SignalCheck};
 use super::{CheckResult, RaisedFault, Reason, RunEnd, Summary};
 use crate::controller::scenario::Ending;
 use crate::recording::{Header, Log, RunClock, Series};
-use crate::settings::{Check, Problem, Scenario, Settings};
+use crate::settings::{Check, Problem, Scenario, Settings, Stat};
 use crate::signals::{
     Blocker, DriveError, EMULATION_ERROR, Entry, Event, Fault, Outcome, PlantKind, Signal, SignalTable,
     State, Tick, Timing,
@@ -16,12 +16,14 @@ const SLACK_S: f64 = 1e-7;
 #[derive(Debug, Clone)]
 enum Item {
     Signal(Box<SignalCheck>),
+    Metric(Box<SignalCheck>),
     Fault(Expectation),
 }
 
 #[derive(Debug, Clone)]
 struct Expectation {
     name: Option<String>,
+    requirements: Vec<String>,
     fault: Fault,
     from_s: f64,
     to_s: f64,
@@ -39,45 +41,69 @@ pub struct Judge {
     emulation_error: Option<Signal>,
     /// The largest so far.
     emulation_error_m: Option<f64>,
+    /// The time of the latest cycle before the safe stop, or of its first.
+    ran_until_s: Option<f64>,
+    is_stopping: bool,
 }
 
 impl Judge {
     /// Reads the checks' baselines, so call it before anything moves.
     pub fn new(settings: &Settings, signals: &SignalTable) -> Result<Self, Problem> {
-        let checks = settings.scenario.checks.iter().enumerate();
+        let checks = settings.scenario.checks_and_metrics();
         let baselines: Result<_, _> =
-            checks.map(|(index, check)| read_baseline(index, check, signals)).collect();
+            checks.map(|(key, check)| read_baseline(&key, check, signals)).collect();
         Ok(Self::with_baselines(&settings.scenario, signals, baselines?))
     }
 
     /// For a stored run, whose baselines may be gone. Their checks then fail.
     pub fn lenient(settings: &Settings, signals: &SignalTable) -> Self {
-        let baselines =
-            settings.scenario.checks.iter().map(|check| read_baseline(0, check, signals).ok().flatten());
+        let baselines = settings
+            .scenario
+            .checks_and_metrics()
+            .map(|(key, check)| read_baseline(&key, check, signals).ok().flatten());
         Self::with_baselines(&settings.scenario, signals, baselines.collect())
     }
 
-    fn with_baselines(scenario: &Scenario, signals: &SignalTable, baselines: Vec<Option<Series>>) -> Self {
+    /// `baselines` are those of the checks, and then those of the metrics.
+    fn with_baselines(
+        scenario: &Scenario,
+        signals: &SignalTable,
+        mut baselines: Vec<Option<Series>>,
+    ) -> Self {
         let duration_s = scenario.duration_s.unwrap_or(f64::INFINITY);
-        let expect =
-            |name, fault, from_s, to_s| Item::Fault(Expectation { name, fault, from_s, to_s, came_s: None });
-        let checks =
-            scenario.checks.iter().zip(baselines).filter_map(|(check, baseline)| match check.signal {
-                Some(signal) => Some(Item::Signal(Box::new(SignalCheck::new(
-                    check, signal, signals, duration_s, baseline,
-                )))),
-                None => Some(expect(
-                    check.name.clone(),
-                    check.fault?,
-                    check.from_s.unwrap_or(0.0),
-                    check.to_s.unwrap_or(duration_s),
-                )),
-            });
-        let injected = scenario
-            .faults
-            .iter()
-            .filter_map(|fault| Some(expect(None, fault.expect?, fault.at_s, f64::INFINITY)));
-        let items = checks.chain(injected).collect();
+        let follow = |check: &Check, baseline| {
+            Some(Box::new(SignalCheck::new(check, check.signal?, signals, duration_s, baseline)))
+        };
+        let expect = |check: &Check, to_s| {
+            let (name, requirements, from_s) =
+                (check.name.clone(), check.requirements(), check.from_s.unwrap_or(0.0));
+            Some(Item::Fault(Expectation {
+                name,
+                requirements,
+                fault: check.fault?,
+                from_s,
+                to_s,
+                came_s: None,
+            }))
+        };
+        let metrics = scenario.metrics.iter().zip(baselines.split_off(scenario.checks.len())).filter_map(
+            |(metric, baseline)| {
+                follow(&Check { stat: metric.stat.or(Some(Stat::Max)), ..metric.clone() }, baseline)
+                    .map(Item::Metric)
+            },
+        );
+        let checks = scenario.checks.iter().zip(baselines).filter_map(|(check, baseline)| {
+            follow(check, baseline)
+                .map(Item::Signal)
+                .or_else(|| expect(check, check.to_s.unwrap_or(duration_s)))
+        });
+        let injected = scenario.faults.iter().filter_map(|fault| {
+            expect(
+                &Check { fault: fault.expect, from_s: Some(fault.at_s), ..Check::default() },
+                f64::INFINITY,
+            )
+        });
+        let items = checks.chain(injected).chain(metrics).collect();
         Self {
             items,
             duration_s,
@@ -85,6 +111,8 @@ impl Judge {
             gap_since_s: None,
             emulation_error: signals.find(EMULATION_ERROR),
             emulation_error_m: None,
+            ran_until_s: None,
+            is_stopping: false,
         }
     }
 
@@ -102,7 +130,7 @@ impl Judge {
         let Some(clock_s) = self.gap_since_s.take() else { return };
         let since_s = if self.run_clock.has_started() { self.run_clock.time_s(clock_s) } else { 0.0 };
         for item in &mut self.items {
-            if let Item::Signal(check) = item
+            if let Item::Signal(check) | Item::Metric(check) = item
                 && since_s <= check.to_s + SLACK_S
                 && until_s > check.from_s
             {
@@ -119,10 +147,14 @@ impl Judge {
         self.close_gap(t_s);
         let error_m = self.emulation_error.and_then(|signal| tick.row.get(signal));
         self.emulation_error_m = self.emulation_error_m.into_iter().chain(error_m).reduce(f64::max);
+        if !self.is_stopping {
+            self.ran_until_s = Some(t_s);
+            self.is_stopping = matches!(tick.status.state, State::Stopping | State::Faulted);
+        }
         // The cycle at `duration_s` itself may already be the first of the closing stop.
         let closing = t_s >= self.duration_s - SLACK_S && tick.status.state != State::Running;
         for item in &mut self.items {
-            if let Item::Signal(check) = item
+            if let Item::Signal(check) | Item::Metric(check) = item
                 && (check.from_s - SLACK_S..=check.to_s + SLACK_S).contains(&t_s)
                 && !(closing && check.to_s <= self.duration_s)
             {
@@ -164,11 +196,20 @@ impl Judge {
                 expected,
             });
         }
-        let conclude = |item: &Item| match item {
-            Item::Signal(check) => check.conclude(),
-            Item::Fault(expectation) => expectation.conclude(),
+        let is_as_planned = match log.ending {
+            Some(Ending::Completed) => true,
+            Some(Ending::Faulted) => faults.first().is_some_and(|fault| fault.expected),
+            _ => false,
         };
-        let checks: Vec<_> = self.items.iter().map(conclude).collect();
+        let early_end = (!is_as_planned).then_some(EarlyEnd { t_s: self.ran_until_s });
+        let (mut checks, mut metrics) = (Vec::new(), Vec::new());
+        for item in &self.items {
+            match item {
+                Item::Signal(check) => checks.push(check.conclude(early_end)),
+                Item::Metric(metric) => metrics.push(metric.conclude(early_end).into()),
+                Item::Fault(expectation) => checks.push(expectation.conclude(early_end)),
+            }
+        }
         let (reason, message) = objection(end, &faults, &checks).unzip();
         // An idle cycle raises nothing, but a script wants the name.
         if let Some(Ending::NeverArmed(Blocker::Fault { fault: name, device })) = log.ending
@@ -191,6 +232,8 @@ impl Judge {
             emulation_error_m: self.emulation_error_m,
             faults,
             checks,
+            metrics,
+            labels: header.settings.scenario.labels.clone(),
             timing,
             dropped_records: log.dropped,
             warnings: log
@@ -254,7 +297,8 @@ fn doubt_the_stop(summary: &mut Summary, why: &DriveError) {
 }
 
 impl Expectation {
-    fn conclude(&self) -> CheckResult {
+    fn conclude(&self, early_end: Option<EarlyEnd>) -> CheckResult {
+        let cut_short = early_end.filter(|end| self.came_s.is_none() && end.is_before(self.to_s));
         let passed = self.came_s.is_some_and(|t_s| t_s <= self.to_s + SLACK_S);
         let to_s = Some(self.to_s).filter(|to_s| to_s.is_finite());
         let window = match to_s {
@@ -264,6 +308,8 @@ impl Expectation {
         CheckResult {
             signal: None,
             passed,
+            judged: cut_short.is_none(),
+            requirements: self.requirements.clone(),
             value: self.came_s,
             unit: "s".to_owned(),
             name: self.name.clone().unwrap_or_else(|| format!("fault {}", self.fault)),
@@ -276,21 +322,18 @@ impl Expectation {
             message: match self.came_s {
                 Some(t_s) if passed => format!("came at {t_s:.2} s, as expected {window}"),
                 Some(t_s) => format!("came late, at {t_s:.2} s; expected {window}"),
-                None => format!("never came; expected {window}"),
+                None => cut_short
+                    .map_or(format!("never came; expected {window}"), |end| format!("not judged: {end}")),
             },
         }
     }
 }
 
-fn read_baseline(index: usize, check: &Check, signals: &SignalTable) -> Result<Option<Series>, Problem> {
+fn read_baseline(key: &str, check: &Check, signals: &SignalTable) -> Result<Option<Series>, Problem> {
     let signal = check.signal.and_then(|name| signals.find(name));
     let (Some(path), Some(signal)) = (&check.baseline, signal) else { return Ok(None) };
     let problem = |what: String| {
-        Problem::new(
-            format!("check[{index}].baseline"),
-            what,
-            "a baseline is a good run's folder or its CSV export",
-        )
+        Problem::new(format!("{key}.baseline"), what, "a baseline is a good run's folder or its CSV export")
     };
     let log = Log::open(path, &[signal], &[], &|_| {}).map_err(|error| problem(error.to_string()))?;
     for warning in &log.warnings {

@@ -1,5 +1,6 @@
 //! How a run went: the content of `summary.json`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -34,6 +35,10 @@ pub struct Summary {
     pub faults: Vec<RaisedFault>,
     /// The scenario's checks in their order, then one for each fault that a `[[fault]]` expects.
     pub checks: Vec<CheckResult>,
+    #[serde(default)]
+    pub metrics: Vec<MetricResult>,
+    #[serde(default)]
+    pub labels: BTreeMap<String, String>,
     pub timing: Timing,
     /// Records that a slow disk kept from the recording. With any, the outcome is a fault.
     pub dropped_records: u64,
@@ -98,6 +103,12 @@ pub struct CheckResult {
     /// Null for an expected fault.
     pub signal: Option<SignalName>,
     pub passed: bool,
+    /// False if its window was cut short or lost samples. It has then not passed either.
+    #[serde(default = "CheckResult::judged_by_default")]
+    pub judged: bool,
+    /// The ids of the requirements that it verifies.
+    #[serde(default)]
+    pub requirements: Vec<String>,
     /// The statistic, the sample nearest to or farthest past a bound, or the fault's time.
     /// Null if there is none.
     pub value: Option<f64>,
@@ -114,6 +125,46 @@ pub struct CheckResult {
     pub t_s: Option<f64>,
     /// The value, limit and time in words.
     pub message: String,
+}
+
+impl CheckResult {
+    fn judged_by_default() -> bool {
+        true
+    }
+
+    /// Its verdict in four letters, for a column of text.
+    pub fn mark(&self) -> &'static str {
+        match (self.judged, self.passed) {
+            (false, _) => "----",
+            (true, true) => "pass",
+            (true, false) => "FAIL",
+        }
+    }
+}
+
+/// A value that was measured and not judged.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct MetricResult {
+    /// The metric's own name, or what it measures.
+    pub name: String,
+    pub signal: Option<SignalName>,
+    pub stat: Option<Stat>,
+    /// Null if there is none.
+    pub value: Option<f64>,
+    pub unit: String,
+    pub from_s: f64,
+    pub to_s: Option<f64>,
+    pub t_s: Option<f64>,
+    /// The value and its time in words, or why there is none.
+    pub message: String,
+}
+
+impl From<CheckResult> for MetricResult {
+    fn from(
+        CheckResult { name, signal, stat, value, unit, from_s, to_s, t_s, message, .. }: CheckResult,
+    ) -> Self {
+        Self { name, signal, stat, value, unit, from_s, to_s, t_s, message }
+    }
 }
 
 impl fmt::Display for CheckResult {

@@ -90,7 +90,10 @@ fn samples_without_a_reference_do_not_unsettle_a_signal() {
     for (t_s, x_m, target_m) in [(0.0, 0.0, 1.0), (0.5, 1.0, 1.0), (2.0, 1.0, f64::NAN)] {
         judge.observe(&Entry::Tick(Tick::made_up(t_s, &[(Signal::X, x_m), (Signal::TargetX, target_m)])));
     }
-    assert_eq!(judge.conclude(&header, &RunEnd::default(), Timing::default()).checks[0].value, Some(0.5));
+    assert_eq!(
+        judge.conclude(&header, &RunEnd::refused(Ending::Completed, ""), Timing::default()).checks[0].value,
+        Some(0.5)
+    );
 }
 
 #[test]
@@ -155,6 +158,39 @@ fn only_the_fault_that_was_asked_for_passes() {
             "{scenario} {faults:?}"
         );
     }
+}
+
+#[test]
+fn a_window_that_the_end_cut_short_is_not_judged_unless_it_had_failed() {
+    let windows = [
+        "to_s = 2.0; max = 9.0",
+        "max = 9.0",
+        "max = 1.0",
+        "stat = 'mean'; max = 1.0",
+        "from_s = 5.0; max = 9.0",
+    ];
+    let scenario = windows.map(|keys| format!("[[check]]; signal = 'x_m'; {keys}; ")).concat()
+        + "[[metric]]; signal = 'x_m'";
+    for ending in [Ending::Faulted, Ending::Stopped, Ending::Cut] {
+        let summary = judge(&scenario, |t_s| t_s, &[(Fault::OverSpeed, 3.0)], ending);
+        let marks: Vec<_> = summary.checks.iter().map(CheckResult::mark).collect();
+        assert_eq!(marks, ["pass", "----", "FAIL", "----", "----"]);
+        assert_eq!(summary.checks[1].message, "not judged: the run ended at 3.00 s, before this window did");
+        assert_eq!((summary.checks[1].passed, summary.metrics[0].value), (false, None));
+    }
+}
+
+#[test]
+fn a_metric_is_measured_and_judges_nothing() {
+    let summary = judge(
+        "[[metric]]; signal = 'x_m'; to_s = 4.0; [[metric]]; signal = 'y_m'",
+        |t_s| t_s,
+        &[],
+        Ending::Completed,
+    );
+    assert_eq!((summary.outcome, summary.checks.len()), (Outcome::Pass, 0));
+    assert_eq!((&*summary.metrics[0].name, &*summary.metrics[0].message), ("max x_m", "4 m at 4.00 s"));
+    assert_eq!(summary.metrics[1].value, None);
 }
 
 #[test]

@@ -13,6 +13,7 @@ pub struct BuiltIn(&'static str);
 impl BuiltIn {
     pub const BENCHES: Self = Self("benches");
     pub const DRIVES: Self = Self("drives");
+    pub const MAPPINGS: Self = Self("mappings");
     pub const SCENARIOS: Self = Self("scenarios");
 
     /// Each file's name and text, in order of name.

@@ -16,8 +16,8 @@ use crate::settings::{
 use crate::signals::PlantKind;
 
 /// Keys that make a file a scenario. `start` and `prepare` are not among them: a bench may have its own.
-pub const SCENARIO_KEYS: [&str; 8] =
-    ["name", "description", "tags", "plants", "duration_s", "step", "check", "fault"];
+pub const SCENARIO_KEYS: [&str; 10] =
+    ["name", "description", "tags", "plants", "duration_s", "step", "check", "metric", "fault", "labels"];
 
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
@@ -185,6 +185,14 @@ impl Layers {
             .find_map(|key| self.all().rev().find_map(|layer| layer.place_of(key)))
             .or_else(last_file);
         problem.at(place.unwrap_or_default())
+    }
+}
+
+impl Settings {
+    /// Holds settings that were stored with a run to the ranges and rules of a file's.
+    pub fn check_stored(&self) -> Result<(), Problem> {
+        VALIDATOR.check(&serde_json::json!(self), Extent::Whole)?;
+        self.bench.validate()
     }
 }
 

@@ -46,6 +46,16 @@ pub struct Check {
     /// Instead of a signal: a fault that must come between `from_s` and `to_s`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fault: Option<Fault>,
+    /// The id of the requirement that it verifies, or a list of ids.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requirement: Option<RequirementIds>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum RequirementIds {
+    One(String),
+    Several(Vec<String>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
@@ -93,9 +103,40 @@ impl Check {
         })
     }
 
+    /// The ids of the requirements that it verifies.
+    pub fn requirements(&self) -> Vec<String> {
+        let ids = match &self.requirement {
+            None => &[][..],
+            Some(RequirementIds::One(id)) => std::slice::from_ref(id),
+            Some(RequirementIds::Several(ids)) => ids,
+        };
+        ids.iter().map(|id| id.trim().to_owned()).collect()
+    }
+
+    /// As a `[[metric]]`, which has a signal and judges nothing. `index` is its place in its scenario.
+    pub fn validate_metric(&self, index: usize) -> Result<(), Problem> {
+        let judging = [
+            ("min", self.min.is_some()),
+            ("max", self.max.is_some()),
+            ("fault", self.fault.is_some()),
+            ("requirement", self.requirement.is_some()),
+        ];
+        let result = match (judging.into_iter().find(|(_, is_given)| *is_given), self.signal) {
+            (Some((key, _)), _) => {
+                Err(Problem::new(key, "a metric judges nothing", "remove it, or make this a [[check]]"))
+            }
+            (None, None) => Err(Problem::new("signal", "is missing", "name the signal to measure")),
+            (None, Some(signal)) => self.validate_response(signal).and_then(|()| self.validate_window()),
+        };
+        result.map_err(|problem| Problem { key: format!("metric[{index}].{}", problem.key), ..problem })
+    }
+
     /// `index` is the check's place in its scenario.
     pub fn validate(&self, index: usize) -> Result<(), Problem> {
         let result = match (self.signal, self.fault) {
+            _ if self.requirements().iter().any(String::is_empty) => {
+                Err(Problem::new("requirement", "has an empty id", "give one such as \"REQ-1\""))
+            }
             (Some(signal), None) => self.validate_bounds().and_then(|()| self.validate_response(signal)),
             (None, Some(_)) => self.validate_fault(),
             (None, None) => {
@@ -160,14 +201,14 @@ impl Check {
     }
 
     fn validate_fault(&self) -> Result<(), Problem> {
-        let Self { name, from_s, to_s, fault, .. } = self.clone();
-        if *self == (Self { name, from_s, to_s, fault, ..Self::default() }) {
+        let Self { name, from_s, to_s, fault, requirement, .. } = self.clone();
+        if *self == (Self { name, from_s, to_s, fault, requirement, ..Self::default() }) {
             return Ok(());
         }
         Err(Problem::new(
             "fault",
             "comes with keys that only a signal has",
-            "keep only name, from_s and to_s beside it",
+            "keep only name, requirement, from_s and to_s beside it",
         ))
     }
 }

@@ -41,8 +41,8 @@ impl Settings {
                 logged_signal(&mut table, &name).map_err(refusal)?;
             }
         }
-        for (index, check) in self.scenario.checks.iter().enumerate() {
-            let key = format!("check[{index}].signal");
+        for (key, check) in self.scenario.checks_and_metrics() {
+            let key = format!("{key}.signal");
             check.signal.map(|name| signal_named(&table, &key, &name)).transpose()?;
         }
         Ok(table)
@@ -55,7 +55,7 @@ impl Settings {
 
     /// The external law's own names for the logged values that checks and waits read.
     pub fn logged_values_read(&self) -> Vec<String> {
-        let checked = self.scenario.checks.iter().filter_map(|check| check.signal);
+        let checked = self.scenario.checks_and_metrics().filter_map(|(_, check)| check.signal);
         let awaited = self.scenario.steps.iter().filter_map(|step| Some(step.wait_for?.signal));
         let names =
             checked.chain(awaited).filter_map(|name| name.strip_prefix(LOGGED_PREFIX).map(str::to_owned));
@@ -69,6 +69,11 @@ impl Settings {
             self.bench.validate_twin(&self.scenario.start)?;
         }
         self.signal_table(plant)?;
+        self.scenario
+            .metrics
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, metric)| metric.validate_metric(index))?;
         self.scenario.checks.iter().enumerate().try_for_each(|(index, check)| check.validate(index))
     }
 }

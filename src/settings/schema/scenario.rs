@@ -1,5 +1,7 @@
 //! A scenario: what to do, and what must come of it.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,8 +33,28 @@ pub struct Scenario {
     pub steps: Vec<Step>,
     #[serde(rename = "check", skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<Check>,
+    /// Values to measure and not to judge: checks without bounds. The default `stat` is `max`.
+    #[serde(rename = "metric", skip_serializing_if = "Vec::is_empty")]
+    pub metrics: Vec<Check>,
     #[serde(rename = "fault", skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<InjectedFault>,
+    /// Notes about the run, such as its operator or a build's number, for `tiptilt runs`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
+}
+
+impl Scenario {
+    /// The checks and then the metrics, each with its key, such as `check[0]`.
+    pub fn checks_and_metrics(&self) -> impl Iterator<Item = (String, &Check)> {
+        [("check", &self.checks), ("metric", &self.metrics)].into_iter().flat_map(|(list, items)| {
+            items.iter().enumerate().map(move |(index, item)| (format!("{list}[{index}]"), item))
+        })
+    }
+}
+
+/// Whether this may be a label's key: letters of any script, digits, `_` and `-`.
+pub fn is_label_key(key: &str) -> bool {
+    !key.is_empty() && key.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter))
 }
 
 /// Settles the floater at a position before time zero, on every plant.

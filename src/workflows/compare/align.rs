@@ -7,16 +7,28 @@
 use std::ops::RangeInclusive;
 
 use super::correlation::{Correlator, Spectrum};
-use super::pair::SignalPair;
+use super::pair::{SignalPair, spans_s};
 use crate::recording::Series;
+use crate::signals::Signal;
 
+/// The signals that the offset is found from. The others follow from these, or are noisier.
+pub const ALIGNING: [Signal; 6] =
+    [Signal::X, Signal::Y, Signal::Tension, Signal::Roll, Signal::Pitch, Signal::Length];
 const MAX_BINS: usize = 1 << 15;
 /// Above this, the signals have no shape in common.
-const MAX_MISMATCH: f64 = 0.5;
+pub const MAX_MISMATCH: f64 = 0.5;
 /// A sliver of overlap can match by chance.
 const MIN_OVERLAP: f64 = 0.25;
+/// A shift is not preferred for being near if it leaves less than this overlapping.
+const AMPLE_OVERLAP: f64 = 0.6;
 /// Added to the mismatch of a shift that leaves nothing overlapping, and less for more overlap.
 const OVERLAP_PENALTY: f64 = 0.05;
+
+/// The pairs to find an offset from.
+pub fn aligning(pairs: &[SignalPair]) -> Vec<&SignalPair> {
+    let preferred: Vec<_> = pairs.iter().filter(|pair| ALIGNING.contains(&pair.signal)).collect();
+    if preferred.is_empty() { pairs.iter().collect() } else { preferred }
+}
 
 /// How much later things happen on B's clock, within `reach_s` of `expected_s`. Of shifts that fit
 /// about equally, as the periods of a ring do, it takes the one nearest to that. `None` if the
@@ -31,17 +43,47 @@ pub fn best_shift_s(pairs: &[&SignalPair], expected_s: f64, reach_s: f64) -> Opt
         (shift_s, mismatch(pairs, shift_s))
     };
     let mut found = Some(best).filter(|best| coarse.score(*best) < 1.0).map(refine)?;
-    if near != best && coarse.score(near).is_finite() {
+    let is_ample = |shift| coarse.overlap(shift) >= AMPLE_OVERLAP.min(coarse.overlap(best));
+    if near != best && is_ample(near) {
         found = Some(refine(near)).filter(|near| near.1 <= 1.2 * found.1 + 1e-6).unwrap_or(found);
     }
     // A ramp fits as well at any shift, and the shift would only hide a bias.
-    if shifts.contains(&coarse.shift_of(expected_s)) && coarse.score(coarse.shift_of(expected_s)).is_finite()
-    {
+    if shifts.contains(&coarse.shift_of(expected_s)) && is_ample(coarse.shift_of(expected_s)) {
         found = Some((expected_s, mismatch(pairs, expected_s)))
             .filter(|stay| stay.1 <= found.1 + 1e-12)
             .unwrap_or(found);
     }
     (found.1 < MAX_MISMATCH).then_some(found.0)
+}
+
+/// Whether a mismatch is so near to another that noise may have decided between them.
+pub fn fits_as_well(mismatch: f64, other: f64) -> bool {
+    mismatch <= 4.0 * other + 0.02
+}
+
+/// Some other shifts that fit about as well as `found_s`, as the periods of a ring do: the one nearest
+/// to each of `wanted_s`.
+pub fn other_shifts_s(pairs: &[&SignalPair], found_s: f64, wanted_s: &[f64]) -> Vec<f64> {
+    let Some(coarse) = CoarseSearch::new(pairs) else { return Vec::new() };
+    let found = mismatch(pairs, found_s);
+    let is_minimum = |shift: &isize| {
+        let [before, here, after] = [shift - 1, *shift, shift + 1].map(|shift| coarse.score(shift));
+        // A bin's width of misalignment raises the score by about as much as it bends there.
+        let lowest = here - OVERLAP_PENALTY - (before + after - 2.0 * here).min(MAX_MISMATCH);
+        here < MAX_MISMATCH && here < before && here <= after && fits_as_well(lowest, found)
+    };
+    let minima_s = (1 - coarse.bins..coarse.bins).filter(is_minimum).map(|shift| coarse.shift_s(shift));
+    let minima_s: Vec<_> =
+        minima_s.filter(|shift_s| (shift_s - found_s).abs() > 2.0 * coarse.bin_s).collect();
+    let nearest =
+        |to_s: &f64| minima_s.iter().copied().min_by(|a, b| (a - to_s).abs().total_cmp(&(b - to_s).abs()));
+    let mut shifts_s: Vec<_> = wanted_s.iter().filter_map(nearest).collect();
+    shifts_s.sort_by(f64::total_cmp);
+    shifts_s.dedup();
+    let refined_s = shifts_s
+        .into_iter()
+        .map(|shift_s| minimise(|shift_s| mismatch(pairs, shift_s), shift_s, 1.5 * coarse.bin_s));
+    refined_s.filter(|shift_s| fits_as_well(mismatch(pairs, *shift_s), found)).collect()
 }
 
 /// Roughly the smallest change that matters, so that signals of different units can be added up, and
@@ -76,6 +118,11 @@ impl OverlapSums {
     }
 }
 
+/// Sums are taken from this, so that a large constant costs them no digits.
+fn first_value(series: &Series) -> f64 {
+    series.samples().next().map_or(0.0, |[_, value]| value)
+}
+
 fn ratio([residual, total]: [f64; 2]) -> f64 {
     if total > 1e-6 { residual.max(0.0) / total } else { 1.0 }
 }
@@ -84,9 +131,9 @@ fn add(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
     [a[0] + b[0], a[1] + b[1]]
 }
 
-fn mismatch(pairs: &[&SignalPair], shift_s: f64) -> f64 {
+pub fn mismatch(pairs: &[&SignalPair], shift_s: f64) -> f64 {
     let variances = |pair: &&SignalPair| {
-        let (origin, per_step) = (pair.a.samples()[0][1], 1.0 / resolution(pair));
+        let (origin, per_step) = (first_value(&pair.a), 1.0 / resolution(pair));
         let sums = pair.matched(shift_s).fold(OverlapSums::default(), |sums, matched| {
             let [a, b] = [matched.a, matched.a + matched.residual].map(|value| (value - origin) * per_step);
             OverlapSums {
@@ -128,13 +175,13 @@ struct CoarseSearch {
     bins: isize,
     /// From `-bins` to `bins`; infinite where the runs overlap too little.
     scores: Vec<f64>,
+    /// The fraction of the shorter run that overlaps, likewise.
+    overlaps: Vec<f64>,
 }
 
 impl CoarseSearch {
     fn new(pairs: &[&SignalPair]) -> Option<Self> {
-        let union = |a: [f64; 2], b: [f64; 2]| [a[0].min(b[0]), a[1].max(b[1])];
-        let a_s = pairs.iter().map(|pair| pair.a.span_s()).reduce(union)?;
-        let b_s = pairs.iter().map(|pair| pair.b.span_s()).reduce(union)?;
+        let [a_s, b_s] = spans_s(pairs.iter().copied())?;
         let longest_s = (a_s[1] - a_s[0]).max(b_s[1] - b_s[0]);
         let step_s =
             pairs.iter().map(|pair| pair.a.step_s().max(pair.b.step_s())).fold(f64::INFINITY, f64::min);
@@ -167,7 +214,9 @@ impl CoarseSearch {
             true => ratio(variances) + OVERLAP_PENALTY * (1.0 - overlap),
             false => f64::INFINITY,
         };
-        Some(Self { bin_s, starts_s: b_s[0] - a_s[0], bins, scores: sums.into_iter().map(score).collect() })
+        let overlaps = sums.iter().map(|(_, overlap)| *overlap).collect();
+        let scores = sums.into_iter().map(score).collect();
+        Some(Self { bin_s, starts_s: b_s[0] - a_s[0], bins, scores, overlaps })
     }
 
     fn shift_s(&self, shift: isize) -> f64 {
@@ -184,6 +233,10 @@ impl CoarseSearch {
 
     fn score(&self, shift: isize) -> f64 {
         self.scores[(shift + self.bins) as usize]
+    }
+
+    fn overlap(&self, shift: isize) -> f64 {
+        self.overlaps[(shift + self.bins) as usize]
     }
 
     /// Downhill to the nearest minimum.
@@ -211,9 +264,9 @@ impl BinnedSpectra {
     fn new(series: &Series, start_s: f64, bin_s: f64, resolution: f64, correlator: &Correlator) -> Self {
         let bin_of = |t_s: f64| ((t_s - start_s) / bin_s).round() as usize;
         let mut bins = vec![(0.0, 0.0); bin_of(series.span_s()[1]) + 1];
-        let origin = series.samples()[0][1];
+        let origin = first_value(series);
         for [t_s, value] in series.samples() {
-            let (sum, count) = &mut bins[bin_of(*t_s)];
+            let (sum, count) = &mut bins[bin_of(t_s)];
             *sum += (value - origin) / resolution;
             *count += 1.0;
         }

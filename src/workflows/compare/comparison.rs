@@ -6,9 +6,11 @@ use serde::{Serialize, Serializer};
 use strum::Display;
 
 use super::difference::SignalDifference;
+use super::lost::LostSignal;
 use super::settings::ChangedSetting;
 use crate::recording::Log;
 use crate::report::Trail;
+use crate::report::number::quantity;
 use crate::settings::Bench;
 use crate::signals::{Outcome, PlantKind};
 use crate::workflows::prediction::Prediction;
@@ -25,8 +27,11 @@ pub struct Comparison {
     pub repeats: Vec<ComparedLog>,
     pub offset_s: f64,
     pub offset_source: OffsetSource,
+    /// An offset that fits better, but only by hiding a difference. Null as a rule.
+    pub best_fit_offset_s: Option<f64>,
     /// The time that both runs cover, without gaps.
     pub overlap_s: f64,
+    pub lost: Vec<LostSignal>,
     pub built_in_tolerances: bool,
     #[serde(serialize_with = "by_name")]
     pub signals: Vec<SignalDifference>,
@@ -47,6 +52,9 @@ pub struct ComparedLog {
     pub name: String,
     /// The plant that made it. Null for a CSV file.
     pub plant: Option<PlantKind>,
+    /// The verdict on its run. Null unless it is a recording.
+    pub outcome: Option<Outcome>,
+    pub length_s: f64,
     pub warnings: Vec<String>,
     #[serde(skip)]
     pub(super) path: Trail,
@@ -70,11 +78,28 @@ fn by_name<S: Serializer>(signals: &[SignalDifference], serializer: S) -> Result
 impl ComparedLog {
     pub(super) fn of(log: &Log) -> Self {
         let plant = log.header.as_ref().map(|header| header.plant);
-        Self { name: log.name.clone(), plant, warnings: log.warnings.clone(), path: log.path_m().collect() }
+        let [from_s, to_s] = log.span_s();
+        Self {
+            name: log.name.clone(),
+            plant,
+            outcome: log.outcome,
+            length_s: to_s - from_s,
+            warnings: log.warnings.clone(),
+            path: log.path_m().collect(),
+        }
     }
 
     pub(super) fn kind(&self) -> String {
         self.plant.map_or("CSV log".to_owned(), |plant| plant.to_string())
+    }
+}
+
+/// Its name, its plant, its own outcome and its length.
+impl fmt::Display for ComparedLog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({}", self.name, self.kind())?;
+        self.outcome.iter().try_for_each(|outcome| write!(f, ", {outcome}"))?;
+        write!(f, ", {})", quantity(self.length_s, "s"))
     }
 }
 

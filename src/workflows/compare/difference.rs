@@ -2,18 +2,11 @@
 
 use serde::Serialize;
 
+use super::residuals::{Quantity, Residual};
 use super::tolerances::Tolerance;
 use crate::report::Curve;
 use crate::report::number::{quantity, quantity_beside};
 use crate::signals::SignalName;
-
-/// B − A at one time, and the value of A that a relative tolerance is taken from.
-#[derive(Debug, Clone, Copy)]
-pub struct Residual {
-    pub t_s: f64,
-    pub value: f64,
-    pub reference: f64,
-}
 
 /// The statistics of B − A for one signal, and the verdict on them.
 #[derive(Debug, Clone, Serialize)]
@@ -59,40 +52,51 @@ pub struct Curves {
 }
 
 impl SignalDifference {
-    /// Sums up the residuals, if there are any. `is_gap` says whether the line breaks between two times.
+    /// Sums up the residuals, if there are any.
     pub fn measure(
-        name: SignalName,
-        residuals: &[Residual],
+        quantity: Quantity,
+        offset_s: f64,
         tolerance: Option<Tolerance>,
         span_s: [f64; 2],
-        is_gap: impl Fn(f64, f64) -> bool,
     ) -> Option<Self> {
-        let limit =
-            |residual: &Residual| tolerance.map_or(f64::NAN, |tolerance| tolerance.at(residual.reference));
-        let excess = |residual: &Residual| residual.value.abs() - limit(residual).max(0.0);
-        let largest = residuals.iter().rev().max_by(|a, b| a.value.abs().total_cmp(&b.value.abs()))?;
-        let mean =
-            |of: &dyn Fn(&Residual) -> f64| residuals.iter().map(of).sum::<f64>() / residuals.len() as f64;
-        // The last digits of a difference of two decimals must not decide a verdict.
-        let outside = tolerance.map(|_| mean(&|residual| f64::from(excess(residual) > 1e-12)));
-        let steps_s = || {
-            residuals
-                .iter()
-                .scan(residuals[0].t_s, |last_s, next| Some((std::mem::replace(last_s, next.t_s), next)))
+        let first = quantity.residuals(offset_s).next()?;
+        let pair = quantity.pairs()[0];
+        // Each residual, and the time since the one before unless there is a gap between them.
+        let steps = || {
+            quantity.residuals(offset_s).scan(first.t_s, move |last_s, next| {
+                let last_s = std::mem::replace(last_s, next.t_s);
+                Some(((!pair.is_gap(last_s, next.t_s)).then_some(next.t_s - last_s), next))
+            })
         };
+        let (mut samples, mut sum, mut squares, mut covered_s, mut largest) = (0, 0.0, 0.0, 0.0, first);
+        for (step_s, residual) in steps() {
+            samples += 1;
+            sum += residual.value;
+            squares += residual.value.powi(2);
+            covered_s += step_s.unwrap_or(0.0);
+            if residual.value.abs() > largest.value.abs() {
+                largest = residual;
+            }
+        }
+        let exceedance = tolerance.and_then(|tolerance| quantity.exceedance(offset_s, tolerance));
+        let worst = exceedance.map_or(largest, |exceedance| exceedance.worst);
+        if worst.value.abs() > largest.value.abs() {
+            largest = worst;
+        }
         let curve = |of: &dyn Fn(&Residual) -> f64| {
-            let points = steps_s().flat_map(|(last_s, next)| {
-                let gap = is_gap(last_s, next.t_s).then_some([(last_s + next.t_s) / 2.0, f64::NAN]);
-                gap.into_iter().chain([[next.t_s, of(next)]])
+            let points = steps().flat_map(|(step_s, next)| {
+                let gap = step_s.is_none().then_some([next.t_s - pair.a.step_s(), f64::NAN]);
+                gap.into_iter().chain([[next.t_s, of(&next)]])
             });
             Curve::new(span_s, points)
         };
+        let (name, outside) = (quantity.name(), exceedance.map(|exceedance| exceedance.outside));
         Some(Self {
             name,
             unit: name.unit(),
-            samples: residuals.len(),
-            rmse: mean(&|residual| residual.value.powi(2)).sqrt(),
-            bias: mean(&|residual| residual.value),
+            samples,
+            rmse: (squares / samples as f64).sqrt(),
+            bias: sum / samples as f64,
             max: largest.value.abs(),
             max_t_s: largest.t_s,
             lag_s: None,
@@ -100,14 +104,13 @@ impl SignalDifference {
             tolerance,
             outside,
             passed: tolerance.zip(outside).map(|(tolerance, outside)| outside <= tolerance.outliers),
-            covered_s: steps_s()
-                .filter(|(last_s, next)| !is_gap(*last_s, next.t_s))
-                .map(|(last_s, next)| next.t_s - last_s)
-                .sum(),
-            worst: *residuals.iter().max_by(|a, b| excess(a).total_cmp(&excess(b)))?,
+            covered_s,
+            worst,
             curves: Curves {
                 residual: curve(&|residual| residual.value),
-                tolerance: curve(&limit),
+                tolerance: tolerance
+                    .map(|tolerance| curve(&|residual| tolerance.at(residual.reference)))
+                    .unwrap_or_default(),
                 ..Curves::default()
             },
         })
@@ -122,8 +125,17 @@ impl SignalDifference {
     pub fn failure(&self) -> Option<String> {
         let limit = self.tolerance.filter(|_| self.passed == Some(false))?.at(self.worst.reference);
         let by = quantity_beside(self.worst.value.abs(), limit, self.unit);
+        let shares = self.tolerance.zip(self.outside).filter(|(tolerance, _)| tolerance.outliers > 0.0);
+        let shares = shares.map_or(String::new(), |(tolerance, outside)| {
+            let [outside, allowed] = [outside, tolerance.outliers].map(|share| 100.0 * share);
+            format!(
+                "; {} of the samples are outside, and {} may be",
+                quantity_beside(outside, allowed, "%"),
+                quantity(allowed, "%")
+            )
+        });
         Some(format!(
-            "{} differs by {by} at {:.2} s, where {} is allowed",
+            "{} differs by {by} at {:.2} s, where {} is allowed{shares}",
             self.name,
             self.worst.t_s,
             quantity(limit, self.unit)

@@ -2,20 +2,20 @@
 
 use rayon::prelude::*;
 
-use super::align::best_shift_s;
+use super::align::{ALIGNING, aligning, best_shift_s};
 use super::comparison::{ComparedLog, Comparison, OffsetSource};
-use super::difference::{Residual, SignalDifference};
-use super::pair::SignalPair;
+use super::difference::SignalDifference;
+use super::lost::LostSignal;
+use super::pair::{SignalPair, spans_s};
+use super::residuals::Quantity;
+use super::rivals::revealing_offset_s;
 use super::tolerances::{POSITION, Tolerances};
 use super::{scatter, settings};
-use crate::recording::Log;
+use crate::recording::{Completeness, Log};
 use crate::report::Curve;
 use crate::report::number::quantity;
-use crate::signals::{Outcome, Signal, SignalName};
+use crate::signals::{Outcome, Signal};
 
-/// The signals that the offset is found from. The others follow from these, or are noisier.
-const ALIGNING: [Signal; 6] =
-    [Signal::X, Signal::Y, Signal::Tension, Signal::Roll, Signal::Pitch, Signal::Length];
 const MAX_LAG_S: f64 = 2.0;
 
 /// The logs to compare. They must hold the signals that `tolerances` asks for.
@@ -28,6 +28,8 @@ pub struct ComparisonInputs<'a> {
     /// B's time minus A's at the same instant, or `None` to find it.
     pub offset_s: Option<f64>,
     pub tolerances: &'a Tolerances,
+    /// Whether a run that faulted or was aborted may pass against one that ended otherwise.
+    pub allow_incomplete: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -44,9 +46,7 @@ impl ComparisonInputs<'_> {
         signals.sort_by_key(|signal| Signal::BUILT_IN.iter().take_while(|other| *other != signal).count());
         let pairs: Vec<_> =
             signals.par_iter().filter_map(|signal| SignalPair::of(*signal, self.a, self.b)).collect();
-        let Some(span_s) =
-            pairs.iter().map(|pair| pair.a.span_s()).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
-        else {
+        let Some([span_s, _]) = spans_s(&pairs) else {
             return Err(NoCommonSignal { a: self.a.name.clone(), b: self.b.name.clone() });
         };
         let (offset_s, offset_source) = match self.offset_s {
@@ -54,17 +54,28 @@ impl ComparisonInputs<'_> {
             None => find_offset_s(&pairs)
                 .map_or((0.0, OffsetSource::Assumed), |offset_s| (offset_s, OffsetSource::Found)),
         };
+        let is_given = offset_source == OffsetSource::Given;
+        let (offset_s, offset_source, best_fit_offset_s) =
+            match (!is_given).then(|| revealing_offset_s(&pairs, offset_s, self.tolerances)).flatten() {
+                Some(rival_s) => (rival_s, OffsetSource::Found, Some(offset_s)),
+                None => (offset_s, offset_source, None),
+            };
         let repeats: Vec<_> = self.repeats.iter().map(|log| (log, self.offset_of_repeat_s(log))).collect();
-        // A few at a time, since each holds all its residuals: many cores must not mean more memory.
-        let mut differences: Vec<_> = pairs
+        let quantities = Quantity::all(&pairs);
+        // A few at a time, since each holds its transforms: many cores must not mean more memory.
+        let mut differences: Vec<_> = quantities
             .par_iter()
-            .with_min_len(pairs.len().div_ceil(4))
-            .filter_map(|pair| self.measure(pair, offset_s, &repeats, span_s))
+            .with_min_len(quantities.len().div_ceil(4))
+            .filter_map(|quantity| self.measure(*quantity, offset_s, &repeats, span_s))
             .collect();
-        differences.splice(..0, self.measure_position(&pairs, &differences, offset_s, span_s));
+        complete_position(&mut differences);
 
         let overlap_s = differences.iter().map(|difference| difference.covered_s).fold(0.0, f64::max);
         let mut failures: Vec<_> = self.lack_of_overlap(&pairs, overlap_s, offset_s).into_iter().collect();
+        if failures.is_empty() {
+            failures.extend(self.barely_shared(&pairs, &differences, overlap_s));
+        }
+        failures.splice(..0, self.unlike_endings());
         failures.extend(self.unjudged(&differences));
         failures.extend(differences.iter().filter_map(SignalDifference::failure));
         let headers = [self.a, self.b].map(|log| log.header.as_ref());
@@ -76,7 +87,9 @@ impl ComparisonInputs<'_> {
             repeats: self.repeats.iter().map(ComparedLog::of).collect(),
             offset_s,
             offset_source,
+            best_fit_offset_s,
             overlap_s,
+            lost: self.lost(offset_s),
             built_in_tolerances: self.tolerances.built_in,
             signals: differences,
             settings: headers[0].zip(headers[1]).map(|(a, b)| settings::changed(a, b)),
@@ -94,62 +107,72 @@ impl ComparisonInputs<'_> {
 
     fn measure(
         &self,
-        pair: &SignalPair,
+        quantity: Quantity,
         offset_s: f64,
         repeats: &[(&Log, f64)],
         span_s: [f64; 2],
     ) -> Option<SignalDifference> {
-        let matched = pair.matched(offset_s);
-        let residuals: Vec<_> =
-            matched.map(|both| Residual { t_s: both.t_s, value: both.residual, reference: both.a }).collect();
-        let tolerance = self.tolerances.signals.get(pair.signal.name()).copied();
-        let mut difference =
-            SignalDifference::measure(pair.signal.into(), &residuals, tolerance, span_s, |from_s, to_s| {
-                pair.is_gap(from_s, to_s)
-            })?;
-        difference.lag_s = lag_s(&[pair], offset_s);
-        difference.curves.a = Curve::new(span_s, pair.a.with_breaks());
-        difference.curves.b =
-            Curve::new(span_s, pair.b.with_breaks().map(|[t_s, value]| [t_s - offset_s, value]));
-        if let Some(scatter) = scatter::scatter(pair, repeats, span_s) {
-            (difference.scatter, difference.curves.repeats) = (Some(scatter.rmse), scatter.range);
+        let tolerance = self.tolerances.of(&quantity.name());
+        let mut difference = SignalDifference::measure(quantity, offset_s, tolerance, span_s)?;
+        difference.lag_s = lag_s(quantity.pairs(), offset_s);
+        if let Quantity::Signal(pair) = quantity {
+            difference.curves.a = Curve::new(span_s, pair.a.with_breaks());
+            difference.curves.b =
+                Curve::new(span_s, pair.b.with_breaks().map(|[t_s, value]| [t_s - offset_s, value]));
+            if let Some(scatter) = scatter::scatter(pair, repeats, span_s) {
+                (difference.scatter, difference.curves.repeats) = (Some(scatter.rmse), scatter.range);
+            }
         }
         Some(difference)
     }
 
-    /// The distance between the two floaters.
-    fn measure_position(
+    fn lost(&self, offset_s: f64) -> Vec<LostSignal> {
+        let of_b_alone =
+            self.b.signals().filter(|signal| self.a.signals().all(|own| own.name() != signal.name()));
+        let signals = self.a.signals().chain(of_b_alone).filter(|signal| self.tolerances.covers(signal));
+        signals.flat_map(|signal| LostSignal::find(signal, self.a, self.b, offset_s)).collect()
+    }
+
+    fn unlike_endings(&self) -> Option<String> {
+        let [a, b] = [self.a, self.b].map(|log| {
+            let [from_s, to_s] = log.span_s();
+            let verb = match log.completeness() {
+                Completeness::Whole => "ran for",
+                Completeness::Faulted => "ended in a fault after",
+                Completeness::Aborted => "was aborted after",
+            };
+            format!("{verb} {}", quantity(to_s - from_s, "s"))
+        });
+        (!self.allow_incomplete && self.a.completeness() != self.b.completeness())
+            .then(|| format!("A {a}, but B {b}; --allow-incomplete judges only the part that they share"))
+    }
+
+    /// A failure for each judged signal that a side lost for too much of the overlap.
+    fn barely_shared(
         &self,
         pairs: &[SignalPair],
-        axes: &[SignalDifference],
-        offset_s: f64,
-        span_s: [f64; 2],
-    ) -> Option<SignalDifference> {
-        let [x, y] = [Signal::X, Signal::Y].map(|signal| pairs.iter().find(|pair| pair.signal == signal));
-        let (x, y) = (x?, y?);
-        let (mut a_y, mut b_y) = (y.a.cursor(), y.b.cursor());
-        let distances = x.matched(offset_s).filter_map(|x| {
-            let (a_y, b_y) = (a_y(x.t_s)?, b_y(x.t_s + offset_s)?);
-            Some(Residual { t_s: x.t_s, value: x.residual.hypot(b_y - a_y), reference: x.a.hypot(a_y) })
+        differences: &[SignalDifference],
+        overlap_s: f64,
+    ) -> Vec<String> {
+        let judged = Quantity::all(pairs)
+            .into_iter()
+            .filter(|compared| self.tolerances.of(&compared.name()).is_some());
+        let lacking = judged.filter_map(|compared| {
+            let (name, pair) = (compared.name(), compared.pairs()[0]);
+            // Both runs may lack a signal for the same part, as they do a reference.
+            let overlap_s = overlap_s.min(pair.a.covered_s().max(pair.b.covered_s()));
+            let needed_s = self.tolerances.overlap.shorter * overlap_s;
+            let difference = differences.iter().find(|difference| difference.name == name);
+            let covered_s = difference.map_or(0.0, |difference| difference.covered_s);
+            let [covered, overlap, needed] =
+                [covered_s, overlap_s, needed_s].map(|time_s| quantity(time_s, "s"));
+            (covered_s < needed_s - 1e-6).then(|| {
+                format!(
+                    "{name} was lost: the runs share {covered} of it in {overlap}, where {needed} is needed"
+                )
+            })
         });
-        let tolerance = self.tolerances.signals.get(POSITION).copied();
-        let residuals: Vec<_> = distances.collect();
-        let total = SignalDifference::measure(
-            SignalName::literal(POSITION),
-            &residuals,
-            tolerance,
-            span_s,
-            |from_s, to_s| x.is_gap(from_s, to_s),
-        )?;
-        let [along, across] = [x, y].map(|pair| axes.iter().find(|axis| axis.name == pair.signal.name()));
-        let (along, across) = (along?, across?);
-        let scatter = along.scatter.zip(across.scatter).map(|(along, across)| along.hypot(across));
-        Some(SignalDifference {
-            bias: along.bias.hypot(across.bias),
-            lag_s: lag_s(&[x, y], offset_s),
-            scatter,
-            ..total
-        })
+        lacking.collect()
     }
 
     fn lack_of_overlap(&self, pairs: &[SignalPair], overlap_s: f64, offset_s: f64) -> Option<String> {
@@ -179,9 +202,21 @@ impl ComparisonInputs<'_> {
     }
 }
 
+/// The position's bias and scatter are those of its two axes together.
+fn complete_position(differences: &mut [SignalDifference]) {
+    let axis = |signal: Signal| {
+        differences.iter().find(|axis| axis.name == signal.name()).map(|axis| (axis.bias, axis.scatter))
+    };
+    if let Some((x, y)) = axis(Signal::X).zip(axis(Signal::Y))
+        && let Some(position) = differences.iter_mut().find(|difference| difference.name == POSITION)
+    {
+        position.bias = x.0.hypot(y.0);
+        position.scatter = x.1.zip(y.1).map(|(along, across)| along.hypot(across));
+    }
+}
+
 fn find_offset_s(pairs: &[SignalPair]) -> Option<f64> {
-    let preferred: Vec<_> = pairs.iter().filter(|pair| ALIGNING.contains(&pair.signal)).collect();
-    best_shift_s(&if preferred.is_empty() { pairs.iter().collect() } else { preferred }, 0.0, f64::INFINITY)
+    best_shift_s(&aligning(pairs), 0.0, f64::INFINITY)
 }
 
 fn lag_s(pairs: &[&SignalPair], offset_s: f64) -> Option<f64> {

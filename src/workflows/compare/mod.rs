@@ -4,9 +4,12 @@ mod align;
 mod comparison;
 mod correlation;
 mod difference;
+mod lost;
 mod measure;
 mod pair;
 mod report;
+mod residuals;
+mod rivals;
 mod scatter;
 mod settings;
 #[cfg(test)]

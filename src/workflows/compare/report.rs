@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::comparison::{Comparison, OffsetSource};
 use super::difference::SignalDifference;
 use super::tolerances::POSITION;
-use crate::report::number::{quantity, with_unit};
+use crate::report::number::{quantity, significant, with_unit};
 use crate::report::{Chart, LineStyle, Page, TableView, aside, facts, folded, pass_or_fail, section, table};
 
 impl Comparison {
@@ -16,7 +16,7 @@ impl Comparison {
         ["Signal", "RMSE"]
             .into_iter()
             .chain(scatter)
-            .chain(["Bias", "Max", "At", "Lag", "Tolerance"])
+            .chain(["Bias", "Max", "At", "Lag", "Tolerance", "Outside", "Allowed"])
             .collect()
     }
 
@@ -27,6 +27,8 @@ impl Comparison {
         let or_dash = |cell: Option<String>| cell.unwrap_or("-".to_owned());
         let size = |value: f64| small(value, unit);
         let scatter = (!self.repeats.is_empty()).then(|| or_dash(scatter.map(size)));
+        let shares = [difference.outside, tolerance.map(|tolerance| tolerance.outliers)]
+            .map(|share| or_dash(share.map(|share| quantity(significant(100.0 * share, 3), "%"))));
         let tolerance = tolerance.map(|tolerance| match tolerance.relative {
             0.0 => quantity(tolerance.absolute, unit),
             relative => {
@@ -35,7 +37,22 @@ impl Comparison {
         });
         let lag = lag_s.map(|lag_s| format!("{:.1} ms", (lag_s * 1e4).round() / 10.0 + 0.0));
         let rest = [size(bias), size(max), format!("{max_t_s:.2} s"), or_dash(lag), or_dash(tolerance)];
-        [name.to_string(), size(rmse)].into_iter().chain(scatter).chain(rest).collect()
+        [name.to_string(), size(rmse)].into_iter().chain(scatter).chain(rest).chain(shares).collect()
+    }
+
+    /// What the figures leave out.
+    pub fn warnings(&self) -> Vec<String> {
+        let best_fit = self.best_fit_offset_s.map(|best_s| {
+            format!("The runs also fit at an offset of {best_s} s, which hides this difference; if that is the true one, give it with --offset-s.")
+        });
+        let (never, partly): (Vec<_>, Vec<_>) = self.lost.iter().partition(|lost| lost.lost_s.is_none());
+        let absent = ['A', 'B'].into_iter().filter_map(|side| {
+            let names: Vec<_> =
+                never.iter().filter(|lost| lost.side == side).map(|lost| &*lost.signal).collect();
+            (!names.is_empty())
+                .then(|| format!("Not compared, since {side} has no samples: {}.", names.join(", ")))
+        });
+        best_fit.into_iter().chain(partly.iter().map(|lost| format!("{lost}."))).chain(absent).collect()
     }
 
     /// What a reader of the figures should know besides.
@@ -65,7 +82,7 @@ impl Comparison {
     pub fn report(&self) -> String {
         let repeats = self.repeats.iter().map(|side| ("Repeat of A", side));
         let sides: Vec<_> = [("A", &self.a), ("B", &self.b)].into_iter().chain(repeats).collect();
-        let names = sides.iter().map(|(label, side)| (*label, format!("{} ({})", side.name, side.kind())));
+        let names = sides.iter().map(|(label, side)| (*label, side.to_string()));
         let times = [("Offset", self.offset()), ("Overlap", quantity(self.overlap_s, "s"))];
         let plots = |judged: bool| {
             html! {
@@ -87,6 +104,7 @@ impl Comparison {
             @for (_, side) in &sides {
                 @for warning in &side.warnings { p.warning { (side.name) ": " (warning) } }
             }
+            @for warning in self.warnings() { p.warning { (warning) } }
             (section("The difference B − A", self.metrics()))
             @if let Some(prediction) = &self.prediction {
                 (section("Open-loop prediction error", prediction.section(self.span_s)))
@@ -117,7 +135,7 @@ impl Comparison {
             }
         };
         html! {
-            (table(headings, rows))
+            div.dense { (table(headings, rows)) }
             @for failure in self.failures.iter().skip(1) { p.fail { (failure) } }
             @for remark in self.remarks() { p.soft { (remark) } }
         }

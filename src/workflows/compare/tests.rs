@@ -39,7 +39,16 @@ fn wander(t_s: f64) -> f64 {
 }
 
 fn compare(a: &Log, b: &Log, offset_s: Option<f64>) -> Comparison {
-    ComparisonInputs { a, b, repeats: &[], offset_s, tolerances: &Tolerances::default() }.compare().unwrap()
+    ComparisonInputs {
+        a,
+        b,
+        repeats: &[],
+        offset_s,
+        tolerances: &Tolerances::default(),
+        allow_incomplete: false,
+    }
+    .compare()
+    .unwrap()
 }
 
 fn judge(a: &Log, b: &Log, tolerances: &str) -> Comparison {
@@ -49,6 +58,7 @@ fn judge(a: &Log, b: &Log, tolerances: &str) -> Comparison {
         repeats: &[],
         offset_s: Some(0.0),
         tolerances: &toml::from_str(tolerances).unwrap(),
+        allow_incomplete: false,
     }
     .compare()
     .unwrap()
@@ -163,6 +173,7 @@ fn repeats_tell_scatter_from_model_error() {
             repeats,
             offset_s: None,
             tolerances: &Tolerances::default(),
+            allow_incomplete: false,
         };
         runs.compare().unwrap().signals.remove(0)
     };
@@ -179,6 +190,76 @@ fn settings_that_differ_are_listed_by_key() {
     b.settings.bench.tether.anchor_m[1] = 0.1;
     let keys: Vec<_> = settings::changed(&a, &b).into_iter().map(|change| change.key).collect();
     assert_eq!(keys, ["check[0].max", "tether.anchor_m"]);
+}
+
+#[test]
+fn a_peak_between_the_slower_runs_samples_is_not_missed() {
+    let slow = log([0.0, 10.0], 10.0, |t_s| [(Signal::X, sine(t_s))]);
+    let spiked = x([0.0, 10.0], |t_s| sine(t_s) + if (t_s - 4.05).abs() < 0.005 { 0.03 } else { 0.0 });
+    assert_eq!(compare(&slow, &x([0.0, 10.0], sine), None).outcome, Outcome::Pass);
+    assert_eq!(compare(&slow, &spiked, None).outcome, Outcome::Fail);
+    assert_eq!(compare(&spiked, &slow, None).outcome, Outcome::Fail);
+}
+
+#[test]
+fn a_lost_signal_is_reported_and_fails_if_most_of_it_is_lost() {
+    let until = |end_s: f64| {
+        log([0.0, 10.0], 100.0, move |t_s| {
+            [(Signal::X, wander(t_s)), (Signal::Tension, if t_s < end_s { 0.08 } else { f64::NAN })]
+        })
+    };
+    for (end_s, outcome, words) in [
+        (8.0, Outcome::Pass, "B lost tension_n for 2 s, first at 8.00 s."),
+        (1.0, Outcome::Fail, "B lost tension_n for 9 s, first at 1.00 s."),
+        (0.0, Outcome::Pass, "Not compared, since B has no samples: tension_n."),
+    ] {
+        let comparison = compare(&until(10.0), &until(end_s), None);
+        assert_eq!((comparison.outcome, comparison.warnings()), (outcome, vec![words.to_owned()]));
+    }
+}
+
+#[test]
+fn a_shorter_run_does_not_slide_a_whole_period_past_a_jerk() {
+    let slow = |t_s: f64| 0.1 * (TAU * t_s / 5.0).sin();
+    let jerked = x([0.0, 10.0], |t_s| slow(t_s) + if (1.3..2.0).contains(&t_s) { 0.4 } else { 0.0 });
+    let comparison = compare(&jerked, &x([2.0, 8.0], |t_s| slow(t_s - 2.0)), None);
+    assert_eq!((comparison.outcome, comparison.offset_s), (Outcome::Fail, 2.0));
+}
+
+#[test]
+fn a_longer_or_later_log_of_a_motion_that_does_not_repeat_passes() {
+    let step = |t_s: f64| 0.1 * (1.0 - (-t_s.max(0.0)).exp() * t_s.max(0.0).cos());
+    let grabbed = |t_s: f64| if t_s > 28.0 { -0.2 } else { step(t_s - 5.0) };
+    for b in [x([0.0, 30.0], grabbed), x([0.0, 17.0], |t_s| step(t_s + 3.0))] {
+        assert_eq!(compare(&x([0.0, 20.0], step), &b, None).failures, [""; 0]);
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(150))]
+
+    /// B's clock is shifted, or B covers another stretch of the motion, or both.
+    #[test]
+    fn no_offset_hides_a_difference_in_a_repeating_signal(
+        (period_s, amplitude_n) in (0.4..5.0_f64, 0.005..0.1_f64),
+        (clock_s, late_s) in (prop_oneof![Just(0.0), -30.0..30.0], prop_oneof![Just(0.0), -6.0..6.0]),
+        (place, width_s) in (0.0..1.0_f64, prop_oneof![Just(0.021_f64), 0.05..3.0]),
+        size_n in prop_oneof![0.022..0.04, 0.04..1.0, -0.06..-0.022],
+        is_in_a: bool,
+    ) {
+        let ring = |t_s: f64| 0.09 + amplitude_n * (0.8 * (TAU * t_s / period_s).sin() + 0.2 * (2.0 * TAU * t_s / period_s).cos());
+        let from_s: f64 = place * (19.98 - width_s);
+        let run = |clock_s: f64, late_s: f64, size_n: f64| {
+            log([clock_s, clock_s + 20.0], 50.0, |t_s| {
+                let added_n = if (from_s..from_s + width_s).contains(&(t_s - clock_s)) { size_n } else { 0.0 };
+                [(Signal::Tension, ring(t_s - clock_s + late_s) + added_n)]
+            })
+        };
+        let (clean, changed) = (run(0.0, 0.0, 0.0), run(clock_s, late_s, size_n));
+        let comparison = if is_in_a { compare(&changed, &clean, None) } else { compare(&clean, &changed, None) };
+        prop_assert_eq!(comparison.outcome, Outcome::Fail, "at an offset of {}", comparison.offset_s);
+        prop_assert_eq!(compare(&clean, &run(clock_s, late_s, 0.0), None).failures, [""; 0]);
+    }
 }
 
 proptest! {

@@ -116,6 +116,10 @@ impl Tolerances {
         Ok(())
     }
 
+    pub(super) fn of(&self, name: &str) -> Option<Tolerance> {
+        self.signals.get(name).copied()
+    }
+
     /// Whether a comparison takes this signal, so that a log must keep it.
     pub fn covers(&self, signal: &Signal) -> bool {
         USUAL.contains(signal)

@@ -1,16 +1,16 @@
 //! Finds the scenarios among files and folders, and tells a broken one from a file of another kind.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::recording::RECORDING_FILE;
 use crate::session::SessionError;
-use crate::settings::{BuiltIn, Document, Layers, SettingsError, nearest, read_text};
+use crate::settings::{BuiltIn, Check, Document, Layers, SettingsError, nearest, read_text};
 use crate::signals::PlantKind;
 
 /// Top-level keys that only a scenario has, in the singular or the plural.
-const SCENARIO_KEYS: [&str; 5] = ["step", "check", "fault", "tag", "plant"];
+const SCENARIO_KEYS: [&str; 6] = ["step", "check", "metric", "fault", "tag", "plant"];
 
 /// A scenario file, with the fields that filters choose by.
 #[derive(Debug, Clone, Default, serde::Deserialize)]
@@ -20,14 +20,26 @@ pub struct ScenarioFile {
     #[serde(skip)]
     pub path: PathBuf,
     pub name: String,
+    /// Its name, with its file if another scenario of the suite has that name too.
+    #[serde(skip)]
+    pub title: String,
     pub description: Option<String>,
     pub tags: Vec<String>,
     plants: Vec<PlantKind>,
+    /// As the file has them, until they are merged with the other layers.
+    #[serde(rename = "check")]
+    pub(super) checks: Vec<Check>,
 }
 
 impl ScenarioFile {
     pub fn runs_on(&self, plant: PlantKind) -> bool {
         self.plants.is_empty() || self.plants.contains(&plant)
+    }
+
+    /// The ids that its checks name.
+    pub fn requirements(&self) -> Vec<String> {
+        let ids: BTreeSet<_> = self.checks.iter().flat_map(Check::requirements).collect();
+        ids.into_iter().collect()
     }
 
     /// The error, with this file's name even if the key at fault is in another.

@@ -1,11 +1,14 @@
 //! A suite's results as JUnit XML.
 
-use std::path::Path;
+use std::env;
+use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::results::{CaseOutcome, CaseResult, SuiteResults};
+use super::case::{CaseOutcome, CaseResult};
+use super::matrix::{RequirementVerdict, TracedRequirement};
+use super::results::SuiteResults;
 use crate::recording::REPORT_FILE;
 
 pub fn render(results: &SuiteResults, dir: &Path) -> String {
@@ -17,20 +20,20 @@ pub fn render(results: &SuiteResults, dir: &Path) -> String {
         ("version", results.version),
     ]);
     suite.extra.insert("timestamp".into(), results.started_at.as_str().into());
-    for case in &results.cases {
-        // Readers keep only one of the cases that share a name.
-        let is_shared = results.cases.iter().filter(|other| other.name == case.name).count() > 1;
-        let name = if is_shared { format!("{} ({})", case.name, case.file) } else { case.name.clone() };
-        suite.add_test_case(test_case(&name, case, dir));
-    }
+    suite.add_test_cases(results.cases.iter().map(|case| test_case(case, dir)));
     let mut report = Report::new("tiptilt");
     report.set_time(wall).add_test_suite(suite);
+    if !results.requirements.is_empty() {
+        let mut matrix = TestSuite::new(format!("requirements on the {}", results.plant));
+        matrix.add_test_cases(results.requirements.iter().map(|one| requirement_case(one, results)));
+        report.add_test_suite(matrix);
+    }
     // Writing to memory cannot fail. XML has no way at all to write these two characters.
     report.to_string().unwrap_or_default().replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 /// A failed check is a failure. A fault and an interruption are errors, told apart by their type.
-fn test_case(name: &str, case: &CaseResult, dir: &Path) -> TestCase {
+fn test_case(case: &CaseResult, dir: &Path) -> TestCase {
     let mut status = match case.status {
         CaseOutcome::Pass => TestCaseStatus::success(),
         CaseOutcome::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
@@ -42,15 +45,40 @@ fn test_case(name: &str, case: &CaseResult, dir: &Path) -> TestCase {
 
     let checks = case.summary.iter().flat_map(|summary| &summary.checks);
     let mut lines = vec![case.to_string()];
-    lines.extend(checks.map(|check| format!("{}  {check}", if check.passed { "pass" } else { "FAIL" })));
-    // Jenkins and GitLab both attach a file that is named this way.
+    lines.extend(checks.map(|check| format!("{}  {check}", check.mark())));
     let report = case.folder.iter().map(|folder| dir.join(folder).join(REPORT_FILE));
-    lines.extend(report.map(|path| format!("[[ATTACHMENT|{}]]", path.display())));
+    lines.extend(report.map(|path| format!("[[ATTACHMENT|{}]]", attachment_path(path).display())));
 
-    let mut test = TestCase::new(name, status);
+    let mut test = TestCase::new(case.title.as_str(), status);
     test.set_classname(format!("tiptilt.{}", case.plant))
         .set_time(Duration::from_secs_f64(case.wall_s))
         .set_system_out(lines.join("\n"));
+    test.add_properties(case.requirements.iter().map(|id| ("requirement", id.as_str())));
     test.extra.insert("file".into(), case.file.as_str().into());
+    test
+}
+
+/// GitLab takes a path from its project's folder, which it names in a variable. Jenkins takes an absolute one.
+fn attachment_path(path: PathBuf) -> PathBuf {
+    let path = path.canonicalize().or_else(|_| path::absolute(&path)).unwrap_or(path);
+    let project = env::var_os("CI_PROJECT_DIR").and_then(|project| Path::new(&project).canonicalize().ok());
+    project.and_then(|project| Some(path.strip_prefix(project).ok()?.to_owned())).unwrap_or(path)
+}
+
+fn requirement_case(requirement: &TracedRequirement, results: &SuiteResults) -> TestCase {
+    let mut status = match requirement.verdict {
+        RequirementVerdict::Pass => TestCaseStatus::success(),
+        RequirementVerdict::NotJudged => TestCaseStatus::non_success(NonSuccessKind::Error),
+        verdict if verdict == RequirementVerdict::Fail || requirement.is_missed() => {
+            TestCaseStatus::non_success(NonSuccessKind::Failure)
+        }
+        _ => TestCaseStatus::skipped(),
+    };
+    status.set_type(requirement.verdict.to_string()).set_message(requirement.to_string());
+    let checks = requirement.scenarios.iter().flat_map(|evidence| evidence.checks.iter().cloned());
+    let lines: Vec<_> =
+        requirement.text.clone().into_iter().chain([requirement.to_string()]).chain(checks).collect();
+    let mut test = TestCase::new(requirement.id.as_str(), status);
+    test.set_classname(format!("tiptilt.{}.requirements", results.plant)).set_system_out(lines.join("\n"));
     test
 }

@@ -3,11 +3,14 @@
 //! Every file is read and every scenario is through preflight before the first one runs.
 
 mod bench;
+mod case;
 mod discovery;
 mod files;
 mod filter;
 mod junit;
+mod matrix;
 mod page;
+mod requirements;
 mod results;
 mod runner;
 
@@ -17,10 +20,12 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 
+pub use case::{CaseOutcome, CaseResult};
 pub use discovery::{Discovery, discover};
 pub use files::INDEX_FILE;
 pub use filter::ScenarioFilter;
-pub use results::{CaseOutcome, CaseResult, SuiteResults};
+pub use requirements::{Requirement, read_requirements};
+pub use results::SuiteResults;
 pub use runner::SuiteProgress;
 
 use super::Batch;
@@ -49,20 +54,30 @@ impl Suite {
     ) -> Result<Self, Vec<ScenarioError>> {
         let width = scenarios.len().to_string().len();
         let (mut cases, mut errors) = (Vec::new(), Vec::new());
-        for (index, scenario) in scenarios.into_iter().enumerate() {
+        let names: Vec<_> = scenarios.iter().map(|scenario| scenario.name.clone()).collect();
+        for (index, mut scenario) in scenarios.into_iter().enumerate() {
+            scenario.title = match names.iter().filter(|name| **name == scenario.name).count() {
+                1 => scenario.name.clone(),
+                _ => format!("{} ({})", scenario.name, scenario.path.display()),
+            };
             let folder = format!("{:0width$}-{}", index + 1, file_name_for(&scenario.name));
             let ready = scenario.runs_on(options.plant).then(|| plan_case(&scenario.path, bench, options));
             match ready.transpose() {
-                Ok(ready) => cases.push(Case { scenario, folder, ready }),
+                Ok(ready) => {
+                    if let Some((loaded, _)) = &ready {
+                        scenario.checks = loaded.settings.scenario.checks.clone();
+                    }
+                    cases.push(Case { scenario, folder, ready });
+                }
                 Err(error) => errors.push(scenario.locate(error)),
             }
         }
         if errors.is_empty() { Ok(Self { cases, options }) } else { Err(errors) }
     }
 
-    /// The name and plan of each scenario that is going to run.
+    /// The title and plan of each scenario that is going to run.
     pub fn plans(&self) -> impl Iterator<Item = (&str, &Plan)> {
-        self.cases.iter().filter_map(|case| Some((case.scenario.name.as_str(), &case.ready.as_ref()?.1)))
+        self.cases.iter().filter_map(|case| Some((case.scenario.title.as_str(), &case.ready.as_ref()?.1)))
     }
 
     /// Tries the external law once for each set of signals that scenarios read from it.
@@ -83,6 +98,7 @@ impl Suite {
     pub fn run(
         &self,
         dir: &Path,
+        requirements: &[Requirement],
         batch: &Batch,
         interrupts: &Interrupts,
         progress: &dyn SuiteProgress,
@@ -99,7 +115,14 @@ impl Suite {
                 self.cases.iter().map(|case| bench.take(case, &runner)).collect()
             }
         };
-        SuiteResults::new(cases, self.options, started_at, started.elapsed(), interrupts.stop_requested())
+        SuiteResults::new(
+            cases,
+            requirements,
+            self.options,
+            started_at,
+            started.elapsed(),
+            interrupts.stop_requested(),
+        )
     }
 }
 

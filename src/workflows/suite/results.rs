@@ -6,15 +6,16 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::discovery::ScenarioFile;
-use crate::session::verdict::Summary;
-use crate::session::{Options, Run};
+use super::case::{CaseOutcome, CaseResult, to_the_millisecond};
+use super::matrix::{self, RequirementVerdict, TracedRequirement};
+use super::requirements::Requirement;
+use crate::session::Options;
 use crate::signals::{Outcome, PlantKind};
 
 /// A suite's verdict, and each scenario's.
 #[derive(Debug, Serialize)]
 pub struct SuiteResults {
-    /// The gravest outcome of any case.
+    /// The gravest outcome of any case. A listed requirement that is not covered is a failure.
     pub outcome: Outcome,
     pub plant: PlantKind,
     pub seed: u64,
@@ -23,18 +24,11 @@ pub struct SuiteResults {
     pub wall_s: f64,
     pub counts: CaseCounts,
     pub cases: Vec<CaseResult>,
-}
-
-/// How one scenario of a suite ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum CaseOutcome {
-    Pass,
-    Fail,
-    Fault,
-    Aborted,
-    Skipped,
+    pub requirements: Vec<TracedRequirement>,
+    /// The ids of those that are not covered.
+    pub not_covered: Vec<String>,
+    /// The ids that checks name and a given list lacks.
+    pub not_listed: Vec<String>,
 }
 
 /// How many scenarios ended in each way.
@@ -47,81 +41,10 @@ pub struct CaseCounts {
     pub skipped: usize,
 }
 
-/// The result of one scenario of a suite.
-#[derive(Debug, Serialize)]
-pub struct CaseResult {
-    pub name: String,
-    pub file: String,
-    pub description: Option<String>,
-    pub tags: Vec<String>,
-    pub plant: PlantKind,
-    #[serde(rename = "outcome")]
-    pub status: CaseOutcome,
-    pub message: Option<String>,
-    pub wall_s: f64,
-    /// The run's folder, within the suite's. Null without a run.
-    pub folder: Option<String>,
-    pub summary: Option<Summary>,
-}
-
-impl CaseResult {
-    pub(super) fn new(
-        scenario: &ScenarioFile,
-        plant: PlantKind,
-        status: CaseOutcome,
-        message: Option<String>,
-    ) -> Self {
-        Self {
-            name: scenario.name.clone(),
-            file: scenario.path.display().to_string(),
-            description: scenario.description.clone(),
-            tags: scenario.tags.clone(),
-            plant,
-            status,
-            message,
-            wall_s: 0.0,
-            folder: None,
-            summary: None,
-        }
-    }
-
-    pub(super) fn of(scenario: &ScenarioFile, folder: &str, Run { summary, saved, .. }: Run) -> Self {
-        let status = match summary.outcome {
-            Outcome::Pass => CaseOutcome::Pass,
-            Outcome::Fail => CaseOutcome::Fail,
-            Outcome::Fault => CaseOutcome::Fault,
-            Outcome::Aborted => CaseOutcome::Aborted,
-        };
-        let bare = Self::new(scenario, summary.plant, status, summary.message.clone());
-        let result = Self { folder: Some(folder.to_owned()), summary: Some(summary), ..bare };
-        match saved {
-            Ok(()) => result,
-            Err(error) => result.then_fault(&error.to_string()),
-        }
-    }
-
-    /// Turns the result into a fault, for trouble that came after the run's own verdict.
-    pub(super) fn then_fault(self, what: &str) -> Self {
-        let before = self.message.as_deref().unwrap_or("the run passed");
-        Self { status: CaseOutcome::Fault, message: Some(format!("{before}; then {what}")), ..self }
-    }
-
-    pub(super) fn lasting(self, wall: Duration) -> Self {
-        Self { wall_s: to_the_millisecond(wall), ..self }
-    }
-}
-
-/// The verdict in one line, which always names the plant.
-impl fmt::Display for CaseResult {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:7} {} on the {}", self.status.to_string().to_uppercase(), self.name, self.plant)?;
-        self.message.iter().try_for_each(|message| write!(f, ": {message}"))
-    }
-}
-
 impl SuiteResults {
     pub(super) fn new(
         cases: Vec<CaseResult>,
+        listed: &[Requirement],
         options: Options,
         started_at: Timestamp,
         wall: Duration,
@@ -130,10 +53,14 @@ impl SuiteResults {
         use CaseOutcome::*;
         let [pass, fail, fault, aborted, skipped] = [Pass, Fail, Fault, Aborted, Skipped]
             .map(|status| cases.iter().filter(|case| case.status == status).count());
+        let requirements = matrix::trace(listed, &cases);
+        let ids = |is_meant: &dyn Fn(&TracedRequirement) -> bool| {
+            requirements.iter().filter(|one| is_meant(one)).map(|one| one.id.clone()).collect()
+        };
         let outcome = match () {
             () if fault > 0 => Outcome::Fault,
             () if interrupted || aborted > 0 => Outcome::Aborted,
-            () if fail > 0 => Outcome::Fail,
+            () if fail > 0 || requirements.iter().any(TracedRequirement::is_missed) => Outcome::Fail,
             () => Outcome::Pass,
         };
         Self {
@@ -144,8 +71,26 @@ impl SuiteResults {
             started_at: format!("{started_at:.3}"),
             wall_s: to_the_millisecond(wall),
             counts: CaseCounts { pass, fail, fault, aborted, skipped },
+            not_covered: ids(&|one| one.verdict == RequirementVerdict::NotCovered),
+            not_listed: ids(&|one| one.text.is_none() && !listed.is_empty()),
             cases,
+            requirements,
         }
+    }
+
+    /// The counts, and the requirements that are not covered.
+    pub fn message(&self) -> String {
+        match self.not_covered.len() {
+            0 => self.counts.to_string(),
+            count => {
+                format!("{}, {count} of {} requirements not covered", self.counts, self.requirements.len())
+            }
+        }
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let ids = self.not_listed.join(", ");
+        (!ids.is_empty()).then(|| format!("checks name requirements that are not on the list: {ids}"))
     }
 }
 
@@ -157,8 +102,4 @@ impl fmt::Display for CaseCounts {
             .filter(|(count, _)| *count > 0)
             .try_for_each(|(count, what)| write!(f, ", {count} {what}"))
     }
-}
-
-fn to_the_millisecond(duration: Duration) -> f64 {
-    duration.as_millis() as f64 / 1e3
 }

@@ -45,7 +45,7 @@ impl CaseRunner<'_> {
         if self.interrupts.stop_requested() {
             return self.without_a_run(case, CaseOutcome::Skipped, "the suite was interrupted".to_owned());
         }
-        self.progress.started(&case.scenario.name);
+        self.progress.started(&case.scenario.title);
         let started = Instant::now();
         let result = play(loaded, plan).lasting(started.elapsed());
         self.progress.finished(&result);

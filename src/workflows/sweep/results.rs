@@ -124,7 +124,16 @@ impl SweepResults {
             Some(rate) => format!("{pass} of {} runs passed, {rate}", self.counts.ran()),
             None => "nothing ran".to_owned(),
         };
-        for (count, what) in [(fail, "failed"), (fault, "faulted"), (refused, "more refused before running")]
+        let is_mostly_refused = refused > self.counts.ran() && self.pass_rate.is_some();
+        if is_mostly_refused {
+            let total = refused + self.counts.ran();
+            message = format!(
+                "most runs were refused before running ({refused} of {total}); of the rest, {message}"
+            );
+        }
+        let more_refused = if is_mostly_refused { 0 } else { refused };
+        for (count, what) in
+            [(fail, "failed"), (fault, "faulted"), (more_refused, "more refused before running")]
         {
             if count > 0 {
                 message += &format!("; {count} {what}");
@@ -177,7 +186,7 @@ struct Tally<'a> {
 impl<'a> Tally<'a> {
     fn new(definition: &'a SweepDefinition) -> Self {
         let (counts, causes, worst) = Default::default();
-        Self { definition, counts, causes, worst, sensitivity: SensitivityBins::new(definition.vary.len()) }
+        Self { definition, counts, causes, worst, sensitivity: SensitivityBins::new(&definition.vary) }
     }
 
     fn add(&mut self, row: SweepRow) {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::definition::SweepIdentity;
 use super::statistics::margin;
-use crate::recording::RecordingError;
+use crate::recording::{RecordingError, as_text};
 use crate::session::SessionError;
 use crate::session::verdict::{Reason, Summary};
 use crate::signals::Outcome;
@@ -131,12 +131,6 @@ impl<'a> RowWriter<'a> {
         );
         cells
     }
-}
-
-/// The text, after an apostrophe if a spreadsheet would otherwise take it for a formula.
-fn as_text(text: &str) -> String {
-    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r', '\'']) && text.parse::<f64>().is_err();
-    if is_formula { format!("'{text}") } else { text.to_owned() }
 }
 
 pub fn read(

@@ -6,8 +6,11 @@ use serde::Serialize;
 
 use super::parameter::VariedSetting;
 use super::rows::{RunOutcome, SweepRow};
-use super::statistics::{Moments, PassRate, explained};
-use super::values::Draw;
+use super::statistics::{Moments, PassRate, explained, pooled_variance};
+use super::values::{Draw, ValueSource};
+
+/// The most points of a grid that the scatter between repeats is taken from.
+const MAX_GRID_POINTS: usize = 10_000;
 
 /// How much one varied setting affects the margin.
 #[derive(Debug, Serialize)]
@@ -35,6 +38,9 @@ pub struct ValueGroup {
 pub struct SensitivityBins {
     margins: Moments,
     bins: Vec<BTreeMap<usize, Bin>>,
+    is_grid: Vec<bool>,
+    /// The margins at each point of the grid, which differ only by chance.
+    points: BTreeMap<Vec<usize>, Moments>,
 }
 
 /// The running statistics of a [`ValueGroup`].
@@ -51,8 +57,16 @@ struct Bin {
 const EMPTY: [f64; 2] = [f64::INFINITY, f64::NEG_INFINITY];
 
 impl SensitivityBins {
-    pub fn new(parameters: usize) -> Self {
-        Self { margins: Moments::default(), bins: (0..parameters).map(|_| BTreeMap::new()).collect() }
+    pub fn new(parameters: &[VariedSetting]) -> Self {
+        Self {
+            margins: Moments::default(),
+            bins: parameters.iter().map(|_| BTreeMap::new()).collect(),
+            is_grid: parameters
+                .iter()
+                .map(|parameter| matches!(parameter.source, ValueSource::Grid(_)))
+                .collect(),
+            points: BTreeMap::new(),
+        }
     }
 
     pub fn add(&mut self, row: &SweepRow, draws: &[Draw]) {
@@ -60,6 +74,11 @@ impl SensitivityBins {
         // With a floor, one run that blows up does not decide what matters.
         let margin = row.margin.unwrap_or(if passed { 1.0 } else { -1.0 }).max(-1.0);
         self.margins.add(margin);
+        let levels = draws.iter().zip(&self.is_grid).filter(|(_, is_grid)| **is_grid);
+        let point: Vec<_> = levels.map(|(draw, _)| draw.bin).collect();
+        if self.points.len() < MAX_GRID_POINTS || self.points.contains_key(&point) {
+            self.points.entry(point).or_default().add(margin);
+        }
         for (bins, draw) in self.bins.iter_mut().zip(draws) {
             bins.entry(draw.bin).or_insert_with(|| Bin::new(&draw.text)).add(&draw.text, passed, margin);
         }
@@ -67,9 +86,15 @@ impl SensitivityBins {
 
     /// Each setting's sensitivity, the most influential first.
     pub fn conclude(self, parameters: &[VariedSetting]) -> Vec<Sensitivity> {
+        // On a grid each value meets the same values of the other settings, so their effect is not chance.
+        let is_all_grid = self.is_grid.iter().all(|is_grid| *is_grid);
+        let grid_chance = pooled_variance(self.points.into_values()).or(is_all_grid.then_some(0.0));
+        let chance = |parameter: &VariedSetting| {
+            grid_chance.filter(|_| matches!(parameter.source, ValueSource::Grid(_)))
+        };
         let conclude = |(parameter, bins): (&VariedSetting, BTreeMap<usize, Bin>)| Sensitivity {
             key: parameter.key.clone(),
-            influence: explained(self.margins, bins.values().map(|bin| bin.margins)),
+            influence: explained(self.margins, bins.values().map(|bin| bin.margins), chance(parameter)),
             groups: bins.into_values().map(Bin::conclude).collect(),
         };
         let mut all: Vec<_> = parameters.iter().zip(self.bins).map(conclude).collect();

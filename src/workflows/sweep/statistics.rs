@@ -56,11 +56,22 @@ impl Moments {
     }
 }
 
-/// The share of the variance of `all` that lies between its groups, less what chance alone would
-/// put there: Kelley's ε². `None` if nothing varies, or no group has two members to tell by.
-pub fn explained(all: Moments, groups: impl Iterator<Item = Moments>) -> Option<f64> {
+/// The variance within groups, pooled. `None` if no group has two members to tell by.
+pub fn pooled_variance(groups: impl Iterator<Item = Moments>) -> Option<f64> {
     let (within, freedom) = groups
         .fold((0.0, 0), |(squares, freedom), group| (squares + group.squares, freedom + group.count - 1));
-    (all.squares > 0.0 && freedom > 0)
-        .then(|| (1.0 - (within / freedom as f64) / (all.squares / (all.count - 1) as f64)).max(0.0))
+    (freedom > 0).then(|| within / freedom as f64)
+}
+
+/// The share of the variance of `all` that lies between its groups, less what chance alone would put
+/// there. `chance` is the variance that is down to chance; by default all that is within the groups,
+/// which gives Kelley's ε². `None` if nothing varies, or no group has two members to tell by.
+pub fn explained(
+    all: Moments,
+    groups: impl Iterator<Item = Moments> + Clone,
+    chance: Option<f64>,
+) -> Option<f64> {
+    let chance = pooled_variance(groups.clone()).map(|within| chance.unwrap_or(within))?;
+    let between = all.squares - groups.clone().map(|group| group.squares).sum::<f64>();
+    (all.squares > 0.0).then(|| ((between - (groups.count() - 1) as f64 * chance) / all.squares).max(0.0))
 }

@@ -88,7 +88,7 @@ fn the_interval_is_wilsons() {
 #[test]
 fn influence_is_the_variance_between_groups_beyond_chance() {
     let share = |a: [f64; 3], b: [f64; 3]| {
-        explained(moments(a.into_iter().chain(b)), [a, b].map(moments).into_iter())
+        explained(moments(a.into_iter().chain(b)), [a, b].map(moments).into_iter(), None)
     };
     // The variance is 1 within the groups, and 17.5 / 5 in all.
     assert!((share([1.0, 2.0, 3.0], [4.0, 5.0, 6.0]).unwrap() - (1.0 - 1.0 / 3.5)).abs() < 1e-12);

@@ -5,6 +5,7 @@ from .errors import Faulted, Refused, Stopped, TiptiltError, Unreachable
 from .recording import load
 from .runner import run
 from .table import Table
+from .trend import load_runs
 from .types import LocalRun, Run, Sample, Status
 
 __all__ = [
@@ -20,5 +21,6 @@ __all__ = [
     "TiptiltError",
     "Unreachable",
     "load",
+    "load_runs",
     "run",
 ]

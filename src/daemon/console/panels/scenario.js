@@ -22,7 +22,7 @@ async function readScenario(file) {
   });
   const mark = new Uint8Array(bytes).slice(0, 2).join();
   const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[mark] ?? "utf-8";
-  const name = file.name.replace(/\.toml$/i, "").replace(/[^\w-]+/g, "-");
+  const name = file.name.replace(/\.toml$/i, "");
   return { name, toml: new TextDecoder(encoding).decode(bytes) };
 }
 

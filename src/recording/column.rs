@@ -1,0 +1,28 @@
+//! One signal's value in each row of a log.
+
+/// Values by row, with NaN for none. The repeats of its last value take no memory.
+#[derive(Debug, Clone, Default)]
+pub struct Column(Vec<f64>);
+
+impl Column {
+    pub fn get(&self, row: usize) -> f64 {
+        self.0.get(row).or(self.0.last()).copied().unwrap_or(f64::NAN)
+    }
+
+    /// Gives a value to `row`, which comes after all the rows so far.
+    pub fn push(&mut self, row: usize, value: f64) {
+        let last = self.get(row);
+        if value.to_bits() != last.to_bits() {
+            self.0.resize(row, last);
+            self.0.push(value);
+        }
+    }
+}
+
+impl FromIterator<f64> for Column {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
+        let mut column = Self::default();
+        values.into_iter().enumerate().for_each(|(row, value)| column.push(row, value));
+        column
+    }
+}
