@@ -12,7 +12,7 @@ mod widgets;
 pub use crate::recording::orbit_factor;
 pub use chart::Chart;
 pub use curve::{Curve, Trail};
-pub use page::Page;
+pub use page::{Page, page_without_verdict};
 pub use svg::LineStyle;
 pub use table_view::TableView;
 pub use widgets::{aside, badge, bar, check_badge, facts, folded, pass_or_fail, section, table};

@@ -19,30 +19,37 @@ impl Page<'_> {
     /// The whole HTML file, with `content` below the heading.
     pub fn render(&self, content: Markup) -> String {
         let Self { kind, title, outcome, subject, message } = self;
-        let document = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width,initial-scale=1";
-                    meta http-equiv="Content-Security-Policy"
-                        content="default-src 'none'; style-src 'unsafe-inline'";
-                    title { (outcome.to_string().to_uppercase()) ": " (title) ", " (subject) }
-                    style { (PreEscaped(include_str!("style.css"))) }
-                }
-                body {
-                    main {
-                        header {
-                            div { p.kind { "tiptilt · " (kind) } h1 { (title) } p.message { (message) } }
-                            div.verdict.(outcome) { strong { (outcome) } span { (subject) } }
-                        }
-                        (content)
-                    }
-                }
-            }
-        };
-        document.into_string() + "\n"
+        let tab = format!("{}: {title}, {subject}", outcome.to_string().to_uppercase());
+        let verdict = html! { div.verdict.(outcome) { strong { (outcome) } span { (subject) } } };
+        document(&tab, html! { (heading(kind, title, message)) (verdict) }, content)
     }
+}
+
+/// The whole HTML file for a study that neither passes nor fails.
+pub fn page_without_verdict(kind: &str, title: &str, message: &str, content: Markup) -> String {
+    document(title, heading(kind, title, message), content)
+}
+
+fn heading(kind: &str, title: &str, message: &str) -> Markup {
+    html! { div { p.kind { "tiptilt · " (kind) } h1 { (title) } p.message { (message) } } }
+}
+
+fn document(title: &str, header: Markup, content: Markup) -> String {
+    let document = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width,initial-scale=1";
+                meta http-equiv="Content-Security-Policy"
+                    content="default-src 'none'; style-src 'unsafe-inline'";
+                title { (title) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body { main { header { (header) } (content) } }
+        }
+    };
+    document.into_string() + "\n"
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
-//! Jobs that are made of runs or of their recordings.
+//! Jobs that are made of runs or of their recordings, and the study of a thrown net.
 
 mod batch;
 pub mod calibrate;
 pub mod compare;
 pub mod identify;
+pub mod net;
 pub mod prediction;
 pub mod replay;
 pub mod rerun;

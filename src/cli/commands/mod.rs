@@ -13,6 +13,7 @@ mod identify;
 mod init;
 mod jog;
 mod level;
+mod net;
 mod probe;
 mod replay;
 mod report;
@@ -51,6 +52,7 @@ pub enum Command {
     Replay(replay::Arguments),
     Compare(compare::Arguments),
     Identify(identify::Arguments),
+    Net(net::Arguments),
     Init(init::Arguments),
     Schema(schema::Arguments),
     Completions(completions::Arguments),
@@ -81,6 +83,7 @@ impl Command {
             Self::Replay(arguments) => replay::run(arguments),
             Self::Compare(arguments) => compare::run(arguments),
             Self::Identify(arguments) => identify::run(arguments),
+            Self::Net(arguments) => net::run(arguments),
             Self::Init(arguments) => init::run(arguments),
             Self::Schema(arguments) => schema::run(arguments),
             Self::Completions(arguments) => completions::run(arguments, program()),

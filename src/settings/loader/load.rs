@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::authority::{check_changes, names_a_program};
 use super::layer::{Layer, VALIDATOR, VARIABLE_PREFIX};
-use super::validator::{Extent, deserialize};
+use super::validator::{Extent, deserialize, from_json};
 use super::{BuiltIn, Document, key};
 use crate::settings::{
     Bench, ExternalController, LoadCellProtocol, Material, Problem, Settings, SettingsError,
@@ -43,6 +45,21 @@ pub fn variables() -> Vec<(String, String)> {
 
 pub fn load(sources: &Sources, plant: PlantKind) -> Result<Loaded, SettingsError> {
     Layers::read(sources)?.merge(plant)
+}
+
+/// Layers settings that are no bench's: `defaults`, a file and each `key.path=VALUE`. `interpret` is given
+/// the result, and the place is added to any problem that it finds.
+pub fn load_standalone<T: JsonSchema + DeserializeOwned, U>(
+    defaults: Document,
+    file: Option<&Path>,
+    assignments: &[String],
+    interpret: impl FnOnce(T) -> Result<U, Problem>,
+) -> Result<U, SettingsError> {
+    let documents = [defaults].into_iter().chain(file.map(Document::read).transpose()?);
+    let bench = documents.map(|document| Layer::File(document).into()).collect();
+    let layers = Layers { bench, scenario: None, overrides: Vec::new(), bench_path: None };
+    let layers = layers.with_overrides(assignments)?;
+    from_json(&stack(layers.all())?).and_then(interpret).map_err(|problem| layers.locate(problem))
 }
 
 /// The sources, read once. Cheap to clone and to merge again with further overrides.

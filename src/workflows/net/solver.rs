@@ -1,0 +1,165 @@
+//! Symplectic Euler for the net's nodes, four at a time.
+//!
+//! The four quadrants of the net are alike, so each takes one lane of the vector instructions, and one
+//! list of segments serves them all. A knot on a border has a place in each quadrant that it touches.
+//! Its places are given the sum of their forces, and so move as one.
+
+use std::collections::BTreeMap;
+
+use wide::{CmpGt, f64x4};
+
+use super::lanes::Vectors;
+use super::mesh::{Mesh, Segment, Strand, Vec3};
+use super::settings::Residual;
+
+/// A node of each quadrant.
+#[derive(Clone, Copy, Default)]
+struct Row {
+    position_m: Vectors,
+    velocity_m_s: Vectors,
+    force_n: Vectors,
+    /// The step divided by the mass.
+    kick_s_kg: f64x4,
+}
+
+/// A segment of each quadrant, and the rows that it joins.
+struct Link {
+    from: usize,
+    to: usize,
+    segment: Segment,
+}
+
+/// Where a node is stored.
+#[derive(Clone, Copy)]
+struct Place {
+    row: usize,
+    lane: usize,
+}
+
+/// A force from outside the net, and the node that it acts on.
+pub type Load = (usize, Vec3);
+
+/// The net in motion.
+pub struct Solver {
+    rows: Vec<Row>,
+    links: Vec<Link>,
+    /// The first place of each node.
+    places: Vec<Place>,
+    /// Each further place of a node, after its first.
+    copies: Vec<[Place; 2]>,
+    step_s: f64,
+    /// The residual gravity, and twice the frame's angular velocity, if there is either.
+    residual: Option<[Vectors; 2]>,
+}
+
+impl Solver {
+    pub fn new(mesh: &Mesh, residual: &Residual, step_s: f64) -> Self {
+        let (mut rows, mut links, mut copies) = (Vec::new(), Vec::new(), Vec::new());
+        let mut places = vec![None; mesh.nodes.len()];
+        for (lane, strands) in mesh.quadrants.iter().enumerate() {
+            // Every quadrant meets its nodes in the same order, so like nodes share a row.
+            let mut row_of = BTreeMap::new();
+            for &index in strands.iter().flat_map(|strand| &strand.nodes) {
+                let place = Place { row: row_of.len(), lane };
+                if *row_of.entry(index).or_insert(place.row) != place.row {
+                    continue;
+                }
+                match places[index] {
+                    Some(first) => copies.push([first, place]),
+                    None => places[index] = Some(place),
+                }
+                rows.resize(rows.len().max(place.row + 1), Row::default());
+                let (row, node) = (&mut rows[place.row], &mesh.nodes[index]);
+                row.position_m.set(lane, node.position_m.into());
+                row.velocity_m_s.set(lane, node.velocity_m_s.into());
+                row.kick_s_kg.as_array_mut()[lane] = step_s / node.mass_kg;
+            }
+            for Strand { nodes, segment } in strands.iter().filter(|_| lane == 0) {
+                let link =
+                    |ends: &[usize]| Link { from: row_of[&ends[0]], to: row_of[&ends[1]], segment: *segment };
+                links.extend(nodes.windows(2).map(link));
+            }
+        }
+        let residual = [residual.gravity_m_s2, residual.rotation_deg_s.map(|rate| 2.0 * rate.to_radians())];
+        let residual = (residual != [[0.0; 3]; 2]).then(|| residual.map(Vectors::splat));
+        Self { rows, links, places: places.into_iter().flatten().collect(), copies, step_s, residual }
+    }
+
+    pub fn position_m(&self, node: usize) -> Vec3 {
+        let Place { row, lane } = self.places[node];
+        self.rows[row].position_m.vector(lane)
+    }
+
+    pub fn velocity_m_s(&self, node: usize) -> Vec3 {
+        let Place { row, lane } = self.places[node];
+        self.rows[row].velocity_m_s.vector(lane)
+    }
+
+    /// The energy in the stretch of the threads.
+    pub fn elastic_energy_j(&self) -> f64 {
+        let twice_j = self.links.iter().map(|Link { from, to, segment }| {
+            let span_m = self.rows[*to].position_m - self.rows[*from].position_m;
+            let stretch_m = (span_m.dot(span_m).sqrt() - segment.length_m).max(f64x4::ZERO);
+            segment.stiffness_n_m * (stretch_m * stretch_m).reduce_add()
+        });
+        twice_j.sum::<f64>() / 2.0
+    }
+
+    pub fn step(&mut self, loads: &[Load]) {
+        self.add_tensions();
+        for (node, force_n) in loads {
+            let Place { row, lane } = self.places[*node];
+            self.rows[row].force_n.add_to(lane, (*force_n).into());
+        }
+        self.share_forces();
+        self.advance();
+    }
+
+    fn add_tensions(&mut self) {
+        let rows = &mut self.rows[..];
+        for &Link { from, to, ref segment } in &self.links {
+            let span_m = rows[to].position_m - rows[from].position_m;
+            let square_m2 = span_m.dot(span_m);
+            let length_m = f64x4::splat(segment.length_m);
+            let is_taut = square_m2.cmp_gt(length_m * length_m);
+            // Most threads are slack for most of a throw.
+            if is_taut.none() {
+                continue;
+            }
+            let distance_m = square_m2.sqrt().fast_max(length_m);
+            let per_m = f64x4::ONE / distance_m;
+            let rate_m_s = span_m.dot(rows[to].velocity_m_s - rows[from].velocity_m_s) * per_m;
+            let tension_n =
+                (distance_m - length_m) * segment.stiffness_n_m + rate_m_s * segment.damping_n_s_m;
+            let pull_n = span_m * ((tension_n.fast_max(f64x4::ZERO) & is_taut) * per_m);
+            rows[from].force_n = rows[from].force_n + pull_n;
+            rows[to].force_n = rows[to].force_n - pull_n;
+        }
+    }
+
+    fn share_forces(&mut self) {
+        let rows = &mut self.rows[..];
+        for [first, copy] in &self.copies {
+            let force_n = rows[copy.row].force_n.get(copy.lane);
+            rows[first.row].force_n.add_to(first.lane, force_n);
+        }
+        for [first, copy] in &self.copies {
+            let force_n = rows[first.row].force_n.get(first.lane);
+            rows[copy.row].force_n.set(copy.lane, force_n);
+        }
+    }
+
+    fn advance(&mut self) {
+        let step_s = f64x4::splat(self.step_s);
+        if let Some([gravity_m_s2, coriolis_rad_s]) = self.residual {
+            for Row { velocity_m_s, .. } in &mut self.rows {
+                *velocity_m_s = *velocity_m_s + (gravity_m_s2 - coriolis_rad_s.cross(*velocity_m_s)) * step_s;
+            }
+        }
+        for row in &mut self.rows {
+            row.velocity_m_s = row.velocity_m_s + row.force_n * row.kick_s_kg;
+            row.position_m = row.position_m + row.velocity_m_s * step_s;
+            row.force_n = Vectors::default();
+        }
+    }
+}
