@@ -63,9 +63,9 @@ fn every_parameter_is_found_and_the_fitted_file_serves_compare_and_tune() {
     ] {
         assert_found(&fit, name, truth, tolerance);
     }
-    // The load cell's noise is 1 mN.
+    // The load cell's noise is 1 mN, and the tether is slack for half of the run.
     assert!(
-        number(&fit["before"]["tension_n"]["rmse"]) > 0.01
+        number(&fit["before"]["tension_n"]["rmse"]) > 0.007
             && number(&fit["after"]["tension_n"]["rmse"]) < 0.002
     );
 

@@ -39,7 +39,7 @@ fn beside_a_bench_that_is_as_described_its_residuals_pass_and_are_signals_like_a
 #[test]
 fn a_slope_that_the_closed_loop_hides_raises_the_warning_and_fails_the_check() {
     let (lab, log) = move_on_a_slope(0.15, 1);
-    assert!(log.contains(WARNING), "{log}");
+    assert!(log.contains(WARNING) && log.contains("a steady slope"), "{log}");
     assert!(lab.read("run/report.html").contains(WARNING));
     assert!(lab.summary("run")["checks"][0]["value"].as_f64() > Some(0.002));
 }

@@ -1,6 +1,8 @@
 //! A twin that runs beside the bench, on the same commands, and says when the two part.
 
-use crate::plants::twin::reduced::{ANCHOR_S, HORIZON_S, History, Noise, Physics, Reduced, Rollout, Window};
+use crate::plants::twin::reduced::{
+    ANCHOR_S, Cause, HORIZON_S, History, Noise, PLAY_MEMORY_S, Physics, Reduced, Rollout, Window,
+};
 use crate::settings::Bench;
 use crate::signals::{Entry, ShadowSample, SignalTable, Vec2};
 
@@ -13,6 +15,11 @@ const NOISE_FACTOR: f64 = 5.0;
 const ALLOWED_M: f64 = 0.002;
 const ALLOWED_N: f64 = 0.005;
 const ALLOWED_SHARE_OF_TENSION: f64 = 0.05;
+/// A forecast may be off by the speed that the legs' reports leave unknown, over this long.
+const UNKNOWN_SPEED_S: f64 = 1.0;
+/// The cause of a warning is sought in this many windows, each of a forecast and its anchor.
+const DIAGNOSED_WINDOWS: u32 = 4;
+const DIAGNOSED_S: f64 = DIAGNOSED_WINDOWS as f64 * HORIZON_S + ANCHOR_S;
 /// A warning ends once the residuals are below this share of what raised it.
 const ALL_CLEAR: f64 = 0.6;
 
@@ -27,6 +34,9 @@ pub struct Shadow {
     next_anchor_s: f64,
     /// Of the tension itself, on which a part of its allowance depends.
     pull_rms_n: f64,
+    /// What no model could lately have known of the position and the tension. It fades as the residuals do.
+    unknown_m: f64,
+    unknown_n: f64,
     latest: ShadowSample,
     /// Of the tick before.
     clock_s: f64,
@@ -44,6 +54,8 @@ impl Shadow {
             forecast: None,
             next_anchor_s: f64::NEG_INFINITY,
             pull_rms_n: 0.0,
+            unknown_m: 0.0,
+            unknown_n: 0.0,
             latest: ShadowSample::default(),
             clock_s: 0.0,
         })
@@ -65,8 +77,20 @@ impl Shadow {
         if clock_s >= self.next_anchor_s {
             self.next_anchor_s = clock_s + if from_s.is_some() { HORIZON_S } else { 0.1 };
             self.forecast = from_s.and_then(|from_s| self.anchor([from_s.max(clock_s - ANCHOR_S), clock_s]));
-            self.history.forget_before(clock_s - ANCHOR_S - self.physics.lead_s() - self.physics.memory_s());
+            let memory_s = self.physics.lead_s() + self.physics.memory_s() + PLAY_MEMORY_S;
+            self.history.forget_before(clock_s - DIAGNOSED_S - memory_s);
         }
+    }
+
+    /// What the error of the last few seconds correlates with.
+    pub fn likely_cause(&self) -> Cause {
+        let free_since_s =
+            self.history.present_span_s().map_or(self.clock_s, |[from_s, _]| from_s + self.physics.lead_s());
+        let ends_s = (0..DIAGNOSED_WINDOWS).map(|back| self.clock_s - f64::from(back) * HORIZON_S);
+        let spans_s = ends_s.map(|to_s| [free_since_s.max(to_s - HORIZON_S - ANCHOR_S), to_s]);
+        let windows = spans_s.filter_map(|span_s| Window::new(&self.history, span_s, &self.physics));
+        let windows: Vec<_> = windows.filter(|window| !window.touches_a_rail(&self.physics)).collect();
+        Cause::of(&windows, &self.physics, self.noise)
     }
 
     fn anchor(&self, span_s: [f64; 2]) -> Option<Rollout<Reduced>> {
@@ -103,9 +127,17 @@ impl Shadow {
         blend(&mut sample.position_rms_m, Vec2::new(sample.residual_x_m, sample.residual_y_m).norm());
         blend(&mut sample.tension_rms_n, sample.residual_tension_n.unwrap_or(0.0));
         blend(&mut self.pull_rms_n, sample.tension_n);
-        let allowed_m = ALLOWED_M + NOISE_FACTOR * self.noise.position_m;
-        let allowed_n =
-            ALLOWED_N + NOISE_FACTOR * self.noise.tension_n + ALLOWED_SHARE_OF_TENSION * self.pull_rms_n;
+        let lately_s = [self.clock_s - HORIZON_S - ANCHOR_S, f64::INFINITY];
+        let fading = (1.0 - share).sqrt();
+        self.unknown_m =
+            (UNKNOWN_SPEED_S * self.history.unknown_speed_m_s(lately_s)).max(fading * self.unknown_m);
+        self.unknown_n =
+            self.physics.unknown_tension_n(self.history.loads(lately_s)).max(fading * self.unknown_n);
+        let allowed_m = ALLOWED_M + NOISE_FACTOR * self.noise.position_m + self.unknown_m;
+        let allowed_n = ALLOWED_N
+            + NOISE_FACTOR * self.noise.tension_n
+            + ALLOWED_SHARE_OF_TENSION * self.pull_rms_n
+            + self.unknown_n;
         let worst = (sample.position_rms_m / allowed_m).max(sample.tension_rms_n / allowed_n);
         sample.warning = worst > if sample.warning { ALL_CLEAR } else { 1.0 };
     }

@@ -99,11 +99,15 @@ impl VerdictSink {
     fn heed_shadow(&mut self, tick: &Tick) {
         let sample = self.shadow.as_ref().and_then(|_| ShadowSample::read(&self.header.signals, &tick.row));
         let warning = sample.filter(|sample| sample.warning);
-        if let (false, Some(warning)) =
-            (std::mem::replace(&mut self.shadow_warns, warning.is_some()), warning)
+        if let (false, Some(warning), Some(shadow)) =
+            (std::mem::replace(&mut self.shadow_warns, warning.is_some()), warning, &self.shadow)
         {
-            tracing::warn!("{warning}");
-            self.note(Note { clock_s: tick.clock_s, text: warning.to_string() });
+            let text = format!(
+                "{warning}; {}, or fit the bench file with `tiptilt identify`",
+                shadow.likely_cause()
+            );
+            tracing::warn!("{text}");
+            self.note(Note { clock_s: tick.clock_s, text });
         }
     }
 

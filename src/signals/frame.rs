@@ -52,6 +52,11 @@ impl Tilt {
     }
 }
 
+/// Where a part that was at `held` comes to be, when what drives it through `half_play` either way is at `driven`.
+pub fn behind_play(held: f64, driven: f64, half_play: f64) -> f64 {
+    held.max(driven - half_play).min(driven + half_play)
+}
+
 /// Where the floater's centre is, and which way it points.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pose {

@@ -94,7 +94,7 @@ impl fmt::Display for ShadowSample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "the bench has left its shadow twin, by {:.1} mm and {:.1} mN rms; look for a snag or a slope, or fit the bench file with `tiptilt identify`",
+            "the bench has left its shadow twin, by {:.1} mm and {:.1} mN rms",
             self.position_rms_m * 1e3,
             self.tension_rms_n * 1e3
         )

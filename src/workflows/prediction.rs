@@ -2,12 +2,14 @@
 //!
 //! A closed loop hides a wrong model, since it steers both to the same place. A forecast does not.
 
+use std::fmt;
+
 use maud::{Markup, html};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::plants::twin::reduced::{
-    ANCHOR_S, HORIZON_S, History, Input, Mechanism, Noise, Physics, Rollout, Window,
+    ANCHOR_S, Cause, HORIZON_S, History, Input, Mechanism, Noise, Physics, Reduced, Rollout, Window,
 };
 use crate::plants::twin::{Mechanics, State};
 use crate::report::number::quantity;
@@ -17,6 +19,18 @@ use crate::signals::{Pose, Tilt, Vec2};
 
 /// The number of horizons for which errors are given.
 const HORIZONS: usize = 4;
+/// A model whose forecasts miss by more than this many times the noise does not describe the bench.
+const POOR_TIMES_NOISE: f64 = 4.0;
+/// A fault that lasts this many forecasts is not averaged away by a long run.
+const SHORT_STRETCH: usize = 5;
+/// The cause is sought in this many of the worst forecasts.
+const DIAGNOSED: usize = 60;
+/// The RMS errors of a forecast that an unknown speed leads to, as shares of that speed times the horizon, and of the
+/// tension that it could ring up.
+const DRIFTED_SHARE: f64 = 0.4;
+const RUNG_SHARE: f64 = 0.3;
+/// No model tells a tension better than to this share of it.
+const TENSION_SHARE: f64 = 0.01;
 
 /// The error of one sample: measured minus predicted.
 #[derive(Debug, Clone, Copy)]
@@ -28,9 +42,31 @@ struct SampleError {
 
 /// The errors of one forecast.
 #[derive(Debug, Default)]
-pub struct Forecast {
+struct Forecast {
     position_m: Vec<SampleError>,
     tension_n: Vec<SampleError>,
+}
+
+/// A forecast, and its size against the noise.
+pub struct JudgedForecast<'a> {
+    forecast: Forecast,
+    history: &'a History,
+    from_s: f64,
+    /// The RMS error as a multiple of the noise, in the position and in the tension.
+    times_noise: [f64; 2],
+    /// Or may have, unseen. No model knows the rails well, so such a forecast says nothing.
+    meets_a_rail: bool,
+}
+
+/// Whether a model describes a bench, judged by its forecasts.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Agreement {
+    /// The RMS error as a multiple of the noise, in the sensor in which it is larger.
+    pub times_noise: f64,
+    /// The same over the worst few seconds.
+    pub worst_times_noise: f64,
+    /// Null if the model describes the bench.
+    pub cause: Option<Cause>,
 }
 
 /// The size of one sensor's errors.
@@ -56,6 +92,8 @@ pub struct Prediction {
     #[serde(flatten)]
     pub errors: PredictionErrors,
     pub by_horizon: Vec<PredictionErrors>,
+    /// Null if every forecast met a rail.
+    pub verdict: Option<Agreement>,
     #[serde(skip)]
     samples: Forecast,
 }
@@ -76,7 +114,7 @@ impl Mechanism for FullTwin {
     }
 
     fn scene(&self) -> [f64; 3] {
-        let Pose { x_m, y_m, .. } = self.mechanics.state().pose;
+        let Pose { x_m, y_m, .. } = self.mechanics.seen_pose();
         [x_m, y_m, self.mechanics.load_n()]
     }
 }
@@ -91,15 +129,17 @@ pub fn physics_of_twin(built: &Bench) -> Physics {
     physics
 }
 
-impl Forecast {
-    /// Fits the floater's state to the second before `from_s`, and lets the whole twin go from there.
-    /// `built` must be fit for [`Mechanics::new`]. `None` if the floater was unseen or on a rail.
-    pub fn new(history: &History, built: &Bench, from_s: f64) -> Option<Self> {
-        let physics = physics_of_twin(built);
-        let window = Window::new(history, [from_s - ANCHOR_S, from_s], &physics);
-        let mut anchor =
-            window.filter(|window| !window.touches_a_rail(&physics))?.anchored(&physics, Noise::of(built));
-        anchor.advance(history, from_s - physics.lead_s());
+impl<'a> JudgedForecast<'a> {
+    /// Fits the floater's state to the second before `from_s`, and lets the reduced twin go from there. `None` if the
+    /// floater was unseen or on a rail.
+    pub fn reduced(history: &'a History, physics: &Physics, noise: Noise, from_s: f64) -> Option<Self> {
+        Some(Self::follow(history, anchored(history, physics, noise, from_s)?, physics, noise, from_s))
+    }
+
+    /// The same with the whole twin. `built` must be fit for [`Mechanics::new`].
+    pub fn new(history: &'a History, built: &Bench, from_s: f64) -> Option<Self> {
+        let (physics, noise) = (physics_of_twin(built), Noise::of(built));
+        let anchor = anchored(history, &physics, noise, from_s)?;
         let reduced = &anchor.mechanism;
         let [x_m, y_m] = reduced.position_m;
         let [to_anchor_m, tie_m] =
@@ -108,29 +148,128 @@ impl Forecast {
             pose: Pose { x_m, y_m, yaw_rad: to_anchor_m.y.atan2(to_anchor_m.x) - tie_m.y.atan2(tie_m.x) },
             velocity_m_s: reduced.velocity_m_s.into(),
             yaw_rate_rad_s: 0.0,
-            tilt: Tilt::from_vector_rad(reduced.tilt_rad.into()),
+            tilt: Tilt::from_vector_rad(reduced.tilt_rad().into()),
             tilt_rate_rad_s: reduced.tilt_rate_rad_s.into(),
+            play_rad: reduced.play_rad().into(),
             length_m: Some(reduced.free_length_m())
                 .filter(|length_m| (length_m + x_m).is_finite() && *length_m > 0.0)?,
         };
         let mechanics = Mechanics::new(&built.as_built().ok()?, &state);
         let twin = FullTwin { mechanics, length_m: built.tether.length_m };
-        let mut rollout = Rollout::new(twin, &physics, anchor.now_s());
+        Some(Self::follow(history, Rollout::new(twin, &physics, anchor.now_s()), &physics, noise, from_s))
+    }
+
+    fn follow(
+        history: &'a History,
+        mut rollout: Rollout<impl Mechanism>,
+        physics: &Physics,
+        noise: Noise,
+        from_s: f64,
+    ) -> Self {
         let span_s = [from_s, from_s + HORIZON_S];
         rollout.advance(history, span_s[1]);
-
-        let sample = |at_s: f64, size: f64| {
-            size.is_finite().then_some(SampleError { at_s, ahead_s: at_s - from_s, size })
-        };
-        let (poses, loads) = (history.poses(span_s).iter(), history.loads(span_s).iter());
-        Some(Self {
-            position_m: poses
-                .filter_map(|pose| sample(pose.at_s, (pose.value - rollout.position_m(pose.at_s)).norm()))
+        let sample = |at_s: f64, size: f64| SampleError { at_s, ahead_s: at_s - from_s, size };
+        let (poses, loads) = (history.poses(span_s), history.loads(span_s));
+        let mut forecast = Forecast {
+            position_m: (poses.iter())
+                .map(|pose| sample(pose.at_s, (pose.value - rollout.position_m(pose.at_s)).norm()))
                 .collect(),
             tension_n: loads
-                .filter_map(|load| sample(load.at_s, load.value - rollout.tension_n(load.at_s)))
+                .iter()
+                .map(|load| sample(load.at_s, load.value - rollout.tension_n(load.at_s)))
                 .collect(),
-        })
+        };
+
+        // The noise is the sensors', and what follows from not knowing the legs' path between their reports.
+        let unknown_m_s = history.unknown_speed_m_s([from_s - ANCHOR_S, span_s[1]]);
+        let noise_m = (noise.position_m * 2_f64.sqrt()).hypot(unknown_m_s * HORIZON_S * DRIFTED_SHARE);
+        let peak_n = loads.iter().map(|load| load.value).fold(0.0, f64::max);
+        let rung_n = (unknown_m_s * physics.impedance_n_s_m() * RUNG_SHARE).min(peak_n);
+        let sag_n = physics.unknown_tension_n(history.loads([from_s - ANCHOR_S, span_s[1]]));
+        let noise_n = noise.tension_n.hypot(rung_n).hypot(sag_n).hypot(TENSION_SHARE * peak_n);
+        let mut times_noise =
+            [despiked_rms(&forecast.position_m) / noise_m, despiked_rms(&forecast.tension_n) / noise_n];
+        let meets_a_rail = poses.is_empty() || poses.iter().any(|pose| physics.is_near_a_rail(pose.value));
+        if !history.believed.tether.attached {
+            times_noise[1] = 0.0;
+        }
+        forecast.position_m.retain(|sample| sample.size.is_finite());
+        forecast.tension_n.retain(|sample| sample.size.is_finite());
+        Self { forecast, history, from_s, times_noise, meets_a_rail }
+    }
+}
+
+/// The reduced twin just before `from_s`, in the state that explains the second before.
+fn anchored(history: &History, physics: &Physics, noise: Noise, from_s: f64) -> Option<Rollout<Reduced>> {
+    let window = Window::new(history, [from_s - ANCHOR_S, from_s], physics);
+    let mut anchor = window.filter(|window| !window.touches_a_rail(physics))?.anchored(physics, noise);
+    anchor.advance(history, from_s - physics.lead_s());
+    Some(anchor)
+}
+
+/// The RMS without the largest few errors, which may be a sensor's spikes. An error that is not finite counts as huge.
+fn despiked_rms(samples: &[SampleError]) -> f64 {
+    let mut squares: Vec<_> = samples.iter().map(|sample| sample.size.powi(2).min(1e6)).collect();
+    squares.sort_by(f64::total_cmp);
+    squares.truncate(squares.len() - squares.len().div_ceil(30));
+    (squares.iter().sum::<f64>() / squares.len().max(1) as f64).sqrt()
+}
+
+impl Agreement {
+    /// `physics` is that of the model which made the forecasts. `None` if none of them can be judged.
+    pub fn of(forecasts: &[JudgedForecast], physics: &Physics, noise: Noise) -> Option<Self> {
+        let mut forecasts: Vec<_> = forecasts.iter().filter(|one| !one.meets_a_rail).collect();
+        if forecasts.is_empty() {
+            return None;
+        }
+        let rms = |forecasts: &[&JudgedForecast]| {
+            let sum =
+                |sensor: usize| forecasts.iter().map(|one| one.times_noise[sensor].powi(2)).sum::<f64>();
+            (sum(0).max(sum(1)) / forecasts.len() as f64).sqrt()
+        };
+        let times_noise = rms(&forecasts);
+        let worst_times_noise = forecasts.windows(SHORT_STRETCH).map(rms).fold(times_noise, f64::max);
+        let is_poor = times_noise > POOR_TIMES_NOISE || worst_times_noise > 2.0 * POOR_TIMES_NOISE;
+        let cause = is_poor.then(|| {
+            let size = |one: &JudgedForecast| one.times_noise[0].max(one.times_noise[1]);
+            forecasts.sort_by(|one, other| size(other).total_cmp(&size(one)));
+            let windows =
+                forecasts.iter().take(DIAGNOSED).filter_map(|JudgedForecast { history, from_s, .. }| {
+                    Window::new(history, [from_s - ANCHOR_S / 2.0, from_s + HORIZON_S], physics)
+                });
+            Cause::of(
+                &windows.filter(|window| !window.touches_a_rail(physics)).collect::<Vec<_>>(),
+                physics,
+                noise,
+            )
+        });
+        Some(Self { times_noise, worst_times_noise, cause })
+    }
+
+    pub fn is_good(&self) -> bool {
+        self.cause.is_none()
+    }
+}
+
+impl fmt::Display for Agreement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { times_noise, worst_times_noise, cause } = self;
+        write!(f, "the prediction error is {times_noise:.1} times the noise")?;
+        match cause {
+            Some(cause) => write!(f, ", and {worst_times_noise:.1} times at its worst; {cause}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Forecast {
+    fn joined(forecasts: Vec<JudgedForecast>) -> Self {
+        let mut all = Self::default();
+        for JudgedForecast { forecast, .. } in forecasts {
+            all.position_m.extend(forecast.position_m);
+            all.tension_n.extend(forecast.tension_n);
+        }
+        all
     }
 
     fn errors(&self, horizon_s: f64) -> PredictionErrors {
@@ -149,6 +288,11 @@ impl Forecast {
 }
 
 impl PredictionErrors {
+    /// Over all the forecasts, if there are any.
+    pub fn of(forecasts: Vec<JudgedForecast>) -> Option<Self> {
+        (!forecasts.is_empty()).then(|| Forecast::joined(forecasts).errors(HORIZON_S))
+    }
+
     /// Whether it is worse in either sensor, by more than chance, and by enough to matter.
     pub fn is_worse_than(&self, other: &Self) -> bool {
         let pairs =
@@ -170,27 +314,33 @@ impl Prediction {
     /// Makes one forecast after another, over all the time that the floater was free. `None` if there is
     /// room for none.
     pub fn of_run(history: &History, built: &Bench) -> Option<Self> {
-        let first_s = physics_of_twin(built).lead_s() + ANCHOR_S;
-        let starts_s: Vec<_> = history.tiles(first_s, HORIZON_S).map(|[from_s, _]| from_s).collect();
-        Self::of(
-            starts_s.into_par_iter().filter_map(|from_s| Forecast::new(history, built, from_s)).collect(),
-        )
-    }
-
-    pub fn of(forecasts: Vec<Forecast>) -> Option<Self> {
-        let (count, mut samples) = (forecasts.len(), Forecast::default());
-        for forecast in forecasts {
-            samples.position_m.extend(forecast.position_m);
-            samples.tension_n.extend(forecast.tension_n);
-        }
+        let physics = physics_of_twin(built);
+        let starts_s: Vec<_> = Self::starts_s(history, &physics).collect();
+        let forecasts: Vec<_> = starts_s
+            .into_par_iter()
+            .filter_map(|from_s| JudgedForecast::new(history, built, from_s))
+            .collect();
+        let (count, agreement) = (forecasts.len(), Agreement::of(&forecasts, &physics, Noise::of(built)));
+        let samples = Forecast::joined(forecasts);
         (count > 0).then(|| Self {
             forecasts: count,
             errors: samples.errors(HORIZON_S),
             by_horizon: (1..=HORIZONS)
                 .map(|part| samples.errors(HORIZON_S * part as f64 / HORIZONS as f64))
                 .collect(),
+            verdict: agreement,
             samples,
         })
+    }
+
+    /// The times at which forecasts begin, one after another.
+    pub fn starts_s(history: &History, physics: &Physics) -> impl Iterator<Item = f64> {
+        history.tiles(physics.lead_s() + ANCHOR_S, HORIZON_S).map(|[from_s, _]| from_s)
+    }
+
+    /// The time that the forecasts cover, if they show that the twin describes the bench.
+    pub fn explained_s(&self) -> Option<f64> {
+        self.verdict.filter(Agreement::is_good).map(|_| self.forecasts as f64 * HORIZON_S)
     }
 
     /// The cells under [`Self::HEADINGS`].
@@ -234,6 +384,7 @@ impl Prediction {
                 (self.forecasts) " forecasts. Each starts from the state that fits the second before it, and "
                 "follows A's commands without feedback. The errors include the sensors' noise."
             }
+            @if let Some(verdict) = &self.verdict { p.warning[!verdict.is_good()] { "Over the whole run, " (verdict) "." } }
             (table(html! { th { (ahead) } th.number { (position) } th.number { (tension) } }, rows))
             div.pair {
                 (chart("Distance from the forecast", "m", position_m))

@@ -79,6 +79,10 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         Some(path) => (open(path)?, None),
         None => twin_of(&a, &arguments, &signals)?,
     };
+    let tolerances = match prediction.as_ref().and_then(Prediction::explained_s) {
+        Some(duration_s) => tolerances.with_room_for_contact(duration_s),
+        None => tolerances,
+    };
     // The twin runs on A's own clock.
     let offset_s = arguments.offset_s.or(arguments.b.is_none().then_some(0.0));
     let repeats = arguments.repeats.iter().map(open).collect::<Result<Vec<_>, _>>()?;
@@ -201,6 +205,7 @@ fn print(comparison: &Comparison, page: Option<&Path>) {
         ));
         let headings = Prediction::HEADINGS.map(|heading| heading.to_string());
         output::table([headings.to_vec()].into_iter().chain(prediction.rows()));
+        prediction.verdict.inspect(|verdict| output::result(format_args!("Over the whole run, {verdict}.")));
     }
     output::result(format_args!("\n{comparison}"));
     comparison.failures.iter().for_each(|failure| output::result(format_args!("  {failure}")));

@@ -4,16 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::cli::{Exit, Failure, output, progress, reading};
-use crate::plants::hardware::bus_period_s;
-use crate::plants::twin::reduced::History;
+use crate::plants::twin::reduced::{History, Parameter};
 use crate::recording::{RecordingError, is_mcap};
 use crate::report::number::{figure, quantity, rounded};
 use crate::session::report::write_file;
 use crate::settings;
 use crate::settings::{Bench, Sources};
-use crate::signals::PlantKind;
+use crate::signals::{Outcome, PlantKind};
 use crate::workflows::identify::{
-    FittedParameter, Identification, Parameter, draft_from, draft_of, identify,
+    FitOptions, FittedParameter, Identification, draft_from, draft_of, identify, report_timing_s,
 };
 use crate::workflows::prediction::PredictionErrors;
 use crate::workflows::rerun::Recorded;
@@ -39,6 +38,12 @@ pub struct Arguments {
     /// Replace the file at --out if there is one
     #[arg(long)]
     force: bool,
+    /// Hold a parameter at a value that you have measured, such as floater.mass_kg=1.02; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    fix: Vec<String>,
+    /// Write the file even if the fit is poor; the exit code is still 1
+    #[arg(long)]
+    keep_poor_fit: bool,
     /// Print the fit as JSON
     #[arg(long)]
     json: bool,
@@ -59,35 +64,55 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     };
     let timing_s = runs.iter().map(timing_s).fold(0.0, f64::max);
     let histories = on_one_tether(runs, &mut described);
-    let identification = identify(&described, &histories, timing_s, &progress::of_work("fitting".to_owned()))
+    let mut options = FitOptions { timing_s, ..FitOptions::default() };
+    for assignment in &arguments.fix {
+        options.fixed.add(assignment, &described).map_err(|problem| problem.at("--fix"))?;
+    }
+    let identification = identify(&described, &histories, &options, &progress::of_work("fitting".to_owned()))
         .map_err(|why| Failure::bad_input(format_args!("{}: {why}", arguments.runs[0].display())))?;
 
     let has_news =
-        identification.parameters.iter().any(|estimate| estimate.value.and(estimate.key).is_some());
-    if has_news {
+        identification.parameters.iter().any(|estimate| estimate.interval.and(estimate.key).is_some());
+    let is_good = identification.is_good();
+    let is_written = has_news && (is_good || arguments.keep_poor_fit);
+    if is_written {
         identification.write_into(&mut draft).map_err(Failure::bad_input)?;
         save(out, &draft.to_string())?;
     }
     if arguments.json {
         let mut result = serde_json::json!(identification);
         result["plants"] = serde_json::json!(plants);
-        result["file"] = serde_json::json!(has_news.then(|| out.to_string_lossy()));
+        result["file"] = serde_json::json!(is_written.then(|| out.to_string_lossy()));
+        result["outcome"] =
+            serde_json::json!(if is_good && has_news { Outcome::Pass } else { Outcome::Fail });
         output::json(&result);
     } else {
         print(&identification);
         let mut plants: Vec<_> = plants.iter().map(PlantKind::to_string).collect();
         plants.dedup();
-        match has_news {
-            true => output::result(format_args!(
+        if is_written {
+            output::result(format_args!(
                 "\nWrote {}, fitted to the {}.",
                 out.display(),
                 plants.join(" and the ")
-            )),
-            false => output::result("\nThe runs determine nothing, so no file was written."),
+            ));
+        } else if !has_news {
+            output::result("\nThe runs determine nothing, so no file was written.");
         }
     }
     warn(&identification);
-    Ok(if has_news { Exit::Passed } else { Exit::Failed })
+    if !is_good {
+        let why = identification
+            .verdict
+            .map_or("no forecast could be made to check it".to_owned(), |verdict| verdict.to_string());
+        let fate = if is_written {
+            "Do not rely on the file"
+        } else {
+            "No file was written; --keep-poor-fit writes one"
+        };
+        output::notice(format_args!("error: the fit is refused: {why}. {fate}"));
+    }
+    Ok(if has_news && is_good { Exit::Passed } else { Exit::Failed })
 }
 
 fn check_free(out: &Path, force: bool) -> Result<(), Failure> {
@@ -105,10 +130,8 @@ fn read(path: &Path) -> Result<Recorded, RecordingError> {
     Ok(recorded)
 }
 
-/// Over a bus, a leg's move is known only to lie between two of its reports.
 fn timing_s(Recorded { header, .. }: &Recorded) -> f64 {
-    let bench = &header.settings.bench;
-    if header.plant == PlantKind::Twin { 0.0 } else { (bench.period_s() + bus_period_s(bench)) / 2.0 }
+    if header.plant == PlantKind::Twin { 0.0 } else { report_timing_s(&header.settings.bench) }
 }
 
 fn load(path: &Path) -> Result<Bench, Failure> {
@@ -152,12 +175,15 @@ fn save(out: &Path, text: &str) -> Result<(), Failure> {
 }
 
 fn print(identification: &Identification) {
-    let Identification { parameters, fitted_s, left_out_s, before, after, .. } = identification;
+    let Identification { parameters, untested, fitted_s, left_out_s, before, after, .. } = identification;
     let headings = ["Parameter", "Before", "Fitted", "95% interval"].map(String::from).to_vec();
     output::table([headings].into_iter().chain(parameters.iter().map(cells)));
     for estimate in parameters.iter().filter(|estimate| estimate.value.is_none() && estimate.key.is_some()) {
         let spec = estimate.parameter.spec();
         output::result(format_args!("{} is left as it was: it needs {}.", spec.name, spec.needs));
+    }
+    if !untested.is_empty() {
+        output::result(format_args!("These runs could not have shown {}.", untested.join(", ")));
     }
     output::result(format_args!(
         "\nFitted to {fitted_s} s. Open-loop prediction error on the {left_out_s} s left out:"
@@ -168,9 +194,13 @@ fn print(identification: &Identification) {
     };
     let headings = ["", "Position RMSE", "Tension RMSE"].map(String::from).to_vec();
     output::table([headings].into_iter().chain([("before", before), ("after", after)].map(row)));
+    if let Some(verdict) = identification.verdict {
+        let word = if verdict.is_good() { "good" } else { "POOR" };
+        output::result(format_args!("\nThe fit is {word}: {verdict}."));
+    }
 }
 
-fn cells(FittedParameter { parameter, before, value, interval, .. }: &FittedParameter) -> Vec<String> {
+fn cells(FittedParameter { parameter, before, value, interval, fixed, .. }: &FittedParameter) -> Vec<String> {
     let spec = parameter.spec();
     let (fitted, within) = match value.zip(*interval) {
         Some((value, [low, high])) => {
@@ -181,7 +211,10 @@ fn cells(FittedParameter { parameter, before, value, interval, .. }: &FittedPara
                 [value, low, high].map(|exact| format!("{:.decimals$}", rounded(exact, decimals as i32)));
             (value, format!("{low} to {high}"))
         }
-        None => ("undetermined".to_owned(), "-".to_owned()),
+        None => match value {
+            Some(value) => (figure(*value), if *fixed { "fixed" } else { "not found" }.to_owned()),
+            None => ("undetermined".to_owned(), "-".to_owned()),
+        },
     };
     vec![spec.name.to_owned(), figure(*before), fitted, within]
 }

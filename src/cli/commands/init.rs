@@ -4,11 +4,15 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::cli::numbers::within;
 use crate::cli::{Exit, Failure, output};
 use crate::settings;
 use crate::settings::BuiltIn;
+use crate::workflows::starter::{Outline, fitted_scenarios};
 
 /// Write a commented bench file and scenarios to start from
+///
+/// With any of --size, --mass, --lag and --no-tether, the scenarios are made to fit that bench.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  tiptilt init lab\n  tiptilt run lab/scenarios/tension.toml --bench lab/bench.toml"
@@ -17,14 +21,38 @@ pub struct Arguments {
     /// The folder to fill. Files that are already there are kept
     #[arg(default_value = ".")]
     dir: PathBuf,
+    /// The table between its rails, along x and y, in metres, such as 2x1.5
+    #[arg(long, value_name = "XxY", value_parser = size_m)]
+    size: Option<[f64; 2]>,
+    /// The floater's mass in kilograms
+    #[arg(long, value_name = "KG", value_parser = within(0.2, 1000.0))]
+    mass: Option<f64>,
+    /// The table's lag in seconds, if it is known
+    #[arg(long, value_name = "S", value_parser = within(0.0, 5.0))]
+    lag: Option<f64>,
+    /// The bench has no tether
+    #[arg(long)]
+    no_tether: bool,
     /// Print the files written and kept as JSON
     #[arg(long)]
     json: bool,
 }
 
+fn size_m(text: &str) -> Result<[f64; 2], String> {
+    let side_m = |text| within(0.25, 20.0)(text).ok();
+    let size_m = text.split_once(['x', 'X', '×']).and_then(|(x, y)| Some([side_m(x)?, side_m(y)?]));
+    size_m.ok_or_else(|| "give both sides in metres, from 0.25 to 20, such as 2x1.5".to_owned())
+}
+
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
+    let outline = Outline {
+        size_m: arguments.size,
+        mass_kg: arguments.mass,
+        lag_s: arguments.lag,
+        lacks_tether: arguments.no_tether,
+    };
     let (mut written, mut kept) = (Vec::new(), Vec::new());
-    for (name, text) in starting_files() {
+    for (name, text) in starting_files(&outline)? {
         let path = arguments.dir.join(name);
         let was_written = write_new(&path, &text).map_err(|error| {
             Failure::bad_input(format_args!(
@@ -50,17 +78,21 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     Ok(Exit::Passed)
 }
 
-fn starting_files() -> Vec<(String, String)> {
-    let bench = BuiltIn::BENCHES.text("reference").unwrap_or_default();
+fn starting_files(outline: &Outline) -> Result<Vec<(String, String)>, Failure> {
+    let (bench, to_fit) = outline.bench()?;
+    let scenarios = match *outline == Outline::default() {
+        true => BuiltIn::SCENARIOS.all().map(|(name, text)| (name, text.to_owned())).collect(),
+        false => fitted_scenarios(&to_fit),
+    };
     let mut files = vec![
         ("bench.toml".to_owned(), format!("#:schema ./schemas/bench.json\n\n{bench}")),
         ("schemas/bench.json".to_owned(), format!("{:#}\n", settings::bench_schema())),
         ("schemas/scenario.json".to_owned(), format!("{:#}\n", settings::scenario_schema())),
     ];
-    files.extend(BuiltIn::SCENARIOS.all().map(|(name, text)| {
+    files.extend(scenarios.into_iter().map(|(name, text)| {
         (format!("scenarios/{name}.toml"), format!("#:schema ../schemas/scenario.json\n\n{text}"))
     }));
-    files
+    Ok(files)
 }
 
 /// False if the file exists already.

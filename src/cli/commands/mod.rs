@@ -1,6 +1,7 @@
 //! One file a subcommand.
 
 mod benchmark;
+mod bode;
 mod calibrate;
 mod check;
 mod compare;
@@ -53,6 +54,7 @@ pub enum Command {
     Compare(compare::Arguments),
     Identify(identify::Arguments),
     Net(net::Arguments),
+    Bode(bode::Arguments),
     Init(init::Arguments),
     Schema(schema::Arguments),
     Completions(completions::Arguments),
@@ -84,6 +86,7 @@ impl Command {
             Self::Compare(arguments) => compare::run(arguments),
             Self::Identify(arguments) => identify::run(arguments),
             Self::Net(arguments) => net::run(arguments),
+            Self::Bode(arguments) => bode::run(arguments),
             Self::Init(arguments) => init::run(arguments),
             Self::Schema(arguments) => schema::run(arguments),
             Self::Completions(arguments) => completions::run(arguments, program()),

@@ -4,6 +4,7 @@
 //! which plant it drives. Exact replay and seeded fault tests depend on that.
 
 mod arming;
+mod compensation;
 mod context;
 mod exchange;
 mod monitors;

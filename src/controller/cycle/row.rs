@@ -14,7 +14,7 @@ pub fn row(
     targets: &Targets,
 ) -> Row {
     let pose = monitors.pose.latest();
-    let position_m = pose.map(|pose| pose.position_m());
+    let position_m = pose.map(|pose| pose.position_m() - monitors.estimator.parallax_m);
     let commanded = if let Motion::MoveTo(tilt) = command.legs { Some(tilt) } else { None };
     let degrees = |tilt: Tilt| tilt.as_vector_rad().map(f64::to_degrees);
     let velocity_m_s = estimate.map(|estimate| estimate.velocity_m_s);

@@ -1,6 +1,7 @@
 //! The cycle itself: readings and requests in, a command out.
 
 use super::arming;
+use super::compensation::LegCompensation;
 use super::context::TickContext;
 use super::exchange::Exchange;
 use super::monitors::Monitors;
@@ -33,6 +34,7 @@ pub struct Cycle {
     bench: Bench,
     model: Model,
     safety: SafetyGains,
+    compensation: Option<LegCompensation>,
     monitors: Monitors,
     exchange: Exchange,
     latch: Latch,
@@ -51,6 +53,7 @@ impl Cycle {
             bench: bench.clone(),
             model: Model::of(bench),
             safety,
+            compensation: LegCompensation::of(bench),
             monitors: Monitors::new(bench, equipment),
             exchange: Exchange::new(bench),
             latch: Latch::default(),
@@ -69,6 +72,8 @@ impl Cycle {
         };
         let state_before = self.phase.state(&self.latch);
         let (mut findings, mut events) = (Findings::default(), Events::new());
+        let corrected = self.compensation.as_ref().map(|legs| legs.of_the_top(readings));
+        let readings = corrected.as_ref().unwrap_or(readings);
 
         self.monitors.observe(clock_s, horizon_s, elapsed_s, readings, &self.phase, &mut findings);
         self.exchange.receive(clock_s, readings, &mut findings);
@@ -103,6 +108,9 @@ impl Cycle {
                 None
             }
         };
+        let is_running = matches!(self.phase, Phase::Active(_));
+        let command = (self.compensation.as_mut())
+            .map_or(command, |legs| legs.for_the_legs(command, elapsed_s, is_running));
         Output { command, status, row, flight, events, observation }
     }
 

@@ -8,6 +8,7 @@ mod riccati;
 mod simplex;
 mod tension;
 
+use nalgebra::Complex;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -125,6 +126,11 @@ impl Designer<'_> {
             Loop::Tension { .. } => return None,
         };
         Some(self.position_plant().top_speed_m_s(&feedback, max_error_m))
+    }
+
+    /// The LQR's margins on a table whose response is the model's times `ratio`, which takes rad/s.
+    pub fn lqr_margins_with(&self, gains: &Gains, ratio: &dyn Fn(f64) -> Complex<f64>) -> Margins {
+        self.position_plant().margins_with(&gains.lqr, 0.0, ratio)
     }
 
     fn position_plant(&self) -> PositionPlant {

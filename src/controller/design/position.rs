@@ -214,7 +214,12 @@ impl PositionPlant {
 
     /// The margins of the worse axis.
     pub fn margins(&self, feedback: &Feedback, ki: f64) -> Margins {
-        let [x, y] = axes(feedback).map(|axis| self.axis_margins(axis, ki));
+        self.margins_with(feedback, ki, &|_| Complex::from(1.0))
+    }
+
+    /// The same for a table whose response is the model's times `ratio`, which takes rad/s.
+    pub fn margins_with(&self, feedback: &Feedback, ki: f64, ratio: &dyn Fn(f64) -> Complex<f64>) -> Margins {
+        let [x, y] = axes(feedback).map(|axis| self.axis_margins(axis, ki, ratio));
         x.worse(y)
     }
 
@@ -224,6 +229,7 @@ impl PositionPlant {
         &self,
         [on_position, on_velocity, on_acceleration, on_jerk]: AxisFeedback,
         ki: f64,
+        ratio: &dyn Fn(f64) -> Complex<f64>,
     ) -> Margins {
         let Some([l1, l2, l3]) = self.estimator_gains() else { return Margins::default() };
         let age_s = self.camera_age_s;
@@ -237,7 +243,7 @@ impl PositionPlant {
             let corrections =
                 on_position * position + velocity * on_velocity + disturbance * (1.0 + on_acceleration);
             let seen = table / (s * s) * (-s * age_s).exp() * corrections / (((s + l1) * s + l2) * s + l3);
-            seen / (modelled + 1.0 - seen)
+            ratio(s.im) * seen / (modelled + 1.0 - seen)
         };
         Margins::of(open_loop, PI / self.model.period_s)
     }

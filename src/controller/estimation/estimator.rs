@@ -43,6 +43,7 @@ pub struct Estimate {
     /// The position and the velocity with that level taken as known: less noisy, but slow to follow a push.
     pub smoothed_m: Vec2,
     pub smoothed_m_s: Vec2,
+    /// The bearing's friction, with the believed drag and slope of the top.
     pub friction_m_s2: Vec2,
     pub tether: TetherEstimate,
 }
@@ -99,6 +100,8 @@ pub struct Estimator {
     pull_noise_m2_s3: f64,
     tether: TetherObserver,
     filter: Option<Filter>,
+    /// What was taken off the latest pose, for a camera that is fixed to the lab.
+    pub parallax_m: Vec2,
 }
 
 impl Estimator {
@@ -123,6 +126,7 @@ impl Estimator {
             pull_noise_m2_s3: pull_noise_m_s2.powi(2) / cell.rate_hz,
             tether: TetherObserver::new(bench),
             filter: None,
+            parallax_m: Vec2::zeros(),
         }
     }
 
@@ -178,6 +182,8 @@ impl Estimator {
 
     pub fn observe_pose(&mut self, sample: Stamped<Vec2>) -> PoseVerdict {
         let exposed_s = sample.at_s - self.camera_delay_s;
+        self.parallax_m = self.model.defects.parallax_m(self.table_history.at(exposed_s));
+        let sample = Stamped { value: sample.value - self.parallax_m, ..sample };
         let noise_m2 = self.stated_noise_m2.max(self.measured_noise_m2);
         let Some(before) = self.filter else {
             let state = FilterState { position_m: sample.value, ..FilterState::default() };
@@ -266,7 +272,7 @@ impl Estimator {
             level_m_s2: filter.level.level_m_s2(&self.model),
             smoothed_m: smoothed.position_m,
             smoothed_m_s: smoothed.velocity_m_s,
-            friction_m_s2: self.model.friction_at_m_s2(state.velocity_m_s),
+            friction_m_s2: self.model.friction_at_m_s2(state.position_m, state.velocity_m_s),
             tether: self.tether.estimate(state.position_m, length_m),
         })
     }
@@ -295,8 +301,9 @@ impl Estimator {
     }
 
     fn acceleration_m_s2(&self, state: &FilterState, at_s: f64) -> Vec2 {
-        let free_m_s2 =
-            self.input_m_s2(at_s) + state.disturbance_m_s2 + self.model.friction_at_m_s2(state.velocity_m_s);
+        let free_m_s2 = self.input_m_s2(at_s)
+            + state.disturbance_m_s2
+            + self.model.friction_at_m_s2(state.position_m, state.velocity_m_s);
         Vec2::from_fn(|axis, _| {
             let resting = state.position_m[axis].abs() > self.model.reach_m[axis] - RESTING_GAP_M
                 && state.velocity_m_s[axis].abs() < RESTING_SPEED_M_S;

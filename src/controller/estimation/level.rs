@@ -85,7 +85,8 @@ impl LevelFit {
         let is_on_a_rail = (model.reach_m - position_m.abs()).min() < RAIL_GAP_M;
         let floor_m2_s3 = if is_on_a_rail { ON_A_RAIL_M2_S3 } else { QUIET_M2_S3 };
         let accel_m2_s3 = floor_m2_s3 + forces.noise_m2_s3 + uncertain_m_s2.powi(2) * ERROR_LASTS_S;
-        let known_m_s2 = forces.table_m_s2 + forces.pull_m_s2 + model.friction_at_m_s2(velocity_m_s);
+        let known_m_s2 =
+            forces.table_m_s2 + forces.pull_m_s2 + model.friction_at_m_s2(position_m, velocity_m_s);
         self.state.advance(known_m_s2 + disturbance_m_s2, step_s);
         self.covariance.advance(step_s, ProcessNoise { accel_m2_s3, disturbance_m2_s5: 0.0 });
         if self.is_holding {

@@ -1,5 +1,6 @@
 //! The bench as the controller believes it, and the floater's state estimated from its sensors.
 
+mod defects;
 mod estimator;
 mod history;
 mod kalman;

@@ -1,5 +1,6 @@
 //! What the controller believes about the bench, in the form that the laws use.
 
+use super::defects::{Defects, usable_tilt};
 use crate::settings::Bench;
 use crate::signals::{GRAVITY_M_S2, Vec2};
 
@@ -24,6 +25,7 @@ pub struct Model {
     pub reach_m: Vec2,
     pub mass_kg: f64,
     pub friction_m_s2: f64,
+    pub defects: Defects,
     pub tethered: bool,
     pub anchor_m: Vec2,
     pub axial_rigidity_n: f64,
@@ -36,16 +38,17 @@ pub struct Model {
 
 impl Model {
     pub fn of(bench: &Bench) -> Self {
-        let max_tilt_rad = bench.table.max_tilt_deg.to_radians();
+        let (max_tilt_rad, rate_share) = usable_tilt(bench);
         Self {
             period_s: bench.period_s(),
             lag_s: bench.table.lag_s.max(MIN_LAG_S),
             max_tilt_rad,
-            max_rate_rad_s: bench.table.max_rate_deg_s.to_radians(),
+            max_rate_rad_s: bench.table.max_rate_deg_s.to_radians() * rate_share,
             max_accel_m_s2: GRAVITY_M_S2 * max_tilt_rad.sin(),
             reach_m: bench.reach_m(),
             mass_kg: bench.floater.mass_kg,
             friction_m_s2: bench.floater.friction * GRAVITY_M_S2,
+            defects: Defects::of(bench),
             tethered: bench.tether.attached,
             anchor_m: bench.tether.anchor_m.into(),
             axial_rigidity_n: bench.tether.axial_rigidity_n(),
@@ -89,9 +92,10 @@ impl Model {
         self.chosen_creep_m_s.unwrap_or(CREEP_M_S[1])
     }
 
-    /// The bearing's friction on a floater at this velocity. It fades out at rest.
-    pub fn friction_at_m_s2(&self, velocity_m_s: Vec2) -> Vec2 {
+    /// The bearing's friction, which fades out at rest, with the believed drag and slope of the top.
+    pub fn friction_at_m_s2(&self, position_m: Vec2, velocity_m_s: Vec2) -> Vec2 {
         -velocity_m_s * (self.friction_m_s2 / velocity_m_s.norm().max(STILL_M_S))
+            + self.defects.acceleration_m_s2(position_m, velocity_m_s)
     }
 
     /// The legs' mean push over a step in which they slew from one push toward another, and their push at its end.

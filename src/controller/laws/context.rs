@@ -56,7 +56,10 @@ impl LawContext<'_> {
         let Estimate { position_m, velocity_m_s, .. } = *self.estimate;
         let wanted_m_s = reference[1] + (reference[0] - position_m) * CLOSING_PER_S;
         let stillness = (1.0 - velocity_m_s.norm() / (3.0 * STILL_M_S)).max(0.0);
-        self.model.friction_at_m_s2(velocity_m_s + wanted_m_s.cap_magnitude(2.0 * STILL_M_S) * stillness)
+        self.model.friction_at_m_s2(
+            position_m,
+            velocity_m_s + wanted_m_s.cap_magnitude(2.0 * STILL_M_S) * stillness,
+        )
     }
 
     /// The reference, brought to within `max_error_m` of the floater.

@@ -21,12 +21,15 @@ pub fn field(orbit: &Orbit, position: Vec2, velocity: Vec2) -> Vec2 {
     Vec2::new(3.0 * n * n * position.x + 2.0 * n * velocity.y, -2.0 * n * velocity.x)
 }
 
-/// The orbital forces on the floater as it really moves, with everything that acts on it.
+/// The orbital forces on the floater as it really moves, with everything that acts on it. Their first
+/// derivative also holds the lead for the defects, which the laws cancel as part of the drift.
 pub fn forces_on_floater(orbit: &Orbit, estimate: &Estimate, model: &Model) -> [Vec2; 3] {
     let acceleration_m_s2 = net_acceleration_m_s2(estimate, model);
     let motion =
         [estimate.position_m, estimate.velocity_m_s, acceleration_m_s2, estimate.table_m_s3, Vec2::zeros()];
-    orbital_forces(orbit, &motion)
+    let mut forces = orbital_forces(orbit, &motion);
+    forces[1] -= model.defects.jerk_m_s3(estimate.position_m, estimate.velocity_m_s, acceleration_m_s2);
+    forces
 }
 
 /// The floater's acceleration from the table, the drift and the tether together.

@@ -1,7 +1,7 @@
 //! The floater: a disc that slides and turns on the table, between compliant rails.
 
 use super::space::Vec3;
-use crate::settings::BuiltBench;
+use crate::settings::{BuiltBench, Flatness};
 use crate::signals::{Pose, Vec2};
 
 /// The default rail, for each kilogram of floater: it rings at 100 rad/s.
@@ -37,6 +37,9 @@ pub struct RigidBody {
     pub rail_damping_n_s_m: f64,
     rail_friction: f64,
     bearing_friction: f64,
+    drag_per_s: f64,
+    /// `None` for a flat top.
+    flatness: Option<Flatness>,
     reach_m: Vec2,
 }
 
@@ -55,6 +58,8 @@ impl RigidBody {
             rail_damping_n_s_m: 2.0 * rail_damping_ratio * (rail_stiffness_n_m * mass_kg).sqrt(),
             rail_friction: table.rail_friction,
             bearing_friction: built.floater.friction,
+            drag_per_s: built.floater.drag_per_s,
+            flatness: Some(built.table.flatness).filter(|top| !top.is_flat()),
             reach_m: built.reach_m(),
         }
     }
@@ -91,7 +96,7 @@ impl Floater {
         self.pose.yaw_rad += self.yaw_rate_rad_s * time_s;
     }
 
-    /// Applies gravity, the tether, the rails and friction for `time_s`, without moving.
+    /// Applies gravity, the tether, the rails, drag and friction for `time_s`, without moving.
     pub fn kick(&mut self, time_s: f64, gravity_m_s2: Vec3, tether: Wrench) {
         let friction = match self.bearing {
             Bearing::Floating => self.body.bearing_friction,
@@ -104,6 +109,12 @@ impl Floater {
         let gain_m_s = (gravity_m_s2 + tether.force_n * (1.0 / self.body.mass_kg)) * time_s;
         self.velocity_m_s.x += gain_m_s.x;
         self.velocity_m_s.y += gain_m_s.y;
+        if let Some(top) = &self.body.flatness {
+            self.velocity_m_s += Vec2::from(top.acceleration_m_s2([self.pose.x_m, self.pose.y_m])) * time_s;
+        }
+        if self.body.drag_per_s > 0.0 {
+            self.velocity_m_s *= (-self.body.drag_per_s * time_s).exp();
+        }
         self.yaw_rate_rad_s += tether.torque_n_m * time_s / self.body.inertia_kg_m2;
         for (axis, position_m) in [self.pose.x_m, self.pose.y_m].into_iter().enumerate() {
             if position_m.abs() > self.body.reach_m[axis] {

@@ -18,7 +18,7 @@ struct Scene {
 
 impl Scene {
     fn of(mechanics: &Mechanics, at_s: f64) -> Self {
-        let Pose { x_m, y_m, yaw_rad } = mechanics.floater.pose;
+        let Pose { x_m, y_m, yaw_rad } = mechanics.seen_pose();
         Self { at_s, pose: [x_m, y_m, yaw_rad], load_n: [mechanics.load_n()] }
     }
 }
@@ -133,6 +133,7 @@ fn camera_model(built: &BuiltBench) -> SensorModel<3> {
     SensorModel {
         period_s: 1.0 / camera.rate_hz,
         delay_s: camera.delay_s,
+        jitter_s: effects.jitter_s,
         dropout: effects.dropout,
         errors: [axis(0), axis(1), yaw],
     }
@@ -150,6 +151,7 @@ fn load_cell_model(built: &BuiltBench) -> SensorModel<1> {
     SensorModel {
         period_s: 1.0 / cell.rate_hz,
         delay_s: cell.delay_s,
+        jitter_s: 0.0,
         dropout: effects.dropout,
         errors: [errors],
     }

@@ -6,7 +6,7 @@ use super::spool::Spool;
 use super::table::Table;
 use super::tether::{Cylinder, Fibre, Obstacles, Surroundings, Tether};
 use crate::settings::{BuiltBench, Start};
-use crate::signals::{Pose, Tilt, Vec2};
+use crate::signals::{GRAVITY_M_S2, Pose, Tilt, Vec2};
 
 /// Everything but the tether's shape, which starts at rest between its ends.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -16,8 +16,10 @@ pub struct State {
     pub yaw_rate_rad_s: f64,
     /// Of the table top from true level: behind the lag, and with the level offset in it.
     pub tilt: Tilt,
-    /// (roll, pitch).
+    /// Of the legs behind the lag, in roll and pitch.
     pub tilt_rate_rad_s: Vec2,
+    /// How far each leg has moved into its backlash, from the middle.
+    pub play_rad: Vec2,
     /// Free and unstretched.
     pub length_m: f64,
 }
@@ -55,6 +57,7 @@ struct Dimensions {
     table_half_size_m: Vec2,
     pivot_depth_m: Option<f64>,
     tie_height_m: f64,
+    marker_lever_m: f64,
     floater_height_m: f64,
     pole_radius_m: f64,
     friction: f64,
@@ -70,11 +73,12 @@ impl Mechanics {
                 table_half_size_m: Vec2::from(built.table.size_m) / 2.0,
                 pivot_depth_m: effects.table.pivot_depth_m,
                 tie_height_m: built.tether.height_m,
+                marker_lever_m: built.camera.model.lever_m(),
                 floater_height_m: effects.floater.height_m,
                 pole_radius_m: effects.tether.pole_radius_m,
                 friction: effects.tether.friction,
             },
-            table: Table::new(built, state.tilt, state.tilt_rate_rad_s),
+            table: Table::new(built, state.tilt, state.tilt_rate_rad_s, state.play_rad),
             spool: Spool::new(built, state.length_m),
             floater: Floater {
                 body: RigidBody::of(built),
@@ -127,8 +131,16 @@ impl Mechanics {
             yaw_rate_rad_s: self.floater.yaw_rate_rad_s,
             tilt: self.table.tilt(),
             tilt_rate_rad_s: self.table.rate_rad_s(),
+            play_rad: self.table.play_rad(),
             length_m: self.spool.length_m(),
         }
+    }
+
+    /// The pose that a faultless camera would report. One that is fixed to the lab sees the marker lean downhill.
+    pub fn seen_pose(&self) -> Pose {
+        let (pose, downhill) = (self.floater.pose, self.table.gravity_m_s2());
+        let lever_s2 = self.dimensions.marker_lever_m / GRAVITY_M_S2;
+        Pose { x_m: pose.x_m + lever_s2 * downhill.x, y_m: pose.y_m + lever_s2 * downhill.y, ..pose }
     }
 
     /// In the free tether, at the anchor.

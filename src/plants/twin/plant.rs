@@ -37,10 +37,11 @@ impl Twin {
         let built = bench.as_built()?;
         let injections = Injections::none();
         let mut state = State::at_start(&built, start);
-        // The start's tilt is what the legs report. The table is off by any error in the level offset.
+        // The start's tilt is what the legs report. The table is off by its gain, and any error in the level offset.
         let drives = SimulatedDrives::new(bench, &built, state.tilt);
         let offset = Tilt::from_degrees(built.table.level_offset_deg);
-        state.tilt = Tilt::from_vector_rad(drives.legs(&injections).as_vector_rad() + offset.as_vector_rad());
+        let legs_rad = drives.legs(&injections).as_vector_rad() + offset.as_vector_rad();
+        state.tilt = Tilt::from_vector_rad(built.table.gain_matrix() * legs_rad);
         let mechanics = Mechanics::new(&built, &state);
         let instruments = Instruments::new(&built, bench.period_s(), &mechanics, seed);
         Ok(Self {

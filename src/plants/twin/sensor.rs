@@ -27,13 +27,15 @@ pub struct SensorErrors {
 pub struct SensorModel<const N: usize> {
     pub period_s: f64,
     pub delay_s: f64,
+    /// The standard deviation of the delay.
+    pub jitter_s: f64,
     pub dropout: f64,
     pub errors: [SensorErrors; N],
 }
 
 impl<const N: usize> SensorModel<N> {
     pub fn ideal(period_s: f64) -> Self {
-        Self { period_s, delay_s: 0.0, dropout: 0.0, errors: [SensorErrors::default(); N] }
+        Self { period_s, delay_s: 0.0, jitter_s: 0.0, dropout: 0.0, errors: [SensorErrors::default(); N] }
     }
 }
 
@@ -44,6 +46,7 @@ struct Streams {
     wander: ChaCha8Rng,
     dropout: ChaCha8Rng,
     injected: ChaCha8Rng,
+    jitter: ChaCha8Rng,
 }
 
 /// Measures `N` quantities. Injected spikes and offsets fall on the first, and noise on the first two.
@@ -70,7 +73,13 @@ impl<const N: usize> Sensor<N> {
         Self {
             device,
             model,
-            streams: Streams { noise: stream(0), wander: stream(1), dropout: stream(2), injected: stream(3) },
+            streams: Streams {
+                noise: stream(0),
+                wander: stream(1),
+                dropout: stream(2),
+                injected: stream(3),
+                jitter: stream(4),
+            },
             // It was running before the origin, so a sample has just arrived.
             next: -(model.delay_s / model.period_s).ceil(),
             wandered: [0.0; N],
@@ -95,7 +104,8 @@ impl<const N: usize> Sensor<N> {
             *part += gaussian(&mut self.streams.injected, injected(InjectionKind::Noise));
         }
         value[0] += injected(InjectionKind::Offset);
-        let at_s = taken_s + self.model.delay_s + injected(InjectionKind::Delay).max(0.0);
+        let delay_s = (self.model.delay_s + gaussian(&mut self.streams.jitter, self.model.jitter_s)).max(0.0);
+        let at_s = taken_s + delay_s + injected(InjectionKind::Delay).max(0.0);
         if injections.has(InjectionKind::Freeze, self.device) {
             value = self.last.unwrap_or(value);
         }

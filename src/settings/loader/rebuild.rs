@@ -12,7 +12,8 @@ use crate::settings::{Bench, Overrides, Problem, SettingsError};
 
 const PHYSICAL: [&str; 7] = ["table", "floater", "tether", "spool", "camera", "load_cell", "twin"];
 /// What the twin takes from a sensor's section. The rest concerns the device.
-const OF_A_SENSOR: [&str; 5] = ["rate_hz", "noise_m", "yaw_noise_deg", "noise_n", "delay_s"];
+const OF_A_SENSOR: [&str; 7] =
+    ["rate_hz", "noise_m", "yaw_noise_deg", "noise_n", "delay_s", "fixed_to", "marker_height_m"];
 
 impl Bench {
     /// Without the keys that are repeated under `[twin]`: the bench as the controller believes it.

@@ -73,6 +73,16 @@ impl Bench {
             ));
         }
         self.controller.validate(self.timing.rate_hz)?;
+        let most_deg = (0.75 * self.limits.following_error_deg).min(self.table.max_tilt_deg / 2.0);
+        if self.table.backlash_deg > most_deg {
+            return Err(Problem::new(
+                "table.backlash_deg",
+                format!("{}° of play is more than can be cancelled", self.table.backlash_deg),
+                format!(
+                    "use at most {most_deg:.3}°, which is 75% of limits.following_error_deg or half of table.max_tilt_deg"
+                ),
+            ));
+        }
         self.validate_physical()
     }
 
@@ -87,6 +97,16 @@ impl Bench {
                     floater.diameter_m, table.size_m
                 ),
                 "make it smaller than both sides of table.size_m",
+            ));
+        }
+        let [[roll, into_roll], [into_pitch, pitch]] = table.gain;
+        let is_plausible = |own: f64, other: f64| (0.2..=5.0).contains(&own) && other.abs() <= 0.7 * own;
+        if !(is_plausible(roll, into_roll) && is_plausible(pitch, into_pitch)) {
+            return Err(Problem::new(
+                "table.gain",
+                format!("{:?} is no gain of a working table", table.gain),
+                "keep the diagonal from 0.2 to 5, and the rest of each row below 70% of it; \
+                 a reversed leg needs a negative counts_per_m",
             ));
         }
         if spool.min_length_m > spool.capacity_m {

@@ -2,9 +2,11 @@
 
 use std::f64::consts::{PI, TAU};
 
+use nalgebra::Matrix2;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Flatness;
 use crate::signals::Vec2;
 
 /// The tilting table.
@@ -22,12 +24,34 @@ pub struct Table {
     /// The fastest that the legs change the tilt.
     #[schemars(range(min = 0.1, max = 10_000))]
     pub max_rate_deg_s: f64,
-    /// Roll and pitch with both legs at zero.
+    /// Roll and pitch with both legs at zero. It is added to what the legs report, ahead of `gain`.
     #[schemars(inner(range(min = -5, max = 5)))]
     pub level_offset_deg: [f64; 2],
+    /// The real (roll, pitch) for the (roll, pitch) that the legs report, as the two rows of a matrix.
+    #[serde(default = "Table::ideal_gain")]
+    pub gain: [[f64; 2]; 2],
+    /// The whole play between a leg and the top.
+    #[serde(default)]
+    #[schemars(range(min = 0, max = 2))]
+    pub backlash_deg: f64,
+    #[serde(default)]
+    pub flatness: Flatness,
 }
 
 impl Table {
+    pub const fn ideal_gain() -> [[f64; 2]; 2] {
+        [[1.0, 0.0], [0.0, 1.0]]
+    }
+
+    pub fn gain_matrix(&self) -> Matrix2<f64> {
+        Matrix2::from_fn(|row, column| self.gain[row][column])
+    }
+
+    /// The inverse of the gain. A bench that has been validated has one.
+    pub fn inverse_gain(&self) -> Matrix2<f64> {
+        self.gain_matrix().try_inverse().unwrap_or_else(Matrix2::identity)
+    }
+
     /// How far the floater's centre can go from the table's, along x and y.
     pub fn reach_m(&self, floater: &Floater) -> Vec2 {
         Vec2::from(self.size_m).map(|side_m| (side_m - floater.diameter_m) / 2.0)
@@ -44,6 +68,10 @@ pub struct Floater {
     /// The air bearing's Coulomb coefficient.
     #[schemars(range(min = 0, max = 1))]
     pub friction: f64,
+    /// Air drag: the deceleration for each m/s of speed.
+    #[serde(default)]
+    #[schemars(range(min = 0, max = 10))]
+    pub drag_per_s: f64,
 }
 
 /// The cord from the anchor to the floater.
@@ -174,6 +202,30 @@ pub struct CameraModel {
     /// From exposure to arrival.
     #[schemars(range(min = 0, max = 0.5))]
     pub delay_s: f64,
+    #[serde(default)]
+    pub fixed_to: CameraMount,
+    /// Of the floater's marker above the table's pivot. It matters only to a camera that is fixed to the lab.
+    #[serde(default)]
+    #[schemars(range(min = -2, max = 2))]
+    pub marker_height_m: f64,
+}
+
+/// What the camera is fixed to.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CameraMount {
+    /// It tilts with the table.
+    #[default]
+    Table,
+    /// It stands still, and so sees the marker swing as the table tilts.
+    Lab,
+}
+
+impl CameraModel {
+    /// How far the marker seems to move for each radian of tilt.
+    pub fn lever_m(&self) -> f64 {
+        if self.fixed_to == CameraMount::Lab { self.marker_height_m } else { 0.0 }
+    }
 }
 
 /// How the load cell behaves, whatever it speaks.

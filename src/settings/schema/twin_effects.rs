@@ -18,10 +18,6 @@ pub struct TwinTable {
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 1))]
     pub resolution_deg: f64,
-    /// The whole play between a leg's motor and the table.
-    #[serde(skip_serializing_if = "is_default")]
-    #[schemars(range(min = 0, max = 2))]
-    pub backlash_deg: f64,
     /// How far the joint is below the top. With it, the anchor stays still in the lab as the table
     /// tilts. Without it, the anchor stays in the plane of the floater's motion.
     #[serde(skip_serializing_if = "is_default")]
@@ -122,6 +118,10 @@ pub struct TwinCamera {
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 0.05))]
     pub resolution_m: f64,
+    /// The standard deviation of each frame's delay.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(range(min = 0, max = 0.1))]
+    pub jitter_s: f64,
     /// The share of frames that never arrive.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 1))]

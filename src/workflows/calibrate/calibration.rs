@@ -11,6 +11,9 @@ pub struct Calibration {
     pub figures: Map<String, Value>,
     /// The figures in words, and what to do about them.
     pub notes: Vec<String>,
+    /// The name and the HTML of a drawing for the run's folder.
+    #[serde(skip)]
+    pub(super) page: Option<(&'static str, String)>,
 }
 
 /// A new value for one key of the bench file.

@@ -2,6 +2,7 @@
 
 use crate::session::{Run, SessionError};
 use crate::signals::{Blocker, Device};
+use crate::workflows::prediction::Agreement;
 
 pub enum CalibrationError {
     Implausible(Implausible),
@@ -68,6 +69,17 @@ pub enum Implausible {
          floater nearer the anchor with --at"
     )]
     TetherTaut { pull_n: f64 },
+    #[error(
+        "the pulses do not tell the lag; check the air, and that the floater is free. If it stayed on a rail, level the \
+         table better or raise --tilt-deg"
+    )]
+    LagUncertain,
+    #[error(
+        "the tour does not tell the top's shape; check that the camera sees the floater all over the table"
+    )]
+    TopUncertain,
+    #[error("the model does not explain the run: {0}")]
+    PoorFit(Agreement),
     #[error("the camera gave too few poses; raise --seconds")]
     TooFewPoses,
     #[error(

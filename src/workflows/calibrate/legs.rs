@@ -1,16 +1,20 @@
-//! Each leg's direction, from how the floater answers small pulses of that leg alone.
+//! Each leg's direction and gain, from how the floater answers small pulses of that leg alone.
 //!
 //! No loop is closed, and the stop does not brake: on a reversed leg either would push the wrong way.
+
+use nalgebra::Matrix2;
 
 use super::calibration::Calibration;
 use super::error::{CalibrationError, Implausible};
 use super::overrides::CalibrationOverrides;
+use super::response::Response;
 use super::statistics::median;
-use super::trace::{Sample, between};
+use super::trace::{Sample, Tracer, between};
 use super::trial::Procedure;
 use crate::controller::estimation::{Model, contact_n};
 use crate::plants::hardware::plan::Legs;
-use crate::settings::{Bench, Scenario, Step};
+use crate::report::number::rounded;
+use crate::settings::{Bench, Scenario, Step, Table};
 use crate::signals::{Device, Mode, Tilt, Vec2};
 
 /// Each pulse's start, in beats, and its sign. They leave a free floater where it was, at the speed it
@@ -23,11 +27,17 @@ const BRISK_LAG_S: f64 = 0.2;
 const RAIL_DOUBT_M: f64 = 0.02;
 /// A bounce may fall between two poses, this far from the rail.
 const RAIL_GAP_M: f64 = 0.002;
+const NEARLY_TAUT_M: f64 = 0.01;
+/// An axis with less than this share of the tether's direction is across it.
+const ACROSS: f64 = 0.03;
 const MIN_PAIRS: usize = 50;
 /// The gains that are believed, as shares of the response that the bench file predicts.
 const PLAUSIBLE_GAINS: std::ops::Range<f64> = 0.5..2.0;
 const GOOD_GAINS: std::ops::Range<f64> = 0.8..1.25;
 const MAX_SKEW_DEG: f64 = 25.0;
+/// Pulses this short cannot tell a smaller error in a leg's gain, or in a coupling, from other defects.
+const LEAST_GAIN_ERROR: f64 = 0.02;
+const LEAST_COUPLING: f64 = 0.01;
 
 /// The procedure that pulses each leg in turn.
 pub struct LegTest {
@@ -47,6 +57,55 @@ impl LegTest {
             tilt_deg,
             beat_s: BEAT_S * (bench.table.lag_s / BRISK_LAG_S).max(1.0).sqrt(),
             pulses_deg: [[1e-4, 0.0], [0.0, 1e-4]].map(pulse_deg),
+        }
+    }
+
+    /// The lag and the gain that explain the floater's free flights.
+    pub(super) fn fit(&self, trace: &Tracer) -> Option<Response> {
+        let clear_m = [0, 1]
+            .map(|axis| -self.clear_m(axis, -1.0, &trace.samples)..self.clear_m(axis, 1.0, &trace.samples));
+        let model = Model::of(&self.bench);
+        // Unlike the direction, the gain is spoilt by the faint pull of a tether that is nearly taut.
+        let is_near_the_end = |axis: usize, sample: &Sample| {
+            let (distance_m, direction) = model.chord(sample.position_m);
+            model.tethered
+                && distance_m > self.bench.tether.length_m - NEARLY_TAUT_M
+                && direction[axis].abs() > ACROSS
+        };
+        let is_free = |axis: usize, sample: &Sample| {
+            clear_m[axis].contains(&sample.position_m[axis])
+                && !self.is_pulled(axis, sample)
+                && !is_near_the_end(axis, sample)
+        };
+        Response::fit(&self.bench, trace, is_free)
+    }
+
+    /// Changes the entries of `table.gain` that the pulses contradict. `signs` is −1 for a leg that was reversed.
+    fn save_gain(&self, response: &Response, signs: Vec2, calibration: &mut Calibration) {
+        let by_leg = Matrix2::from_columns(&self.pulses_deg);
+        let reversal =
+            by_leg * Matrix2::from_diagonal(&signs) * by_leg.try_inverse().unwrap_or_else(Matrix2::identity);
+        let (measured, old) = (response.gain * reversal, self.bench.table.gain);
+        let entry = |row: usize, column: usize| {
+            let least = if row == column { LEAST_GAIN_ERROR } else { LEAST_COUPLING };
+            let agrees = |value: &f64| {
+                (measured[(row, column)] - value).abs() <= least.max(response.gain_uncertainty[(row, column)])
+            };
+            [old[row][column], Table::ideal_gain()[row][column]]
+                .into_iter()
+                .find(agrees)
+                .unwrap_or(rounded(measured[(row, column)], 3))
+        };
+        let rows =
+            |entry: &dyn Fn(usize, usize) -> f64| [0, 1].map(|row| [0, 1].map(|column| entry(row, column)));
+        calibration.figure("gain", rows(&|row, column| measured[(row, column)]));
+        calibration.figure("gain_uncertainty", rows(&|row, column| response.gain_uncertainty[(row, column)]));
+        if rows(&entry) != old {
+            calibration.change("table.gain", old, rows(&entry));
+        }
+        if response.gain_uncertainty.max() > 2.5 * LEAST_GAIN_ERROR {
+            let note = "The floater was seldom free, so the gain is known only roughly. Repeat this once the table is level.";
+            calibration.notes.push(note.to_owned());
         }
     }
 
@@ -122,16 +181,17 @@ impl Procedure for LegTest {
         }
     }
 
-    fn prepare(&self, _: &mut Bench) -> CalibrationOverrides {
+    fn prepare(&self, bench: &mut Bench) -> CalibrationOverrides {
+        // The pulses go to the legs as they are.
+        (bench.table.gain, bench.table.backlash_deg) = (Table::ideal_gain(), 0.0);
         CalibrationOverrides { hides_camera: true, ..CalibrationOverrides::default() }
     }
 
-    fn conclude(&self, samples: &[Sample]) -> Result<Calibration, CalibrationError> {
-        let mut calibration = Calibration::default();
+    fn conclude(&self, trace: &Tracer) -> Result<Calibration, CalibrationError> {
+        let (mut calibration, mut signs, fit) = (Calibration::default(), Vec2::zeros(), self.fit(trace));
         for (leg, name) in [Device::Roll, Device::Pitch].into_iter().enumerate() {
-            let response = self.response(leg, samples);
+            let response = self.response(leg, &trace.samples);
             let (gain, skew_deg) = (response.norm(), response.y.abs().atan2(response.x.abs()).to_degrees());
-            let share = format!("{:.0}% as much as expected", 100.0 * gain);
             if !PLAUSIBLE_GAINS.contains(&gain) {
                 return Err(Implausible::LegGain { leg: name, gain }.into());
             }
@@ -139,7 +199,15 @@ impl Procedure for LegTest {
                 return Err(Implausible::LegSkew { leg: name, skew_deg }.into());
             }
             let is_reversed = response.x < 0.0;
-            calibration.figure(format!("{name}_gain"), response.x);
+            signs[leg] = response.x.signum();
+            // The regression is the more exact of the two, where the floater was free for long enough.
+            let exact =
+                fit.as_ref().filter(|fit| fit.gain_uncertainty.column(leg).max() < 2.5 * LEAST_GAIN_ERROR);
+            let gain = exact.map_or(gain, |fit| {
+                (fit.gain * self.pulses_deg[leg]).dot(&self.pulses_deg[leg]).abs() / self.tilt_deg.powi(2)
+            });
+            let share = format!("{:.0}% as much as its geometry says", 100.0 * gain);
+            calibration.figure(format!("{name}_gain"), gain * signs[leg]);
             let verdict = if is_reversed { "was reversed" } else { "goes the right way" };
             let advice = if GOOD_GAINS.contains(&gain) { "" } else { " Check its counts_per_m and its arm." };
             calibration
@@ -153,6 +221,7 @@ impl Procedure for LegTest {
                     .push(format!("If drives.{name} has a travel_m, check which way it now points."));
             }
         }
+        fit.iter().for_each(|fit| self.save_gain(fit, signs, &mut calibration));
         Ok(calibration)
     }
 }

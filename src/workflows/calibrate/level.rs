@@ -5,7 +5,7 @@ use nalgebra::{Matrix3, Matrix3x2, Vector3};
 use super::calibration::Calibration;
 use super::error::{CalibrationError, Implausible};
 use super::statistics::{median, rms};
-use super::trace::{Sample, between};
+use super::trace::{Sample, Tracer, between};
 use super::trial::{Procedure, slack_point_m};
 use crate::controller::estimation::contact_n;
 use crate::report::number::rounded;
@@ -48,7 +48,7 @@ impl Procedure for LevelHold {
         }
     }
 
-    fn conclude(&self, samples: &[Sample]) -> Result<Calibration, CalibrationError> {
+    fn conclude(&self, Tracer { samples, .. }: &Tracer) -> Result<Calibration, CalibrationError> {
         let held = between(samples, 0.0, self.hold_s);
         let pull_n = median(held.iter().filter_map(|sample| sample.tension_n)).unwrap_or(0.0);
         if self.bench.tether.attached && pull_n > contact_n(&self.bench) {
@@ -73,8 +73,10 @@ impl Procedure for LevelHold {
         }
 
         let mut calibration = Calibration::default();
+        // The offset is in the legs' own angles, ahead of their gain.
+        let of_legs_deg = self.bench.table.inverse_gain() * error_deg;
         let old_deg = self.bench.table.level_offset_deg;
-        let new_deg = [0, 1].map(|axis| rounded(old_deg[axis] + error_deg[axis], 4));
+        let new_deg = [0, 1].map(|axis| rounded(old_deg[axis] + of_legs_deg[axis], 4));
         calibration.change("table.level_offset_deg", old_deg, new_deg);
         calibration.figure("error_deg", [error_deg.x, error_deg.y]);
         calibration.figure("uncertainty_deg", uncertainty_deg);

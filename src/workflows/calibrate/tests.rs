@@ -119,6 +119,48 @@ fn reversed_legs_are_found_wherever_the_floater_has_drifted_to() {
 }
 
 #[test]
+fn the_gain_matrix_is_saved_even_with_a_reversed_leg_and_a_wrong_lag() {
+    let overrides = ["twin.table.gain=[[1.0, 0.1], [-0.05, 0.82]]", "twin.table.lag_s=0.25"];
+    let calibration = test_legs(&overrides, &[Device::Pitch]).0.unwrap();
+    let gain: [[f64; 2]; 2] = serde_json::from_value(new_value(&calibration, "table.gain")).unwrap();
+    let errors =
+        gain.as_flattened().iter().zip([1.0, 0.1, -0.05, 0.82]).map(|(found, truth)| (found - truth).abs());
+    assert!(errors.fold(0.0, f64::max) < 0.01, "{gain:?}");
+}
+
+#[test]
+fn the_lag_is_measured_before_the_legs_are_known() {
+    let measure = |overrides: &[&str]| {
+        let loaded = twin(overrides);
+        let bench = &loaded.settings.bench;
+        let pulses = LegTest::new(bench, &Legs::new(bench).unwrap().unwrap(), 0.4);
+        perform(&LagTest { pulses, old_s: 0.2 }, &loaded, &[Device::Roll]).0
+    };
+    for lag_s in [0.1, 0.6] {
+        let calibration =
+            measure(&[&format!("twin.table.lag_s={lag_s}"), "twin.table.level_offset_deg=[0.05, -0.05]"]);
+        assert!((number(&calibration.unwrap(), "table.lag_s") - lag_s).abs() < 0.02, "{lag_s}");
+    }
+    assert!(measure(&[]).unwrap().changes.is_empty());
+    assert!(measure(&["twin.floater.friction=0.3"]).unwrap_err().contains("check the air"));
+}
+
+#[test]
+fn the_top_is_mapped_through_other_defects_and_a_flat_one_is_left_alone() {
+    let map = |overrides: &[&str]| {
+        let loaded = twin(overrides);
+        perform(&FlatnessTour::new(&loaded.settings.bench), &loaded, &[]).0.unwrap()
+    };
+    let shape = "twin.table.flatness={dish_m=5e-5, saddle_m=[0, 3e-5], cubic_m=[8e-5, 0, 0, 0]}";
+    let calibration = map(&[shape, "twin.table.gain=[[0.9, 0], [0, 0.9]]", "twin.floater.drag_per_s=0.05"]);
+    let top = &calibration.figures["flatness"];
+    for (found, truth) in [(&top["dish_m"], 5e-5), (&top["saddle_m"][1], 3e-5), (&top["cubic_m"][0], 8e-5)] {
+        assert!((found.as_f64().unwrap() / truth - 1.0).abs() < 0.25, "{top}");
+    }
+    assert!(map(&[]).changes.is_empty());
+}
+
+#[test]
 fn a_floater_without_air_tells_nothing_of_the_legs() {
     assert!(test_legs(&["twin.floater.friction=0.3"], &[]).0.unwrap_err().contains("check the air"));
 }

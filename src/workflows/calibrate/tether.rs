@@ -6,7 +6,7 @@ use super::calibration::Calibration;
 use super::error::{CalibrationError, Implausible};
 use super::overrides::CalibrationOverrides;
 use super::statistics::rms;
-use super::trace::Sample;
+use super::trace::Tracer;
 use super::trial::{Procedure, slack_point_m};
 use crate::controller::estimation::{Model, contact_n};
 use crate::report::number::rounded;
@@ -196,7 +196,7 @@ impl Procedure for TetherSweep {
         CalibrationOverrides { shortening_m: self.search_m, ..CalibrationOverrides::default() }
     }
 
-    fn conclude(&self, samples: &[Sample]) -> Result<Calibration, CalibrationError> {
+    fn conclude(&self, Tracer { samples, .. }: &Tracer) -> Result<Calibration, CalibrationError> {
         let near_n = 0.5 * self.tension_n..1.5 * self.tension_n;
         let taut: Vec<_> = (samples.iter())
             .filter_map(|sample| Some((sample.position_m, sample.tension_n.filter(|n| near_n.contains(n))?)))

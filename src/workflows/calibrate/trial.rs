@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex};
 use super::calibration::Calibration;
 use super::error::{CalibrationError, Implausible};
 use super::overrides::{CalibrationOverrides, OverriddenPlant};
-use super::trace::{Sample, Tracer};
+use super::trace::Tracer;
 use crate::controller::safety::off_table;
 use crate::plants::hardware::locked;
+use crate::session::report::write_file;
 use crate::session::{self, Environment, Folder, Options, Plan, RunOptions, Session, SessionError};
 use crate::settings::{Bench, Loaded, Scenario};
 use crate::signals::{Device, Outcome, Plant, Stamped, Vec2};
@@ -32,7 +33,7 @@ pub trait Procedure {
         CalibrationOverrides::default()
     }
 
-    fn conclude(&self, samples: &[Sample]) -> Result<Calibration, CalibrationError>;
+    fn conclude(&self, trace: &Tracer) -> Result<Calibration, CalibrationError>;
 }
 
 /// The table's centre, or the nearest point to it at which the tether is surely slack.
@@ -85,8 +86,7 @@ impl<'a> Trial<'a> {
             await_calm(&mut session, bench)?;
         }
         let command_delay_s = self.plan.approved.gains.safety.command_delay_s;
-        let tracer =
-            Arc::new(Mutex::new(Tracer::new(bench.table.lag_s, bench.camera.model.delay_s, command_delay_s)));
+        let tracer = Arc::new(Mutex::new(Tracer::new(bench, command_delay_s)));
         let options = RunOptions { sink: Some(Box::new(tracer.clone())), ..RunOptions::recorded_in(folder) };
         let run = session::run(&self.plan, &mut Some(session), &environment, options)?;
         if run.summary.outcome != Outcome::Pass {
@@ -95,7 +95,14 @@ impl<'a> Trial<'a> {
         if let Err(error) = &run.saved {
             tracing::warn!("{error}");
         }
-        let mut calibration = self.procedure.conclude(&locked(&tracer).samples)?;
+        let mut calibration = self.procedure.conclude(&locked(&tracer))?;
+        if let Some((name, page)) = calibration.page.take() {
+            let path = run.dir.join(name);
+            match write_file(&path, &page) {
+                Ok(()) => calibration.notes.push(format!("Map: {}", path.display())),
+                Err(error) => tracing::warn!("{error}"),
+            }
+        }
         calibration.figure("run", run.dir.display().to_string());
         Ok(calibration)
     }

@@ -120,6 +120,16 @@ impl Tolerances {
         self.signals.get(name).copied()
     }
 
+    /// These, for a run of this length against a twin that is known to forecast it well. A creeping floater finds the
+    /// tether's end at a slightly different moment in every run, so the built-in tolerance lets that moment pass.
+    pub fn with_room_for_contact(mut self, duration_s: f64) -> Self {
+        const CONTACT_S: f64 = 1.5;
+        if let Some(tension) = self.signals.get_mut("tension_n").filter(|_| self.built_in) {
+            tension.outliers = (CONTACT_S / duration_s).min(0.1);
+        }
+        self
+    }
+
     /// Whether a comparison takes this signal, so that a log must keep it.
     pub fn covers(&self, signal: &Signal) -> bool {
         USUAL.contains(signal)

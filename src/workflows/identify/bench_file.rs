@@ -5,8 +5,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::identification::Identification;
+use crate::plants::twin::reduced::Parameter;
 use crate::report::number::significant;
-use crate::settings::{Bench, BuiltIn, Draft, Problem, SettingsError, read_text};
+use crate::settings::{
+    Bench, BuiltIn, CameraMount, Draft, Flatness, Problem, SettingsError, Table, read_text,
+};
 
 /// The significant digits that are written, which is more than any fit determines.
 const DIGITS: usize = 6;
@@ -27,7 +30,19 @@ pub fn draft_from(source: &Path, destination: &Path) -> Result<Draft, SettingsEr
 pub fn draft_of(bench: &Bench) -> Result<Draft, Problem> {
     let text =
         toml::to_string(bench).map_err(|error| Problem::new("", error.to_string(), "give --bench FILE"))?;
-    Draft::parse(&format!("# The bench of a recording, with whatever its scenario changed.\n\n{text}"))
+    let mut draft =
+        Draft::parse(&format!("# The bench of a recording, with whatever its scenario changed.\n\n{text}"))?;
+    let (table, camera) = (&bench.table, &bench.camera.model);
+    let absent_defects = [
+        ("table.gain", table.gain == Table::ideal_gain()),
+        ("table.backlash_deg", table.backlash_deg == 0.0),
+        ("table.flatness", table.flatness == Flatness::default()),
+        ("floater.drag_per_s", bench.floater.drag_per_s == 0.0),
+        ("camera.fixed_to", camera.fixed_to == CameraMount::Table),
+        ("camera.marker_height_m", camera.marker_height_m == 0.0),
+    ];
+    absent_defects.iter().filter(|(_, is_absent)| *is_absent).for_each(|(key, _)| draft.remove(key));
+    Ok(draft)
 }
 
 impl Identification {
@@ -40,6 +55,14 @@ impl Identification {
             draft.set(whole, &rounded(value))?;
             // If `[twin]` overrides a fitted key, that override is removed.
             draft.remove(&format!("twin.{whole}"));
+        }
+        if self
+            .parameters
+            .iter()
+            .any(|estimate| estimate.parameter == Parameter::MarkerHeight && estimate.value.is_some())
+        {
+            draft.set("camera.fixed_to", &json!(self.bench.camera.model.fixed_to))?;
+            draft.remove("twin.camera.fixed_to");
         }
         Ok(())
     }

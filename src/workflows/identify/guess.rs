@@ -3,10 +3,9 @@
 //! A fit that expects the tether to take up a few millimetres late sees no pull at all, and so no
 //! way to improve. Regression has no such blind spot.
 
-use super::parameter::Parameter;
 use super::spans::RunSpan;
 use crate::controller::estimation::contact_n;
-use crate::plants::twin::reduced::Physics;
+use crate::plants::twin::reduced::{Parameter, Physics};
 use crate::signals::{Tilt, Vec2};
 
 const FEWEST_SAMPLES: usize = 30;

@@ -4,18 +4,32 @@ use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 use strum::IntoEnumIterator;
 
-use super::parameter::{Parameter, offsets_between, physics_at};
+use super::coordinates::Coordinates;
+use super::fixed::Fixed;
+use super::guess;
+use super::selection::{self, Dropped, SIGNIFICANT};
+use super::shooting::{self, ShootingResult};
 use super::spans::{RunSpan, TooLittleData, WINDOW_S, divide};
-use super::{guess, interval, shooting};
+use crate::plants::hardware::bus_period_s;
 use crate::plants::twin::check_solver;
-use crate::plants::twin::reduced::{History, Noise, Physics};
+use crate::plants::twin::reduced::{History, Noise, Parameter, Physics};
 use crate::settings::Bench;
-use crate::workflows::prediction::{Forecast, Prediction, PredictionErrors};
+use crate::workflows::prediction::{Agreement, JudgedForecast, Prediction, PredictionErrors};
 
-/// Into how many pieces each round cuts a window. Short pieces forgive a ring that is out of step.
-const ROUNDS: [usize; 4] = [3, 3, 1, 1];
-/// The least density that is written, since a bench file cannot have a weightless tether.
-const LIGHTEST_KG_M3: f64 = 1e-6;
+/// Into how many pieces each opening round cuts a window. Short pieces forgive a ring that is out of step.
+const OPENING_ROUNDS: [usize; 3] = [3, 3, 1];
+/// A sensor may be this many times noisier than described, before that counts against the fit.
+const NOISIER: f64 = 3.0;
+
+/// How to fit.
+#[derive(Debug, Default)]
+pub struct FitOptions {
+    pub fixed: Fixed,
+    /// How well the runs tell when a leg moved, which limits how well any delay can be known.
+    pub timing_s: f64,
+    /// Whether the runs cover the table closely enough for the cubic terms of its shape.
+    pub maps_the_top: bool,
+}
 
 /// One parameter's value before and after the fit.
 #[derive(Debug, Serialize)]
@@ -25,22 +39,29 @@ pub struct FittedParameter {
     /// Its key in a bench file.
     pub key: Option<&'static str>,
     pub before: f64,
-    /// The fitted value. Null if the runs do not determine it.
+    /// The fitted or fixed value. Null if the runs do not determine it.
     pub value: Option<f64>,
-    /// The 95% confidence interval.
+    /// The 95% confidence interval. Null for a value that was not fitted.
     pub interval: Option<[f64; 2]>,
+    /// Whether the user gave the value.
+    pub fixed: bool,
 }
 
 /// The fitted parameters, and how well the twin predicts with them.
 #[derive(Debug, Serialize)]
 pub struct Identification {
+    /// A defect is here only if it was found or fixed, or if the data refute the bench file's.
     #[serde(serialize_with = "by_name")]
     pub parameters: Vec<FittedParameter>,
+    /// The defects that these runs could not have shown.
+    pub untested: Vec<&'static str>,
     pub fitted_s: f64,
     pub left_out_s: f64,
     /// The twin's prediction error on what was left out of the fit.
     pub before: Option<PredictionErrors>,
     pub after: Option<PredictionErrors>,
+    /// How well the new bench file predicts all of the runs. Null if no forecast could be made.
+    pub verdict: Option<Agreement>,
     /// The described bench, with every determined parameter changed.
     #[serde(skip)]
     pub bench: Bench,
@@ -50,94 +71,191 @@ fn by_name<S: Serializer>(estimates: &[FittedParameter], serializer: S) -> Resul
     serializer.collect_map(estimates.iter().map(|estimate| (estimate.parameter.spec().name, estimate)))
 }
 
-/// Fits the parameters to the runs, starting from the `described` bench.
-///
-/// `timing_s` is how well the runs tell when a leg moved, which limits how well any delay can be
-/// known. `progress` is told how much is done, from 0 to 1.
+/// Over a bus, a leg's move is known only to lie between two of its reports.
+pub fn report_timing_s(bench: &Bench) -> f64 {
+    (bench.period_s() + bus_period_s(bench)) / 2.0
+}
+
+/// Fits the parameters to the runs, starting from the `described` bench. `progress` is told how much is done, from 0 to 1.
 pub fn identify(
     described: &Bench,
     runs: &[History],
-    timing_s: f64,
+    options: &FitOptions,
     progress: &dyn Fn(f64),
 ) -> Result<Identification, TooLittleData> {
     let before = Physics::of(described);
     let (fitted, left_out) = divide(runs, &before)?;
-    let mut offsets = offsets_between(&before, &guess::first_guess(&before, &fitted));
-    // A wrong model misses the tension by far more than the load cell's noise.
-    let mut noise = Noise { tension_n: 10.0 * Noise::of(described).tension_n, ..Noise::of(described) };
-    let mut shots = Vec::new();
-    for (round, pieces) in ROUNDS.into_iter().enumerate() {
-        let physics = physics_at(&before, &offsets);
-        let windows: Vec<_> = fitted.iter().flat_map(|span| span.windows(pieces, &physics)).collect();
-        shooting::ShootingResult { offsets, noise, shots } = shooting::fit(&windows, &before, offsets, noise);
-        progress((round + 1) as f64 / (ROUNDS.len() + 1) as f64);
-    }
-
-    let (found, half_widths) = (physics_at(&before, &offsets), interval::half_widths(&shots));
-    let estimate = |parameter: Parameter| {
-        let spec = parameter.spec();
-        let half_width = (half_widths[parameter as usize] * spec.prior_width).hypot(spec.model_error);
-        let half_width = if parameter.is_delay() { half_width.hypot(timing_s) } else { half_width };
-        FittedParameter::new(parameter, &before, &found, half_width)
+    let is_tethered = runs.iter().any(|run| run.believed.tether.attached);
+    let is_free = |parameter: &Parameter| {
+        !options.fixed.holds(*parameter)
+            && (is_tethered || !parameter.needs_a_tether())
+            && (options.maps_the_top || !Parameter::CUBIC.contains(parameter))
     };
-    let parameters: Vec<_> = Parameter::iter().map(estimate).collect();
+    let mut coordinates = Coordinates {
+        origin: options.fixed.over(before),
+        free: Parameter::iter().filter(is_free).collect(),
+        keeps_modulus: options.fixed.keeps_modulus,
+    };
+    let (fit, dropped) = search(described, &fitted, &mut coordinates, progress);
+
+    let (found, half_widths) =
+        (coordinates.physics_at(&fit.offsets), selection::half_widths(&coordinates, &fit));
+    let estimate = |parameter: Parameter| {
+        let mut estimate = FittedParameter::unknown(parameter, &before);
+        if let Some(index) = coordinates.free.iter().position(|free| *free == parameter) {
+            let timing_s = if parameter.is_delay() { options.timing_s } else { 0.0 };
+            estimate.determine(&before, parameter.of(&found), half_widths[index].hypot(timing_s));
+        } else if options.fixed.holds(parameter) {
+            (estimate.value, estimate.fixed) = (Some(parameter.of(&found)), true);
+        } else if parameter.without_defect(&before).is_some() {
+            estimate.value = Some(Some(parameter.of(&found)).filter(|value| *value != estimate.before)?);
+        }
+        Some(estimate)
+    };
+    let parameters: Vec<_> = Parameter::iter().filter_map(estimate).collect();
     let bench = with_estimates(described, &parameters);
+    // What is judged is what is written. An undetermined parameter may have strayed anywhere, and so hide a force.
+    let mut written = Physics::of(&bench);
+    written.load_zero_n = found.load_zero_n;
+    let untested = dropped.iter().filter(|defect| !defect.was_tested);
     Ok(Identification {
+        untested: untested.map(|defect| defect.parameter.spec().name).collect(),
         fitted_s: fitted.len() as f64 * WINDOW_S,
         left_out_s: left_out.len() as f64 * WINDOW_S,
         before: errors_on(&left_out, described),
         after: errors_on(&left_out, &bench),
+        verdict: verdict(runs, &written, sensor_noise(described, &fitted)),
         parameters,
         bench,
     })
 }
 
+/// Fits everything, and then drops defects and fits again until none is left to drop.
+fn search(
+    described: &Bench,
+    spans: &[RunSpan],
+    coordinates: &mut Coordinates,
+    progress: &dyn Fn(f64),
+) -> (ShootingResult, Vec<Dropped>) {
+    let round = |pieces: usize, coordinates: &Coordinates, from: ShootingResult| {
+        let physics = coordinates.physics_at(&from.offsets);
+        let windows: Vec<_> = spans.iter().flat_map(|span| span.windows(pieces, &physics)).collect();
+        shooting::fit(&windows, coordinates, from.offsets, from.noise)
+    };
+    // A wrong model misses the tension by far more than the load cell's noise.
+    let noise = Noise { tension_n: 10.0 * Noise::of(described).tension_n, ..Noise::of(described) };
+    let offsets = coordinates.offsets_of(&guess::first_guess(&coordinates.origin, spans));
+    let mut fit = ShootingResult { offsets, noise, shots: Vec::new() };
+    for (done, pieces) in OPENING_ROUNDS.into_iter().enumerate() {
+        fit = round(pieces, coordinates, fit);
+        progress((done + 1) as f64 / (OPENING_ROUNDS.len() + 3) as f64);
+    }
+    let mut dropped = Vec::new();
+    loop {
+        fit = round(1, coordinates, fit);
+        let weak = selection::drop_unsupported(&Physics::of(described), coordinates, &mut fit);
+        if weak.is_empty() {
+            return (fit, dropped);
+        }
+        dropped.extend(weak);
+    }
+}
+
 impl FittedParameter {
-    fn new(parameter: Parameter, before: &Physics, found: &Physics, half_width: f64) -> Self {
-        let spec = parameter.spec();
-        let value = parameter.of(found);
-        let possible = |value: f64| if parameter.is_signed() { value } else { value.max(0.0) };
-        // A negative delay is a sign of a poor fit, and no measurement.
-        let is_determined =
-            half_width <= spec.max_half_width && possible(value) - value <= spec.max_half_width;
+    fn unknown(parameter: Parameter, before: &Physics) -> Self {
         Self {
             parameter,
-            key: spec.key,
+            key: parameter.spec().key,
             before: parameter.of(before),
-            value: is_determined.then(|| possible(value)),
-            interval: is_determined
-                .then(|| [-half_width, half_width].map(|by| possible(parameter.moved(value, by)))),
+            value: None,
+            interval: None,
+            fixed: false,
+        }
+    }
+
+    /// Takes the value, if it is known well enough.
+    fn determine(&mut self, before: &Physics, value: f64, half_width: f64) {
+        let (parameter, max_half_width) = (self.parameter, self.parameter.spec().max_half_width);
+        let possible = |value: f64| if parameter.is_signed() { value } else { value.max(0.0) };
+        // A rough value for a defect that is surely there is better than none.
+        let is_there = parameter
+            .without_defect(before)
+            .is_some_and(|none| (value - none).abs() >= SIGNIFICANT * half_width);
+        // A negative delay is a sign of a poor fit, and no measurement.
+        if half_width <= max_half_width * if is_there { 2.5 } else { 1.0 }
+            && possible(value) - value <= max_half_width
+        {
+            self.value = Some(possible(value));
+            self.interval = Some([-half_width, half_width].map(|by| possible(parameter.moved(value, by))));
         }
     }
 }
 
+impl Identification {
+    /// Whether forecasts were made, and came close to the noise.
+    pub fn is_good(&self) -> bool {
+        self.verdict.is_some_and(|verdict| verdict.is_good())
+    }
+}
+
 fn with_estimates(described: &Bench, estimates: &[FittedParameter]) -> Bench {
-    let mut physics = Physics::of(described);
+    let (mut physics, mut bench) = (Physics::of(described), described.clone());
+    // Backwards, so that the length comes before the stiffness.
     for estimate in estimates.iter().rev() {
         estimate.value.into_iter().for_each(|value| estimate.parameter.set(&mut physics, value));
     }
-    let mut bench = described.clone();
-    bench.tether.youngs_modulus_pa = physics.axial_rigidity_n / bench.tether.area_m2();
-    bench.tether.length_m = physics.length_m;
-    bench.tether.damping_ratio = physics.damping_ratio;
-    bench.tether.density_kg_m3 = physics.density_kg_m3.max(LIGHTEST_KG_M3);
-    bench.floater.mass_kg = physics.mass_kg;
-    bench.table.lag_s = physics.lag_s;
-    bench.table.level_offset_deg = physics.level_offset_deg;
-    bench.camera.model.delay_s = physics.camera_delay_s;
-    bench.load_cell.model.delay_s = physics.load_delay_s;
+    physics.describe(&mut bench);
     bench
+}
+
+/// The described noise, or that of the samples if they scatter somewhat more. No model enters it, so a poor one cannot raise it.
+fn sensor_noise(described: &Bench, spans: &[RunSpan]) -> Noise {
+    let scatter = |series: &dyn Fn(&RunSpan) -> Vec<f64>, stated: f64| {
+        let of_span = |span: &RunSpan| {
+            let values = series(span);
+            Vec::from_iter(
+                values.windows(4).map(|four| (four[0] - 3.0 * (four[1] - four[2]) - four[3]).abs()),
+            )
+        };
+        let mut sizes: Vec<_> = spans.iter().flat_map(of_span).collect();
+        sizes.sort_by(f64::total_cmp);
+        // The median size of white noise's third difference is 0.6745 √20 standard deviations.
+        sizes.get(sizes.len() / 2).map_or(stated, |median| (median / 3.016).clamp(stated, NOISIER * stated))
+    };
+    let stated = Noise::of(described);
+    Noise {
+        position_m: scatter(
+            &|span| span.history.poses(span.span_s).iter().map(|pose| pose.value.y).collect(),
+            stated.position_m,
+        ),
+        tension_n: scatter(
+            &|span| span.history.loads(span.span_s).iter().map(|load| load.value).collect(),
+            stated.tension_n,
+        ),
+    }
+}
+
+/// Forecasts all of every run with the given model.
+fn verdict(runs: &[History], physics: &Physics, noise: Noise) -> Option<Agreement> {
+    let starts: Vec<_> = runs
+        .iter()
+        .flat_map(|run| Prediction::starts_s(run, physics).map(move |from_s| (run, from_s)))
+        .collect();
+    let forecasts = starts
+        .into_par_iter()
+        .filter_map(|(run, from_s)| JudgedForecast::reduced(run, physics, noise, from_s));
+    Agreement::of(&forecasts.collect::<Vec<_>>(), physics, noise)
 }
 
 /// The twin's prediction error over the spans. `None` if it cannot simulate this bench.
 fn errors_on(spans: &[RunSpan], bench: &Bench) -> Option<PredictionErrors> {
-    check_solver(bench)
+    (bench.validate_physical().and_then(|()| check_solver(bench)))
         .inspect_err(|problem| tracing::warn!("the twin cannot check the fit: {problem}"))
         .ok()?;
-    let forecast = |RunSpan { history, span_s }: &RunSpan| {
+    let forecasts = spans.par_iter().filter_map(|span| {
         let mut built = bench.clone();
-        built.tether.attached = history.believed.tether.attached;
-        Forecast::new(history, &built, span_s[0])
-    };
-    Some(Prediction::of(spans.par_iter().filter_map(forecast).collect())?.errors)
+        built.tether.attached = span.history.believed.tether.attached;
+        JudgedForecast::new(span.history, &built, span.span_s[0])
+    });
+    PredictionErrors::of(forecasts.collect())
 }

@@ -4,12 +4,8 @@
 //! are. A jackknife over whole windows does not, but is itself noisy. The widest counts.
 
 use nalgebra::{DMatrix, DVector};
-use strum::EnumCount;
 
-use super::parameter::{Offsets, Parameter};
-use super::shooting::LinearisedWindow;
-
-const COUNT: usize = Parameter::COUNT;
+use crate::plants::twin::reduced::Linearised;
 
 /// A drifting sensor ties neighbouring windows together, so they are also left out this many at a time.
 const BLOCK: usize = 3;
@@ -22,9 +18,9 @@ struct NormalEquations {
 }
 
 impl NormalEquations {
-    fn of(shots: &[LinearisedWindow]) -> Self {
-        let mut sum = Self { information: DMatrix::zeros(COUNT, COUNT), gradient: DVector::zeros(COUNT) };
-        for LinearisedWindow { jacobian, residuals, .. } in shots {
+    fn of(shots: &[Linearised], count: usize) -> Self {
+        let mut sum = Self { information: DMatrix::zeros(count, count), gradient: DVector::zeros(count) };
+        for Linearised { jacobian, residuals, .. } in shots {
             sum.information += jacobian.tr_mul(jacobian);
             sum.gradient += jacobian.tr_mul(residuals);
         }
@@ -32,25 +28,35 @@ impl NormalEquations {
     }
 }
 
-/// The half-widths of the 95% intervals, in the units of [`Offsets`]. Each allows for the uncertainty in all the others.
-pub fn half_widths(shots: &[LinearisedWindow]) -> Offsets {
-    let information = NormalEquations::of(shots).information + DMatrix::identity(COUNT, COUNT);
+/// JᵀJ of all the windows and the prior, for `count` free parameters.
+pub fn information(shots: &[Linearised], count: usize) -> DMatrix<f64> {
+    NormalEquations::of(shots, count).information + DMatrix::identity(count, count)
+}
+
+/// The half-widths of the 95% intervals, in prior widths. Each allows for the uncertainty in all the others.
+pub fn half_widths(shots: &[Linearised], count: usize) -> Vec<f64> {
+    let information = information(shots, count);
     let textbook = information.clone().cholesky().map(|factor| factor.inverse().diagonal());
     let blocks = if shots.len() >= BLOCK * FEWEST_BLOCKS { BLOCK } else { 1 };
     let variances = [textbook, jackknife(shots, 1, &information), jackknife(shots, blocks, &information)];
-    std::array::from_fn(|index| {
+    let half_width = |index: usize| {
         let each =
             variances.iter().map(|variances| variances.as_ref().map_or(f64::INFINITY, |all| all[index]));
         each.fold(0.0, f64::max).sqrt() * student_975(shots.len().saturating_sub(1))
-    })
+    };
+    (0..count).map(half_width).collect()
 }
 
 /// Sums the squares of where one Gauss-Newton step would take the fit, if it lacked each block in turn.
-fn jackknife(shots: &[LinearisedWindow], block: usize, information: &DMatrix<f64>) -> Option<DVector<f64>> {
-    shots.chunks(block).map(NormalEquations::of).try_fold(DVector::zeros(COUNT), |sum, own| {
-        let shift = (information - own.information).cholesky()?.solve(&own.gradient);
-        Some(sum + shift.component_mul(&shift))
-    })
+fn jackknife(shots: &[Linearised], block: usize, information: &DMatrix<f64>) -> Option<DVector<f64>> {
+    let count = information.nrows();
+    shots.chunks(block).map(|own| NormalEquations::of(own, count)).try_fold(
+        DVector::zeros(count),
+        |sum, own| {
+            let shift = (information - own.information).cholesky()?.solve(&own.gradient);
+            Some(sum + shift.component_mul(&shift))
+        },
+    )
 }
 
 /// The 97.5% point of Student's t, by its Cornish-Fisher series.

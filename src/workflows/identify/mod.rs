@@ -1,17 +1,18 @@
 //! Fits a bench's physical parameters to recordings of it.
 //!
 //! The runs are cut into windows, of which every fourth is left out. A regression gives a first
-//! guess, and multiple shooting refines it, on short windows and then on whole ones. The whole twin
-//! then forecasts the windows that were left out, with the old parameters and with the new.
+//! guess, and multiple shooting refines it, on short windows and then on whole ones. Defects that the
+//! data do not call for are dropped. Forecasts with the result then give the verdict on the fit.
 
 mod bench_file;
+mod coordinates;
+mod fixed;
 mod guess;
 mod identification;
 mod interval;
-mod parameter;
+mod selection;
 mod shooting;
 mod spans;
 
 pub use bench_file::{draft_from, draft_of};
-pub use identification::{FittedParameter, Identification, identify};
-pub use parameter::Parameter;
+pub use identification::{FitOptions, FittedParameter, Identification, identify, report_timing_s};

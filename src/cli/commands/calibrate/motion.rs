@@ -7,14 +7,30 @@ use crate::cli::narrator::Narrator;
 use crate::cli::numbers::{point_m, within};
 use crate::cli::{Failure, devices};
 use crate::session::{Environment, Folder, Options, SessionError};
-use crate::settings::{Problem, SettingsError};
+use crate::settings::{Bench, Problem, SettingsError};
 use crate::signals::{Device, PlantKind, Vec2};
-use crate::workflows::calibrate::{Calibration, LegTest, LevelHold, Procedure, TetherSweep, Trial};
+use crate::workflows::calibrate::{
+    Calibration, FlatnessTour, LagTest, LegTest, LevelHold, Procedure, TetherSweep, Trial,
+};
 
-/// Find each leg's direction from small pulses of tilt. Calibrate the camera first
+/// Measure the table's lag from small pulses of tilt. Calibrate the camera first
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tiptilt calibrate lag --bench lab/bench.toml")]
+pub struct Lag {
+    #[command(flatten)]
+    pulses: Pulses,
+}
+
+/// Find each leg's direction and gain from small pulses of tilt. Calibrate the lag first
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt calibrate legs --bench lab/bench.toml")]
 pub struct Legs {
+    #[command(flatten)]
+    pulses: Pulses,
+}
+
+#[derive(clap::Args)]
+struct Pulses {
     /// Of the pulses. It must be well above the table's level error
     #[arg(long, value_name = "DEG", default_value_t = 0.4, value_parser = within(0.05, 1.0))]
     tilt_deg: f64,
@@ -36,13 +52,21 @@ pub struct Level {
     moving: Moving,
 }
 
-/// Find the tether's free length and anchor, by creeping to its end. Calibrate the rest first
+/// Find the tether's free length and anchor, by creeping to its end. Calibrate the level first
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt calibrate tether --search-mm 80 --bench lab/bench.toml")]
 pub struct Tether {
     /// How far the tether's end may be from where the bench file puts it, either way
     #[arg(long, value_name = "MM", default_value_t = 50.0, value_parser = within(5.0, 500.0))]
     search_mm: f64,
+    #[command(flatten)]
+    moving: Moving,
+}
+
+/// Map the top's shape, by steering the floater all over it. Calibrate the rest first
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tiptilt calibrate flatness --bench lab/bench.toml")]
+pub struct Flatness {
     #[command(flatten)]
     moving: Moving,
 }
@@ -56,12 +80,32 @@ struct Moving {
     common: CommonOptions,
 }
 
+impl Lag {
+    pub fn run(self) -> Result<(), Failure> {
+        self.pulses.run(|pulses, bench| LagTest { pulses, old_s: bench.table.lag_s })
+    }
+}
+
 impl Legs {
     pub fn run(self) -> Result<(), Failure> {
+        self.pulses.run(|pulses, _| pulses)
+    }
+}
+
+impl Flatness {
+    pub fn run(self) -> Result<(), Failure> {
+        let context = CalibrationContext::begin(&self.moving.common, &[Device::Camera])?;
+        let tour = FlatnessTour::new(context.bench());
+        context.end(&self.moving.perform(&context, &tour, "the tour")?, |_| ())
+    }
+}
+
+impl Pulses {
+    fn run<P: Procedure>(self, procedure: impl FnOnce(LegTest, &Bench) -> P) -> Result<(), Failure> {
         let context = CalibrationContext::begin(&self.moving.common, &[Device::Camera])?;
         let missing = || Problem::new("drives", "the bench has none", "describe them in the bench file");
         let legs = context.plan.legs.as_ref().ok_or_else(|| context.loaded.locate(missing()))?;
-        let test = LegTest::new(context.bench(), legs, self.tilt_deg);
+        let test = procedure(LegTest::new(context.bench(), legs, self.tilt_deg), context.bench());
         context.end(&self.moving.perform(&context, &test, "--tilt-deg")?, |_| ())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::piecewise::PiecewiseLinear;
 use crate::settings::Bench;
-use crate::signals::{Entry, Load, Motion, Request, Stamped, Tick, Vec2};
+use crate::signals::{Entry, GRAVITY_M_S2, Load, Motion, Request, Stamped, Tick, Vec2};
 
 /// After a longer silence of the loop, nobody knows what the bench did.
 const LONGEST_GAP_S: f64 = 0.5;
@@ -179,6 +179,14 @@ impl History {
             legs_rad: self.legs.each_ref().map(mean_rad),
             paid_out_m: self.paid_out_before_m + self.paid_out.at(from_s + step_s),
         }
+    }
+
+    /// The error in the floater's speed that the span may gather, because a bus tells only now and then where the legs
+    /// are. Between two reports, a leg's path is as uncertain as the two differ in how far it trails its commands.
+    pub fn unknown_speed_m_s(&self, span_s: [f64; 2]) -> f64 {
+        let pieces = self.legs.iter().flat_map(|leg| leg.correction.pieces(span_s));
+        let each_m_s = pieces.map(|[duration_s, change_rad]| GRAVITY_M_S2 * change_rad * duration_s / 2.0);
+        each_m_s.map(|speed_m_s| speed_m_s * speed_m_s).sum::<f64>().sqrt()
     }
 
     /// Those that arrived after the first time, up to the second.

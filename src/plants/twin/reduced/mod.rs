@@ -5,16 +5,20 @@
 //! from there on the legs and the spool alone. The shadow, the prediction error and the
 //! identification are all made of these.
 
+mod cause;
 mod history;
 mod model;
+mod parameter;
 mod piecewise;
 mod rollout;
 mod window;
 
+pub use cause::Cause;
 pub use history::{History, Input};
 pub use model::{Launch, Mechanism, Physics, Reduced};
+pub use parameter::Parameter;
 pub use rollout::Rollout;
-pub use window::{Noise, Window};
+pub use window::{Linearised, Noise, PLAY_MEMORY_S, Window};
 
 /// How much of the past a forecast's starting state is fitted to.
 pub const ANCHOR_S: f64 = 1.0;

@@ -2,14 +2,16 @@
 //! that sags. A step costs the same whatever the twin's settings.
 
 use super::Input;
-use crate::settings::Bench;
-use crate::signals::{GRAVITY_M_S2, Vec2};
+use crate::settings::{Bench, CameraMount, Flatness};
+use crate::signals::{GRAVITY_M_S2, Stamped, Vec2, behind_play};
 
 /// Of the floater's ring in one step. Its frequency is then right to 0.01%.
 const TURN_RAD: f64 = 0.04;
 const STEP_RANGE_S: [f64; 2] = [0.000_25, 0.004];
 /// Friction fades out below this speed, which keeps it smooth.
 const CREEP_M_S: f64 = 1e-4;
+/// The least density that a bench file can have.
+const LIGHTEST_KG_M3: f64 = 1e-6;
 
 /// The floater at a window's start: `[x_m, y_m, vx_m_s, vy_m_s]`.
 pub type Launch = [f64; 4];
@@ -18,7 +20,7 @@ pub type Launch = [f64; 4];
 pub trait Mechanism {
     fn step_s(&self) -> f64;
     fn step(&mut self, input: &Input);
-    /// `[x_m, y_m, tension_n]`
+    /// `[x_m, y_m, tension_n]`, as faultless sensors would show them.
     fn scene(&self) -> [f64; 3];
 }
 
@@ -37,11 +39,18 @@ pub struct Physics {
     pub load_zero_n: f64,
     /// Only its square counts, so a fit may pass through zero.
     pub density_kg_m3: f64,
+    pub anchor_m: [f64; 2],
+    pub gain: [[f64; 2]; 2],
+    /// A negative one has the opposite effect, so a fit may pass through zero.
+    pub backlash_deg: f64,
+    pub flatness: Flatness,
+    pub drag_per_s: f64,
+    pub friction: f64,
+    /// Zero for a camera that tilts with the table.
+    pub marker_height_m: f64,
     area_m2: f64,
-    anchor_m: [f64; 2],
     /// From the floater's centre to the tie, which turns to face the anchor.
     tie_m: f64,
-    friction_m_s2: f64,
     reach_m: [f64; 2],
 }
 
@@ -63,8 +72,38 @@ impl Physics {
             tie_m: Vec2::from(bench.twin.floater.attachment_m).norm(),
             density_kg_m3: tether.density_kg_m3,
             area_m2: tether.area_m2(),
-            friction_m_s2: floater.friction * GRAVITY_M_S2,
+            gain: table.gain,
+            backlash_deg: table.backlash_deg,
+            flatness: table.flatness,
+            drag_per_s: floater.drag_per_s,
+            friction: floater.friction,
+            marker_height_m: bench.camera.model.lever_m(),
             reach_m: bench.reach_m().into(),
+        }
+    }
+
+    /// Puts these figures into a bench.
+    pub fn describe(&self, bench: &mut Bench) {
+        let Bench { table, floater, tether, camera, load_cell, .. } = bench;
+        if self.axial_rigidity_n != tether.axial_rigidity_n() {
+            tether.youngs_modulus_pa = self.axial_rigidity_n / self.area_m2;
+        }
+        tether.length_m = self.length_m;
+        tether.damping_ratio = self.damping_ratio;
+        tether.density_kg_m3 = self.density_kg_m3.max(LIGHTEST_KG_M3);
+        tether.anchor_m = self.anchor_m;
+        floater.mass_kg = self.mass_kg;
+        floater.drag_per_s = self.drag_per_s;
+        floater.friction = self.friction;
+        table.lag_s = self.lag_s;
+        table.level_offset_deg = self.level_offset_deg;
+        table.gain = self.gain;
+        table.backlash_deg = self.backlash_deg;
+        table.flatness = self.flatness;
+        load_cell.model.delay_s = self.load_delay_s;
+        camera.model.delay_s = self.camera_delay_s;
+        if self.marker_height_m != camera.model.lever_m() {
+            (camera.model.fixed_to, camera.model.marker_height_m) = (CameraMount::Lab, self.marker_height_m);
         }
     }
 
@@ -98,6 +137,26 @@ impl Physics {
         (0..2).any(|axis| position_m[axis].abs() > self.reach_m[axis] - MARGIN_M)
     }
 
+    /// The tension that a change of speed rings up on the taut tether, for each m/s.
+    pub fn impedance_n_s_m(&self) -> f64 {
+        self.mass_kg * self.ring_rad_s(self.length_m)
+    }
+
+    /// How far a forecast may miss the tension because of the tether's sag, given the loads around that time. While the
+    /// slack is taken up, the tension depends on just how the thread hangs and lies, which no bench file tells.
+    pub fn unknown_tension_n(&self, loads: &[Stamped<f64>]) -> f64 {
+        let sag_n = self.sag_n3(self.length_m).cbrt();
+        let is_taken_up =
+            loads.iter().any(|load| (sag_n..4.0 * sag_n).contains(&(load.value - self.load_zero_n)));
+        if is_taken_up { sag_n } else { 0.0 }
+    }
+
+    /// The cube of the tension at which the sag takes up as much length as the stretch gives.
+    fn sag_n3(&self, length_m: f64) -> f64 {
+        let weight_n = self.density_kg_m3 * self.area_m2 * length_m * GRAVITY_M_S2;
+        self.axial_rigidity_n * weight_n.powi(2) / 24.0
+    }
+
     fn ring_rad_s(&self, length_m: f64) -> f64 {
         (self.axial_rigidity_n / (length_m * self.mass_kg)).sqrt()
     }
@@ -105,8 +164,7 @@ impl Physics {
     /// Solves stretch = T / k − w²L³ / 24T², whose second term is what a hanging tether's sag takes up.
     fn tension_n(&self, stretch_m: f64, length_m: f64) -> f64 {
         let hooke_n = self.axial_rigidity_n / length_m * stretch_m;
-        let weight_n = self.density_kg_m3 * self.area_m2 * length_m * GRAVITY_M_S2;
-        let sag_n3 = self.axial_rigidity_n * weight_n.powi(2) / 24.0;
+        let sag_n3 = self.sag_n3(length_m);
         // Newton's method comes down on the root from this upper bound.
         let mut tension_n = hooke_n.max(0.0) + sag_n3.cbrt().min((sag_n3 / hooke_n.abs()).sqrt());
         for _ in 0..3 {
@@ -130,33 +188,44 @@ pub struct Reduced {
     tension_n: f64,
     pub position_m: [f64; 2],
     pub velocity_m_s: [f64; 2],
-    /// Roll and pitch of the table top, from true level.
-    pub tilt_rad: [f64; 2],
+    /// What the tilt alone gives the floater.
+    downhill_m_s2: [f64; 2],
+    /// The legs behind the lag, with the level offset, and the same behind their backlash.
+    lagged_rad: [f64; 2],
+    held_rad: [f64; 2],
+    /// Of the legs behind the lag.
     pub tilt_rate_rad_s: [f64; 2],
 }
 
 impl Reduced {
-    /// With the table where `before` has brought it, and the floater still to be launched.
-    pub fn after(physics: &Physics, tethered: bool, step_s: f64, before: &[Input]) -> Self {
-        let lag_rad_s = 2.0 / physics.lag_s.max(1e-6);
-        let first_rad = before.first().map_or([0.0; 2], |input| input.legs_rad);
-        let mut reduced = Self {
+    /// With the table settled at `input`. [`Self::after`] sets the step.
+    pub fn at_rest(physics: &Physics, tethered: bool, input: &Input) -> Self {
+        let legs_rad = [0, 1].map(|axis| input.legs_rad[axis] + physics.level_offset_deg[axis].to_radians());
+        Self {
             physics: *physics,
             tethered,
-            step_s,
-            lag_rad_s,
-            lag_decay: (-lag_rad_s * step_s).exp(),
+            step_s: 0.0,
+            lag_rad_s: 2.0 / physics.lag_s.max(1e-6),
+            lag_decay: 1.0,
             retardation_s: 2.0 * physics.damping_ratio / physics.ring_rad_s(physics.length_m),
-            paid_out_m: before.last().map_or(0.0, |input| input.paid_out_m),
+            paid_out_m: input.paid_out_m,
             acceleration_m_s2: [0.0; 2],
             tension_n: 0.0,
             position_m: [0.0; 2],
             velocity_m_s: [0.0; 2],
-            tilt_rad: [0, 1].map(|axis| first_rad[axis] + physics.level_offset_deg[axis].to_radians()),
+            downhill_m_s2: [0.0; 2],
+            lagged_rad: legs_rad,
+            held_rad: legs_rad,
             tilt_rate_rad_s: [0.0; 2],
-        };
-        before.iter().for_each(|input| reduced.turn_table(input.legs_rad));
-        reduced
+        }
+    }
+
+    /// With the table where `inputs` bring it in steps of `step_s`, and the floater still to be launched.
+    pub fn after(mut self, step_s: f64, inputs: &[Input]) -> Self {
+        (self.step_s, self.lag_decay) = (step_s, (-self.lag_rad_s * step_s).exp());
+        self.paid_out_m = inputs.last().map_or(self.paid_out_m, |input| input.paid_out_m);
+        inputs.iter().for_each(|input| self.turn_table(input.legs_rad));
+        self
     }
 
     pub fn launched(&self, [x_m, y_m, vx_m_s, vy_m_s]: Launch) -> Self {
@@ -169,14 +238,30 @@ impl Reduced {
         self.physics.length_m + self.paid_out_m
     }
 
-    /// The exact step of a critically damped lag.
+    /// How far each leg has moved into its backlash, from the middle.
+    pub fn play_rad(&self) -> [f64; 2] {
+        [self.lagged_rad[0] - self.held_rad[0], self.lagged_rad[1] - self.held_rad[1]]
+    }
+
+    /// Roll and pitch of the table top, from true level.
+    pub fn tilt_rad(&self) -> [f64; 2] {
+        let (play_rad, side) = (self.play_rad(), self.physics.backlash_deg.signum());
+        let [roll_rad, pitch_rad] =
+            [self.lagged_rad[0] - side * play_rad[0], self.lagged_rad[1] - side * play_rad[1]];
+        let [of_roll, of_pitch] = self.physics.gain;
+        [of_roll[0] * roll_rad + of_roll[1] * pitch_rad, of_pitch[0] * roll_rad + of_pitch[1] * pitch_rad]
+    }
+
+    /// The exact step of a critically damped lag, and then the backlash.
     fn turn_table(&mut self, legs_rad: [f64; 2]) {
-        for (axis, leg_rad) in legs_rad.into_iter().enumerate() {
-            let held_rad = leg_rad + self.physics.level_offset_deg[axis].to_radians();
-            let (error_rad, rate_rad_s) = (self.tilt_rad[axis] - held_rad, self.tilt_rate_rad_s[axis]);
+        let half_play_rad = self.physics.backlash_deg.abs().to_radians() / 2.0;
+        for axis in [0, 1] {
+            let driven_rad = legs_rad[axis] + self.physics.level_offset_deg[axis].to_radians();
+            let (error_rad, rate_rad_s) = (self.lagged_rad[axis] - driven_rad, self.tilt_rate_rad_s[axis]);
             let drift_rad = (rate_rad_s + self.lag_rad_s * error_rad) * self.step_s;
-            self.tilt_rad[axis] = held_rad + (error_rad + drift_rad) * self.lag_decay;
+            self.lagged_rad[axis] = driven_rad + (error_rad + drift_rad) * self.lag_decay;
             self.tilt_rate_rad_s[axis] = (rate_rad_s - self.lag_rad_s * drift_rad) * self.lag_decay;
+            self.held_rad[axis] = behind_play(self.held_rad[axis], self.lagged_rad[axis], half_play_rad);
         }
     }
 
@@ -192,11 +277,15 @@ impl Reduced {
         self.tension_n = if self.tethered { physics.tension_n(stretch_m, self.free_length_m()) } else { 0.0 };
         let pull_m_s2 = self.tension_n / physics.mass_kg;
         let speed_m_s = (vx_m_s * vx_m_s + vy_m_s * vy_m_s + CREEP_M_S * CREEP_M_S).sqrt();
-        let drag_per_s = (physics.friction_m_s2 / speed_m_s).min(1.0 / self.step_s);
-        let [roll_rad, pitch_rad] = self.tilt_rad;
+        let drag_per_s =
+            (physics.friction * GRAVITY_M_S2 / speed_m_s).min(1.0 / self.step_s) + physics.drag_per_s;
+        let [roll_rad, pitch_rad] = self.tilt_rad();
+        self.downhill_m_s2 =
+            [GRAVITY_M_S2 * pitch_rad.sin(), -GRAVITY_M_S2 * roll_rad.sin() * pitch_rad.cos()];
+        let uneven_m_s2 = physics.flatness.acceleration_m_s2(self.position_m);
         self.acceleration_m_s2 = [
-            GRAVITY_M_S2 * pitch_rad.sin() - pull_m_s2 * along - drag_per_s * vx_m_s,
-            -GRAVITY_M_S2 * roll_rad.sin() * pitch_rad.cos() - pull_m_s2 * across - drag_per_s * vy_m_s,
+            self.downhill_m_s2[0] + uneven_m_s2[0] - pull_m_s2 * along - drag_per_s * vx_m_s,
+            self.downhill_m_s2[1] + uneven_m_s2[1] - pull_m_s2 * across - drag_per_s * vy_m_s,
         ];
     }
 
@@ -230,7 +319,10 @@ impl Mechanism for Reduced {
     }
 
     fn scene(&self) -> [f64; 3] {
-        [self.position_m[0], self.position_m[1], self.tension_n]
+        let seen_m = |axis: usize| {
+            self.position_m[axis] + self.physics.marker_height_m / GRAVITY_M_S2 * self.downhill_m_s2[axis]
+        };
+        [seen_m(0), seen_m(1), self.tension_n]
     }
 }
 
@@ -240,7 +332,7 @@ mod tests {
 
     fn held_at(pitch_deg: f64, physics: &Physics, launch: Launch, steps: usize) -> Vec<[f64; 3]> {
         let input = Input { legs_rad: [0.0, pitch_deg.to_radians()], paid_out_m: 0.0 };
-        let mut reduced = Reduced::after(physics, true, 0.004, &[input]).launched(launch);
+        let mut reduced = Reduced::at_rest(physics, true, &input).after(0.004, &[input]).launched(launch);
         let step = |_| {
             reduced.step(&input);
             reduced.scene()
@@ -249,12 +341,7 @@ mod tests {
     }
 
     fn ideal() -> Physics {
-        Physics {
-            damping_ratio: 0.0,
-            friction_m_s2: 0.0,
-            density_kg_m3: 1e-6,
-            ..Physics::of(&Bench::reference())
-        }
+        Physics { damping_ratio: 0.0, friction: 0.0, density_kg_m3: 1e-6, ..Physics::of(&Bench::reference()) }
     }
 
     #[test]

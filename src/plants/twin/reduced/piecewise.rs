@@ -26,6 +26,13 @@ impl PiecewiseLinear {
         }
     }
 
+    /// The duration and the change of each piece that overlaps the span.
+    pub fn pieces(&self, [from_s, to_s]: [f64; 2]) -> impl Iterator<Item = [f64; 2]> {
+        let first = self.0.partition_point(|knot| knot[0] < from_s).saturating_sub(1);
+        let pairs = self.0[first..].windows(2).take_while(move |pair| pair[0][0] < to_s);
+        pairs.map(|pair| [pair[1][0] - pair[0][0], pair[1][1] - pair[0][1]])
+    }
+
     pub fn forget_before(&mut self, at_s: f64) {
         self.0.drain(..self.0.partition_point(|knot| knot[0] < at_s).saturating_sub(1));
     }

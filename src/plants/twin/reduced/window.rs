@@ -10,6 +10,9 @@ use crate::signals::{Stamped, Vec2};
 
 /// A launch is first fitted to this much, which is too short to be a whole ring out of step.
 const OPENING_S: f64 = 0.35;
+/// A leg may rest in its backlash for long, so where it is there takes this much of the past, in coarse steps.
+pub const PLAY_MEMORY_S: f64 = 10.0;
+const COARSE_STEP_S: f64 = 0.02;
 const FEWEST_POSES: usize = 3;
 /// Beyond this many standard deviations a residual counts by its size instead of its square, so
 /// that a spike or a late sample cannot carry a fit away.
@@ -41,9 +44,21 @@ pub struct Window<'a> {
     /// Earlier than the span, by the sensors' delay.
     launch_s: f64,
     step_s: f64,
-    /// What brought the table to where it is at the launch.
+    /// What brought the table to where it is at the launch: in coarse steps, and then in fine ones.
+    long_before: Vec<Input>,
     before: Vec<Input>,
     inputs: Vec<Input>,
+}
+
+/// A window's residuals, and how they change with some parameters.
+#[derive(Debug, Clone)]
+pub struct Linearised {
+    pub residuals: DVector<f64>,
+    /// The residuals' derivatives, with the window's launch refitted.
+    pub jacobian: DMatrix<f64>,
+    pub launch: Launch,
+    /// How the best launch moves with the parameters, in thousandths of its units.
+    pub launch_slopes: DMatrix<f64>,
 }
 
 impl<'a> Window<'a> {
@@ -56,9 +71,12 @@ impl<'a> Window<'a> {
         let step_s = physics.step_s(history.input(launch_s, 0.0).paid_out_m);
         let steps = |duration_s: f64| (duration_s / step_s).ceil() as i32;
         let input = |step: i32| history.input(launch_s + f64::from(step) * step_s, step_s);
-        let before = (-steps(physics.memory_s())..0).map(input).collect();
+        let before: Vec<_> = (-steps(physics.memory_s())..0).map(input).collect();
+        let fine_from_s = launch_s - before.len() as f64 * step_s;
+        let coarse = |step: i32| history.input(fine_from_s + f64::from(step) * COARSE_STEP_S, COARSE_STEP_S);
+        let long_before = (-(PLAY_MEMORY_S / COARSE_STEP_S) as i32..0).map(coarse).collect();
         let inputs = (0..steps(span_s[1] - launch_s)).map(input).collect();
-        Some(Self { history, span_s, launch_s, step_s, before, inputs })
+        Some(Self { history, span_s, launch_s, step_s, long_before, before, inputs })
     }
 
     pub fn touches_a_rail(&self, physics: &Physics) -> bool {
@@ -95,9 +113,42 @@ impl<'a> Window<'a> {
         2 * self.history.poses(self.span_s).len()
     }
 
-    /// How the residuals change with each figure of the launch.
-    pub fn launch_jacobian(&self, physics: &Physics, noise: Noise, launch: Launch) -> DMatrix<f64> {
-        self.trial(physics, noise, launch, self.span_s[1]).slopes()
+    /// The share of its full weight that the window deserves, beside one in which the legs' path is known exactly.
+    /// An error in that path moves all the poses together, so their number does not average it out.
+    pub fn weight(&self, noise: Noise) -> f64 {
+        // The RMS distance of an integrated random walk from its best line.
+        let unknown_m =
+            self.history.unknown_speed_m_s(self.span_s) * (self.span_s[1] - self.span_s[0]) / 420_f64.sqrt();
+        let poses = self.history.poses(self.span_s).len() as f64;
+        noise.position_m / noise.position_m.hypot(unknown_m * (poses / 4.0).sqrt())
+    }
+
+    /// The residuals at `physics`, and their derivatives toward each of `nudged`, which is `nudge` away.
+    pub fn linearised(
+        &self,
+        physics: &Physics,
+        nudged: &[Physics],
+        nudge: f64,
+        noise: Noise,
+        launch: Launch,
+    ) -> Linearised {
+        let here = self.residuals(physics, noise, launch);
+        let slopes = nudged.iter().flat_map(|there| {
+            self.residuals(there, noise, launch)
+                .into_iter()
+                .zip(&here)
+                .map(|(there, here)| (there - here) / nudge)
+        });
+        let direct = DMatrix::from_vec(here.len(), nudged.len(), slopes.collect());
+        let by_launch = self.trial(physics, noise, launch, self.span_s[1]).slopes();
+        let launch_slopes = (by_launch.tr_mul(&by_launch).cholesky())
+            .map_or(DMatrix::zeros(4, nudged.len()), |normal| -normal.solve(&by_launch.tr_mul(&direct)));
+        Linearised {
+            residuals: here.into(),
+            jacobian: direct + by_launch * &launch_slopes,
+            launch,
+            launch_slopes,
+        }
     }
 
     /// From the first frames; but a taut tether tells the floater's distance better than they do.
@@ -137,7 +188,9 @@ impl<'a> Window<'a> {
     }
 
     fn table(&self, physics: &Physics) -> Reduced {
-        Reduced::after(physics, self.history.believed.tether.attached, self.step_s, &self.before)
+        Reduced::at_rest(physics, self.history.believed.tether.attached, &self.long_before[0])
+            .after(COARSE_STEP_S, &self.long_before)
+            .after(self.step_s, &self.before)
     }
 
     fn trial(&self, physics: &Physics, noise: Noise, near: Launch, until_s: f64) -> Trial<'_> {

@@ -29,6 +29,24 @@ fn backlash_swallows_half_its_play_on_the_way_out_and_all_of_it_on_the_way_back(
 }
 
 #[test]
+fn the_gain_turns_the_legs_angles_into_the_tops() {
+    let mut physics = OpenLoop::new(&detached("table.gain = [[0.9, 0.1], [0.0, 0.8]]"), &Start::default());
+    physics.legs = Tilt::from_degrees([0.02, 0.05]);
+    let tilt = physics.run(2.0).tilt;
+    assert_within(0.01, "roll", tilt.roll_rad.to_degrees(), 0.023);
+    assert_within(0.01, "pitch", tilt.pitch_rad.to_degrees(), 0.04);
+}
+
+#[test]
+fn a_dish_swings_the_floater_and_drag_slows_it_exponentially() {
+    let mut physics = OpenLoop::coasting(&detached("table.flatness.dish_m = 1e-4"), [0.1, 0.0], [0.0, 0.0]);
+    let rad_s = (2.0 * GRAVITY_M_S2 * 1e-4 / 0.09).sqrt();
+    assert_within(0.01, "x", physics.run(5.0).pose.x_m, 0.1 * (5.0 * rad_s).cos());
+    let mut physics = OpenLoop::coasting(&detached("floater.drag_per_s = 0.5"), [0.0, 0.0], [0.1, 0.0]);
+    assert_within(0.01, "speed", physics.run(2.0).velocity_m_s.x, 0.1 / E);
+}
+
+#[test]
 fn bearing_friction_stops_a_floater_and_holds_it_on_a_slight_slope() {
     let mut bench = detached("");
     bench.floater.friction = 0.01;

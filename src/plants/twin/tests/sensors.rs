@@ -35,6 +35,17 @@ fn a_frame_shows_where_the_floater_was_one_delay_before_it_arrives() {
 }
 
 #[test]
+fn a_camera_in_the_lab_sees_the_marker_lean_and_its_frames_arrive_unevenly() {
+    let run =
+        at_rest(&with_twin("camera = { fixed_to = 'lab', marker_height_m = 0.15, jitter_s = 0.001 }"), 1);
+    let leaning_m = mean(&seen_x_m(&run)) - pulled_start(0.08).position_m[0];
+    assert_within(2.0, "lean", leaning_m, 0.15 * PULL_DEG.to_radians().sin());
+    let arrivals_s: Vec<_> = run.iter().filter_map(|readings| Some(readings.pose?.at_s)).collect();
+    let gaps_s: Vec<_> = arrivals_s.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    assert_within(5.0, "jitter", deviation(&gaps_s), 0.001 * 2_f64.sqrt());
+}
+
+#[test]
 fn readings_drift_wander_and_are_quantised() {
     let drifting = loads_n(&at_rest(&with_twin("load_cell = { noise_n = 0, drift_n_s = 0.001 }"), 1));
     assert_within(1e-6, "drift in 10 s", drifting[800] - drifting[0], 0.01);

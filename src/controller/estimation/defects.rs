@@ -1,0 +1,53 @@
+//! The believed defects that act on the floater, or on how it is seen.
+
+use crate::settings::{Bench, Flatness};
+use crate::signals::{GRAVITY_M_S2, Vec2};
+
+/// The top's shape, air drag, and the lever of a marker under a camera that is fixed to the lab.
+#[derive(Debug, Clone, Copy)]
+pub struct Defects {
+    /// `None` for a flat top.
+    flatness: Option<Flatness>,
+    drag_per_s: f64,
+    marker_lever_m: f64,
+}
+
+impl Defects {
+    pub fn of(bench: &Bench) -> Self {
+        Self {
+            flatness: Some(bench.table.flatness).filter(|top| !top.is_flat()),
+            drag_per_s: bench.floater.drag_per_s,
+            marker_lever_m: bench.camera.model.lever_m(),
+        }
+    }
+
+    /// What the top's local slope and the air give the floater.
+    pub fn acceleration_m_s2(&self, position_m: Vec2, velocity_m_s: Vec2) -> Vec2 {
+        let downhill_m_s2 = self.flatness.map_or([0.0; 2], |top| top.acceleration_m_s2(position_m.into()));
+        Vec2::from(downhill_m_s2) - velocity_m_s * self.drag_per_s
+    }
+
+    /// The rate at which that changes, which a table with a lag must lead.
+    pub fn jerk_m_s3(&self, position_m: Vec2, velocity_m_s: Vec2, acceleration_m_s2: Vec2) -> Vec2 {
+        const STEP_S: f64 = 0.01;
+        let later_m_s2 = self
+            .acceleration_m_s2(position_m + velocity_m_s * STEP_S, velocity_m_s + acceleration_m_s2 * STEP_S);
+        (later_m_s2 - self.acceleration_m_s2(position_m, velocity_m_s)) / STEP_S
+    }
+
+    /// How far from the floater the camera sees it, while the tilt gives `table_m_s2`.
+    pub fn parallax_m(&self, table_m_s2: Vec2) -> Vec2 {
+        table_m_s2 * (self.marker_lever_m / GRAVITY_M_S2)
+    }
+}
+
+/// The largest tilt, in radians, and the share of the legs' rate that the top can be given in every direction, with
+/// neither the legs nor the top past a limit.
+pub fn usable_tilt(bench: &Bench) -> (f64, f64) {
+    let table = &bench.table;
+    let [[a, b], [c, d]] = table.gain;
+    let least_gain = ((a + d).hypot(b - c) - (a - d).hypot(b + c)).abs() / 2.0;
+    // Both legs may be sent as much as their play further out.
+    let legs_deg = table.max_tilt_deg - table.backlash_deg * std::f64::consts::SQRT_2;
+    ((legs_deg * least_gain).min(table.max_tilt_deg).to_radians(), least_gain.min(1.0))
+}

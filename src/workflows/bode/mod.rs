@@ -1,0 +1,12 @@
+//! The table's measured frequency response, from the legs' command to the floater's acceleration as the camera sees it.
+//!
+//! A run holds the floater on a sine along one axis and then the other, at each of several frequencies. The loop works
+//! both legs meanwhile, so the two sines of a frequency are solved together for the whole 2 × 2 response.
+
+mod page;
+mod response;
+mod sines;
+
+pub use page::page;
+pub use response::Bode;
+pub use sines::SineRun;
