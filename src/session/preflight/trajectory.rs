@@ -82,7 +82,8 @@ impl Rows {
         let series = |signal| log.series(signal).ok_or_else(|| FileError::NoColumn(log.name.clone(), signal));
         let (x, y) = (series(Signal::X)?, series(Signal::Y)?);
         let positions_m: Vec<Vec2> = log.path_m().map(Vec2::from).collect();
-        if positions_m.len() < 2 || [&x, &y].iter().any(|series| series.samples().len() != positions_m.len())
+        if positions_m.len() < 2
+            || [&x, &y].iter().any(|series| series.samples().count() != positions_m.len())
         {
             return Err(FileError::Incomplete(log.name));
         }
@@ -90,7 +91,7 @@ impl Rows {
             [from_s, to_s] if from_s < 0.0 || to_s > MAX_DURATION_S => {
                 Err(FileError::OutOfRange(log.name, from_s, to_s))
             }
-            _ => Ok(Self { times_s: x.samples().iter().map(|[t_s, _]| *t_s).collect(), positions_m }),
+            _ => Ok(Self { times_s: x.samples().map(|[t_s, _]| t_s).collect(), positions_m }),
         }
     }
 
