@@ -26,7 +26,8 @@ fn beside_a_bench_that_is_as_described_its_residuals_pass_and_are_signals_like_a
     let (lab, log) = move_on_a_slope(0.0, 0);
     assert!(!log.contains(WARNING), "{log}");
     let recording = fs::read(lab.path("run/run.mcap")).unwrap();
-    assert!(String::from_utf8_lossy(&recording).matches("\"position_rms_m\"").count() > 200);
+    // Only the topic's schema is stored without compression.
+    assert!(String::from_utf8_lossy(&recording).contains("\"position_rms_m\""));
     assert!(lab.read("run/report.html").contains("residual_y_m"));
 
     lab.run(["export", "run", "--csv", "run.csv"]).expect_code(0);

@@ -38,6 +38,8 @@ const MAX_SKEW_DEG: f64 = 25.0;
 /// Pulses this short cannot tell a smaller error in a leg's gain, or in a coupling, from other defects.
 const LEAST_GAIN_ERROR: f64 = 0.02;
 const LEAST_COUPLING: f64 = 0.01;
+/// A rough fit, as on a table that is not level yet, can be off by over twice its own uncertainty.
+const ROUGH_FIT_FACTOR: f64 = 3.0;
 
 /// The procedure that pulses each leg in turn.
 pub struct LegTest {
@@ -86,11 +88,12 @@ impl LegTest {
         let reversal =
             by_leg * Matrix2::from_diagonal(&signs) * by_leg.try_inverse().unwrap_or_else(Matrix2::identity);
         let (measured, old) = (response.gain * reversal, self.bench.table.gain);
+        let is_rough = response.gain_uncertainty.max() > LEAST_GAIN_ERROR;
+        let doubt = response.gain_uncertainty * if is_rough { ROUGH_FIT_FACTOR } else { 1.0 };
         let entry = |row: usize, column: usize| {
             let least = if row == column { LEAST_GAIN_ERROR } else { LEAST_COUPLING };
-            let agrees = |value: &f64| {
-                (measured[(row, column)] - value).abs() <= least.max(response.gain_uncertainty[(row, column)])
-            };
+            let agrees =
+                |value: &f64| (measured[(row, column)] - value).abs() <= least.max(doubt[(row, column)]);
             [old[row][column], Table::ideal_gain()[row][column]]
                 .into_iter()
                 .find(agrees)
@@ -103,7 +106,7 @@ impl LegTest {
         if rows(&entry) != old {
             calibration.change("table.gain", old, rows(&entry));
         }
-        if response.gain_uncertainty.max() > 2.5 * LEAST_GAIN_ERROR {
+        if is_rough {
             let note = "The floater was seldom free, so the gain is known only roughly. Repeat this once the table is level.";
             calibration.notes.push(note.to_owned());
         }
