@@ -102,7 +102,7 @@ fn a_good_table_gets_no_defect_and_a_fixed_value_is_held() {
 fn a_force_that_no_parameter_explains_has_the_fit_refused() {
     let lab = Lab::new();
     let gust = |index: u32| {
-        let speed_m_s = if index % 3 == 0 { -0.012 } else { 0.008 };
+        let speed_m_s = if index.is_multiple_of(3) { -0.012 } else { 0.008 };
         format!("[[fault]]\nat_s = {}\nkind = 'push'\namount = {speed_m_s}\n", 1.0 + 1.3 * f64::from(index))
     };
     let tour = "duration_s = 20\n[[step]]\nmode = 'position'\ntarget_m = [0, 0]\namplitude_m = [0.05, 0.04]\nfrequency_hz = 0.15\n";
