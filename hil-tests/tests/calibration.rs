@@ -91,7 +91,7 @@ fn a_bench_with_everything_wrong_is_calibrated_and_then_passes() {
 
     let legs = operator.calibrate("legs", &["release"]).expect_code(0).json();
     assert_near(&legs, "drives.roll.counts_per_m", &[-2e6], 0.0);
-    assert_eq!(legs["changes"].as_array().unwrap().len(), 1);
+    assert_eq!(legs["changes"].as_array().unwrap().len(), 1, "{legs}");
     let level = operator.calibrate("level --seconds 3", &[]).expect_code(0).json();
     assert_near(&level, "table.level_offset_deg", &[0.06, -0.08], 0.005);
     let tether = operator.calibrate("tether --search-mm 15", &[]).expect_code(0).json();

@@ -89,7 +89,12 @@ impl LegTest {
             by_leg * Matrix2::from_diagonal(&signs) * by_leg.try_inverse().unwrap_or_else(Matrix2::identity);
         let (measured, old) = (response.gain * reversal, self.bench.table.gain);
         let is_rough = response.gain_uncertainty.max() > LEAST_GAIN_ERROR;
-        let doubt = response.gain_uncertainty * if is_rough { ROUGH_FIT_FACTOR } else { 1.0 };
+        let doubt = response.gain_uncertainty;
+        let is_far_off = |row: usize, column: usize| {
+            let error = (measured[(row, column)] - old[row][column]).abs();
+            error > ROUGH_FIT_FACTOR * doubt[(row, column)].max(LEAST_GAIN_ERROR)
+        };
+        let is_trusted = !is_rough || (0..2).any(|row| (0..2).any(|column| is_far_off(row, column)));
         let entry = |row: usize, column: usize| {
             let least = if row == column { LEAST_GAIN_ERROR } else { LEAST_COUPLING };
             let agrees =
@@ -103,7 +108,7 @@ impl LegTest {
             |entry: &dyn Fn(usize, usize) -> f64| [0, 1].map(|row| [0, 1].map(|column| entry(row, column)));
         calibration.figure("gain", rows(&|row, column| measured[(row, column)]));
         calibration.figure("gain_uncertainty", rows(&|row, column| response.gain_uncertainty[(row, column)]));
-        if rows(&entry) != old {
+        if is_trusted && rows(&entry) != old {
             calibration.change("table.gain", old, rows(&entry));
         }
         if is_rough {
