@@ -164,7 +164,7 @@ test("a scenario file runs, whatever its encoding, and its report opens", async 
     operator.page.context().waitForEvent("page"),
     operator.press("report.html", "link"),
   ]);
-  await report.getByRole("heading", { name: "my-hold" }).waitFor();
+  await report.getByRole("heading", { name: "my hold" }).waitFor();
 });
 
 test("a frozen or absent daemon shows as stale, and the page comes back by itself", async (t) => {
