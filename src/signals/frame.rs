@@ -1,5 +1,7 @@
 //! The bench frame: origin at the table's centre, x away from the anchor, z up.
 
+use std::f64::consts::{PI, TAU};
+
 use nalgebra::Vector2;
 use serde::{Deserialize, Serialize};
 
@@ -69,6 +71,11 @@ impl Pose {
     pub fn position_m(self) -> Vec2 {
         Vec2::new(self.x_m, self.y_m)
     }
+}
+
+/// The same angle, between −π and π.
+pub fn wrapped_rad(angle_rad: f64) -> f64 {
+    (angle_rad + PI).rem_euclid(TAU) - PI
 }
 
 #[cfg(test)]

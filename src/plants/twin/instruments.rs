@@ -1,12 +1,12 @@
 //! The camera and the load cell.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
 use super::Mechanics;
 use super::injections::Injections;
 use super::sensor::{Sensor, SensorErrors, SensorModel};
 use crate::settings::{BuiltBench, SensorFidelity};
-use crate::signals::{Device, InjectionKind, Load, Pose, Readings, Stamped};
+use crate::signals::{Device, InjectionKind, Load, Pose, Readings, Stamped, wrapped_rad};
 
 /// What there is to measure at one moment.
 #[derive(Debug, Clone, Copy)]
@@ -161,6 +161,7 @@ fn blend<const N: usize>(from: [f64; N], to: [f64; N], share: f64) -> [f64; N] {
     std::array::from_fn(|index| from[index] + (to[index] - from[index]) * share)
 }
 
+/// A yaw that is in range already is not rounded.
 fn wrapped(yaw_rad: f64) -> f64 {
-    if yaw_rad.abs() <= PI { yaw_rad } else { (yaw_rad + PI).rem_euclid(TAU) - PI }
+    if yaw_rad.abs() <= PI { yaw_rad } else { wrapped_rad(yaw_rad) }
 }

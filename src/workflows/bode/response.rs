@@ -1,6 +1,6 @@
 //! The response at each frequency, beside the model's, and the margins that follow.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::TAU;
 
 use nalgebra::{Complex, Matrix2};
 use serde::Serialize;
@@ -9,7 +9,7 @@ use super::sines::{Sine, SineRun};
 use crate::controller::design::{Designer, Margins};
 use crate::plants::hardware::bus_period_s;
 use crate::settings::{Bench, SensorFidelity};
-use crate::signals::{GRAVITY_M_S2, Gains, PlantKind};
+use crate::signals::{GRAVITY_M_S2, Gains, PlantKind, wrapped_rad};
 
 /// A point with less coherence is shown, and not relied on.
 pub const GOOD_COHERENCE: f64 = 0.9;
@@ -135,9 +135,8 @@ impl AxisResponse {
     fn push(&mut self, sine: &Sine, measured: &Matrix2<Complex<f64>>, bench: &Bench, delay_s: f64) {
         let (own, other) = (sine.axis, 1 - sine.axis);
         let (model_gain, model_rad) = modelled(bench, delay_s, sine.frequency_hz);
-        let near_model_deg = |value: Complex<f64>| {
-            (model_rad + (value.arg() - model_rad + PI).rem_euclid(TAU) - PI).to_degrees()
-        };
+        let near_model_deg =
+            |value: Complex<f64>| (model_rad + wrapped_rad(value.arg() - model_rad)).to_degrees();
         // The coherence is taken over three neighbouring frequencies, without what the other leg explains.
         let (mut shared, mut input, mut output) = (Complex::from(0.0), 0.0, 0.0);
         for (commanded, seen) in sine.commanded_rad.iter().zip(&sine.measured_rad) {
