@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
+use strum::VariantArray;
 use tokio_modbus::prelude::{ExceptionCode, Request, Response};
 
 use crate::plants::Clock;
@@ -15,7 +16,7 @@ use crate::plants::hardware::profile::{Operands, Value, Write};
 
 pub const COUNTS_PER_M: f64 = 2e6;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, VariantArray)]
 enum Kind {
     RequestLost,
     RequestCorrupt,
@@ -28,7 +29,7 @@ enum Kind {
     /// Every unit is out of reach.
     Outage,
     PortGone,
-    /// The drive loses power, and its count with it.
+    /// The drive loses power, and its count with it. It comes last, so that a draw can leave it out.
     Restart,
 }
 
@@ -322,20 +323,7 @@ impl Failure {
 }
 
 fn any_failure(random: &mut ChaCha8Rng, may_restart: bool) -> Failure {
-    use Kind::*;
-    let kinds = [
-        RequestLost,
-        RequestCorrupt,
-        RequestLate,
-        Refused,
-        Ignored,
-        ReplyLost,
-        ReplyCorrupt,
-        ReplyLate,
-        Outage,
-        PortGone,
-        Restart,
-    ];
+    let kinds = Kind::VARIANTS;
     let kind = *kinds[..kinds.len() - usize::from(!may_restart)].choose(random).unwrap();
     let from_s = random.random_range(0.45..1.0);
     // From a hundredth of a second to half a minute, short ones most often, or for good.
@@ -344,8 +332,8 @@ fn any_failure(random: &mut ChaCha8Rng, may_restart: bool) -> Failure {
         false => 0.01 * 3000_f64.powf(random.random::<f64>().powi(2)),
     };
     let (drive, register, share, duration_s) = match kind {
-        Outage | PortGone => (None, None, 1.0, duration_s),
-        Restart => (Some(random.random_range(0..2)), None, 1.0, duration_s.max(0.6)),
+        Kind::Outage | Kind::PortGone => (None, None, 1.0, duration_s),
+        Kind::Restart => (Some(random.random_range(0..2)), None, 1.0, duration_s.max(0.6)),
         _ => (
             *[None, Some(0), Some(1), Some(2)].choose(random).unwrap(),
             *[None, Some(Register::Position), Some(Register::Status), Some(Register::Written)]
