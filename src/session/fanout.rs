@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::runtime::{Interrupts, Output, Sink};
+use super::runtime::{Interrupts, OutgoingEntry, Sink};
 use super::verdict_sink::VerdictSink;
 use crate::signals::{Entry, Load, Stamped};
 
@@ -26,7 +26,7 @@ impl Fanout {
     }
 
     /// Returns whether the run's recorder has failed.
-    pub fn deliver(&mut self, Output { mut entry, timing, is_in_run }: Output) -> bool {
+    pub fn deliver(&mut self, OutgoingEntry { mut entry, timing, is_in_run }: OutgoingEntry) -> bool {
         let mut has_failed = false;
         if let Some(run) = self.run.as_mut().filter(|run| is_in_run && !run.has_panicked) {
             run.has_panicked = catch_unwind(AssertUnwindSafe(|| run.observe(&mut entry, timing))).is_err();

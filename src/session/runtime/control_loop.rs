@@ -12,7 +12,7 @@ use triple_buffer::Input;
 
 use super::ticker::Ticker;
 use super::watchdog::{LoopFlags, Watchdog};
-use super::{CycleTiming, Engine, Interrupts, Message, Output, Snapshot, SnapshotCell, scheduling};
+use super::{CycleTiming, Engine, Interrupts, Message, OutgoingEntry, Snapshot, SnapshotCell, scheduling};
 use crate::plants::Clock;
 use crate::plants::hardware::locked;
 use crate::signals::{Drivers, Fault};
@@ -59,7 +59,7 @@ impl ControlLoop {
         pace: Pace,
         interrupts: &Interrupts,
         drivers: Option<Arc<dyn Drivers>>,
-        observe: impl FnMut(Output) -> bool + Send + 'static,
+        observe: impl FnMut(OutgoingEntry) -> bool + Send + 'static,
     ) -> io::Result<Self> {
         let flags = Arc::new(LoopFlags::default());
         let (publisher, cell) = SnapshotCell::new(engine.snapshot());
@@ -179,7 +179,7 @@ impl Drop for ControlLoop {
 struct Runner {
     engine: Engine,
     inbox: Consumer<Message>,
-    queue: Producer<Output>,
+    queue: Producer<OutgoingEntry>,
     publisher: Input<Snapshot>,
     flags: Arc<LoopFlags>,
 }
@@ -230,8 +230,8 @@ impl Runner {
 
 /// The reading end of the queue.
 struct Observer {
-    outputs: Consumer<Output>,
-    observe: Box<dyn FnMut(Output) -> bool + Send>,
+    outputs: Consumer<OutgoingEntry>,
+    observe: Box<dyn FnMut(OutgoingEntry) -> bool + Send>,
     flags: Arc<LoopFlags>,
 }
 

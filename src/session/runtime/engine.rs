@@ -42,7 +42,7 @@ pub struct Message {
 }
 
 /// One entry on its way to the sinks.
-pub struct Output {
+pub struct OutgoingEntry {
     pub entry: Entry,
     pub timing: Option<CycleTiming>,
     pub is_in_run: bool,
@@ -180,7 +180,7 @@ impl Engine {
         &mut self,
         slot: i64,
         timing: impl FnOnce() -> CycleTiming,
-        mut emit: impl FnMut(Output) -> bool,
+        mut emit: impl FnMut(OutgoingEntry) -> bool,
     ) {
         let Some(mut task) = self.task.take() else { return };
         let clock_s = slot as f64 / task.timing.rate_hz;
@@ -324,14 +324,19 @@ impl Engine {
         }
     }
 
-    fn report(&mut self, entry: Entry, timing: Option<CycleTiming>, emit: &mut impl FnMut(Output) -> bool) {
+    fn report(
+        &mut self,
+        entry: Entry,
+        timing: Option<CycleTiming>,
+        emit: &mut impl FnMut(OutgoingEntry) -> bool,
+    ) {
         let Snapshot { log, gap, is_in_run, .. } = &mut self.state;
         if *is_in_run {
             log.observe(&entry);
             log.dropped +=
-                u64::from(!gap.offer(entry, |entry| emit(Output { entry, timing, is_in_run: true })));
+                u64::from(!gap.offer(entry, |entry| emit(OutgoingEntry { entry, timing, is_in_run: true })));
         } else {
-            emit(Output { entry, timing, is_in_run: false });
+            emit(OutgoingEntry { entry, timing, is_in_run: false });
         }
     }
 

@@ -24,7 +24,7 @@ mod ticker;
 mod watchdog;
 
 pub use control_loop::{ControlLoop, Pace};
-pub use engine::{Engine, Instruction, Message, Output, Task};
+pub use engine::{Engine, Instruction, Message, OutgoingEntry, Task};
 pub use guard::{Guard, exit_on_ctrl_c};
 pub use interrupts::{Interrupts, StopCount};
 pub use law_port::{Answer, LawChannel, LawPort, LawReport};
