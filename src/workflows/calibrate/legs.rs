@@ -88,8 +88,8 @@ impl LegTest {
         let reversal =
             by_leg * Matrix2::from_diagonal(&signs) * by_leg.try_inverse().unwrap_or_else(Matrix2::identity);
         let (measured, old) = (response.gain * reversal, self.bench.table.gain);
-        let is_rough = response.gain_uncertainty.max() > LEAST_GAIN_ERROR;
         let doubt = response.gain_uncertainty;
+        let is_rough = doubt.max() > LEAST_GAIN_ERROR;
         let is_far_off = |row: usize, column: usize| {
             let error = (measured[(row, column)] - old[row][column]).abs();
             error > ROUGH_FIT_FACTOR * doubt[(row, column)].max(LEAST_GAIN_ERROR)
@@ -107,7 +107,7 @@ impl LegTest {
         let rows =
             |entry: &dyn Fn(usize, usize) -> f64| [0, 1].map(|row| [0, 1].map(|column| entry(row, column)));
         calibration.figure("gain", rows(&|row, column| measured[(row, column)]));
-        calibration.figure("gain_uncertainty", rows(&|row, column| response.gain_uncertainty[(row, column)]));
+        calibration.figure("gain_uncertainty", rows(&|row, column| doubt[(row, column)]));
         if is_trusted && rows(&entry) != old {
             calibration.change("table.gain", old, rows(&entry));
         }
