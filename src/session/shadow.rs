@@ -148,7 +148,7 @@ mod tests {
     use super::*;
     use crate::plants::twin::Twin;
     use crate::settings::Start;
-    use crate::signals::{Command, Motion, Plant, State, Tick, Tilt};
+    use crate::signals::{Command, Plant, State, Tick, Tilt};
 
     /// The shadow's samples while the floater rings on the tether of the reference bench, with `changes` to its twin.
     fn beside_a_twin(changes: &[&str]) -> Vec<ShadowSample> {
@@ -164,7 +164,7 @@ mod tests {
         let sample = |index| {
             let mut tick = Tick { clock_s: f64::from(index) / 100.0, ..Tick::default() };
             let tilt = Tilt::from_degrees([0.0, 0.7 + 0.2 * (6.0 * tick.clock_s).sin()]);
-            tick.command = Command { legs: Motion::MoveTo(tilt), spool: Motion::Idle };
+            tick.command = Command::tilt_to(tilt);
             tick.status.state = State::Running;
             twin.sense(tick.clock_s, &mut tick.readings);
             twin.actuate(&tick.command);

@@ -2,12 +2,47 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Tilt;
+use super::{Tilt, is_default};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Command {
     pub legs: Motion<Tilt>,
     pub spool: Motion<SpoolTarget>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub thrust: Thrust,
+}
+
+impl Command {
+    /// Stops every drive where it is, and ends the thrust.
+    pub const HALT: Self = Self { legs: Motion::Halt, spool: Motion::Halt, thrust: Thrust::OFF };
+
+    /// For the legs alone.
+    #[cfg(test)]
+    pub fn tilt_to(tilt: Tilt) -> Self {
+        Self { legs: Motion::MoveTo(tilt), ..Self::default() }
+    }
+}
+
+/// What the floater's thrusters are to give, until the next command.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Thrust {
+    /// In the floater's own frame, whose x is the bench's at a yaw of zero.
+    pub force_n: [f64; 2],
+    /// Counter-clockwise, seen from above.
+    pub torque_n_m: f64,
+}
+
+impl Thrust {
+    pub const OFF: Self = Self { force_n: [0.0; 2], torque_n_m: 0.0 };
+
+    /// The force along x and y, and the torque.
+    pub fn as_array(self) -> [f64; 3] {
+        [self.force_n[0], self.force_n[1], self.torque_n_m]
+    }
+
+    pub fn from_array([x_n, y_n, torque_n_m]: [f64; 3]) -> Self {
+        Self { force_n: [x_n, y_n], torque_n_m }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -287,7 +287,7 @@ impl Referee {
             );
         }
         if now.status.faults.contains(Fault::EmergencyStop) {
-            assert_eq!(now.command, Command { legs: Motion::Halt, spool: Motion::Halt });
+            assert_eq!(now.command, Command::HALT);
         }
         self.worst = self.worst.filter(|_| now.status.state.is_live());
     }

@@ -276,7 +276,7 @@ impl World {
     }
 
     fn judge_command(&mut self, command: &Command) {
-        let halt = Command { legs: Motion::Halt, spool: Motion::Halt };
+        let halt = Command::HALT;
         assert!(!self.must_halt || *command == halt, "{command:?} under an emergency stop");
         (self.was_halting, self.is_unjudged) = (self.must_halt, true);
     }

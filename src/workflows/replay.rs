@@ -53,11 +53,11 @@ pub struct Decision {
 impl Decision {
     /// Stricter than `==`, for which 0 and −0 are the same.
     fn is_bit_for_bit(&self, other: &Self) -> bool {
-        let bits = |Command { legs, spool }: Command| {
+        let bits = |Command { legs, spool, thrust }: Command| {
             let legs =
                 if let Motion::MoveTo(tilt) = legs { [tilt.roll_rad, tilt.pitch_rad] } else { [0.0; 2] };
             let spool = if let Motion::MoveTo(to) = spool { [to.length_m, to.speed_m_s] } else { [0.0; 2] };
-            [legs, spool].map(|numbers| numbers.map(f64::to_bits))
+            ([legs, spool].map(|numbers| numbers.map(f64::to_bits)), thrust.as_array().map(f64::to_bits))
         };
         (self.command, self.state, self.faults) == (other.command, other.state, other.faults)
             && bits(self.command) == bits(other.command)

@@ -129,7 +129,7 @@ mod tests {
             (bench.table.gain, bench.table.backlash_deg) = ([[own[0], other[0]], [other[1], own[1]]], backlash_deg);
             let mut legs = LegCompensation::of(&bench).unwrap();
             let mut limiter = TiltLimiter::starting_from(Model::of(&bench), Tilt::LEVEL);
-            let moving_to = |tilt| Command { legs: Motion::MoveTo(tilt), spool: Motion::Idle };
+            let moving_to = Command::tilt_to;
             for demand in demands.into_iter().flat_map(|demand| [demand; 40]) {
                 prop_assert!(limiter.approach(demand.into()));
                 let Motion::MoveTo(sent) = legs.for_the_legs(moving_to(limiter.tilt()), 0.01, true).legs else { panic!() };

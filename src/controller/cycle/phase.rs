@@ -226,6 +226,7 @@ impl Active {
         let command = Command {
             legs: Motion::MoveTo(self.limiter.tilt()),
             spool: target.map_or(Motion::Idle, Motion::MoveTo),
+            ..Command::default()
         };
         Ok((command, output.targets))
     }

@@ -68,6 +68,7 @@ impl SafeStop {
         Command {
             legs: Motion::MoveTo(self.tilt()),
             spool: if self.halt_spool { Motion::Halt } else { Motion::Idle },
+            ..Command::default()
         }
     }
 

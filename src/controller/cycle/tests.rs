@@ -9,7 +9,6 @@ use crate::signals::{
 };
 
 const LEGS_ONLY: Equipment = Equipment { camera: false, load_cell: false, spool: false, inputs: false };
-const HALT: Command = Command { legs: Motion::Halt, spool: Motion::Halt };
 
 struct Legs {
     cycle: Cycle,
@@ -115,9 +114,9 @@ fn a_jammed_leg_is_reported_and_latches_nothing() {
 fn an_emergency_stop_halts_levelling_and_bars_it_until_a_reset() {
     let mut legs = Legs::tilted(LEGS_ONLY, [2.0, 0.0]);
     legs.tick(&[Request::Level]);
-    assert_eq!(legs.tick(&[Request::Raise(Fault::EmergencyStop)]).command, HALT);
+    assert_eq!(legs.tick(&[Request::Raise(Fault::EmergencyStop)]).command, Command::HALT);
     let refused = legs.tick(&[Request::Level]);
-    assert_eq!((refused.command, &refused.events[..]), (HALT, &[Event::RequestIgnored][..]));
+    assert_eq!((refused.command, &refused.events[..]), (Command::HALT, &[Event::RequestIgnored][..]));
     assert_eq!(legs.tick(&[Request::Reset]).command, Command::default());
     assert!(stopped(&legs.stop_by(Request::Level), true));
 }

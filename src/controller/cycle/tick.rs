@@ -12,8 +12,8 @@ use crate::controller::laws::Targets;
 use crate::controller::safety::{Brake, Findings, Latch, Response};
 use crate::settings::Bench;
 use crate::signals::{
-    Blocker, Command, Equipment, Event, Events, Fault, FlightSample, Gains, Mode, Motion, Observation,
-    Readings, Request, Row, SafetyGains, Status,
+    Blocker, Command, Equipment, Event, Events, Fault, FlightSample, Gains, Mode, Observation, Readings,
+    Request, Row, SafetyGains, Status,
 };
 
 /// The result of one tick.
@@ -227,7 +227,7 @@ impl Cycle {
     ) -> (Command, Targets) {
         if self.is_halted() {
             self.phase = Phase::Resting;
-            return (Command { legs: Motion::Halt, spool: Motion::Halt }, Targets::default());
+            return (Command::HALT, Targets::default());
         }
         let context = TickContext {
             clock_s,

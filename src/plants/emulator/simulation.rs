@@ -174,6 +174,7 @@ impl Simulation {
                 length_m,
                 speed_m_s: 2.0 * spool.speed_m_s.max(spool.velocity_m_s.abs()),
             }),
+            ..Command::default()
         });
 
         let mut readings = Readings::default();

@@ -165,7 +165,7 @@ fn dropping_a_bench_that_has_moved_levels_it() {
 fn a_forced_levelling_moves_nothing_after_an_emergency_stop() {
     let mut wired = Wired::open(&[]);
     wired.tilt_to(TILTED);
-    wired.hardware.actuate(&Command { legs: Motion::Halt, spool: Motion::Idle });
+    wired.hardware.actuate(&Command { legs: Motion::Halt, ..Command::default() });
     wired.drivers().force_level();
     wired.settle().unwrap();
     wired.command.legs = Motion::MoveTo(Tilt::LEVEL);

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::signals::{
     Command, DriveCondition, Fault, FaultSet, Interlocks, LawInput, Load, MAX_LOADS_PER_CYCLE, Motion, Pose,
-    Readings, Reply, SpoolTarget, Stamped, Tick, Tilt, is_default,
+    Readings, Reply, SpoolTarget, Stamped, Thrust, Tick, Tilt, is_default,
 };
 
 /// A number that survives JSON even if it is not finite: it is then its bits, as 16 hex digits.
@@ -125,6 +125,8 @@ pub struct CycleMessage {
     #[serde(skip_serializing_if = "is_default")]
     spool: Motion<[Exact; 2]>,
     #[serde(skip_serializing_if = "is_default")]
+    thrust: [Exact; 3],
+    #[serde(skip_serializing_if = "is_default")]
     faults: FaultSet,
 }
 
@@ -171,6 +173,7 @@ impl From<&Tick> for CycleMessage {
             law: readings.law.map(Into::into),
             legs: convert(tick.command.legs, |tilt| [tilt.roll_rad, tilt.pitch_rad].map(Exact)),
             spool: convert(tick.command.spool, |target| [target.length_m, target.speed_m_s].map(Exact)),
+            thrust: tick.command.thrust.as_array().map(Exact),
             faults: tick.status.faults,
         }
     }
@@ -208,6 +211,7 @@ impl From<CycleMessage> for Tick {
                 length_m: length.0,
                 speed_m_s: speed.0,
             }),
+            thrust: Thrust::from_array(message.thrust.map(|value| value.0)),
         };
         let mut tick =
             Self { index: message.index, clock_s: message.clock_s, readings, command, ..Self::default() };
@@ -240,6 +244,7 @@ pub fn field_schemas() -> Value {
         "law": {"type": "object", "description": "{reply: [seq, accel_m_s2, spool_speed_m_s]} or {failed: fault}"},
         "legs": motion("[roll_rad, pitch_rad]"),
         "spool": motion("[length_m, speed_m_s]"),
+        "thrust": numbers(3, "[force_x_n, force_y_n, torque_n_m], in the floater's frame"),
         "faults": {"type": "array", "items": {"type": "string"}},
     })
 }

@@ -66,7 +66,11 @@ fn full_tick(numbers: [f64; 12]) -> Tick {
     let legs = Motion::MoveTo(Tilt { roll_rad: b, pitch_rad: c });
     Tick {
         readings,
-        command: Command { legs, spool: Motion::MoveTo(SpoolTarget { length_m, speed_m_s }) },
+        command: Command {
+            legs,
+            spool: Motion::MoveTo(SpoolTarget { length_m, speed_m_s }),
+            thrust: crate::signals::Thrust::from_array([length_m, speed_m_s, 1.0]),
+        },
         ..tick(5)
     }
 }

@@ -122,13 +122,12 @@ impl Loop {
     }
 
     fn tilt_to(&mut self, tilt_deg: [f64; 2]) {
-        self.twin
-            .actuate(&Command { legs: Motion::MoveTo(Tilt::from_degrees(tilt_deg)), spool: Motion::Idle });
+        self.twin.actuate(&Command::tilt_to(Tilt::from_degrees(tilt_deg)));
     }
 
     fn wind_to(&mut self, length_m: f64, speed_m_s: f64) {
         let spool = Motion::MoveTo(SpoolTarget { length_m, speed_m_s });
-        self.twin.actuate(&Command { legs: Motion::Idle, spool });
+        self.twin.actuate(&Command { spool, ..Command::default() });
     }
 
     fn velocity_m_s(&mut self) -> Vec2 {

@@ -6,7 +6,7 @@ use crate::signals::DriveCondition;
 #[test]
 fn it_is_held_at_the_start_with_everything_reporting_until_it_is_released() {
     let mut twin = Twin::new(&with_twin("sensors = 'ideal'"), &pulled_start(0.12), 1).unwrap();
-    twin.actuate(&Command { legs: Motion::MoveTo(Tilt::LEVEL), spool: Motion::Idle });
+    twin.actuate(&Command::tilt_to(Tilt::LEVEL));
     for clock_s in [100.0, 103.0] {
         let readings = sense(&mut twin, clock_s);
         assert_eq!(readings.pose.unwrap().value.unwrap().x_m, pulled_start(0.12).position_m[0]);
@@ -53,7 +53,7 @@ fn legs_slew_at_their_rate_in_whole_steps_and_halt_at_once() {
     let mut bench = Loop::new(&with_twin("table.resolution_deg = 0.04"), &Start::default());
     bench.tilt_to([0.13, 2.0]);
     bench.run(0.1);
-    bench.twin.actuate(&Command { legs: Motion::Halt, spool: Motion::Idle });
+    bench.twin.actuate(&Command { legs: Motion::Halt, ..Command::default() });
     let tilt = bench.after(0.1).tilt.unwrap().value;
     assert_within(1e-6, "roll", tilt.roll_rad.to_degrees(), 0.12);
     assert_within(1.5, "pitch", tilt.pitch_rad.to_degrees(), 1.5);
