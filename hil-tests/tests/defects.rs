@@ -218,11 +218,11 @@ fn the_scenarios_that_init_writes_fit_a_large_slow_bench() {
         run(
             &lab,
             &format!("run scenarios/identify.toml --out run {slow}"),
-            &["table.gain=[[1, 0], [0, 0.9]]"],
+            &["table.gain=[[1, 0], [0, 0.9]]", "table.lag_s=0.54"],
         )
         .expect_code(0);
         let fit = tiptilt(&lab, "identify run --out fitted.toml --json").expect_code(0).json();
-        assert_found(&fit, &[("pitch_gain", 0.9, 0.01), ("lag_s", 0.6, 0.02)]);
+        assert_found(&fit, &[("pitch_gain", 0.9, 0.01), ("lag_s", 0.54, 0.02)]);
         assert_eq!(fit["parameters"]["mass_kg"]["value"].is_null(), scenarios == 5);
     }
     tiptilt(&Lab::new(), "init . --size 2by1").expect_code(2).expect_log(&["2x1.5"]);

@@ -18,6 +18,10 @@ use crate::workflows::prediction::{Agreement, JudgedForecast, Prediction, Predic
 
 /// Into how many pieces each opening round cuts a window. Short pieces forgive a ring that is out of step.
 const OPENING_ROUNDS: [usize; 3] = [3, 3, 1];
+/// A value that refutes the stated one is taken even if its interval is this many times wider than usually allowed.
+const ROUGHER: f64 = 2.5;
+/// A slow table's lag need be known only to this share of itself.
+const LAG_SHARE: f64 = 0.08;
 /// A sensor may be this many times noisier than described, before that counts against the fit.
 const NOISIER: f64 = 3.0;
 
@@ -175,16 +179,16 @@ impl FittedParameter {
 
     /// Takes the value, if it is known well enough.
     fn determine(&mut self, before: &Physics, value: f64, half_width: f64) {
-        let (parameter, max_half_width) = (self.parameter, self.parameter.spec().max_half_width);
+        let parameter = self.parameter;
+        let for_a_lag_s = if parameter == Parameter::Lag { LAG_SHARE * value.min(self.before) } else { 0.0 };
+        let max_half_width = parameter.spec().max_half_width.max(for_a_lag_s);
         let possible = |value: f64| if parameter.is_signed() { value } else { value.max(0.0) };
-        // A rough value for a defect that is surely there is better than none.
-        let is_there = parameter
-            .without_defect(before)
-            .is_some_and(|none| (value - none).abs() >= SIGNIFICANT * half_width);
+        // A rough value is better than one that is surely wrong: none of a defect, or else the bench file's.
+        let stated = parameter.without_defect(before).unwrap_or(self.before);
+        let [low, high] = [-half_width, half_width].map(|by| parameter.moved(value, SIGNIFICANT * by));
+        let allowed = if (low..high).contains(&stated) { max_half_width } else { ROUGHER * max_half_width };
         // A negative delay is a sign of a poor fit, and no measurement.
-        if half_width <= max_half_width * if is_there { 2.5 } else { 1.0 }
-            && possible(value) - value <= max_half_width
-        {
+        if half_width <= allowed && possible(value) - value <= max_half_width {
             self.value = Some(possible(value));
             self.interval = Some([-half_width, half_width].map(|by| possible(parameter.moved(value, by))));
         }
