@@ -47,7 +47,7 @@ pub fn page(bench: &Bench, top: &Flatness, samples: &[Sample], summary: &str) ->
     ];
     let content = html! {
         (facts(figures))
-        (section("Height above the centre, in µm", html! {
+        (section("Height above the centre, in micrometres", html! {
             p.soft { "Orange is higher, and blue is lower. The line is the floater's path, beyond which the map is extrapolated." }
             (map(bench, top, samples))
         }))
