@@ -31,6 +31,18 @@ fn beside_a_bench_that_is_as_described_its_residuals_pass_and_are_signals_like_a
     assert!(lab.read("run/report.html").contains("residual_y_m"));
 
     lab.run(["export", "run", "--csv", "run.csv"]).expect_code(0);
+    let export = lab.read("run.csv");
+    let decimals = |name| {
+        let column = export.split(',').position(|heading| heading == name).unwrap();
+        let cells =
+            export.lines().skip(1).filter_map(|line| line.split(',').nth(column)?.parse::<f64>().ok());
+        cells
+            .map(|value| value.to_string().split_once('.').map_or(0, |(_, digits)| digits.len()))
+            .max()
+            .unwrap()
+    };
+    assert_eq!([decimals("shadow_x_m"), decimals("vx_m_s")], [7, 7]);
+    assert!(decimals("pitch_cmd_deg") > 12);
     lab.write("limits.toml", "signals.residual_y_m = { absolute = 1e-9 }");
     let comparison =
         lab.run(["compare", "run", "run.csv", "--tolerances", "limits.toml", "--offset-s", "0", "--json"]);

@@ -17,6 +17,7 @@ mod preflight;
 mod readiness;
 mod rehearsal;
 pub mod report;
+mod rounding;
 mod run;
 mod run_writer;
 pub mod runtime;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::rounding::Rounding;
 use super::run_writer::RunWriter;
 use super::runtime::{CycleTiming, LoggedFault, Sink, Stopwatch};
 use super::verdict::{Judge, RunEnd, Summary};
@@ -50,6 +51,7 @@ pub struct VerdictSink {
     /// Beside every plant but the twin itself.
     shadow: Option<Shadow>,
     shadow_warns: bool,
+    rounding: Rounding,
     writer: Option<RunWriter>,
     sink: Option<Box<dyn Sink>>,
 }
@@ -71,6 +73,7 @@ impl VerdictSink {
             stopwatch: Stopwatch::default(),
             shadow: Shadow::new(&header.settings.bench, &header.signals),
             shadow_warns: false,
+            rounding: Rounding::of(&header),
             header,
             warnings: plan.approved.warnings.clone(),
             sink: options.sink,
@@ -79,14 +82,15 @@ impl VerdictSink {
 
     pub fn observe(&mut self, entry: &mut Entry, timing: Option<CycleTiming>) {
         self.shadow.iter_mut().for_each(|shadow| shadow.observe(entry));
-        self.judge.observe(entry);
         if let Entry::Tick(tick) = entry {
+            self.rounding.apply(&mut tick.row);
             self.latest = (tick.index, tick.clock_s);
             self.heed_shadow(tick);
             timing
                 .filter(|_| tick.status.t_s.is_some())
                 .inspect(|timing| self.stopwatch.record(tick, *timing));
         }
+        self.judge.observe(entry);
         if let Some(writer) = &mut self.writer {
             writer.write(entry);
         }

@@ -1,0 +1,43 @@
+//! Shortens the numbers that a real-time run works out, which saves a quarter of its recording.
+
+use crate::recording::Header;
+use crate::signals::{LOGGED_PREFIX, PlantKind, Row, Signal};
+
+/// To 0.1 µm and 0.1 µN, which is thousands of times finer than any sensor's noise.
+const STEPS_PER_UNIT: f64 = 1e7;
+
+/// What was measured, commanded or asked for.
+const EXACT: [Signal; 11] = [
+    Signal::Time,
+    Signal::X,
+    Signal::Y,
+    Signal::Yaw,
+    Signal::Tension,
+    Signal::Length,
+    Signal::RollCommand,
+    Signal::PitchCommand,
+    Signal::TargetX,
+    Signal::TargetY,
+    Signal::TargetTension,
+];
+
+/// The signals of a run that are rounded before they are judged and recorded. The cycle never sees the result.
+pub struct Rounding(Vec<Signal>);
+
+impl Rounding {
+    /// None on the twin, whose runs come back exactly. What a law logs may be of any size, so it stays too.
+    pub fn of(header: &Header) -> Self {
+        let is_rounded = |signal: &Signal| {
+            header.plant != PlantKind::Twin
+                && !EXACT.contains(signal)
+                && !signal.name().starts_with(LOGGED_PREFIX)
+        };
+        Self(header.signals.iter().filter(is_rounded).collect())
+    }
+
+    pub fn apply(&self, row: &mut Row) {
+        for signal in &self.0 {
+            row[*signal] = (row[*signal] * STEPS_PER_UNIT).round() / STEPS_PER_UNIT + 0.0;
+        }
+    }
+}
