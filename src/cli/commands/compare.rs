@@ -80,7 +80,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         None => twin_of(&a, &arguments, &signals)?,
     };
     let tolerances = match prediction.as_ref().and_then(Prediction::explained_s) {
-        Some(duration_s) => tolerances.with_room_for_contact(duration_s),
+        Some(duration_s) => tolerances.with_room_for_contact(duration_s, [&a, &b]),
         None => tolerances,
     };
     // The twin runs on A's own clock.

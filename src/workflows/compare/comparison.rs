@@ -31,6 +31,8 @@ pub struct Comparison {
     pub best_fit_offset_s: Option<f64>,
     /// The time that both runs cover, without gaps.
     pub overlap_s: f64,
+    /// How much of A, and of B, lies before and after the other run.
+    pub unjudged_s: [[f64; 2]; 2],
     pub lost: Vec<LostSignal>,
     pub built_in_tolerances: bool,
     #[serde(serialize_with = "by_name")]

@@ -46,7 +46,7 @@ impl ComparisonInputs<'_> {
         signals.sort_by_key(|signal| Signal::BUILT_IN.iter().take_while(|other| *other != signal).count());
         let pairs: Vec<_> =
             signals.par_iter().filter_map(|signal| SignalPair::of(*signal, self.a, self.b)).collect();
-        let Some([span_s, _]) = spans_s(&pairs) else {
+        let Some([span_s, b_span_s]) = spans_s(&pairs) else {
             return Err(NoCommonSignal { a: self.a.name.clone(), b: self.b.name.clone() });
         };
         let (offset_s, offset_source) = match self.offset_s {
@@ -78,6 +78,10 @@ impl ComparisonInputs<'_> {
         failures.splice(..0, self.unlike_endings());
         failures.extend(self.unjudged(&differences));
         failures.extend(differences.iter().filter_map(SignalDifference::failure));
+        let [starts_s, ends_s] = [0, 1].map(|end| b_span_s[end] - offset_s - span_s[end]);
+        let beyond_s = |[from_s, to_s]: [f64; 2], excess_s: [f64; 2]| {
+            excess_s.map(|s| s.clamp(0.0, to_s - from_s) + 0.0)
+        };
         let headers = [self.a, self.b].map(|log| log.header.as_ref());
         Ok(Comparison {
             outcome: if failures.is_empty() { Outcome::Pass } else { Outcome::Fail },
@@ -89,6 +93,7 @@ impl ComparisonInputs<'_> {
             offset_source,
             best_fit_offset_s,
             overlap_s,
+            unjudged_s: [beyond_s(span_s, [starts_s, -ends_s]), beyond_s(b_span_s, [-starts_s, ends_s])],
             lost: self.lost(offset_s),
             built_in_tolerances: self.tolerances.built_in,
             signals: differences,

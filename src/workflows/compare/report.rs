@@ -9,6 +9,9 @@ use super::tolerances::POSITION;
 use crate::report::number::{quantity, significant, with_unit};
 use crate::report::{Chart, LineStyle, Page, TableView, aside, facts, folded, pass_or_fail, section, table};
 
+/// Safe stops differ in length by less than this.
+const NOTABLE_END_S: f64 = 0.5;
+
 impl Comparison {
     /// The headings of the table of signals.
     pub fn headings(&self) -> Vec<&'static str> {
@@ -52,7 +55,17 @@ impl Comparison {
             (!names.is_empty())
                 .then(|| format!("Not compared, since {side} has no samples: {}.", names.join(", ")))
         });
-        best_fit.into_iter().chain(partly.iter().map(|lost| format!("{lost}."))).chain(absent).collect()
+        let partly = partly.iter().map(|lost| format!("{lost}."));
+        best_fit.into_iter().chain(self.unjudged_ends()).chain(partly).chain(absent).collect()
+    }
+
+    fn unjudged_ends(&self) -> Option<String> {
+        let ends = ['A', 'B'].into_iter().zip(self.unjudged_s).flat_map(|(side, lengths_s)| {
+            let ends = ["first", "last"].into_iter().zip(lengths_s).filter(|end| end.1 >= NOTABLE_END_S);
+            ends.map(move |(end, length_s)| format!("the {end} {} of {side}", quantity(length_s, "s")))
+        });
+        let ends = ends.reduce(|listed, end| format!("{listed} and {end}"))?;
+        Some(format!("Not judged, since the other run does not reach there: {ends}."))
     }
 
     /// What a reader of the figures should know besides.

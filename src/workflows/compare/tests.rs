@@ -230,8 +230,36 @@ fn a_shorter_run_does_not_slide_a_whole_period_past_a_jerk() {
 fn a_longer_or_later_log_of_a_motion_that_does_not_repeat_passes() {
     let step = |t_s: f64| 0.1 * (1.0 - (-t_s.max(0.0)).exp() * t_s.max(0.0).cos());
     let grabbed = |t_s: f64| if t_s > 28.0 { -0.2 } else { step(t_s - 5.0) };
-    for b in [x([0.0, 30.0], grabbed), x([0.0, 17.0], |t_s| step(t_s + 3.0))] {
-        assert_eq!(compare(&x([0.0, 20.0], step), &b, None).failures, [""; 0]);
+    for (b, unjudged) in [
+        (x([0.0, 30.0], grabbed), "the first 5 s of B and the last 5 s of B."),
+        (x([0.0, 17.0], |t_s| step(t_s + 3.0)), "the first 3 s of A."),
+    ] {
+        let comparison = compare(&x([0.0, 20.0], step), &b, None);
+        assert_eq!(comparison.failures, [""; 0]);
+        assert!(comparison.warnings()[0].ends_with(unjudged), "{:?}", comparison.warnings());
+    }
+}
+
+#[test]
+fn a_twin_may_find_the_tethers_end_a_little_later_but_a_jerk_is_no_such_moment() {
+    let run = |contact_s: f64, jerk_n: f64| {
+        log([0.0, 20.0], 100.0, move |t_s| {
+            let jerk_n = if (15.0..15.02).contains(&t_s) { jerk_n } else { 0.0 };
+            [(Signal::Tension, if t_s < contact_s { 0.0 } else { 0.08 + jerk_n })]
+        })
+    };
+    for (a, outcome) in [(run(5.5, 0.0), Outcome::Pass), (run(5.5, 0.6), Outcome::Fail)] {
+        let b = &run(5.0, 0.0);
+        let tolerances = &Tolerances::default().with_room_for_contact(20.0, [&a, b]);
+        let inputs = ComparisonInputs {
+            a: &a,
+            b,
+            repeats: &[],
+            offset_s: Some(0.0),
+            tolerances,
+            allow_incomplete: false,
+        };
+        assert_eq!(inputs.compare().unwrap().outcome, outcome);
     }
 }
 

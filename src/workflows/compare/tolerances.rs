@@ -6,6 +6,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::recording::Log;
 use crate::settings::{Document, Problem, SettingsError, signal_named};
 use crate::signals::{Signal, SignalTable};
 
@@ -122,9 +123,15 @@ impl Tolerances {
 
     /// These, for a run of this length against a twin that is known to forecast it well. A creeping floater finds the
     /// tether's end at a slightly different moment in every run, so the built-in tolerance lets that moment pass.
-    pub fn with_room_for_contact(mut self, duration_s: f64) -> Self {
+    /// A jerk must not pass for that moment, so the two runs' peaks have to agree.
+    pub fn with_room_for_contact(mut self, duration_s: f64, runs: [&Log; 2]) -> Self {
         const CONTACT_S: f64 = 1.5;
-        if let Some(tension) = self.signals.get_mut("tension_n").filter(|_| self.built_in) {
+        let peak_n =
+            |run: &Log| run.series(Signal::Tension)?.samples().map(|[_, value]| value).reduce(f64::max);
+        if let Some(tension) = self.signals.get_mut("tension_n").filter(|_| self.built_in)
+            && let [Some(a_n), Some(b_n)] = runs.map(peak_n)
+            && (b_n - a_n).abs() <= tension.at(a_n)
+        {
             tension.outliers = (CONTACT_S / duration_s).min(0.1);
         }
         self
