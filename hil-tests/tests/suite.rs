@@ -55,6 +55,7 @@ fn the_suite_passes_on_the_twin_and_raises_every_fault() {
 }
 
 #[test]
+#[ignore = "a minute of real time"]
 fn the_tagged_part_passes_over_the_wires() {
     let _turn = real_time();
     let arguments = ["test", &shipped("hil-tests/suite"), "--tag", "emulator", "--plant", "emulator"];
