@@ -1,27 +1,77 @@
-//! Four vectors side by side, for the processor's vector instructions.
+//! Four numbers or vectors side by side, which the compiler turns into the processor's vector instructions.
+//!
+//! They are plain arrays, so that one source serves every width that [`Solver::step`](super::solver::Solver::step)
+//! is built for.
 
-use std::ops::{Add, Mul, Sub};
-
-use wide::f64x4;
+use std::ops::{Add, Div, Mul, Sub};
 
 use super::mesh::Vec3;
+
+/// One number in each lane.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct Lanes(pub [f64; 4]);
+
+impl Lanes {
+    #[inline(always)]
+    pub fn splat(value: f64) -> Self {
+        Self([value; 4])
+    }
+
+    #[inline(always)]
+    pub fn zip(self, other: Self, combine: impl Fn(f64, f64) -> f64) -> Self {
+        let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
+        Self([combine(a, e), combine(b, f), combine(c, g), combine(d, h)])
+    }
+
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        self.zip(self, |value, _| value.sqrt())
+    }
+
+    #[inline(always)]
+    pub fn at_least(self, floor: f64) -> Self {
+        self.zip(self, |value, _| if value > floor { value } else { floor })
+    }
+
+    #[inline(always)]
+    pub fn any_above(self, limit: f64) -> bool {
+        let [a, b, c, d] = self.0;
+        (a > limit) | (b > limit) | (c > limit) | (d > limit)
+    }
+}
+
+macro_rules! lane_by_lane {
+    ($($operator:ident $method:ident),*) => {$(
+        impl $operator for Lanes {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                self.zip(other, f64::$method)
+            }
+        }
+    )*};
+}
+
+lane_by_lane!(Add add, Sub sub, Mul mul, Div div);
 
 /// One vector in each lane.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Vectors {
-    x: f64x4,
-    y: f64x4,
-    z: f64x4,
+    x: Lanes,
+    y: Lanes,
+    z: Lanes,
 }
 
 impl Vectors {
     pub fn splat([x, y, z]: [f64; 3]) -> Self {
-        Self { x: x.into(), y: y.into(), z: z.into() }
+        Self { x: Lanes::splat(x), y: Lanes::splat(y), z: Lanes::splat(z) }
     }
 
     #[inline(always)]
     pub fn get(&self, lane: usize) -> [f64; 3] {
-        [self.x.as_array_ref()[lane], self.y.as_array_ref()[lane], self.z.as_array_ref()[lane]]
+        [self.x.0[lane], self.y.0[lane], self.z.0[lane]]
     }
 
     pub fn vector(&self, lane: usize) -> Vec3 {
@@ -30,9 +80,9 @@ impl Vectors {
 
     #[inline(always)]
     pub fn set(&mut self, lane: usize, [x, y, z]: [f64; 3]) {
-        self.x.as_array_mut()[lane] = x;
-        self.y.as_array_mut()[lane] = y;
-        self.z.as_array_mut()[lane] = z;
+        self.x.0[lane] = x;
+        self.y.0[lane] = y;
+        self.z.0[lane] = z;
     }
 
     #[inline(always)]
@@ -42,7 +92,7 @@ impl Vectors {
     }
 
     #[inline(always)]
-    pub fn dot(self, other: Self) -> f64x4 {
+    pub fn dot(self, other: Self) -> Lanes {
         self.x * other.x + self.y * other.y + self.z * other.z
     }
 
@@ -74,11 +124,11 @@ impl Sub for Vectors {
     }
 }
 
-impl Mul<f64x4> for Vectors {
+impl Mul<Lanes> for Vectors {
     type Output = Self;
 
     #[inline(always)]
-    fn mul(self, factor: f64x4) -> Self {
+    fn mul(self, factor: Lanes) -> Self {
         Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
     }
 }

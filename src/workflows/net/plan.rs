@@ -13,7 +13,7 @@ const MAX_STEP_S: f64 = 1e-4;
 const MAX_MESHES: usize = 100;
 const MAX_NODES: usize = 250_000;
 /// The processor time of a release build for one node and one step.
-const NODE_STEP_S: f64 = 6e-9;
+const NODE_STEP_S: f64 = 5e-9;
 /// What each part of a target adds to that.
 const PART_STEP_S: f64 = 7e-9;
 

@@ -6,9 +6,9 @@
 
 use std::collections::BTreeMap;
 
-use wide::{CmpGt, f64x4};
+use multiversion::multiversion;
 
-use super::lanes::Vectors;
+use super::lanes::{Lanes, Vectors};
 use super::mesh::{Mesh, Segment, Strand, Vec3};
 use super::settings::Residual;
 
@@ -19,7 +19,7 @@ struct Row {
     velocity_m_s: Vectors,
     force_n: Vectors,
     /// The step divided by the mass.
-    kick_s_kg: f64x4,
+    kick_s_kg: Lanes,
 }
 
 /// A segment of each quadrant, and the rows that it joins.
@@ -72,7 +72,7 @@ impl Solver {
                 let (row, node) = (&mut rows[place.row], &mesh.nodes[index]);
                 row.position_m.set(lane, node.position_m.into());
                 row.velocity_m_s.set(lane, node.velocity_m_s.into());
-                row.kick_s_kg.as_array_mut()[lane] = step_s / node.mass_kg;
+                row.kick_s_kg.0[lane] = step_s / node.mass_kg;
             }
             for Strand { nodes, segment } in strands.iter().filter(|_| lane == 0) {
                 let link =
@@ -99,44 +99,57 @@ impl Solver {
     pub fn elastic_energy_j(&self) -> f64 {
         let twice_j = self.links.iter().map(|Link { from, to, segment }| {
             let span_m = self.rows[*to].position_m - self.rows[*from].position_m;
-            let stretch_m = (span_m.dot(span_m).sqrt() - segment.length_m).max(f64x4::ZERO);
-            segment.stiffness_n_m * (stretch_m * stretch_m).reduce_add()
+            let stretch_m = (span_m.dot(span_m).sqrt() - Lanes::splat(segment.length_m)).at_least(0.0);
+            segment.stiffness_n_m * (stretch_m * stretch_m).0.iter().sum::<f64>()
         });
         twice_j.sum::<f64>() / 2.0
     }
 
+    /// It uses AVX where the processor has it. The result is the same to the last bit.
     pub fn step(&mut self, loads: &[Load]) {
-        self.add_tensions();
+        #[multiversion(targets("x86_64+avx"))]
+        fn step(solver: &mut Solver, loads: &[Load]) {
+            solver.add_tensions();
+            solver.add_loads(loads);
+            solver.share_forces();
+            solver.advance();
+        }
+        step(self, loads);
+    }
+
+    #[inline(always)]
+    fn add_loads(&mut self, loads: &[Load]) {
         for (node, force_n) in loads {
             let Place { row, lane } = self.places[*node];
             self.rows[row].force_n.add_to(lane, (*force_n).into());
         }
-        self.share_forces();
-        self.advance();
     }
 
+    #[inline(always)]
     fn add_tensions(&mut self) {
         let rows = &mut self.rows[..];
         for &Link { from, to, ref segment } in &self.links {
             let span_m = rows[to].position_m - rows[from].position_m;
             let square_m2 = span_m.dot(span_m);
-            let length_m = f64x4::splat(segment.length_m);
-            let is_taut = square_m2.cmp_gt(length_m * length_m);
             // Most threads are slack for most of a throw.
-            if is_taut.none() {
+            if !square_m2.any_above(segment.length_m * segment.length_m) {
                 continue;
             }
-            let distance_m = square_m2.sqrt().fast_max(length_m);
-            let per_m = f64x4::ONE / distance_m;
+            let distance_m = square_m2.sqrt().at_least(segment.length_m);
+            let per_m = Lanes::splat(1.0) / distance_m;
             let rate_m_s = span_m.dot(rows[to].velocity_m_s - rows[from].velocity_m_s) * per_m;
             let tension_n =
-                (distance_m - length_m) * segment.stiffness_n_m + rate_m_s * segment.damping_n_s_m;
-            let pull_n = span_m * ((tension_n.fast_max(f64x4::ZERO) & is_taut) * per_m);
+                (distance_m - Lanes::splat(segment.length_m)).zip(rate_m_s, |stretch_m, rate_m_s| {
+                    let tension_n = stretch_m * segment.stiffness_n_m + rate_m_s * segment.damping_n_s_m;
+                    if stretch_m > 0.0 { tension_n } else { 0.0 }
+                });
+            let pull_n = span_m * (tension_n.at_least(0.0) * per_m);
             rows[from].force_n = rows[from].force_n + pull_n;
             rows[to].force_n = rows[to].force_n - pull_n;
         }
     }
 
+    #[inline(always)]
     fn share_forces(&mut self) {
         let rows = &mut self.rows[..];
         for [first, copy] in &self.copies {
@@ -149,8 +162,9 @@ impl Solver {
         }
     }
 
+    #[inline(always)]
     fn advance(&mut self) {
-        let step_s = f64x4::splat(self.step_s);
+        let step_s = Lanes::splat(self.step_s);
         if let Some([gravity_m_s2, coriolis_rad_s]) = self.residual {
             for Row { velocity_m_s, .. } in &mut self.rows {
                 *velocity_m_s = *velocity_m_s + (gravity_m_s2 - coriolis_rad_s.cross(*velocity_m_s)) * step_s;
