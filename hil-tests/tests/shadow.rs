@@ -30,6 +30,11 @@ fn beside_a_bench_that_is_as_described_its_residuals_pass_and_are_signals_like_a
     assert!(String::from_utf8_lossy(&recording).contains("\"position_rms_m\""));
     assert!(lab.read("run/report.html").contains("residual_y_m"));
 
+    let with_its_twin = lab.run(["compare", "run", "--json"]).json();
+    let lost = with_its_twin["lost"].as_array().unwrap();
+    assert!(lost.iter().all(|lost| lost["lost_s"].is_number()), "{lost:?}");
+    assert!(with_its_twin["signals"]["libration_deg"]["samples"].as_u64() > Some(200));
+
     lab.run(["export", "run", "--csv", "run.csv"]).expect_code(0);
     let export = lab.read("run.csv");
     let decimals = |name| {

@@ -97,7 +97,7 @@ impl Recorded {
                 .for_each(|slot| engine.step(slot, Default::default, |_| true));
         }
 
-        let kept: Vec<_> = signals.iter().filter_map(|signal| Signal::built_in((*signal).into())).collect();
+        let kept: Vec<_> = signals.iter().filter_map(|signal| header.signals.find(*signal)).collect();
         let (mut log, mut run_clock) = (Log::new("rerun", Some(header), &kept), RunClock::default());
         for (number, input) in self.cycles.iter().enumerate() {
             engine.receive(|| {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::recording::{Log, Series};
 use crate::report::number::quantity;
-use crate::signals::{Signal, SignalName};
+use crate::signals::{ShadowSample, Signal, SignalName};
 
 /// A signal that one side has no samples of while the other has.
 #[derive(Debug, Clone, Serialize)]
@@ -21,13 +21,17 @@ pub struct LostSignal {
 }
 
 impl LostSignal {
-    /// What A and B lack of a signal.
+    /// What A and B lack of a signal. The twin has no shadow, and the hardware no truth, which is no loss.
     pub fn find(signal: Signal, a: &Log, b: &Log, offset_s: f64) -> Vec<Self> {
         let [of_a, of_b] = [a, b].map(|log| log.series(signal));
+        let is_on_every_plant =
+            !ShadowSample::is_signal(signal.into()) && !signal.name().starts_with("true_");
         let sides = [('A', a, &of_a, &of_b, -offset_s), ('B', b, &of_b, &of_a, offset_s)];
         let lost = sides.into_iter().filter_map(|(side, log, own, other, shift_s)| {
             let never = Self { signal: signal.into(), side, lost_s: None, from_s: None };
-            let (other, Some(own)) = (other.as_ref()?, own) else { return Some(never) };
+            let (other, Some(own)) = (other.as_ref()?, own) else {
+                return is_on_every_plant.then_some(never);
+            };
             let (lost_s, from_s) = missing_s(own, log.span_s(), other, shift_s)?;
             let from_s = if side == 'A' { from_s + shift_s } else { from_s };
             Some(Self { lost_s: Some(lost_s), from_s: Some(from_s), ..never })
