@@ -122,6 +122,20 @@ fn ideal_sensors_and_slow_tables_fly_true() {
 }
 
 #[test]
+fn the_run_up_measures_a_table_that_differs_from_its_file() {
+    let slow = ["table.lag_s=0.6", "step[0].release_after_s=9", "duration_s=20", "check[0].from_s=9"];
+    for difference in [
+        "twin.table.lag_s=0.54",
+        "twin.table.lag_s=0.66",
+        "twin.camera.delay_s=0.055",
+        "twin.table.gain=[[0.97, 0], [0, 0.97]]",
+    ] {
+        let flags = Vec::from_iter(slow.into_iter().chain([difference]).flat_map(|set| ["--set", set]));
+        assert!(emulation_error_m("orbit", &flags) < 0.015, "{difference}");
+    }
+}
+
+#[test]
 fn a_floater_that_misses_its_release_state_fails_the_run() {
     let (_lab, finished) =
         fly("orbit", &["--set", "start.position_m=[-0.25, 0.1]", "--set", "step[0].release_after_s=1.5"]);

@@ -9,6 +9,7 @@ use super::history::VectorHistory;
 use super::kalman::{Covariance, FilterState, ProcessNoise};
 use super::lag::{Lag, LagStep};
 use super::level::{Forces, LevelFit};
+use super::response::Effects;
 use super::tether::{TetherEstimate, TetherObserver};
 use crate::settings::Bench;
 use crate::signals::{Mode, Stamped, Tilt, Vec2};
@@ -94,6 +95,9 @@ pub struct Estimator {
     legs_m_s2: Vec2,
     table_m_s: Vec2,
     table_history: VectorHistory,
+    /// What the table gives beyond that, by the fit of its response. Only an orbit allows for it.
+    surplus_history: VectorHistory,
+    effects: Effects,
     pull_history: VectorHistory,
     faint_pull_history: VectorHistory,
     /// The spectral density of the load cell's noise, as an acceleration.
@@ -121,6 +125,8 @@ impl Estimator {
             legs_m_s2: Vec2::zeros(),
             table_m_s: Vec2::zeros(),
             table_history: history(bench.timing.rate_hz + 1.0 / INTEGRATION_STEP_S),
+            surplus_history: history(bench.timing.rate_hz + 1.0 / INTEGRATION_STEP_S),
+            effects: Effects::default(),
             pull_history: history(cell.rate_hz),
             faint_pull_history: history(cell.rate_hz),
             pull_noise_m2_s3: pull_noise_m_s2.powi(2) / cell.rate_hz,
@@ -137,14 +143,14 @@ impl Estimator {
             if mode == Mode::Orbit { ProcessNoise::FOR_ORBIT } else { ProcessNoise::FOR_FEEDBACK };
         self.horizon_s = horizon_s;
         if let Some(input_m_s2) = legs.map(Tilt::acceleration_m_s2) {
-            self.advance_table(input_m_s2, elapsed_s);
+            self.advance_table(input_m_s2, elapsed_s, mode);
         }
         self.filter =
             self.filter.map(|filter| self.carried(filter, horizon_s - self.camera_delay_s - MAX_COAST_S));
     }
 
     /// In short steps, because within the period of a slow loop the legs slew and the table settles.
-    fn advance_table(&mut self, input_m_s2: Vec2, elapsed_s: f64) {
+    fn advance_table(&mut self, input_m_s2: Vec2, elapsed_s: f64, mode: Mode) {
         if self.table.is_none() {
             self.legs_m_s2 = input_m_s2;
         }
@@ -156,6 +162,12 @@ impl Estimator {
             self.legs_m_s2 = end_m_s2;
             self.table_m_s += mean_m_s2 * step_s + before.still_to_come(lag_s) - table.still_to_come(lag_s);
             self.table_history.push(middle_s + step_s / 2.0, table.value);
+
+            self.effects.advance(table.value, lag_s, step_s);
+            let surplus_m_s2 = (self.filter.as_ref().filter(|_| mode == Mode::Orbit))
+                .map_or(Vec2::zeros(), |filter| filter.level.response.surplus_m_s2(&self.effects));
+            self.table_m_s += surplus_m_s2 * step_s;
+            self.surplus_history.push(middle_s + step_s / 2.0, surplus_m_s2);
         }
     }
 
@@ -192,7 +204,7 @@ impl Estimator {
                 at_s: exposed_s,
                 state,
                 covariance,
-                level: LevelFit::new(state, covariance),
+                level: LevelFit::new(state, covariance, &self.model),
                 last_innovation_m: Vec2::zeros(),
                 surprises: 0,
             });
@@ -244,7 +256,8 @@ impl Estimator {
             filter.covariance.forget_disturbance(&mut filter.state);
             // Whatever kept the floater still until now may let it go with a nudge.
             let noise_m2 = self.stated_noise_m2.max(self.measured_noise_m2);
-            filter.level = LevelFit::new(filter.level.state, Covariance::after_first_sight(noise_m2 / 9.0));
+            let covariance = Covariance::after_first_sight(noise_m2 / 9.0);
+            filter.level = LevelFit::new(filter.level.state(), covariance, &self.model);
         }
     }
 
@@ -255,7 +268,7 @@ impl Estimator {
     /// The state at the horizon, or `None` until there is a pose.
     pub fn estimate(&self, length_m: f64) -> Option<Estimate> {
         let filter = self.filter?;
-        let (mut state, mut smoothed) = (filter.state, filter.level.state);
+        let (mut state, mut smoothed) = (filter.state, filter.level.state());
         for (middle_s, step_s) in steps(filter.at_s, self.horizon_s) {
             let known_m_s2 = self.acceleration_m_s2(&state, middle_s) - state.disturbance_m_s2;
             state.advance(known_m_s2 + state.disturbance_m_s2, step_s);
@@ -302,6 +315,7 @@ impl Estimator {
 
     fn acceleration_m_s2(&self, state: &FilterState, at_s: f64) -> Vec2 {
         let free_m_s2 = self.input_m_s2(at_s)
+            + self.surplus_history.at(at_s)
             + state.disturbance_m_s2
             + self.model.friction_at_m_s2(state.position_m, state.velocity_m_s);
         Vec2::from_fn(|axis, _| {

@@ -2,7 +2,7 @@
 //!
 //! Both axes have the same model and the same noise, so they share one covariance.
 
-use nalgebra::{Matrix3, matrix, vector};
+use nalgebra::{Matrix3, Vector3, matrix, vector};
 
 use crate::signals::Vec2;
 
@@ -39,6 +39,12 @@ impl FilterState {
     pub fn advance(&mut self, acceleration_m_s2: Vec2, step_s: f64) {
         self.position_m += (self.velocity_m_s + acceleration_m_s2 * (step_s / 2.0)) * step_s;
         self.velocity_m_s += acceleration_m_s2 * step_s;
+    }
+
+    pub fn correct(&mut self, gain: Vector3<f64>, innovation_m: Vec2) {
+        self.position_m += innovation_m * gain.x;
+        self.velocity_m_s += innovation_m * gain.y;
+        self.disturbance_m_s2 += innovation_m * gain.z;
     }
 }
 
@@ -96,12 +102,12 @@ impl Covariance {
         self.0.m33 = spread_m_s2.powi(2);
     }
 
-    pub fn correct(&mut self, state: &mut FilterState, innovation_m: Vec2, noise_m2: f64) {
+    /// Returns the gains that it used.
+    pub fn correct(&mut self, state: &mut FilterState, innovation_m: Vec2, noise_m2: f64) -> Vector3<f64> {
         let spread_m2 = self.0.m11 + noise_m2;
         let gain = self.0.column(0) / spread_m2;
-        state.position_m += innovation_m * gain.x;
-        state.velocity_m_s += innovation_m * gain.y;
-        state.disturbance_m_s2 += innovation_m * gain.z;
+        state.correct(gain, innovation_m);
         self.0 -= gain * gain.transpose() * spread_m2;
+        gain
     }
 }

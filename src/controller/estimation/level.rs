@@ -7,6 +7,7 @@
 
 use super::kalman::{Covariance, DISTURBANCE_PRIOR_M_S2, FilterState, ProcessNoise};
 use super::model::{Model, STILL_M_S};
+use super::response::ResponseFit;
 use crate::signals::Vec2;
 
 /// A fitted level replaces the calibrated one only if they differ by this many standard deviations.
@@ -20,6 +21,8 @@ const QUIET_M2_S3: f64 = 1e-10;
 const ERROR_LASTS_S: f64 = 0.3;
 /// The share of the friction on a moving floater, and of the tether's pull, that is uncertain.
 const UNCERTAIN_SHARE: f64 = 0.05;
+/// The jitter of a slower floater shows backlash and friction more than the table's response.
+const MOVING_M_S: f64 = 0.005;
 /// This close to a rail, the rail may be pushing.
 const RAIL_GAP_M: f64 = 0.003;
 const ON_A_RAIL_M2_S3: f64 = 1e-2;
@@ -35,7 +38,8 @@ pub struct Forces {
 /// A Kalman filter whose disturbance is constant.
 #[derive(Debug, Clone, Copy)]
 pub struct LevelFit {
-    pub state: FilterState,
+    state: FilterState,
+    pub response: ResponseFit,
     covariance: Covariance,
     mean_innovation_m: Vec2,
     is_holding: bool,
@@ -49,10 +53,11 @@ pub struct LevelFit {
 
 impl LevelFit {
     /// A fit that knows only the calibrated level.
-    pub fn new(state: FilterState, mut covariance: Covariance) -> Self {
+    pub fn new(state: FilterState, mut covariance: Covariance, model: &Model) -> Self {
         covariance.set_disturbance_spread(0.0);
         Self {
             state: FilterState { disturbance_m_s2: Vec2::zeros(), ..state },
+            response: ResponseFit::new(model),
             covariance,
             mean_innovation_m: Vec2::zeros(),
             is_holding: false,
@@ -63,17 +68,25 @@ impl LevelFit {
         }
     }
 
+    pub fn state(&self) -> FilterState {
+        self.response.corrected(self.state)
+    }
+
     /// What the level error gives the floater. It is zero unless the holds have shown otherwise.
     pub fn level_m_s2(&self, model: &Model) -> Vec2 {
         let hidden_m_s2 = model.friction_m_s2 * self.still_s / self.held_s.max(model.period_s);
-        let is_shown = self.fitted_m_s2.norm() > SIGNIFICANT_SIGMAS * self.spread_m_s2 + hidden_m_s2;
-        if is_shown { self.fitted_m_s2 } else { Vec2::zeros() }
+        let (shift_m_s2, shift_spread_m_s2) = self.response.level_shift_m_s2();
+        let (fitted_m_s2, spread_m_s2) =
+            (self.fitted_m_s2 + shift_m_s2, self.spread_m_s2.hypot(shift_spread_m_s2));
+        let is_shown = fitted_m_s2.norm() > SIGNIFICANT_SIGMAS * spread_m_s2 + hidden_m_s2;
+        if is_shown { fitted_m_s2 } else { Vec2::zeros() }
     }
 
     pub fn set_holding(&mut self, is_holding: bool, model: &Model) {
         if std::mem::replace(&mut self.is_holding, is_holding) != is_holding {
             self.state.disturbance_m_s2 = if is_holding { self.fitted_m_s2 } else { self.level_m_s2(model) };
             self.covariance.set_disturbance_spread(if is_holding { self.spread_m_s2 } else { 0.0 });
+            self.response.set_holding(is_holding);
         }
     }
 
@@ -88,6 +101,7 @@ impl LevelFit {
         let known_m_s2 =
             forces.table_m_s2 + forces.pull_m_s2 + model.friction_at_m_s2(position_m, velocity_m_s);
         self.state.advance(known_m_s2 + disturbance_m_s2, step_s);
+        self.response.advance(forces.table_m_s2, model, step_s);
         self.covariance.advance(step_s, ProcessNoise { accel_m2_s3, disturbance_m2_s5: 0.0 });
         if self.is_holding {
             self.held_s += step_s;
@@ -97,13 +111,18 @@ impl LevelFit {
 
     pub fn correct(&mut self, position_m: Vec2, noise_m2: f64) {
         let innovation_m = position_m - self.state.position_m;
-        self.mean_innovation_m += (innovation_m - self.mean_innovation_m) * MEAN_SHARE;
+        let surprise_m = position_m - self.state().position_m;
+        self.mean_innovation_m += (surprise_m - self.mean_innovation_m) * MEAN_SHARE;
         let usual_m2 = noise_m2 * MEAN_SHARE / 2.0 + self.covariance.position_m2();
         if self.mean_innovation_m.norm() > KICK_SIGMAS * usual_m2.sqrt() {
-            self.covariance.doubt_motion(innovation_m.norm());
+            self.covariance.doubt_motion(surprise_m.norm());
             self.mean_innovation_m = Vec2::zeros();
         }
-        self.covariance.correct(&mut self.state, innovation_m, noise_m2);
+        if self.is_holding && self.state.velocity_m_s.norm() > MOVING_M_S {
+            self.response.learn(innovation_m, self.covariance.position_m2() + noise_m2);
+        }
+        let gain = self.covariance.correct(&mut self.state, innovation_m, noise_m2);
+        self.response.correct(gain, self.is_holding);
         if self.is_holding {
             self.fitted_m_s2 = self.state.disturbance_m_s2;
             self.spread_m_s2 = self.covariance.disturbance_spread_m_s2();

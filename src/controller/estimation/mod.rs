@@ -7,6 +7,7 @@ mod kalman;
 mod lag;
 mod level;
 mod model;
+mod response;
 mod tether;
 mod yaw;
 

@@ -52,9 +52,10 @@ impl ErrorBudget {
         let velocity_m_s = (noise_m2_s * (12.0 / MEASURING_S.powi(3) + 16.0 * n * n / MEASURING_S)).sqrt();
         let fitted_m_s2 = (720.0 * noise_m2_s / flight.held_s.powi(5)).sqrt();
         let level_m_s2 = fitted_m_s2.min(GRAVITY_M_S2 * CALIBRATED_LEVEL_DEG.to_radians());
-        // Friction cannot be cancelled while the direction of the motion is unknown.
+        // Friction cannot be cancelled while the direction of the motion is unknown, but it moves nothing that is at rest.
         let speed_m_s = size_m * (n / 2.0).max(1.0 / duration_s);
-        let friction_share = (FRICTION_SHARE + (STILL_M_S / 2.0 / speed_m_s).powi(2)).min(1.0);
+        let briskness = speed_m_s / (STILL_M_S / 2.0);
+        let friction_share = (FRICTION_SHARE + briskness.powi(-2)).min(briskness).min(1.0);
         // Forces that come late by a time τ feed the motion at about n²τ.
         let late_s = TIMING_S + TIMING_SHARE * model.lag_s;
         Self {
