@@ -35,6 +35,7 @@ pub fn describe(run: &Run) -> String {
         format!("Emulation error: at most {:.1} mm from the ideal orbital motion", error_m * 1e3)
     }));
     lines.extend(summary.warnings.iter().map(|warning| format!("Warning: {warning}")));
+    lines.extend(summary.adjustments.iter().map(|adjustment| format!("Adjusted: {adjustment}")));
     let timing = &summary.timing;
     if timing.lateness_us.max > 0.0 {
         lines.push(format!(

@@ -44,6 +44,7 @@ pub struct VerdictSink {
     header: Header,
     /// What was foreseen before the run began.
     warnings: Vec<String>,
+    adjustments: Vec<String>,
     /// The index and the clock of the latest cycle.
     latest: (u64, f64),
     judge: Judge,
@@ -76,6 +77,7 @@ impl VerdictSink {
             rounding: Rounding::of(&header),
             header,
             warnings: plan.approved.warnings.clone(),
+            adjustments: plan.approved.adjustments.clone(),
             sink: options.sink,
         }))
     }
@@ -138,7 +140,7 @@ impl VerdictSink {
             self.writer.iter_mut().for_each(|writer| writer.write(&Entry::Event { index, clock_s, event }));
         }
         end.log.dropped += self.dropped();
-        let Self { dir, has_panicked, header, warnings, judge, stopwatch, writer, .. } = self;
+        let Self { dir, has_panicked, header, warnings, adjustments, judge, stopwatch, writer, .. } = self;
         let files = writer.map(RunWriter::drain).transpose();
         let is_unwritten =
             files.as_ref().map_or(true, |files| files.as_ref().is_some_and(|files| files.has_failed()));
@@ -150,6 +152,7 @@ impl VerdictSink {
         }
         let mut summary = judge.conclude(&header, &end, stopwatch.timing());
         summary.warnings.extend(warnings);
+        summary.adjustments = adjustments;
         let saved = files.and_then(|files| files.map_or(Ok(()), |files| files.finish(&header, &summary)));
         Run { summary, dir, saved }
     }

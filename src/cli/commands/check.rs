@@ -57,6 +57,7 @@ pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
 
 /// Says how true each flight should be, and how the scenario goes on the twin.
 fn foretell(plan: &Plan) {
+    plan.approved.adjustments.iter().for_each(|change| output::notice(format_args!("Adjusted: {change}.")));
     let modest =
         plan.approved.budgets.iter().filter(|budget| budget.warning(&plan.settings().bench).is_none());
     modest.for_each(|budget| output::notice(format_args!("For {budget}.")));

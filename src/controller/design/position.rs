@@ -7,10 +7,8 @@ use nalgebra::{Complex, DMatrix, dmatrix};
 use super::poles::poles_of;
 use super::riccati::optimal_gain;
 use super::{Margins, Pole};
-use crate::controller::estimation::MIN_CAMERA_NOISE_M;
-use crate::controller::estimation::Model;
-use crate::controller::estimation::ProcessNoise;
-use crate::controller::estimation::{Lag, LagStep};
+use crate::controller::estimation::{Estimate, Lag, LagStep, MIN_CAMERA_NOISE_M, Model, ProcessNoise};
+use crate::controller::safety::{Brake, RAIL_MARGIN_M};
 use crate::settings::{Bench, LqrWeights};
 use crate::signals::{GRAVITY_M_S2, Pid, Vec2};
 
@@ -22,6 +20,21 @@ const MAX_OVERSHOOT: f64 = 0.01;
 const MAX_OVERSHOOT_M: f64 = 0.003;
 /// The share of `limits.speed_m_s` that a long move may reach.
 const CRUISE_SHARE: f64 = 0.6;
+/// The lengths of the moves that a bound on the error is tried with, as multiples of it.
+const TRIAL_MOVES: [f64; 7] = [1.0, 3.0, 1.5, 0.7, 0.5, 0.35, 0.25];
+/// A loop with a longer period can outrun the brake, which begins a period late.
+const SLOW_PERIOD_S: f64 = 0.025;
+
+/// One step of a simulated move along x, toward a target at zero.
+#[derive(Clone, Copy, Default)]
+struct MoveState {
+    error_m: f64,
+    velocity_m_s: f64,
+    table: Lag,
+    legs_m_s2: f64,
+    /// The loop's next cycle comes now.
+    is_cycle: bool,
+}
 
 /// The linear plant that the position loops and the brake are designed for.
 pub struct PositionPlant {
@@ -41,6 +54,23 @@ fn axes(feedback: &Feedback) -> [AxisFeedback; 2] {
 
 pub fn pid_as_feedback(Pid { kp, kd, .. }: Pid) -> Feedback {
     [[kp, 0.0, kd, 0.0, 0.0, 0.0, 0.0, 0.0], [0.0, kp, 0.0, kd, 0.0, 0.0, 0.0, 0.0]]
+}
+
+/// Whether every stop that the watches would predict during a move ends within `room_m` past the target.
+fn stops_within(brake: &Brake, states: impl Iterator<Item = MoveState>, room_m: f64) -> bool {
+    const MOVING_M_S: f64 = 0.01;
+    states.filter(|state| state.is_cycle && state.velocity_m_s > MOVING_M_S).all(|state| {
+        let estimate = Estimate {
+            position_m: Vec2::x() * state.error_m,
+            velocity_m_s: Vec2::x() * state.velocity_m_s,
+            table_m_s2: state.table.value,
+            table_m_s3: state.table.rate,
+            ..Estimate::default()
+        };
+        let legs_m_s2 = Vec2::x() * state.legs_m_s2;
+        (brake.stopping_path(&estimate, legs_m_s2, legs_m_s2).take_while(|point| point.velocity_m_s.x > 0.0))
+            .all(|point| point.position_m.x < room_m)
+    })
 }
 
 impl PositionPlant {
@@ -152,46 +182,64 @@ impl PositionPlant {
         }
         // Chosen gains may overshoot by nature, which no bound on the error would cure.
         let own_share = if linear_overshoot > MAX_OVERSHOOT { 1.2 * linear_overshoot } else { 0.0 };
+        let mut model = self.model;
+        model.tethered = false;
+        let brake = self.brake().filter(|_| model.period_s > SLOW_PERIOD_S);
+        let brake = brake.map(|gains| Brake { model: &model, gains });
         let is_safe = |max_error_m: &f64| {
-            [0.6, 1.0, 1.5, 3.0].map(|factor| span_m.min(factor * max_error_m)).into_iter().all(
-                |distance_m| {
-                    let (speed_m_s, overshoot) = self.long_move(feedback, distance_m, *max_error_m);
-                    speed_m_s < CRUISE_SHARE * self.max_speed_m_s
-                        && (overshoot - own_share) * distance_m < MAX_OVERSHOOT_M
-                },
-            )
+            TRIAL_MOVES.map(|factor| span_m.min(factor * max_error_m)).into_iter().all(|distance_m| {
+                let (speed_m_s, overshoot) = self.long_move(feedback, distance_m, *max_error_m);
+                let room_m = own_share * distance_m + RAIL_MARGIN_M;
+                speed_m_s < CRUISE_SHARE * self.max_speed_m_s
+                    && (overshoot - own_share) * distance_m < MAX_OVERSHOOT_M
+                    && brake.as_ref().is_none_or(|brake| {
+                        stops_within(brake, self.move_states(feedback, distance_m, *max_error_m), room_m)
+                    })
+            })
         };
         let mut candidates_m = (0..20).map(|tries| span_m * 0.8_f64.powi(tries));
         candidates_m.find(is_safe).unwrap_or(span_m * 0.8_f64.powi(20))
     }
 
     /// The peak speed, and the overshoot as a share of the distance.
-    fn long_move(
+    fn long_move(&self, feedback: AxisFeedback, distance_m: f64, max_error_m: f64) -> (f64, f64) {
+        self.move_states(feedback, distance_m, max_error_m).fold(
+            (0.0, 0.0),
+            |(peak_m_s, overshoot), state| {
+                (state.velocity_m_s.abs().max(peak_m_s), (state.error_m / distance_m).max(overshoot))
+            },
+        )
+    }
+
+    fn move_states(
         &self,
         [on_position, on_velocity, on_acceleration, on_jerk]: AxisFeedback,
         distance_m: f64,
         max_error_m: f64,
-    ) -> (f64, f64) {
+    ) -> impl Iterator<Item = MoveState> {
         let model = &self.model;
         let step_s = (model.lag_s / 20.0).max(0.02);
+        let cycle_steps = (model.period_s / step_s).round().max(1.0) as u32;
         let (lag_step, max_change_m_s2) =
             (LagStep::new(model.lag_s, step_s), GRAVITY_M_S2 * model.max_rate_rad_s * step_s);
-        let (mut table, mut command_m_s2, mut error_m, mut velocity_m_s) =
-            (Lag::default(), 0.0, -distance_m, 0.0);
-        let (mut peak_m_s, mut overshoot_m) = (0.0_f64, 0.0_f64);
-        for _ in 0..600 {
-            let wanted_m_s2 = -(on_position * error_m.clamp(-max_error_m, max_error_m)
-                + on_velocity * velocity_m_s
-                + on_acceleration * table.value.x
-                + on_jerk * table.rate.x);
-            let change_m_s2 = wanted_m_s2.clamp(-model.max_accel_m_s2, model.max_accel_m_s2) - command_m_s2;
-            command_m_s2 += change_m_s2.clamp(-max_change_m_s2, max_change_m_s2);
-            table.advance(Vec2::x() * command_m_s2, &lag_step);
-            velocity_m_s += table.value.x * step_s;
-            error_m += velocity_m_s * step_s;
-            (peak_m_s, overshoot_m) = (peak_m_s.max(velocity_m_s.abs()), overshoot_m.max(error_m));
-        }
-        (peak_m_s, overshoot_m / distance_m)
+        let mut state = MoveState { error_m: -distance_m, is_cycle: true, ..MoveState::default() };
+        let mut wanted_m_s2 = 0.0;
+        (1..=600).map(move |step| {
+            if state.is_cycle {
+                wanted_m_s2 = -(on_position * state.error_m.clamp(-max_error_m, max_error_m)
+                    + on_velocity * state.velocity_m_s
+                    + on_acceleration * state.table.value.x
+                    + on_jerk * state.table.rate.x);
+            }
+            let change_m_s2 =
+                wanted_m_s2.clamp(-model.max_accel_m_s2, model.max_accel_m_s2) - state.legs_m_s2;
+            state.legs_m_s2 += change_m_s2.clamp(-max_change_m_s2, max_change_m_s2);
+            state.table.advance(Vec2::x() * state.legs_m_s2, &lag_step);
+            state.velocity_m_s += state.table.value.x * step_s;
+            state.error_m += state.velocity_m_s * step_s;
+            state.is_cycle = step % cycle_steps == 0;
+            state
+        })
     }
 
     /// The poles of the sampled loop. The estimator predicts across the delays, so they add none.

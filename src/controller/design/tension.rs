@@ -18,6 +18,9 @@ use crate::signals::Pid;
 /// Stiffness and mass, as factors: the softest, heaviest bench and the stiffest, lightest one.
 const BUILD_ERRORS: [(f64, f64); 2] = [(0.8, 1.1), (1.25, 0.9)];
 const DELAY_ERROR_S: f64 = 0.01;
+/// From this share of the Nyquist frequency on, the loop's samples give the ring an unknown phase.
+const ALIASED_SHARE: f64 = 0.7;
+const LEAST_DAMPING_RATIO: f64 = 0.005;
 
 /// The linear plant from the commanded acceleration along the tether to the filtered tension.
 #[derive(Debug, Clone, Copy)]
@@ -42,7 +45,7 @@ impl TensionPlant {
         let bounce_n = model.fastest_creep_m_s() * model.mass_kg * ring_rad_s + 5.0 * cell.noise_n;
         let usable_m_s2 =
             model.max_accel_m_s2.min(crate::signals::GRAVITY_M_S2 * model.max_rate_rad_s / ring_rad_s);
-        Self {
+        let plant = Self {
             mass_kg: model.mass_kg,
             stiffness_n_m: model.stiffness_n_m(length_m),
             relaxation_s: model.relaxation_s,
@@ -53,7 +56,15 @@ impl TensionPlant {
             command_delay_s,
             nyquist_rad_s: PI / model.period_s,
             max_ring_gain: 0.7 * usable_m_s2 / bounce_n,
+        };
+        if ring_rad_s < ALIASED_SHARE * plant.nyquist_rad_s {
+            return plant;
         }
+        // Whatever its phase, so small a gain takes only half of the tether's own damping away.
+        let damping_ratio = (model.relaxation_s * ring_rad_s / 2.0).max(LEAST_DAMPING_RATIO);
+        let harmless_gain =
+            damping_ratio / (model.mass_kg * plant.path(Complex::new(0.0, ring_rad_s)).norm());
+        Self { max_ring_gain: plant.max_ring_gain.min(harmless_gain), ..plant }
     }
 
     fn ring_rad_s(&self) -> f64 {

@@ -81,6 +81,15 @@ impl Model {
         self.hanging_n(length_m, HIDDEN_SLACK_M)
     }
 
+    /// The length of a weightless tether that is as soft as this one, whose sag gives way too at a low tension.
+    pub fn equivalent_length_m(&self, length_m: f64, tension_n: f64) -> f64 {
+        // The gains' margins cover a little sag, and a thread that sags very far lies on the table.
+        const IGNORED_SHARE: f64 = 0.1;
+        const MAX_SOFTENING: f64 = 25.0;
+        let sag_m_n = self.tether_weight_n_m.powi(2) * (length_m / tension_n.max(1e-6)).powi(3) / 12.0;
+        length_m * (1.0 + sag_m_n * self.stiffness_n_m(length_m) - IGNORED_SHARE).clamp(1.0, MAX_SOFTENING)
+    }
+
     /// The speed at which to feel for the tether's end. The first contact peaks at that speed × √(km).
     pub fn creep_speed_m_s(&self, length_m: f64, tension_n: f64) -> f64 {
         let peak_n = (CONTACT_SHARE * tension_n).max(GENTLE_CONTACT_N);

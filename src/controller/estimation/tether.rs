@@ -34,6 +34,8 @@ pub struct TetherEstimate {
     /// The low-pass filtered tension.
     pub tension_n: f64,
     pub tension_n_s: f64,
+    /// The latest reading, which shows a ring that is too fast for the filter.
+    pub reading_n: f64,
 }
 
 impl TetherEstimate {
@@ -56,6 +58,7 @@ pub struct TetherObserver {
     last_pull_s: f64,
     filtered_n: Option<f64>,
     filtered_n_s: f64,
+    reading_n: f64,
     /// What the cell reads while the tether is certainly slack.
     slack_n: f64,
     /// The real length less the believed one.
@@ -91,6 +94,7 @@ impl TetherObserver {
             last_pull_s: f64::NEG_INFINITY,
             filtered_n: None,
             filtered_n_s: 0.0,
+            reading_n: 0.0,
             slack_n: 0.0,
             length_error_m: None,
             felt_s: 0.0,
@@ -115,7 +119,7 @@ impl TetherObserver {
         let before_n = self.filtered_n.unwrap_or(sample.value);
         let change_n = (1.0 - (-self.corner_rad_s * self.interval_s).exp()) * (sample.value - before_n);
         self.filtered_n = Some(before_n + change_n);
-        self.filtered_n_s = change_n / self.interval_s;
+        (self.filtered_n_s, self.reading_n) = (change_n / self.interval_s, sample.value);
 
         self.last_pull_s = (sample.at_s - self.delay_s).max(self.last_pull_s + self.interval_s / 4.0);
         let pull = state.filter(|_| self.model.tethered).map(|state| Pull {
@@ -177,7 +181,7 @@ impl TetherObserver {
 
     pub fn lose(&mut self) {
         self.filtered_n = None;
-        self.filtered_n_s = 0.0;
+        (self.filtered_n_s, self.reading_n) = (0.0, 0.0);
         self.last_arrival_s = None;
         (self.slack_count, self.zero_n) = (0.0, 0.0);
     }
@@ -204,6 +208,7 @@ impl TetherObserver {
             taut: near_end && self.feels_tension(),
             tension_n: self.filtered_n.unwrap_or(0.0),
             tension_n_s: self.filtered_n_s,
+            reading_n: self.reading_n,
         }
     }
 }

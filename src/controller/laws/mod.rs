@@ -4,6 +4,7 @@
 //! [`super::safety::TiltLimiter`] turns that into angles. Each law has a file of its own and is a
 //! variant of `law::Law`. [`Controller`] adds what they share: orbital forces and the hand-over.
 
+mod bounce;
 mod context;
 mod controller;
 mod external;

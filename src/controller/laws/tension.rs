@@ -12,6 +12,7 @@
 
 use std::f64::consts::TAU;
 
+use super::bounce::Bounces;
 use super::context::{LawContext, LawOutput, Targets};
 use super::integrator::Integrator;
 use super::lqr::{lqr, lqr_on};
@@ -37,9 +38,10 @@ const MIN_SMOOTHING_S: f64 = 0.6;
 /// only this share of the target, or with this force if that is more.
 const SEATING_SHARE: f64 = 0.3;
 const SEATING_N: f64 = 0.15;
-/// The damping of a bounce, times the table's lag, and the most that the camera's noise allows.
-const DAMPING_LAGS: f64 = 0.5;
-const MAX_DAMPING_PER_S: f64 = 2.0;
+/// A reading under this share of the filtered tension is a bounce that the filter hides.
+const DIP_SHARE: f64 = 0.4;
+/// A floater that an answering tether keeps this far behind the creep has found it, however softly it pulls.
+const HELD_BACK_M: f64 = 0.008;
 /// Paying out slows from full speed at the upper share of the wanted tension to a halt at the lower.
 const SAG_SHARES: [f64; 2] = [0.35, 0.65];
 
@@ -61,6 +63,7 @@ struct Hold {
     bouncing_s: f64,
     /// How long it must yet stay taut before it takes the whole pull.
     seating_s: f64,
+    bounces: Bounces,
 }
 
 /// The law of tension mode.
@@ -109,7 +112,7 @@ impl TensionControl {
             TensionPhase::Approach => steer_to(on_line(end_m - standoff_m(context), context.spool.speed_m_s)),
             TensionPhase::Creep { past_end_m } => {
                 *past_end_m += creep_m_s * context.elapsed_s;
-                if *past_end_m > model.tether_search_m {
+                if *past_end_m > model.tether_search_m && !estimate.tether.taut {
                     return Err(Fault::TetherNotFound);
                 }
                 steer_to(on_line(end_m + *past_end_m, context.spool.speed_m_s + creep_m_s))
@@ -142,9 +145,11 @@ impl TensionControl {
         let LawContext { estimate, model, .. } = context;
         let tether = &estimate.tether;
         let end_m = estimate.tether.end_m();
+        let is_held_back = matches!(self.phase, TensionPhase::Creep { past_end_m }
+            if tether.taut && end_m + past_end_m - tether.distance_m > HELD_BACK_M);
         match &mut self.phase {
             TensionPhase::Approach | TensionPhase::Creep { .. }
-                if is_firm && tether.distance_m > end_m - SLACK_M / 2.0 =>
+                if is_held_back || (is_firm && tether.distance_m > end_m - SLACK_M / 2.0) =>
             {
                 self.phase = TensionPhase::Hold(Hold::new(context));
                 let _ = events.try_push(Event::TetherContact);
@@ -163,8 +168,9 @@ impl TensionControl {
                     if tether.taut { 0.0 } else { hold.without_tension_s + context.elapsed_s };
                 let settled_s = if is_stiff(context) { STIFF_SETTLED_S } else { SETTLED_S };
                 let ring_s = TAU / model.ring_rad_s(tether.length_m);
+                let is_steady = is_firm && tether.reading_n > DIP_SHARE * tether.tension_n;
                 hold.bouncing_s =
-                    if is_firm { hold.bouncing_s - context.elapsed_s } else { ring_s + settled_s };
+                    if is_steady { hold.bouncing_s - context.elapsed_s } else { ring_s + settled_s };
                 hold.seating_s -= if hold.bouncing_s > 0.0 { 0.0 } else { context.elapsed_s };
                 // A bounce is back within half a ring. Past the end without tension, the thread is gone.
                 let bounced = hold.without_tension_s < LONGEST_BOUNCE_S + model.lag_s
@@ -204,6 +210,7 @@ impl Hold {
             without_tension_s: 0.0,
             bouncing_s: 0.0,
             seating_s: if is_stiff(context) { STIFF_SETTLED_S } else { 0.0 },
+            bounces: Bounces::default(),
         }
     }
 
@@ -224,15 +231,16 @@ impl Hold {
         let reference_n: [f64; 3] = std::array::from_fn(|order| smoothed_n[order].x + wave_n[order].x);
 
         let pull_m_s2 = model.lead(reference_n) / model.mass_kg + context.spool.accel_m_s2;
+        self.bounces.observe(context, reference_n[0]);
         if self.bouncing_s > 0.0 {
             self.integrator.output_m_s2 =
                 -(estimate.disturbance_m_s2 + context.orbital[0]).dot(&tether.direction);
-            let damping_per_s = (DAMPING_LAGS / (model.lag_s + model.period_s)).min(MAX_DAMPING_PER_S);
-            let outward_m_s = estimate.velocity_m_s.dot(&tether.direction) - context.spool.speed_m_s;
-            return pull_m_s2 + self.integrator.output_m_s2 - damping_per_s * outward_m_s;
+            return pull_m_s2
+                + self.integrator.output_m_s2
+                + self.bounces.damping_m_s2(context, reference_n[0]);
         }
 
-        let pid = context.gains.tension_pid(tether.length_m);
+        let pid = context.gains.tension_pid(model.equivalent_length_m(tether.length_m, reference_n[0]));
         let error_n = reference_n[0] - tether.tension_n;
         let shortfall_m_s2 = context.shortfall_m_s2.dot(&tether.direction);
         let change_m_s2 = pid.ki * error_n * context.elapsed_s;

@@ -65,9 +65,16 @@ impl Brake<'_> {
         next_m_s2: Vec2,
     ) -> StoppingPath<'_> {
         let step_s = (self.model.lag_s / 25.0).clamp(0.025, 0.1).max(self.model.period_s);
-        // On a stiff tether, the camera's noise would pass for slack to fall through.
         let tether = &estimate.tether;
-        let end_m = if tether.taut { tether.end_m().min(tether.distance_m - 1e-9) } else { tether.end_m() };
+        // Short of its end, a long thread tugs at the load cell as it whips about.
+        let is_taut = tether.taut
+            && (tether.distance_m > tether.end_m()
+                || tether.tension_n > self.model.straight_n(tether.length_m));
+        let held_m_s2 = if is_taut { tether.tension_n.max(0.0) / self.model.mass_kg } else { 0.0 };
+        let ring_rad2_s2 = self.model.ring_rad_s(tether.length_m).powi(2);
+        // On a stiff tether, the camera's noise would pass for slack to fall through, or for stretch.
+        let stretch_m = (tether.distance_m - tether.end_m()).min(held_m_s2 / ring_rad2_s2).max(1e-9);
+        let end_m = if is_taut { tether.distance_m - stretch_m } else { tether.end_m() };
         let wait_s = WAIT_PERIODS * self.model.period_s;
         StoppingPath {
             brake: self,
@@ -79,11 +86,8 @@ impl Brake<'_> {
             legs_m_s2: commanded_m_s2,
             commanded_m_s2: next_m_s2.cap_magnitude(self.model.max_accel_m_s2),
             table: table_of(estimate),
-            held_m_s2: if estimate.tether.taut {
-                estimate.tether.tension_n / self.model.mass_kg
-            } else {
-                0.0
-            },
+            held_m_s2: is_taut.then_some(held_m_s2),
+            stored_m_s2: [held_m_s2, (held_m_s2 - ring_rad2_s2 * stretch_m).max(0.0)],
             position_m: estimate.position_m + estimate.velocity_m_s * if tether.taut { 0.0 } else { wait_s },
             velocity_m_s: estimate.velocity_m_s,
             reel_in_m_s: None,
@@ -116,8 +120,10 @@ pub struct StoppingPath<'a> {
     /// Where the legs have got to on their way there.
     legs_m_s2: Vec2,
     table: Lag,
-    /// What the tether already pulls with.
-    held_m_s2: f64,
+    /// What the tether already pulls with, unless it is slack.
+    held_m_s2: Option<f64>,
+    /// What a taut tether pulled with at the start, and would at `end_m`. The next impact gets that energy.
+    stored_m_s2: [f64; 2],
     position_m: Vec2,
     velocity_m_s: Vec2,
     /// How fast the tether's end comes in, on a path that rebounds from it.
@@ -136,19 +142,28 @@ impl StoppingPath<'_> {
         let Some(end_m) =
             self.end_m.filter(|end_m| (self.position_m - model.anchor_m).norm_squared() > end_m * end_m)
         else {
-            self.held_m_s2 = 0.0;
+            self.held_m_s2 = None;
             return 0.0;
         };
-        let (_, along) = model.chord(self.position_m);
+        let ((distance_m, along), ring_rad_s) = (model.chord(self.position_m), model.ring_rad_s(end_m));
         let stretching_m_s = self.velocity_m_s.dot(&along) + self.reel_in_m_s.unwrap_or(0.0);
         let outward_m_s = stretching_m_s.max(0.0);
         let steady_m_s2 = acceleration_m_s2.dot(&along);
-        let held_m_s2 = std::mem::replace(&mut self.held_m_s2, steady_m_s2.max(0.0));
-        let released_m_s = (held_m_s2 - self.held_m_s2).max(0.0) / model.ring_rad_s(end_m);
+        // The speed that the floater has gained within this step is no part of the impact.
+        let (held_m_s2, impact_m2_s2) = match self.held_m_s2.replace(steady_m_s2.max(0.0)) {
+            Some(held_m_s2) => (held_m_s2, (outward_m_s - held_m_s2 * self.step_s).max(0.0).powi(2)),
+            None => {
+                let [first_m_s2, end_m_s2] = std::mem::take(&mut self.stored_m_s2);
+                let step_m = (outward_m_s - steady_m_s2 * self.step_s / 2.0).max(0.0) * self.step_s;
+                let gained_m2_s2 = 2.0 * steady_m_s2 * (distance_m - end_m).min(step_m);
+                let stored_m2_s2 = (first_m_s2.powi(2) - end_m_s2.powi(2)) / ring_rad_s.powi(2);
+                (end_m_s2, (outward_m_s.powi(2) - gained_m2_s2 + stored_m2_s2).max(0.0))
+            }
+        };
+        let released_m_s = (held_m_s2 - steady_m_s2.max(0.0)).max(0.0) / ring_rad_s;
         let rebound_m_s = |_| stretching_m_s + stretching_m_s.hypot(released_m_s);
         self.velocity_m_s -= along * self.reel_in_m_s.map_or(outward_m_s, rebound_m_s);
-        let impact_m_s = (outward_m_s - held_m_s2 * self.step_s).max(0.0);
-        model.mass_kg * (steady_m_s2 + (steady_m_s2 - held_m_s2).hypot(impact_m_s * model.ring_rad_s(end_m)))
+        model.mass_kg * (steady_m_s2 + (steady_m_s2 - held_m_s2).hypot(impact_m2_s2.sqrt() * ring_rad_s))
     }
 }
 

@@ -5,8 +5,8 @@ use crate::signals::{SpoolLaw, SpoolMove, SpoolTarget, Stamped};
 
 /// The ramp leaves the drive room to catch up within its limit.
 const ACCEL_SHARE: f64 = 0.8;
-/// The target runs this far ahead of the ramp, so that the drive does not stop between two updates.
-const LEAD_S: f64 = 0.12;
+/// The target runs this far, and a cycle, ahead of the ramp, so that the drive does not stop between two updates.
+const LEAD_S: f64 = 0.11;
 /// A dead controller leaves the spool this much travel at most.
 const MAX_LEAD_S: f64 = 0.2;
 const CATCH_UP_S: f64 = 1.0;
@@ -21,6 +21,8 @@ pub struct SpoolRamp {
     pub speed_m_s: f64,
     pub accel_m_s2: f64,
     pub goal: Option<SpoolMove>,
+    /// The length of the last cycle.
+    cycle_s: f64,
 }
 
 impl SpoolRamp {
@@ -49,7 +51,7 @@ impl SpoolRamp {
         let wanted_m_s = cruise_m_s.min(stoppable_m_s).min(left_m.abs() / elapsed_s).copysign(left_m);
         let change_m_s = (wanted_m_s - self.speed_m_s).clamp(-max_change_m_s, max_change_m_s);
         self.speed_m_s += change_m_s;
-        self.accel_m_s2 = change_m_s / elapsed_s;
+        (self.accel_m_s2, self.cycle_s) = (change_m_s / elapsed_s, elapsed_s);
         self.length_m += self.speed_m_s * elapsed_s;
     }
 
@@ -68,7 +70,7 @@ impl SpoolRamp {
         let catch_up_m_s = self.behind_m(reported_m, clock_s) / CATCH_UP_S;
         let speed_m_s = (self.speed_m_s + catch_up_m_s).abs().max(FINAL_SPEED_M_S).min(spool.max_speed_m_s);
         let left_m = self.end_m().map_or(f64::INFINITY, |end_m| (end_m - self.length_m).abs());
-        let ahead_m = (self.speed_m_s * LEAD_S).clamp(-left_m, left_m);
+        let ahead_m = (self.speed_m_s * (LEAD_S + self.cycle_s)).clamp(-left_m, left_m);
         let max_lead_m = MAX_LEAD_S * goal.speed_m_s.max(self.speed_m_s.abs());
         let length_m = (self.length_m + ahead_m)
             .clamp(spool.min_length_m.min(reported_m.value), spool.capacity_m.max(reported_m.value))

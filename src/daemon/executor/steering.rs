@@ -17,6 +17,6 @@ impl Steering {
         loops
             .iter()
             .try_for_each(|in_use| in_use.recheck(&self.measured.bench, &self.measured.conditions))?;
-        Ok(warnings)
+        Ok([warnings, self.planner.take_adjustments()].concat())
     }
 }

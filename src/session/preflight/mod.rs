@@ -29,6 +29,8 @@ pub struct Approved {
     pub script: Script,
     pub signals: SignalTable,
     pub warnings: Vec<String>,
+    /// Where the run will differ from the scenario, to suit the bench.
+    pub adjustments: Vec<String>,
     pub loops: Vec<LoopInUse>,
     /// One for each time that the floater is left to an orbit.
     pub budgets: Vec<ErrorBudget>,
@@ -87,7 +89,7 @@ pub fn preflight(settings: &Settings, conditions: &Conditions) -> Result<Approve
     );
     let budgets = budget::budgets(settings, &script);
     warnings.extend(budgets.iter().filter_map(|budget| budget.warning(&settings.bench)));
-    Ok(Approved { gains, script, signals, warnings, loops, budgets })
+    Ok(Approved { gains, script, signals, warnings, adjustments: planner.take_adjustments(), loops, budgets })
 }
 
 /// Checks the approved gains again, on a bench and bus whose rates have been measured.

@@ -1,9 +1,10 @@
 //! Turns steps into requests, one after another, refusing those that the bench cannot do.
 
-use super::reach::Reach;
+use super::reach::{Reach, tensions_n};
 use super::trajectory;
 use super::{Conditions, LoopInUse};
 use crate::controller::design::{Design, Designer, Loop};
+use crate::controller::estimation::Model;
 use crate::controller::scenario::StepReader;
 use crate::settings::{Bench, ChosenGains, Problem, Step};
 use crate::signals::{Device, Gains, Goal, Mode, PlantKind, PositionLaw, Request, SpoolLaw, SpoolMove, Vec2};
@@ -33,6 +34,7 @@ pub struct Planner {
     /// The shortest and longest that the tether may be by now.
     lengths_m: [f64; 2],
     warnings: Vec<String>,
+    adjustments: Vec<String>,
     loops: Vec<LoopInUse>,
     sequels: Vec<(f64, Goal)>,
 }
@@ -60,6 +62,7 @@ impl Planner {
             spool_goal_m: None,
             lengths_m: [bench.tether.length_m; 2],
             warnings: Vec::new(),
+            adjustments: Vec::new(),
             loops: Vec::new(),
             sequels: Vec::new(),
         })
@@ -85,6 +88,11 @@ impl Planner {
         (std::mem::take(&mut self.warnings), std::mem::take(&mut self.loops))
     }
 
+    /// What steps since the last call have asked for and will get otherwise, to suit the bench.
+    pub fn take_adjustments(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.adjustments)
+    }
+
     /// The goals that carry the last step's trajectory on, each with its time from the start of that step.
     pub fn take_sequels(&mut self) -> Vec<(f64, Goal)> {
         std::mem::take(&mut self.sequels)
@@ -101,7 +109,7 @@ impl Planner {
     pub fn plan(&mut self, step: &Step, prefix: &str, lasts_s: Option<f64>) -> Result<Vec<Request>, Problem> {
         let bench = self.bench.clone();
         let reader = StepReader { step, bench: &bench, prefix };
-        let (mut goal, spool_move) = (reader.goal()?, reader.spool_move()?);
+        let (mut goal, mut spool_move) = (reader.goal()?, reader.spool_move()?);
         self.require_devices(&reader, spool_move)?;
 
         let lengths_m = [self.length_m, self.spool_goal_m.unwrap_or(self.length_m)];
@@ -137,6 +145,7 @@ impl Planner {
             self.position_m = trajectory.waypoints.last().map_or(self.position_m, |last| last.value.into());
         }
 
+        self.adjustments.extend(spool_move.as_mut().and_then(|asked| reach.slow_spool(&self.goal, asked)));
         let burn_m_s = reader.burn_m_s()?;
         burn_m_s.map_or(Ok(()), |burn_m_s| reach.burn(&self.goal, burn_m_s.into()))?;
         spool_move
@@ -182,11 +191,10 @@ impl Planner {
 
     /// Checks the loops that the goal closes. Returns the gains if they are new.
     fn redesign(&mut self, reader: &StepReader, chosen: ChosenGains) -> Result<Option<Gains>, Problem> {
-        let holds_tension = self.goal.mode() == Mode::Tension;
         let inputs = DesignInputs {
             chosen,
             mean_motion_rad_s: self.goal.orbit().map_or(0.0, |orbit| orbit.mean_motion_rad_s),
-            lengths_m: if holds_tension { Some(self.lengths_m) } else { self.inputs.lengths_m },
+            lengths_m: self.equivalent_lengths_m().or(self.inputs.lengths_m),
         };
         let changed = inputs != self.inputs;
         if changed {
@@ -224,6 +232,14 @@ impl Planner {
             self.loops.push(in_use);
         }
         Ok(changed.then(|| self.design.gains.clone()))
+    }
+
+    /// In tension mode, the lengths of weightless tethers that are as stiff and as soft as this one may be.
+    fn equivalent_lengths_m(&self) -> Option<[f64; 2]> {
+        let Goal::Tension { trajectory, .. } = &self.goal else { return None };
+        let (model, [least_n, most_n]) = (Model::of(&self.bench), tensions_n(trajectory));
+        let [shortest_m, longest_m] = self.lengths_m;
+        Some([model.equivalent_length_m(shortest_m, most_n), model.equivalent_length_m(longest_m, least_n)])
     }
 
     fn closed_loops(&self) -> Vec<Loop> {

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use crate::controller::estimation::Model;
 use crate::controller::laws::{Kinematics, orbit_motion, orbital_forces, trajectory_at};
-use crate::controller::safety::RAIL_MARGIN_M;
+use crate::controller::safety::{RAIL_MARGIN_M, SNAP_SHARE};
 use crate::controller::scenario::StepReader;
 use crate::settings::Problem;
 use crate::signals::{GRAVITY_M_S2, Goal, Mode, Orbit, SpoolLaw, SpoolMove, Trajectory, Vec2};
@@ -16,6 +16,9 @@ const TILT_SHARE: f64 = 0.9;
 /// The share of the tension limit that a step may ask for, well under what trips the prediction of a snap.
 const TENSION_SHARE: f64 = 0.7;
 const TARGET_MARGIN_M: f64 = 2.0 * RAIL_MARGIN_M;
+/// The prediction of a snap rests on an estimated speed, which may be this far off.
+const SPEED_ERROR_M_S: f64 = 0.002;
+const SLOWEST_SPOOL_M_S: f64 = 0.0005;
 
 /// What is short, and the factor by which the step must shrink to fit.
 struct Shortage {
@@ -80,11 +83,7 @@ impl<'a> Reach<'a> {
                 format!("use at most {} m/s", spool.max_speed_m_s),
             ));
         }
-        let fastest_m_s = match law {
-            Some(SpoolLaw::Exponential { rate_per_s }) => rate_per_s * length_m.max(self.lengths_m[0]),
-            Some(SpoolLaw::Proportional { rate_per_s }) => rate_per_s * (length_m - self.lengths_m[0]).abs(),
-            _ => 0.0,
-        };
+        let fastest_m_s = self.law_speed_m_s(law, length_m).unwrap_or(0.0);
         // A lower speed beside the law is a cap that was asked for.
         if fastest_m_s.min(speed_m_s) >= spool.max_speed_m_s {
             let what = format!(
@@ -105,6 +104,40 @@ impl<'a> Reach<'a> {
                 self.reader.prefix
             )
         }))
+    }
+
+    /// The most that a law of length asks for on its way.
+    fn law_speed_m_s(&self, law: Option<SpoolLaw>, length_m: f64) -> Option<f64> {
+        match law? {
+            SpoolLaw::Exponential { rate_per_s } => Some(rate_per_s * length_m.max(self.lengths_m[0])),
+            SpoolLaw::Proportional { rate_per_s } => Some(rate_per_s * (length_m - self.lengths_m[0]).abs()),
+            SpoolLaw::Threshold { .. } | SpoolLaw::Tension { .. } => None,
+        }
+    }
+
+    /// Slows a move under tension control to a speed from which the spool may halt at any moment, as it does in a
+    /// stop. A halt adds speed × √(km) to the tension. Says so, if the move would have been faster.
+    pub fn slow_spool(&self, goal: &Goal, spool_move: &mut SpoolMove) -> Option<String> {
+        let Goal::Tension { trajectory, .. } = goal else { return None };
+        let (model, bench, [from_m, to_m]) = (&self.model, self.reader.bench, self.lengths_m);
+        let [_, held_n] = tensions_n(trajectory);
+        let room_n =
+            SNAP_SHARE * bench.limits.tension_n - held_n - model.mass_kg * bench.spool.max_accel_m_s2;
+        let impedance_n_s_m = model.mass_kg * model.ring_rad_s(from_m.min(to_m));
+        let safe_m_s = (room_n / impedance_n_s_m - SPEED_ERROR_M_S).max(SLOWEST_SPOOL_M_S);
+        let asked_m_s =
+            (self.law_speed_m_s(spool_move.law, to_m).unwrap_or(f64::INFINITY)).min(spool_move.speed_m_s);
+        let ramp_m_s = (bench.spool.max_accel_m_s2 * (to_m - from_m).abs()).sqrt();
+        (asked_m_s.min(ramp_m_s) > safe_m_s).then(|| {
+            spool_move.speed_m_s = safe_m_s;
+            format!(
+                "{}{}: the spool turns at {safe_m_s:.4} m/s, not {asked_m_s:.4}, at which a halt would pull {:.1} N on this tether, with limits.tension_n at {}",
+                self.reader.prefix,
+                self.key(&["spool_speed_rpm", "spool_speed_m_s", "spool_law"]),
+                held_n + asked_m_s * impedance_n_s_m,
+                bench.limits.tension_n
+            )
+        })
     }
 
     /// Refuses a law that cannot work under this goal.
@@ -225,8 +258,7 @@ impl<'a> Reach<'a> {
                 "attach it",
             ));
         }
-        let (least_n, most_n) = extremes(trajectory)
-            .fold((f64::INFINITY, 0.0_f64), |(least, most), value| (least.min(value.x), most.max(value.x)));
+        let [least_n, most_n] = tensions_n(trajectory);
         let least_held_n = 2.0 * crate::controller::estimation::contact_n(bench);
         if least_n < least_held_n {
             let remedy =
@@ -385,6 +417,12 @@ fn extremes(trajectory: &Trajectory) -> impl Iterator<Item = Vec2> {
         .waypoints
         .iter()
         .flat_map(move |waypoint| [amplitude, -amplitude].map(|peak| Vec2::from(waypoint.value) + peak))
+}
+
+/// The least and the most tension that a trajectory asks for.
+pub fn tensions_n(trajectory: &Trajectory) -> [f64; 2] {
+    extremes(trajectory)
+        .fold([f64::INFINITY, 0.0], |[least, most], value| [least.min(value.x), most.max(value.x)])
 }
 
 fn worst(shortages: impl Iterator<Item = Shortage>) -> Option<Shortage> {

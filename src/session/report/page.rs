@@ -20,7 +20,8 @@ pub fn report(header: &Header, summary: &Summary, trace: &Trace, condition: &Con
     let orbit = settings.bench.scale.factors();
     let plots = Plots { settings, signals: &header.signals, summary, trace };
     let mut paths = vec![("floater", LineStyle::First, &trace.path)];
-    paths.extend(summary.emulation_error_m.map(|_| ("ideal orbital motion", LineStyle::Third, &trace.ideal)));
+    paths
+        .extend(summary.emulation_error_m.map(|_| ("ideal orbital motion", LineStyle::Second, &trace.ideal)));
     let view = TableView { bench: Some(&settings.bench), paths, target: Some(&trace.target) };
     let merged = toml::to_string(settings).unwrap_or_else(|error| error.to_string());
     // A cut is already the verdict's message, unless something graver is.
@@ -34,7 +35,7 @@ pub fn report(header: &Header, summary: &Summary, trace: &Trace, condition: &Con
     };
     page.render(html! {
         (identity(header, summary, orbit))
-        @for warning in condition.warnings().iter().skip(said).chain(&summary.warnings) {
+        @for warning in condition.warnings().iter().skip(said).chain(&summary.warnings).chain(&summary.adjustments) {
             p.warning { (warning) }
         }
         (section("Faults", fault_table(&summary.faults)))

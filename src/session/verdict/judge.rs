@@ -236,6 +236,7 @@ impl Judge {
             labels: header.settings.scenario.labels.clone(),
             timing,
             dropped_records: log.dropped,
+            adjustments: Vec::new(),
             warnings: log
                 .brake_time_out
                 .iter()

@@ -45,6 +45,9 @@ pub struct Summary {
     /// What the operator should look at, whatever the outcome.
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// Where the run differed from its scenario, to suit the bench.
+    #[serde(default)]
+    pub adjustments: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
