@@ -157,8 +157,8 @@ fn an_orbit_fails_on_a_defective_table_and_passes_once_it_is_fitted() {
     let lab = Lab::new();
     let defects =
         ["table.gain=[[0.9, 0.03], [0.03, 0.9]]", "table.backlash_deg=0.02", "table.flatness.dish_m=5e-5"];
-    // The orbit drifts so far that the floater nears a rail.
-    run(&lab, "run orbit --out before", &defects).expect_code(3);
+    // The run-up measures the gain, but not the backlash or the dish.
+    run(&lab, "run orbit --out before", &defects).expect_code(1);
     run(&lab, "run identify --out run", &defects).expect_code(0);
     tiptilt(&lab, "identify run --out fitted.toml").expect_code(0);
     run(&lab, "run orbit --bench fitted.toml --out after", &defects).expect_code(0);
