@@ -171,6 +171,23 @@ fn a_frozen_daemon_takes_the_stops_of_clients_that_have_given_up() {
 }
 
 #[test]
+fn a_frozen_daemon_does_not_arm_for_a_client_that_has_given_up() {
+    let (lab, _turn) = (Lab::new(), real_time());
+    let mut daemon = Daemon::start(&lab, 1024, &[]);
+    daemon.freeze();
+    for rest in
+        ["HTTP/1.0\r\nHost: localhost\r\n\r\n", "HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2\r\n\r\n{}"]
+    {
+        drop(daemon.connect(&format!("POST /api/v1/arm {rest}")));
+    }
+    daemon.process.signal(Signal::CONT);
+    let clock_s = || daemon.call("GET", "/status")["clock_s"].as_f64().unwrap();
+    let woken_s = clock_s();
+    wait_until("the time that arming would take", || clock_s() > woken_s + 1.0);
+    assert_eq!(daemon.call("GET", "/status")["runs_started"], 0);
+}
+
+#[test]
 fn a_result_that_cannot_be_written_is_an_error_unless_its_reader_has_left() {
     let lab = Lab::new();
     let daemon = Daemon::start(&lab, 1024, &[]);

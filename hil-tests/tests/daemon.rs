@@ -54,6 +54,9 @@ fn a_bad_request_gets_its_reason_and_changes_nothing() {
         ("POST /scenario", &baseline.to_string(), 422, "runs folder"),
         ("GET /runs/..%2Fprivate/run.mcap", "", 404, "no such run"),
         ("GET /runs/link/run.mcap", "", 404, "no such run"),
+        ("POST /recover", r#"{"run": "../private"}"#, 404, "no such run"),
+        ("POST /compare", r#"{"a": "link"}"#, 404, "no such run"),
+        ("POST /gains", r#"{"redesign": ["pid"]}"#, 422, "position_pid"),
     ] {
         let (answered, answer) = daemon.send(route, "", body);
         let message = answer["error"]["message"].as_str().unwrap_or_default();
@@ -82,10 +85,44 @@ fn the_description_and_the_manual_have_the_same_routes_and_each_answers() {
     described.sort();
     listed.sort();
     assert_eq!(described, listed);
+    for (path, is_required) in
+        [("step", true), ("note", true), ("compare", true), ("gains", false), ("control", false)]
+    {
+        let body = &description["paths"][format!("/api/v1/{path}")]["post"]["requestBody"];
+        assert_eq!(body["required"] == true, is_required, "{path}");
+    }
 
     daemon.ctl("arm").expect_code(3).expect_log(&["the disk is nearly full"]);
     for route in listed.into_iter().filter(|route| !route.contains('{')) {
         assert!(![404, 405].contains(&daemon.send(route, "", "").0), "{route}");
+    }
+}
+
+#[test]
+fn the_status_lists_injected_failures_for_as_long_as_they_act() {
+    let (lab, _turn) = (Lab::new(), real_time());
+    let daemon = Daemon::start(&lab, &[]);
+    let listed = |status: Value| -> Vec<String> {
+        status["injections"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|active| active["text"].as_str().unwrap().into())
+            .collect()
+    };
+    for plant in ["twin", "emulator"] {
+        assert!(listed(daemon.post("/plant", &json!({"plant": plant}).to_string())).is_empty());
+        daemon.post("/inject", r#"{"kind": "spike", "device": "load_cell", "amount": 0.001}"#);
+        daemon.post("/inject", r#"{"kind": "alarm", "device": "roll"}"#);
+        daemon.post("/inject", r#"{"kind": "cut_tether", "duration_s": 0.001}"#);
+        let status = daemon.post("/inject", r#"{"kind": "silence", "device": "spool"}"#);
+        assert_eq!(listed(status), ["alarm on roll", "cut_tether", "silence on spool"]);
+        let is_stale = |status: &Value| status["stale_signals"].to_string().contains("length_m");
+        daemon.await_status("the length to go stale", is_stale);
+        assert_eq!(daemon.send("POST /inject/end", "", r#"{"kind": "cut_tether"}"#).0, 409);
+        daemon.ctl("--client anonymous end-injection silence spool").expect_code(0);
+        daemon.await_status("the spool to answer", |status| !is_stale(status));
+        assert_eq!(listed(daemon.post("/reset", "")), ["cut_tether"]);
     }
 }
 

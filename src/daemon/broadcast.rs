@@ -2,13 +2,14 @@
 
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::extract::ws::Utf8Bytes;
 use serde_json::{Map, Value, json};
 use tokio::sync::broadcast;
 
 use super::api::{Frame, ShadowStatus, Signals};
+use super::event_log::EventLog;
 use crate::plants::Clock;
 use crate::plants::hardware::locked;
 use crate::session::runtime::{CycleTiming, Sink, Stopwatch};
@@ -47,6 +48,7 @@ pub struct Broadcaster {
     clock: Clock,
     plotjuggler: Option<UdpSocket>,
     latest: Mutex<Observed>,
+    log: Mutex<EventLog>,
 }
 
 impl Broadcaster {
@@ -57,6 +59,7 @@ impl Broadcaster {
             clock,
             plotjuggler,
             latest: Mutex::default(),
+            log: Mutex::default(),
         })
     }
 
@@ -64,11 +67,16 @@ impl Broadcaster {
         locked(&self.latest).clone()
     }
 
+    pub fn log(&self) -> MutexGuard<'_, EventLog> {
+        locked(&self.log)
+    }
+
     pub fn announce(&self, event: &str, text: &str) {
         match event {
             "fault_raised" => tracing::error!(event, "{text}"),
             _ => tracing::info!(event, "{text}"),
         }
+        self.log().add(event, text);
         self.publish(&Frame::Event { clock_s: self.clock.now_s(), event, text });
     }
 
@@ -143,6 +151,12 @@ impl Sink for LiveSink {
             Entry::Event { event, .. } => {
                 self.broadcaster
                     .announce(json!(event)["event"].as_str().unwrap_or_default(), &event.to_string());
+            }
+            Entry::Injection { injection, .. } if *injection == injection.ending() => {
+                self.broadcaster.announce("injection_ended", &format!("ended the injected {injection}"));
+            }
+            Entry::Injection { injection, .. } => {
+                self.broadcaster.announce("injected", &format!("injected {injection}"));
             }
             _ => {}
         }

@@ -7,12 +7,15 @@
 //!              └───────────────── frames: Broadcaster ◄── observer ◄───┘
 //! ```
 
+mod analysis;
 pub mod api;
 mod broadcast;
 mod client;
 mod config;
+mod event_log;
 pub mod executor;
 mod http;
+mod remedy;
 mod runs;
 mod serve;
 pub mod state;

@@ -3,10 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::api::{ApiError, ErrorCode, StoredRun};
-use crate::recording::{RECORDING_FILE, SUMMARY_FILE};
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
+
+use super::api::{ApiError, ErrorCode, StoredRun, timestamp};
+use crate::recording::{RECORDING_FILE, Reader, SUMMARY_FILE};
+use crate::session::FOLDER_TIME;
+use crate::session::verdict::Summary;
 
 const MAX_LISTED: usize = 200;
+/// A recorder that has written nothing for this long has failed or is gone.
+const WRITTEN_WITHIN: SignedDuration = SignedDuration::from_secs(3);
 
 #[derive(Clone)]
 pub struct Runs {
@@ -25,19 +33,34 @@ impl Runs {
         &self.dir
     }
 
-    /// Names begin with their time, so the last are the newest.
+    /// The newest, by their start.
     pub fn list(&self) -> Vec<StoredRun> {
-        names_in(&self.dir).iter().rev().filter_map(|name| self.get(name).ok()).take(MAX_LISTED).collect()
+        // Most names begin with their time, which spares reading all of a large folder.
+        let start_of = |name: &str| time_in(name).or_else(|| Some(self.get(name).ok()?.started_at));
+        let mut names = names_in(&self.dir);
+        names.sort_by_cached_key(|name| start_of(name));
+        let mut runs: Vec<_> =
+            names.iter().rev().filter_map(|name| self.get(name).ok()).take(MAX_LISTED).collect();
+        runs.sort_by(|a, b| b.started_at.cmp(&a.started_at));
+        runs
     }
 
     pub fn get(&self, name: &str) -> Result<StoredRun, ApiError> {
-        let dir = self.file(name, RECORDING_FILE)?.with_file_name("");
+        let recording = self.file(name, RECORDING_FILE)?;
+        let dir = recording.with_file_name("");
         let summary = self.file(name, SUMMARY_FILE).ok().and_then(|path| fs::read(path).ok());
-        Ok(StoredRun {
-            name: name.to_owned(),
-            summary: summary.and_then(|json| serde_json::from_slice(&json).ok()),
-            files: names_in(&dir).into_iter().filter(|file| self.file(name, file).is_ok()).collect(),
-        })
+        let summary: Option<Summary> = summary.and_then(|json| serde_json::from_slice(&json).ok());
+        let files: Vec<_> = names_in(&dir).into_iter().filter(|file| self.file(name, file).is_ok()).collect();
+        let (started_at, in_progress) = match &summary {
+            Some(summary) => (summary.started_at.clone(), false),
+            None => {
+                let written =
+                    files.iter().filter_map(|file| written_at(&dir.join(file))).max().unwrap_or_default();
+                let started = Reader::open(&recording).map_or(written, |reader| reader.header().started_at);
+                (timestamp(started), Timestamp::now().duration_since(written).abs() < WRITTEN_WITHIN)
+            }
+        };
+        Ok(StoredRun { name: name.to_owned(), summary, files, started_at, in_progress })
     }
 
     pub fn file(&self, run: &str, file: &str) -> Result<PathBuf, ApiError> {
@@ -69,4 +92,13 @@ fn names_in(dir: &Path) -> Vec<String> {
     let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     names.sort();
     names
+}
+
+fn time_in(name: &str) -> Option<String> {
+    let time = DateTime::strptime(FOLDER_TIME, name.get(.."20260301-091500".len())?).ok()?;
+    Offset::UTC.to_timestamp(time).ok().map(timestamp)
+}
+
+fn written_at(path: &Path) -> Option<Timestamp> {
+    path.metadata().ok()?.modified().ok()?.try_into().ok()
 }

@@ -12,7 +12,7 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 
 use super::Config;
-use super::api::{ApiError, ErrorCode, Setup};
+use super::api::{ApiError, ErrorCode, Setup, timestamp};
 use super::broadcast::Broadcaster;
 use super::runs::Runs;
 use super::supervisor::{Action, Answer, Command, Input, Job, LoopState, Supervisor};
@@ -34,6 +34,7 @@ pub struct Assignment {
 
 pub struct ServerState {
     pub clock: Clock,
+    pub started_at: String,
     pub runs: Runs,
     pub broadcaster: Arc<Broadcaster>,
     /// The process's own.
@@ -56,6 +57,7 @@ impl ServerState {
         let (clock, (jobs, assigned)) = (Clock::start(), mpsc::channel());
         let state = Self {
             clock,
+            started_at: timestamp(jiff::Timestamp::now()),
             runs: Runs::open(&config.runs_dir)?,
             broadcaster: Arc::new(Broadcaster::new(clock, config.plotjuggler)?),
             interrupts: interrupts.clone(),

@@ -3,13 +3,15 @@
 use strum::IntoEnumIterator;
 
 use super::api::{
-    ControlHolder, DeviceHealth, ExternalLaw, LatchedFault, Progress, ShadowStatus, Signals, Status, Usage,
+    ActiveFailure, Caution, ControlHolder, DeviceHealth, ExternalLaw, LatchedFault, Progress, ShadowStatus,
+    Signals, Status, Subject, Usage,
 };
+use super::remedy::remedy;
 use super::state::ServerState;
 use super::supervisor::Activity;
 use crate::controller::safety::rule;
 use crate::session::explain;
-use crate::signals::{Device, Fault, LinkState, LinkStatus, ShadowSample, Signal};
+use crate::signals::{Device, Fault, Injection, LinkState, LinkStatus, ShadowSample, Signal};
 
 const NOT_LEVEL: &str = "the table is not level; a stop levels it, once any emergency stop has been reset";
 
@@ -28,17 +30,34 @@ impl ServerState {
             progress.t_s = row.get(Signal::Time);
         }
 
-        let mut setup = self.setup().clone();
+        let setup = self.setup().clone();
         let is_at_rest = !status.state.is_live() && usage.scenario.is_none();
-        setup.warnings.extend((is_at_rest && status.level == Some(false)).then(|| NOT_LEVEL.to_owned()));
+        let is_level = status.level == Some(true);
+        let mut cautions = setup.cautions.clone();
+        cautions.retain(|caution| caution.about != Subject::Level || !is_level);
+        if is_at_rest && status.level == Some(false) {
+            cautions.push(Caution { about: Subject::Level, text: NOT_LEVEL.to_owned() });
+        }
         let blocker = status.blocker.map(|blocker| explain(blocker, !snapshot.latched.is_empty()));
         let latched = |name| LatchedFault {
             name,
             device: snapshot.device_of(name),
             advice: rule(name).advice,
             clearing: rule(name).clearing.to_string(),
+            remedy: remedy(name, setup.plant, is_level),
         };
-        let devices = Device::iter().zip(status.health);
+        let faults = snapshot.latched.iter().map(latched).collect();
+        let active = |(injection, until_s): (Injection, f64)| ActiveFailure {
+            kind: injection.kind,
+            device: injection.device,
+            text: injection.to_string(),
+            persistence: injection.kind.persistence(),
+            remaining_s: until_s.is_finite().then_some(until_s - snapshot.tick.clock_s),
+        };
+        let devices: Vec<_> = (Device::iter().zip(status.health))
+            .filter_map(|(name, health)| Some(DeviceHealth { name, health: health? }))
+            .collect();
+        let has_lost = |source| devices.iter().any(|device| device.name == source && !device.health.ok);
         let live = self.broadcaster.latest();
         for signal in live.signals.added().filter(|signal| snapshot.tick.row.get(*signal).is_none()) {
             row[signal] = live.row[signal];
@@ -51,9 +70,12 @@ impl ServerState {
             ..LinkStatus::default()
         };
         let link = if snapshot.is_in_run { snapshot.law } else { at_rest };
+        let stale = live.signals.iter().filter(|signal| source_of(*signal).is_some_and(has_lost));
+        let stale_signals = stale.map(|signal| signal.to_string()).collect();
         Status {
             controller: setup.controller_name.clone().map(|name| ExternalLaw { name, link }),
             version: env!("CARGO_PKG_VERSION"),
+            started_at: self.started_at.clone(),
             setup,
             usage,
             state: status.state,
@@ -61,11 +83,14 @@ impl ServerState {
             level: status.level,
             clock_s: snapshot.tick.clock_s,
             blocker: blocker.or_else(|| self.disk_trouble()).filter(|_| is_at_rest),
-            faults: snapshot.latched.iter().map(latched).collect(),
+            faults,
+            warnings: cautions.iter().map(|caution| caution.text.clone()).collect(),
+            cautions,
+            injections: snapshot.injected.iter().map(active).collect(),
             control,
-            devices: devices
-                .filter_map(|(name, health)| Some(DeviceHealth { name, health: health? }))
-                .collect(),
+            devices,
+            stale_signals,
+            events_logged: self.broadcaster.log().count(),
             timing: live.timing,
             shadow: ShadowSample::read(&live.signals, &row).map(ShadowStatus::from),
             signals: Signals(live.signals, row),
@@ -87,7 +112,31 @@ impl ServerState {
             scenario,
             last_run: supervisor.last_run.clone(),
             runs_started: supervisor.runs_started,
+            pending: supervisor.pending(),
         };
         (usage, supervisor.controller(self.clock.now_s()))
+    }
+}
+
+/// The device without which a signal keeps its last value, or is only a guess.
+fn source_of(signal: Signal) -> Option<Device> {
+    match signal {
+        Signal::X | Signal::Y | Signal::Yaw | Signal::PositionError => Some(Device::Camera),
+        Signal::VelocityX | Signal::VelocityY | Signal::Speed => Some(Device::Camera),
+        Signal::DisturbanceX | Signal::DisturbanceY => Some(Device::Camera),
+        Signal::Tension | Signal::TensionFiltered => Some(Device::LoadCell),
+        Signal::Roll => Some(Device::Roll),
+        Signal::Pitch => Some(Device::Pitch),
+        Signal::Length => Some(Device::Spool),
+        _ => [
+            "libration_deg",
+            "emulation_error_m",
+            "yaw_rate_deg_s",
+            "yaw_error_deg",
+            "docked",
+            "dock_distance_m",
+        ]
+        .contains(&signal.name())
+        .then_some(Device::Camera),
     }
 }

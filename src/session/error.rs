@@ -1,11 +1,10 @@
 //! Why a session could not do what was asked.
 
 use super::StartError;
-use crate::controller::safety::rule;
 use crate::plants::hardware::{OpenError, StateError};
 use crate::recording::RecordingError;
 use crate::settings::{Loaded, SettingsError};
-use crate::signals::{Blocker, Device, DriveError, Fault};
+use crate::signals::{Blocker, Device, DriveError};
 
 /// A run that is refused for the state of its bench is not among these: it gets a verdict.
 #[derive(Debug, thiserror::Error)]
@@ -41,8 +40,6 @@ pub enum SessionError {
     EmergencyStopActive,
     #[error("an emergency stop is latched, so nothing moves; reset it first, as `tiptilt reset` does")]
     EmergencyStopLatched,
-    #[error("{0} stays latched ({clearing}). {advice}", clearing = rule(*.0).clearing, advice = rule(*.0).advice)]
-    StaysLatched(Fault),
     #[error(
         "the spool is halted, and the table is not levelled: {0}. To level it now, although an emergency stop may have been latched there, pass --ignore-state"
     )]

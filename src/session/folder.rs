@@ -9,6 +9,9 @@ use jiff::Timestamp;
 use crate::recording::{RECORDING_FILE, REPORT_FILE, RecordingError, SUMMARY_FILE};
 use crate::signals::PlantKind;
 
+/// The format of the time that a fresh folder's name begins with.
+pub const FOLDER_TIME: &str = "%Y%m%d-%H%M%S";
+
 #[derive(Debug, Clone)]
 pub enum Folder {
     /// Made if need be. It must not hold a run.
@@ -39,7 +42,7 @@ impl Folder {
         match self {
             Self::Exactly(dir) => Ok(dir.clone()),
             Self::Under(parent) => {
-                let time = Timestamp::now().strftime("%Y%m%d-%H%M%S");
+                let time = Timestamp::now().strftime(FOLDER_TIME);
                 create_fresh(parent, &format!("{time}-{}-{plant}", file_name_for(scenario)))
             }
         }

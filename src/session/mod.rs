@@ -28,14 +28,14 @@ mod verdict_sink;
 pub use bench_session::{Environment, Session};
 pub use error::{SessionError, explain};
 pub use external::{LawLink, LawRun, StartError};
-pub use folder::{Folder, file_name_for};
+pub use folder::{FOLDER_TIME, Folder, file_name_for};
 pub use maintenance::Cleared;
 pub use manual::open_to_jog;
 pub use plan::Plan;
 pub use plant::{Options, expected_conditions};
 pub use preflight::{
-    Approved, Conditions, LoopGains, LoopReport, Planner, Tuning, preflight, recheck, timed_injections,
-    tuning,
+    Approved, Conditions, LoopGains, LoopReport, Planner, TARGET_MARGIN_M, Tuning, preflight, recheck,
+    timed_injections, tuning,
 };
 pub use readiness::Measured;
 pub use rehearsal::RehearsalVerdict;

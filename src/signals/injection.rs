@@ -1,8 +1,10 @@
 //! Failures that a scenario can inflict on the twin and the emulator.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::Display;
+use strum::{Display, EnumIter, EnumMessage};
 
 use super::Device;
 
@@ -17,7 +19,36 @@ pub struct Injection {
     pub amount: f64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, strum::EnumIter)]
+impl Injection {
+    /// Ends this one, since it takes its place and lasts no time.
+    pub fn ending(self) -> Self {
+        Self { duration_s: Some(0.0), ..self }
+    }
+}
+
+impl fmt::Display for Injection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.kind)?;
+        self.kind.amount_unit(self.device).map_or(Ok(()), |unit| write!(f, " of {} {unit}", self.amount))?;
+        self.device.map_or(Ok(()), |device| write!(f, " on {device}"))
+    }
+}
+
+/// How long a kind of failure stays.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Persistence {
+    /// It happens once.
+    Momentary,
+    /// For its duration, or until it is ended.
+    Timed,
+    /// Until the plant is started afresh.
+    Permanent,
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, EnumIter, EnumMessage,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum InjectionKind {
@@ -113,16 +144,26 @@ impl InjectionKind {
         }
     }
 
+    /// `None` if it has no amount.
+    pub fn amount_unit(self, device: Option<Device>) -> Option<&'static str> {
+        match self {
+            Self::Noise | Self::Spike | Self::Offset if device == Some(Device::LoadCell) => Some("N"),
+            Self::Noise | Self::Spike | Self::Offset => Some("m"),
+            Self::Delay | Self::LateReply | Self::SlowLoop => Some("s"),
+            Self::Push => Some("m/s"),
+            _ => None,
+        }
+    }
+
     pub fn needs_amount(self) -> bool {
-        matches!(
-            self,
-            Self::Noise
-                | Self::Spike
-                | Self::Offset
-                | Self::Delay
-                | Self::LateReply
-                | Self::Push
-                | Self::SlowLoop
-        )
+        self.amount_unit(None).is_some()
+    }
+
+    pub fn persistence(self) -> Persistence {
+        match self {
+            Self::Spike | Self::Restart | Self::LateReply | Self::Push => Persistence::Momentary,
+            Self::CutTether | Self::Diverge => Persistence::Permanent,
+            _ => Persistence::Timed,
+        }
     }
 }

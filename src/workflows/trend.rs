@@ -7,7 +7,7 @@ use std::{fs, io};
 use serde_json::{Map, Value, json};
 
 use crate::recording::{RECORDING_FILE, RecordingError, SUMMARY_FILE, as_text};
-use crate::session::report::StoredRun;
+use crate::session::report::ReopenedRun;
 use crate::session::verdict::Summary;
 
 /// The columns that every table begins with. All but the first are fields of a summary.
@@ -99,7 +99,7 @@ fn summary_in(folder: &Path) -> Result<Option<Summary>, RecordingError> {
             )
         }),
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(RecordingError::read(&path, error)),
-        Err(_) if folder.join(RECORDING_FILE).exists() => Ok(Some(StoredRun::of(folder, &|_| {})?.summary)),
+        Err(_) if folder.join(RECORDING_FILE).exists() => Ok(Some(ReopenedRun::of(folder, &|_| {})?.summary)),
         Err(_) => Ok(None),
     }
 }

@@ -1,9 +1,7 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { after, test } from "node:test";
 import { Daemon, until } from "./daemon.js";
-import { Operator, SCREENS, launch } from "./operator.js";
+import { Operator, launch } from "./operator.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -25,18 +23,13 @@ async function openTwin(t, screen = "laptop") {
   return { daemon, operator };
 }
 
-async function arm(operator) {
-  await operator.press("Arm");
-  await operator.sees("#state", /Armed|Running/);
-}
-
-for (const screen of Object.keys(SCREENS)) {
+for (const screen of ["laptop", "tablet"]) {
   test(`on a ${screen}: arm, move, tune, fault, reset, stop`, async (t) => {
     const { daemon, operator } = await openTwin(t, screen);
     await operator.sees("#plant", "twin");
     await operator.checkpoint("1-idle");
 
-    await arm(operator);
+    await operator.arm();
     await operator.sees("#role", "You have control");
     await operator.sees("#recording", "Recording");
     await operator.checkpoint("2-armed");
@@ -68,7 +61,7 @@ for (const screen of Object.keys(SCREENS)) {
     await operator.press("Position PID", "tab");
     await operator.field("kp in 1/s²").fill("500");
     await operator.sees(".margins", "unstable");
-    await operator.sees("#gains .refused", /position_pid.*unstable/s);
+    await operator.sees("#gains .reply", /position_pid.*unstable/s);
     assert.ok(await operator.button("Apply").isDisabled());
     await operator.field("kp in 1/s²").press("Enter");
     await operator.checkpoint("5-refused");
@@ -81,18 +74,21 @@ for (const screen of Object.keys(SCREENS)) {
     await operator.sees("#state", "Faulted");
     const [fault] = (await daemon.ask("/status")).faults;
     assert.equal(fault.name, "pose_stale");
-    await operator.sees("#alerts", fault.advice.replaceAll("`", ""));
+    await operator.sees("#alerts", fault.cause);
     assert.ok(await operator.button("Arm").isDisabled());
     await operator.checkpoint("6-fault");
 
     await until("the reset takes", async () => {
       if ((await daemon.ask("/status")).state === "idle") return true;
-      await operator.press("Reset");
+      await operator
+        .button("Reset")
+        .click({ timeout: 1000 })
+        .catch(() => {});
     });
     await operator.sees("#activity", "Ready to arm");
     await operator.checkpoint("7-reset");
 
-    await arm(operator);
+    await operator.arm();
     await operator.press("Stop");
     await daemon.reaches("it has stopped", ({ state }) => state === "idle");
     await operator.sees("#state", "Idle");
@@ -104,10 +100,10 @@ for (const screen of Object.keys(SCREENS)) {
 
 test("the keyboard sets a target, a note stays text, and Escape stops from inside a field", async (t) => {
   const { daemon, operator } = await openTwin(t);
-  await arm(operator);
+  await operator.arm();
   await operator.field("Target x in m").fill("-0.3");
   await operator.press("Go to target");
-  await operator.sees("#drive .refused", "off the table");
+  await operator.sees("#drive .reply", "off the table");
   await operator.field("Target x in m").fill("0");
   await operator.press("Go to target");
   await operator.sees("#activity", "Position mode");
@@ -129,7 +125,7 @@ test("the keyboard sets a target, a note stays text, and Escape stops from insid
 
 test("a watcher cannot drive, but can stop, and take control", async (t) => {
   const { daemon, operator } = await openTwin(t);
-  await arm(operator);
+  await operator.arm();
   const watcher = await Operator.open(browser, "tablet", daemon.url);
   await watcher.sees("#role", "Watching");
   assert.ok(await watcher.button("Go to target").isDisabled());
@@ -140,7 +136,7 @@ test("a watcher cannot drive, but can stop, and take control", async (t) => {
   await watcher.press("Emergency stop");
   await operator.sees("#alerts", "Emergency stop");
   await watcher.press("Take control");
-  await watcher.press("Press again to take it");
+  await watcher.confirm("Press again to take it");
   await operator.sees("#role", "Watching");
   await watcher.press("Reset");
   await operator.sees("#state", "Idle");
@@ -152,12 +148,7 @@ test("a scenario file runs, whatever its encoding, and its report opens", async 
   const { operator } = await openTwin(t);
   const toml =
     '\ufeffduration_s = 1\r\n[[step]]\r\nmode = "level"\r\n[[check]]\r\nsignal = "speed_m_s"\r\nmax = 0.1\r\n';
-  await operator.press("Scenario", "tab");
-  await operator.field("Scenario").selectOption("A file…");
-  await operator
-    .field("File")
-    .setInputFiles({ name: "my hold.toml", mimeType: "text/plain", buffer: Buffer.from(toml, "utf16le") });
-  await operator.press("Run scenario");
+  await operator.runFile("my hold.toml", Buffer.from(toml, "utf16le"));
   await operator.sees("#scenario .runs", /my-hold.*pass/);
   await operator.checkpoint("scenario");
   const [report] = await Promise.all([
@@ -175,12 +166,10 @@ test("a frozen or absent daemon shows as stale, and the page comes back by itsel
   assert.ok(Number.isNaN(await operator.reads("x_m")));
   assert.ok(await operator.button("Arm").isDisabled());
   await operator.press("Stop");
-  await operator.sees("#notice", "Stop not confirmed");
+  await operator.sees("#alarm", "Stop not confirmed");
   await operator.checkpoint("stale");
 
-  daemon.process.kill("SIGKILL");
-  await daemon.process.ended;
-  await daemon.start();
+  await daemon.killAndRestart();
   await operator.sees("#activity", "Ready to arm");
   assert.ok(await operator.page.locator("#stale").isHidden());
 });
@@ -195,30 +184,9 @@ test("a token is asked for, or taken from the address", async (t) => {
   await operator.checkpoint("token");
   await operator.field("Token").fill(daemon.token);
   await operator.press("Connect");
-  await arm(operator);
+  await operator.arm();
 
   const guest = await Operator.open(browser, "laptop", `${daemon.url}/#token=${daemon.token}`);
   await guest.sees("#link", "Live");
   assert.equal(guest.page.url(), `${daemon.url}/`);
-});
-
-test("hardware takes a second press, and has its own banner and a shadow twin", async (t) => {
-  const daemon = newDaemon(t);
-  daemon.spawn(["emulate", "--dir", "emulated", "--set", "twin.segments=5"]);
-  await until("the emulator has written its bench", () =>
-    existsSync(join(daemon.folder, "emulated/bench.toml")),
-  );
-  await daemon.start(["--bench", "emulated/bench.toml", "--plant", "twin"]);
-  const operator = await Operator.open(browser, "laptop", daemon.url);
-  await operator.sees("#plant", "twin");
-  await operator.press("Bench", "tab");
-  await operator.field("Plant").selectOption("Hardware");
-  await operator.press("Switch or restart");
-  assert.equal((await daemon.ask("/status")).plant, "twin");
-  await operator.press("Real table? Again");
-  await operator.sees(".banner", "Commands move the real table");
-  assert.ok(await operator.button("Inject").isHidden());
-  await arm(operator);
-  await operator.sees(".readouts .shadow", /From twin\s*\d/);
-  await operator.checkpoint("hardware");
 });

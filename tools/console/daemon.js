@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -33,6 +33,7 @@ async function freePort() {
 export class Daemon {
   folder = mkdtempSync(join(tmpdir(), "tiptilt-console-"));
   #children = [];
+  #args = [];
 
   constructor(token) {
     this.token = token;
@@ -41,7 +42,7 @@ export class Daemon {
   /** Runs a subcommand until `close`. */
   spawn(args) {
     const env = { ...process.env, ...(this.token && { TIPTILT_TOKEN: this.token }) };
-    const child = spawn(BINARY, args, { cwd: this.folder, env, stdio: ["ignore", "ignore", "pipe"] });
+    const child = spawn(BINARY, args, { cwd: this.folder, env, stdio: ["pipe", "ignore", "pipe"] });
     child.log = "";
     child.stderr.on("data", (text) => (child.log += text));
     child.ended = once(child, "exit");
@@ -49,14 +50,45 @@ export class Daemon {
     return child;
   }
 
+  /** Serves a bench behind real ports, which `emulated/bench.toml` describes. */
+  async emulate(args = []) {
+    const emulator = this.spawn(["emulate", "--dir", "emulated", "--set", "twin.segments=5", ...args]);
+    await until("the emulator has written its bench", () =>
+      existsSync(join(this.folder, "emulated/bench.toml")),
+    );
+    return emulator;
+  }
+
   /** On the same port every time. */
   async start(args = []) {
+    this.#args = args;
     this.url ??= `http://127.0.0.1:${await freePort()}`;
     this.process = this.spawn(["serve", "--listen", new URL(this.url).host, ...BUSY_MACHINE, ...args]);
     await until("the daemon answers", () => {
       if (this.process.exitCode !== null) throw new Error(`the daemon exited: ${this.process.log}`);
       return this.ask("/status").catch(() => null);
     });
+  }
+
+  async killAndRestart() {
+    this.process.kill("SIGKILL");
+    await this.process.ended;
+    await this.start(this.#args);
+  }
+
+  /** Leaves a new twin, idle, with control free. */
+  async startAfresh() {
+    await this.ask("/emergency-stop", {});
+    await this.ask("/control", { force: true });
+    await this.command("/plant", { plant: "twin" });
+    await this.ask("/control/release", {});
+  }
+
+  /** A POST that must succeed. */
+  async command(path, body = {}) {
+    const answer = await this.ask(path, body);
+    if (answer.error) throw new Error(`${path}: ${answer.error.message}`);
+    return answer;
   }
 
   /** A GET, or with a body a POST, as the client `script`. */

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { PATIENCE_MS } from "./daemon.js";
 
@@ -14,7 +15,10 @@ export const SCREENS = {
     hasTouch: true,
     deviceScaleFactor: 2,
   },
+  "small-tablet": { viewport: { width: 768, height: 1024 }, colorScheme: "light", hasTouch: true },
 };
+/** As long as a person takes over a short question. */
+const READING_MS = 800;
 const QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"].map(
   (part) => `--disable-${part}`,
 );
@@ -69,6 +73,78 @@ export class Operator {
     return this.page.locator(selector).filter({ hasText, visible: true }).first().waitFor();
   }
 
+  seesNo(selector, hasText) {
+    return this.page
+      .locator(selector)
+      .filter({ hasText, visible: true })
+      .first()
+      .waitFor({ state: "detached" });
+  }
+
+  /** Reads the question on a button, and presses it again. */
+  async confirm(question) {
+    await this.button(question).waitFor();
+    await pause(READING_MS);
+    await this.press(question);
+  }
+
+  async arm() {
+    await this.press("Arm");
+    await this.sees("#state", /Armed|Running/);
+  }
+
+  async runFile(name, buffer) {
+    await this.press("Scenario", "tab");
+    await this.field("Scenario").selectOption("A file…");
+    await this.field("File").setInputFiles({ name, mimeType: "text/plain", buffer });
+    await this.press("Run scenario");
+  }
+
+  unfold(title) {
+    return this.#touch(this.page.locator("summary").filter({ hasText: title, visible: true }));
+  }
+
+  /** The number of a canvas's pixels that have one of the style sheet's inks. */
+  inkOn(selector, ink) {
+    return this.page.locator(selector).evaluate((canvas, ink) => {
+      const hex = getComputedStyle(canvas).getPropertyValue(`--${ink}`).trim();
+      const colour = [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
+      const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+      let count = 0;
+      for (let at = 0; at < data.length; at += 4)
+        count += data[at + 3] > 128 && colour.every((value, part) => Math.abs(data[at + part] - value) < 4);
+      return count;
+    }, ink);
+  }
+
+  /** Text that its own box, or one around it, cuts off. The tabs' panes scroll, and are left out. */
+  clippedText() {
+    return this.page.evaluate(() => {
+      const clipped = [];
+      const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+      while (walker.nextNode()) {
+        const { parentElement: parent, data } = walker.currentNode;
+        if (!data.trim() || !parent.checkVisibility({ visibilityProperty: true })) continue;
+        const range = document.createRange();
+        range.selectNode(walker.currentNode);
+        const text = range.getBoundingClientRect();
+        const scrolls = parent.closest(".pane, #health");
+        for (let node = parent; node && text.width; node = node.parentElement) {
+          if (getComputedStyle(node).overflow === "visible" && !node.matches("button, figure, .bar, body"))
+            continue;
+          const box = node.getBoundingClientRect();
+          const spills = Math.max(
+            box.left - text.left,
+            text.right - box.right,
+            scrolls ? 0 : text.bottom - box.bottom,
+          );
+          if (spills > 1) clipped.push(data);
+        }
+      }
+      return clipped;
+    });
+  }
+
   async reads(signal) {
     return Number((await this.page.locator(`[data-signal="${signal}"]`).textContent()).replace("−", "-"));
   }
@@ -96,10 +172,15 @@ export class Operator {
     await this.#touch(this.page.locator("#table"), { position });
   }
 
-  /** What must hold at every stage. With SCREENSHOTS set to a folder, it also takes a picture. */
-  async checkpoint(stage) {
+  /** Only with SCREENSHOTS set to a folder. */
+  async photograph(stage) {
     if (process.env.SCREENSHOTS)
       await this.page.screenshot({ path: join(process.env.SCREENSHOTS, `${this.screen}-${stage}.png`) });
+  }
+
+  /** What must hold at every stage. */
+  async checkpoint(stage) {
+    await this.photograph(stage);
     const layout = await this.page.locator("#stop").evaluate((stop) => {
       const { x, y, width, height } = stop.getBoundingClientRect();
       return {
@@ -111,8 +192,8 @@ export class Operator {
       };
     });
     assert.deepEqual(
-      { ...layout, mishaps: this.mishaps },
-      { stopInReach: true, fitsScreen: true, mishaps: [] },
+      { ...layout, clipped: await this.clippedText(), mishaps: this.mishaps },
+      { stopInReach: true, fitsScreen: true, clipped: [], mishaps: [] },
       stage,
     );
   }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cli::{Exit, Failure, output, progress, reading};
 use crate::recording::{RECORDING_FILE, REPORT_FILE, SUMMARY_FILE};
-use crate::session::report::{StoredRun, write_file, write_json};
+use crate::session::report::{ReopenedRun, write_file, write_json};
 use crate::session::verdict::{Reason, Summary};
 
 /// The page of what is left of a recording that was whole when its report was written.
@@ -30,7 +30,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { run, html, json }: Arguments) -> Result<Exit, Failure> {
     html.as_deref().map_or(Ok(()), |path| output::refuse_precious(path, "--html"))?;
-    let stored = StoredRun::of(&run, &progress::of_work(format!("reading {}", run.display())))?;
+    let stored = ReopenedRun::of(&run, &progress::of_work(format!("reading {}", run.display())))?;
     reading::warn(run.display(), &stored.condition.warnings());
     let page = match (html, folder_of(&run)) {
         (Some(page), _) => page,

@@ -28,5 +28,5 @@ pub use load::LoadWatch;
 pub use motion::{MotionWatch, RAIL_MARGIN_M, SNAP_SHARE, off_table};
 pub use pose::PoseWatch;
 pub use spool::SpoolRamp;
-pub use table::{Response, advice, rule};
+pub use table::{Clearing, Response, advice, rule};
 pub use timing::TimingWatch;

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::MAX_NOTE_CHARACTERS;
 use crate::session::Tuning;
-use crate::session::verdict::Summary;
 use crate::settings::ChosenGains;
 use crate::signals::{Device, InjectionKind, PlantKind};
 
@@ -19,6 +19,17 @@ pub struct GainsChoice {
     /// Design the gains that are not given here, instead of keeping earlier choices.
     #[serde(default)]
     pub designed: bool,
+    /// The same for these loops alone.
+    #[serde(default)]
+    pub redesign: Vec<LoopName>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LoopName {
+    Lqr,
+    PositionPid,
+    TensionPid,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -40,7 +51,7 @@ pub struct ScenarioChoice {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct NoteText {
-    #[schemars(length(max = 2000))]
+    #[schemars(length(max = MAX_NOTE_CHARACTERS))]
     pub text: String,
 }
 
@@ -57,6 +68,14 @@ pub struct Failure {
     #[serde(default)]
     #[schemars(range(min = -1e6, max = 1e6))]
     pub amount: Option<f64>,
+}
+
+/// Which injected failures to end. A key that is left out matches any.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct FailureFilter {
+    pub kind: Option<InjectionKind>,
+    pub device: Option<Device>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -80,16 +99,24 @@ pub struct Preview {
     pub tuning: Tuning,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct StoredRun {
-    pub name: String,
-    /// Null while the run is in progress, or if it was cut.
-    pub summary: Option<Summary>,
-    pub files: Vec<String>,
+/// Something that happened, in the loop or on request.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct LoggedEvent {
+    /// Counts the daemon's events from 1.
+    pub number: u64,
+    /// UTC, as in RFC 3339.
+    pub at: String,
+    pub event: String,
+    pub text: String,
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct StoredRuns {
-    /// Newest first.
-    pub runs: Vec<StoredRun>,
+#[derive(Serialize, JsonSchema)]
+pub struct LoggedEvents {
+    /// Oldest first.
+    pub events: Vec<LoggedEvent>,
+}
+
+/// As a run's summary has it. These texts sort by time.
+pub fn timestamp(time: jiff::Timestamp) -> String {
+    format!("{time:.3}")
 }

@@ -53,6 +53,12 @@ pub struct ApiError {
     pub key: Option<String>,
 }
 
+impl ApiError {
+    pub fn abandoned() -> Self {
+        ErrorCode::Refused.because("the client gave up")
+    }
+}
+
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ErrorBody {
     pub error: ApiError,

@@ -1,14 +1,20 @@
 //! What goes over the wire. These types are also the OpenAPI description.
 
 mod bodies;
+mod capabilities;
 mod error;
 mod frame;
+mod geometry;
+mod runs;
 mod status;
 mod telemetry;
 
 pub use bodies::*;
+pub use capabilities::*;
 pub use error::*;
 pub use frame::Frame;
+pub use geometry::Geometry;
+pub use runs::*;
 pub use status::*;
 pub use telemetry::*;
 

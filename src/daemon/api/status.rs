@@ -3,13 +3,17 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{ShadowStatus, Signals, StoredRun};
-use crate::settings::{Bench, LqrWeights, Step};
-use crate::signals::{Device, Fault, Health, LinkStatus, Mode, Pid, PlantKind, State, Timing};
+use super::{Geometry, ShadowStatus, Signals, StoredRun};
+use crate::settings::{LqrWeights, Step};
+use crate::signals::{
+    Device, Fault, Health, InjectionKind, LinkStatus, Mode, Persistence, Pid, PlantKind, State, Timing,
+};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Status {
     pub version: &'static str,
+    /// When the daemon started, in UTC as in RFC 3339.
+    pub started_at: String,
     #[serde(flatten)]
     pub setup: Setup,
     #[serde(flatten)]
@@ -23,10 +27,19 @@ pub struct Status {
     /// Why arming would be refused.
     pub blocker: Option<String>,
     pub faults: Vec<LatchedFault>,
+    /// The texts of `cautions`.
+    pub warnings: Vec<String>,
+    pub cautions: Vec<Caution>,
+    /// The injected failures that are in force.
+    pub injections: Vec<ActiveFailure>,
     pub control: Option<ControlHolder>,
     pub devices: Vec<DeviceHealth>,
     pub timing: Timing,
     pub signals: Signals,
+    /// Those that only repeat an old value, because their device has failed.
+    pub stale_signals: Vec<String>,
+    /// The number of the log's latest event.
+    pub events_logged: u64,
     pub shadow: Option<ShadowStatus>,
     /// Null unless the daemon was started with an external law.
     pub controller: Option<ExternalLaw>,
@@ -45,14 +58,19 @@ pub struct ExternalLaw {
 #[derive(Default, Clone, Serialize, JsonSchema)]
 pub struct Setup {
     pub plant: PlantKind,
+    /// When it was opened, or last started afresh on request. Applied gains and a tare date from after this.
+    pub plant_opened_at: String,
     /// Those that this bench can be swapped to.
     pub plants: Vec<PlantKind>,
     pub bench_file: Option<String>,
     pub bench: Geometry,
-    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub cautions: Vec<Caution>,
     pub gains: GainsInUse,
     /// The load cell's reading that counts as zero.
     pub tare_n: f64,
+    /// Whether an operator has set `tare_n`.
+    pub tared: bool,
     pub runs_dir: String,
     pub disk_free_bytes: Option<u64>,
     /// The built-in ones.
@@ -71,6 +89,42 @@ pub struct Usage {
     pub scenario: Option<Progress>,
     pub last_run: Option<StoredRun>,
     pub runs_started: u64,
+    /// The routes of the slow requests that are under way or waiting, such as `arm`.
+    pub pending: Vec<&'static str>,
+}
+
+/// A warning, with what it is about.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Caution {
+    pub about: Subject,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    /// The latest request of the present run.
+    Request,
+    LastRun,
+    /// The table is at rest, and is not known to be level.
+    Level,
+}
+
+impl Subject {
+    pub fn cautions(self, texts: impl IntoIterator<Item = String>) -> Vec<Caution> {
+        texts.into_iter().map(|text| Caution { about: self, text }).collect()
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ActiveFailure {
+    pub kind: InjectionKind,
+    pub device: Option<Device>,
+    /// Its kind, amount and device in words.
+    pub text: String,
+    pub persistence: Persistence,
+    /// Null if it does not end by itself.
+    pub remaining_s: Option<f64>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -80,6 +134,19 @@ pub struct LatchedFault {
     /// What happened, and what to do.
     pub advice: &'static str,
     pub clearing: String,
+    #[serde(flatten)]
+    pub remedy: Remedy,
+}
+
+/// A fault's advice, for someone who has the daemon and no shell.
+#[derive(Serialize, JsonSchema)]
+pub struct Remedy {
+    /// What happened.
+    pub cause: &'static str,
+    /// What to do at the bench first.
+    pub by_hand: &'static str,
+    /// The routes to post to after that, in their order: `tare`, `reset` and `level`.
+    pub requests: Vec<&'static str>,
 }
 
 /// The client that has control.
@@ -121,41 +188,4 @@ pub struct Progress {
 pub struct BuiltInScenario {
     pub name: &'static str,
     pub description: String,
-}
-
-#[derive(Default, Clone, Serialize, JsonSchema)]
-pub struct Geometry {
-    pub rate_hz: f64,
-    /// Between the rails.
-    pub size_m: [f64; 2],
-    /// How far the floater's centre can go from the table's.
-    pub reach_m: [f64; 2],
-    pub floater_diameter_m: f64,
-    pub max_tilt_deg: f64,
-    pub tether_attached: bool,
-    pub anchor_m: [f64; 2],
-    pub min_length_m: f64,
-    pub max_length_m: f64,
-    pub max_spool_speed_m_s: f64,
-    pub max_tension_n: f64,
-    pub max_speed_m_s: f64,
-}
-
-impl From<&Bench> for Geometry {
-    fn from(bench: &Bench) -> Self {
-        Self {
-            rate_hz: bench.timing.rate_hz,
-            size_m: bench.table.size_m,
-            reach_m: bench.reach_m().into(),
-            floater_diameter_m: bench.floater.diameter_m,
-            max_tilt_deg: bench.table.max_tilt_deg,
-            tether_attached: bench.tether.attached,
-            anchor_m: bench.tether.anchor_m,
-            min_length_m: bench.spool.min_length_m,
-            max_length_m: bench.spool.capacity_m,
-            max_spool_speed_m_s: bench.spool.max_speed_m_s,
-            max_tension_n: bench.limits.tension_n,
-            max_speed_m_s: bench.limits.speed_m_s,
-        }
-    }
 }

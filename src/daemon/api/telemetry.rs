@@ -11,7 +11,7 @@ use crate::signals::{Row, ShadowSample, Signal, SignalName, SignalTable};
 /// One cycle's signals by name, but for the state and the mode.
 pub struct Signals(pub SignalTable, pub Row);
 
-fn is_numeric(signal: &Signal) -> bool {
+pub fn is_numeric(signal: &Signal) -> bool {
     !matches!(*signal, Signal::State | Signal::Mode)
 }
 

@@ -4,6 +4,8 @@ const ROOT = "/api/v1";
 const TOKEN_KEY = "tiptilt-token";
 /** Arming, levelling and swapping the plant each take some seconds. */
 const TIMEOUT_MS = 20_000;
+/** Going through a day's recording takes minutes. */
+export const ANALYSIS_MS = 3_600_000;
 
 /** New with every page load, so that two tabs are never one client. */
 export const CLIENT = `console-${crypto.getRandomValues(new Uint32Array(1))[0].toString(16).padStart(8, "0").slice(0, 6)}`;
@@ -62,6 +64,6 @@ export function get(path, timeout_ms = TIMEOUT_MS) {
 }
 
 /** @param {string} path @param {object} [body] */
-export function post(path, body = {}) {
-  return request(path, { method: "POST", body: JSON.stringify(body) }, TIMEOUT_MS);
+export function post(path, body = {}, timeout_ms = TIMEOUT_MS) {
+  return request(path, { method: "POST", body: JSON.stringify(body) }, timeout_ms);
 }

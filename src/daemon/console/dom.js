@@ -59,3 +59,17 @@ export function whenChanged(render) {
 export function prose(text) {
   return text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
 }
+
+/** A list of labelled figures that change often. */
+export function figures() {
+  const node = element("dl");
+  const showLabels = whenChanged((/** @type {string[]} */ labels) =>
+    fill(node, ...labels.map((label) => element("div", {}, element("dt", {}, label), element("dd")))),
+  );
+  /** @param {string[][]} rows Each a label and its figure. */
+  function show(rows) {
+    showLabels(rows.map(([label]) => label));
+    node.querySelectorAll("dd").forEach((figure, index) => setText(figure, rows[index][1]));
+  }
+  return { node, show };
+}

@@ -33,3 +33,18 @@ export function duration(time_s) {
 export function words(name) {
   return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 }
+
+/** In the browser's time zone. @param {Date} time */
+export function timeOfDay(time) {
+  return time.toTimeString().slice(0, 8);
+}
+
+/** Swedish usage is that of ISO 8601. @param {Date} time */
+export function dateAndTime(time) {
+  return `${time.toLocaleDateString("sv")} ${timeOfDay(time)}`;
+}
+
+/** @param {number | null | undefined} time_s */
+export function milliseconds(time_s) {
+  return time_s == null ? NO_VALUE : `${fixed(time_s * 1000, time_s < 0.01 ? 2 : 0)} ms`;
+}

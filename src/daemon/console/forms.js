@@ -1,7 +1,7 @@
 // Fields that map to the keys of a request, and the daemon's reply beneath them.
 
-import { Refusal } from "./api.js";
-import { element, fill, prose } from "./dom.js";
+import { element, fill, setText } from "./dom.js";
+import { Reply } from "./reply.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /**
@@ -9,7 +9,9 @@ import { element, fill, prose } from "./dom.js";
  * @typedef {{ key: string, label: string, unit?: string, parts?: string[], value?: number | number[], required?: boolean }} NumberField
  */
 
-const CONFIRM_MS = 4000;
+/** Longer than a double click, or than a held key takes to repeat. */
+const READING_MS = 700;
+const CONFIRM_MS = 5000;
 
 /** @param {string} label @param {HTMLElement} control */
 export function labelled(label, control) {
@@ -57,7 +59,10 @@ export function readNumbers(form, fields) {
 
 /** @param {HTMLElement} form @param {string} key @param {number[]} values */
 export function writeNumbers(form, key, values) {
-  inputsNamed(form, key).forEach((input, index) => (input.value = String(values[index] ?? "")));
+  inputsNamed(form, key).forEach((input, index) => {
+    const text = String(values[index] ?? "");
+    if (input.value !== text) input.value = text;
+  });
 }
 
 /** @param {HTMLSelectElement} select @param {[value: string, text: string][]} options */
@@ -68,14 +73,24 @@ export function setOptions(select, options) {
   return select;
 }
 
-/** @param {string} summary @param {...Child} children */
-export function folded(summary, ...children) {
-  return element(
-    "details",
-    {},
-    element("summary", {}, summary),
-    element("div", { class: "stack" }, ...children),
-  );
+/** Rows that can be folded away. What is in them still counts, so it is flagged while they are. @param {string} title @param {...Child} children */
+export function folded(title, ...children) {
+  const flag = element("strong", { class: "flag" });
+  const rows = element("div", { class: "stack" }, ...children);
+  const details = element("details", {}, element("summary", {}, title, flag), rows);
+  const showFlag = () => {
+    const values = [...rows.querySelectorAll(".field")].flatMap((field) => {
+      const inputs = /** @type {NodeListOf<HTMLInputElement>} */ (field.querySelectorAll("input, textarea"));
+      const texts = [...inputs].map(({ value }) => value.trim().replaceAll("\n", ", "));
+      const value = texts.map((text) => text || "0").join(", ");
+      return texts.some(Boolean) ? [`${field.firstChild?.textContent} ${value}`] : [];
+    });
+    setText(flag, values.length ? `Also sent: ${values.join(" · ")}` : "");
+  };
+  rows.addEventListener("input", showFlag);
+  // A browser cannot point at a bad value that is out of sight.
+  rows.addEventListener("invalid", () => (details.open = true), { capture: true });
+  return details;
 }
 
 /** @param {string} text @param {string} needs See permits.js. @param {"submit" | "button"} [type] */
@@ -83,42 +98,10 @@ export function button(text, needs, type = "button") {
   return element("button", { type, "data-needs": needs, disabled: "" }, text);
 }
 
-/** Where the outcome of a request is told. */
-export class Reply {
-  /** @param {HTMLElement} [node] */
-  constructor(node = element("p", { class: "reply", role: "status" })) {
-    this.node = node;
-  }
-
-  /** @param {string} text */
-  say(text) {
-    this.node.classList.remove("refused");
-    fill(this.node, text);
-  }
-
-  /** @param {string} heading @param {string} message */
-  refuse(heading, message) {
-    this.node.classList.add("refused");
-    fill(this.node, element("strong", {}, `${heading}: `), ...prose(message));
-    this.node.scrollIntoView({ block: "nearest" });
-  }
-
-  /** @param {() => Promise<unknown>} request A string that it resolves to is shown. */
-  async of(request) {
-    this.say("");
-    try {
-      const outcome = await request();
-      if (typeof outcome === "string") this.say(outcome);
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      this.refuse(error.code === "unreachable" ? "Not confirmed" : "Refused", error.message);
-    }
-  }
-}
-
 /** A form that sends one request at a time. @param {Child[]} children @param {(form: HTMLFormElement) => Promise<unknown>} send */
 export function requestForm(children, send, reply = new Reply()) {
   const form = element("form", { autocomplete: "off" }, ...children, reply.node);
+  form.addEventListener("input", () => reply.clear());
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (form.ariaBusy) return;
@@ -129,13 +112,13 @@ export function requestForm(children, send, reply = new Reply()) {
 }
 
 /**
- * Holds a click back until it is repeated. A dialog would do, but would block the stop button.
+ * Holds a click back until it is repeated after a pause. A dialog would do, but would block the stop button.
  * Call it before adding other listeners.
  * @param {HTMLElement} target @param {() => string | null} question Null if this click needs no second thought.
  */
 export function askTwice(target, question) {
   const text = target.textContent;
-  let asking = 0;
+  let [asking, clicked_ms] = [0, -Infinity];
   const relax = () => {
     clearTimeout(asking);
     asking = 0;
@@ -143,9 +126,11 @@ export function askTwice(target, question) {
     target.classList.remove("asking");
   };
   target.addEventListener("click", (event) => {
-    const asked = question();
-    if (!asked) return;
-    if (asking) return relax();
+    const hasPaused = event.timeStamp - clicked_ms >= READING_MS;
+    const [asked, isAnswer] = [question(), asking && hasPaused];
+    clicked_ms = event.timeStamp;
+    relax();
+    if (!asked || isAnswer) return;
     event.preventDefault();
     event.stopImmediatePropagation();
     target.textContent = asked;

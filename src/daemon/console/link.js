@@ -7,7 +7,6 @@ import { CLIENT, Refusal, address, get } from "./api.js";
  * @typedef {object} Listener
  * @property {(status: Status) => void} status
  * @property {(reading: import("./types.js").Reading) => void} sample
- * @property {(event: import("./types.js").DaemonEvent) => void} event
  */
 
 const RATE_HZ = 30;
@@ -76,7 +75,6 @@ export class Link {
         clearTimeout(silence);
         silence = setTimeout(end, SILENT_MS);
         const message = JSON.parse(data);
-        if (message.type === "event") this.#listener.event(message);
         if (message.type === "sample") this.#listener.sample(this.#timed(message));
         if (message.type === "status") this.#listener.status(this.#timed(message.status));
       };

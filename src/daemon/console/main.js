@@ -17,6 +17,7 @@ import { scenarioPanel } from "./panels/scenario.js";
 import { readoutsPanel, tablePanel } from "./panels/stage.js";
 import { bindStops } from "./panels/stops.js";
 import { applyPermits } from "./permits.js";
+import { expireReplies } from "./reply.js";
 import { Store } from "./store.js";
 import { tabs } from "./tabs.js";
 
@@ -30,11 +31,12 @@ addEventListener("hashchange", adoptTokenFromAddress);
 bindStops();
 
 const store = new Store();
-const log = logPanel();
 const drive = drivePanel();
 const link = new Link({
-  status: (status) => store.takeStatus(status),
-  event: log.add,
+  status(status) {
+    store.takeStatus(status);
+    expireReplies(status);
+  },
   sample(reading) {
     store.takeSample(reading);
     drawSoon();
@@ -53,6 +55,7 @@ const panels = [
   scenarioPanel(),
   runsPanel(),
   benchPanel(),
+  logPanel(),
   applyPermits,
 ];
 const titles = ["Drive", "Gains", "Scenario", "Runs", "Bench", "Log"];
@@ -69,12 +72,13 @@ function drawSoon() {
 /** @param {number} now_ms */
 function draw(now_ms) {
   frameRequest = 0;
-  const view = store.status && { status: store.status, live: link.live, signals: store.signals };
+  const { status, signals, capabilities } = store;
+  const view = status && { status, live: link.live, signals, capabilities };
   const due = now_ms - read_ms >= READABLE_MS;
   if (view && (due || (view.signals.speed_m_s ?? 0) > GLIDING_M_S)) showTable(view);
   if (!due) return;
   read_ms = now_ms;
-  showConnection(store.status);
+  showConnection(status);
   if (view) panels.forEach((show) => show(view));
 }
 

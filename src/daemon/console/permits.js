@@ -15,6 +15,21 @@ export function isArmed({ state }) {
   return state === "armed" || state === "running";
 }
 
+/** @param {Status} status */
+export function isAtRest({ state }) {
+  return state === "idle" || state === "faulted";
+}
+
+/** @param {Status} status */
+export function isHalted({ faults }) {
+  return faults.some(({ name }) => name === "emergency_stop");
+}
+
+/** Whether the external controller is in command. @param {Status} status */
+export function isExternal(status) {
+  return isArmed(status) && status.mode === "external";
+}
+
 /** Each need gives the reason why it is not met, if it is not. @type {Record<string, (status: Status) => string | null | false>} */
 const NEEDS = {
   live: () => false,
@@ -25,14 +40,17 @@ const NEEDS = {
   armed: (status) =>
     !isArmed(status) &&
     (status.state === "stopping" ? "The table is stopping." : "Arm the table to move it."),
-  still: (status) => (isArmed(status) || status.state === "stopping") && "Stop the table first.",
+  still: (status) => !isAtRest(status) && "Stop the table first.",
+  free: ({ pending }) => pending.length > 0 && "A request is still under way.",
+  unhalted: (status) => isHalted(status) && "Reset the emergency stop first.",
+  external: (status) => !isExternal(status) && "Your controller is not in command.",
   recording: ({ recording }) => !recording && "Notes go into a recording, which starts with arming.",
   simulated: ({ plant }) => plant === "hardware" && "Only the twin and the emulator can do this.",
 };
 
 export const TO_MOVE = "control manual unfaulted armed";
 
-/** @param {string} needs Names from `NEEDS`, with spaces between. @param {View} view */
+/** @param {string} needs Names from `NEEDS`, with spaces between. @param {Pick<View, "status" | "live">} view */
 export function obstacle(needs, { status, live }) {
   if (!live) return "There is no live data.";
   return (

@@ -32,10 +32,22 @@ export function tabs(label, look, panes, opened) {
     Object.assign(panes[titles[index]], { role: "tabpanel", ariaLabel: titles[index] });
     button.addEventListener("click", () => open(index));
     button.addEventListener("keydown", ({ key }) => {
-      if (key === "ArrowRight") open((index + 1) % titles.length);
-      if (key === "ArrowLeft") open((index + titles.length - 1) % titles.length);
+      const offered = buttons.filter(({ hidden }) => !hidden);
+      const step = { ArrowRight: 1, ArrowLeft: offered.length - 1 }[key];
+      if (step) open(buttons.indexOf(offered[(offered.indexOf(button) + step) % offered.length]));
     });
   });
+
+  /** @param {string} title @param {boolean} isOffered */
+  function offer(title, isOffered) {
+    buttons[titles.indexOf(title)].hidden = !isOffered;
+    if (!isOffered && !panes[title].hidden) select(titles[0]);
+  }
+
   select(titles[0]);
-  return { list: element("div", { class: look, role: "tablist", "aria-label": label }, ...buttons), select };
+  return {
+    list: element("div", { class: look, role: "tablist", "aria-label": label }, ...buttons),
+    select,
+    offer,
+  };
 }

@@ -1,8 +1,9 @@
 //! Previewing and changing gains.
 
 use super::Executor;
+use super::gain_changes::gain_changes;
 use crate::controller::design::Designer;
-use crate::daemon::api::{ApiError, GainsChoice, GainsInUse, Preview};
+use crate::daemon::api::{ApiError, GainsChoice, GainsInUse, LoopName, Preview, Subject};
 use crate::session::runtime::StopCount;
 use crate::session::{LoopGains, Tuning};
 use crate::settings::{ChosenGains, Problem};
@@ -28,7 +29,7 @@ impl Executor {
             let warnings = steering.review()?;
             self.session.steer(gains.map(Request::Gains).into_iter().collect(), stops_seen)?;
             self.steering = Some(steering);
-            self.state.setup().warnings = warnings;
+            self.state.setup().cautions = Subject::Request.cautions(warnings);
         }
         self.adopt_gains(chosen, &tuning);
         Ok(())
@@ -45,7 +46,10 @@ impl Executor {
     }
 
     pub(super) fn adopt_gains(&mut self, chosen: ChosenGains, tuning: &Tuning) {
-        self.plan.loaded.settings.bench.control.gains = chosen;
+        let before = std::mem::replace(&mut self.plan.loaded.settings.bench.control.gains, chosen);
+        for change in gain_changes(before, chosen) {
+            self.state.broadcaster.announce("gains_changed", &change);
+        }
         self.state.setup().gains = tuning.into();
     }
 
@@ -56,7 +60,15 @@ impl Executor {
     }
 
     fn with_choice(&self, choice: &GainsChoice) -> ChosenGains {
-        if choice.designed { choice.gains } else { choice.gains.over(self.chosen_gains()) }
+        let mut kept = if choice.designed { ChosenGains::default() } else { self.chosen_gains() };
+        for name in &choice.redesign {
+            match name {
+                LoopName::Lqr => kept.lqr = None,
+                LoopName::PositionPid => kept.position_pid = None,
+                LoopName::TensionPid => kept.tension_pid = None,
+            }
+        }
+        choice.gains.over(kept)
     }
 
     fn tuning(&self, chosen: ChosenGains) -> Result<Tuning, Problem> {

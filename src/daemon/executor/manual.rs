@@ -3,18 +3,17 @@
 use super::steering::Steering;
 use super::{Executor, run_name};
 use crate::controller::scenario::Cues;
-use crate::daemon::api::{ApiError, ErrorCode, Failure};
+use crate::daemon::api::{ApiError, ErrorCode, Failure, FailureFilter, Subject};
 use crate::daemon::supervisor::Effect;
 use crate::session::runtime::StopCount;
 use crate::session::{Planner, SessionError, timed_injections};
 use crate::settings::{ChosenGains, InjectedFault, Problem, Step};
-use crate::signals::{Mode, Request, Signal, Vec2};
+use crate::signals::{Injection, Mode, Persistence, Request, Signal, Vec2};
 
 impl Executor {
     /// A run that ends before it has armed is both an effect and a refusal.
     pub(super) fn arm(&mut self, stops_seen: StopCount, effect: &mut Effect) -> Result<(), ApiError> {
-        self.require_fit_to_record()?;
-        self.session.require_ready(stops_seen)?;
+        self.require_ready(stops_seen)?;
         let mut plan = self.plan.clone();
         plan.loaded.settings.scenario.name = Some("manual".into());
         plan.loaded.settings.bench.tether.length_m = self.length_m();
@@ -23,7 +22,7 @@ impl Executor {
         let measured = self.session.measure(&plan);
 
         let dir = self.session.arm(&plan, (self.run_options)(), stops_seen)?;
-        self.state.setup().warnings = measured.warnings.clone();
+        self.state.setup().cautions = Subject::Request.cautions(measured.warnings.clone());
         self.steering = Some(Steering { planner, measured });
         if self.session.cell().read(|snapshot| snapshot.is_in_run) {
             *effect = Effect::Armed(run_name(&dir));
@@ -65,7 +64,8 @@ impl Executor {
         let tension_pid = holds_tension.then(|| steering.planner.gains().tension_pid(self.length_m()));
         self.steering = Some(steering);
         let mut setup = self.state.setup();
-        (setup.warnings, setup.gains.tension_pid) = (warnings, tension_pid.or(setup.gains.tension_pid));
+        setup.cautions = Subject::Request.cautions(warnings);
+        setup.gains.tension_pid = tension_pid.or(setup.gains.tension_pid);
         Ok(if step.mode.is_some() { Effect::Stepped(step) } else { Effect::None })
     }
 
@@ -99,5 +99,27 @@ impl Executor {
             .map_err(|problem| Problem { key: problem.key.replace("fault[0].", ""), ..problem })?;
         let injections = timed.into_iter().map(|(_, injection)| injection).collect();
         Ok(self.session.cue(Cues { injections, ..Cues::default() }, Some(stops_seen))?)
+    }
+
+    pub(super) fn end_injections(
+        &mut self,
+        filter: &FailureFilter,
+        stops_seen: StopCount,
+    ) -> Result<(), ApiError> {
+        let is_meant = |injection: &Injection| {
+            filter.kind.is_none_or(|kind| kind == injection.kind)
+                && filter.device.is_none_or(|device| Some(device) == injection.device)
+        };
+        let injected = self.session.snapshot().injected;
+        let meant: Vec<_> = injected.iter().map(|(injection, _)| injection).filter(is_meant).collect();
+        if let Some(lasting) = meant.iter().find(|meant| meant.kind.persistence() == Persistence::Permanent) {
+            return Err(ErrorCode::Refused
+                .because(format_args!("{lasting} cannot be undone; start the plant afresh")));
+        }
+        for injection in meant {
+            let injections = [injection.ending()].into_iter().collect();
+            self.session.cue(Cues { injections, ..Cues::default() }, Some(stops_seen))?;
+        }
+        Ok(())
     }
 }

@@ -1,7 +1,9 @@
 //! Carries out the supervisor's jobs on the session, one at a time. It may be slow; a stop goes past it.
 
 mod bench_watch;
+mod gain_changes;
 mod gains;
+mod maintenance;
 mod manual;
 mod scenarios;
 mod steering;
@@ -10,7 +12,7 @@ use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use super::api::{ApiError, ErrorCode, Geometry, ScenarioChoice, StoredRun};
+use super::api::{ApiError, Caution, ErrorCode, Geometry, ScenarioChoice, StoredRun, Subject, timestamp};
 use super::broadcast::LiveSink;
 use super::state::{Assignment, ServerState};
 use super::supervisor::{Answer, Effect, Input, Job};
@@ -18,11 +20,13 @@ use super::url_file::{self, UrlFile};
 use super::{Config, ServeError};
 use crate::controller::scenario::Cues;
 use crate::session::runtime::StopCount;
+use crate::session::verdict::LEVEL_DOUBT;
 use crate::session::{
     Environment, Folder, Options, Plan, Run, RunOptions, Session, SessionError, expected_conditions, tuning,
 };
 use crate::signals::{Fault, PlantKind, Signal};
 use bench_watch::BenchWatch;
+use gain_changes::gain_changes;
 use steering::Steering;
 
 /// How often the free disk space and the process's signals are looked at while no job comes.
@@ -44,6 +48,8 @@ pub struct Executor {
     /// While armed by an operator.
     steering: Option<Steering>,
     url_file: Option<UrlFile>,
+    /// The command whose job is under way.
+    command_id: Option<u64>,
     /// Why the daemon cannot go on.
     failure: Option<ServeError>,
 }
@@ -93,6 +99,7 @@ impl Executor {
             session,
             steering: None,
             url_file: None,
+            command_id: None,
             failure: None,
         };
         executor.watch_disk();
@@ -121,35 +128,39 @@ impl Executor {
     /// Does a job, and tells the supervisor.
     pub fn perform(&mut self, Assignment { id, job, stops_seen }: Assignment) {
         let (mut effect, mut answer) = (Effect::None, Answer::Status);
-        let result = match job {
-            _ if id.is_some_and(|id| !self.state.is_awaited(id)) => {
-                Err(ErrorCode::Refused.because("the client gave up"))
-            }
+        self.command_id = id;
+        let result = self.require_awaited().and_then(|()| match job {
             Job::Arm => self.arm(stops_seen, &mut effect),
             Job::Step(step) => self.step(step, stops_seen).map(|stepped| effect = stepped),
             Job::SetGains(choice) => self.set_gains(&choice, stops_seen),
             Job::PreviewGains(choice) => {
                 self.preview_gains(&choice).map(|preview| answer = Answer::Preview(Box::new(preview)))
             }
-            Job::Tare => self.session.tare(stops_seen).map_err(ApiError::from),
+            Job::Tare => self.tare(stops_seen),
             Job::Reset => self.reset(stops_seen),
-            Job::Level => self.session.level().map_err(ApiError::from),
+            Job::Level => self.level(),
             Job::Scenario(choice) => self.play(&choice, stops_seen).map(|playing| effect = playing),
             Job::Note(text) => self.note(text),
             Job::Inject(failure) => self.inject(&failure, stops_seen),
+            Job::EndInjections(filter) => self.end_injections(&filter, stops_seen),
             Job::SwapPlant(plant) => self.swap_plant(plant, stops_seen),
             Job::Recover => {
                 effect = self.recover();
                 Ok(())
             }
-        };
-        self.state.setup().tare_n = self.session.tare_n().unwrap_or(0.0);
+        });
+        self.show_tare();
         self.state.tell(Some(Input::Done(effect, result.map(|()| answer))));
     }
 
-    fn reset(&mut self, stops_seen: StopCount) -> Result<(), ApiError> {
-        let kept = self.session.reset(stops_seen)?.kept;
-        kept.iter().next().map_or(Ok(()), |fault| Err(SessionError::StaysLatched(fault).into()))
+    fn require_awaited(&self) -> Result<(), ApiError> {
+        let is_awaited = self.command_id.is_none_or(|id| self.state.is_awaited(id));
+        is_awaited.then_some(()).ok_or_else(ApiError::abandoned)
+    }
+
+    fn show_tare(&self) {
+        let (mut setup, tare_n) = (self.state.setup(), self.session.tare_n());
+        (setup.tare_n, setup.tared) = (tare_n.unwrap_or(0.0), tare_n.is_some());
     }
 
     /// Hardware stays open. A twin or an emulator is built anew, from the scenario's settings and start.
@@ -160,8 +171,7 @@ impl Executor {
             options,
         )?;
         let judge = plan.judge()?;
-        self.require_fit_to_record()?;
-        self.session.require_ready(stops_seen)?;
+        self.require_ready(stops_seen)?;
         if !self.is_hardware() {
             self.session.rebuild(&plan)?;
             self.state.follow(self.session.cell());
@@ -170,8 +180,8 @@ impl Executor {
         let dir = started.inspect_err(|_| self.return_to_idle())?;
         let gains = tuning(plan.settings(), plan.conditions.bus_period_s).ok();
         let mut setup = self.state.setup();
-        (setup.bench, setup.warnings) =
-            (Geometry::from(&plan.settings().bench), plan.approved.warnings.clone());
+        setup.bench = Geometry::from(&plan.settings().bench);
+        setup.cautions = Subject::Request.cautions(plan.approved.warnings.clone());
         gains.inspect(|gains| setup.gains = gains.into());
         Ok(Effect::Playing {
             run: run_name(&dir),
@@ -192,9 +202,13 @@ impl Executor {
         if self.state.interrupts.has_stopped_since(stops_seen) {
             return Err(SessionError::Stopped.into());
         }
+        let mut losses = gain_changes(self.chosen_gains(), plan.settings().bench.control.gains);
+        losses.extend(self.session.tare_n().map(|_| "the tare is gone".to_owned()));
         (self.plan, self.session) = (plan, session);
         self.adopt_plant()?;
-        tracing::info!("the plant is now the {plant}");
+        if !losses.is_empty() {
+            self.state.broadcaster.announce("settings_lost", &losses.join("; "));
+        }
         Ok(())
     }
 
@@ -202,8 +216,15 @@ impl Executor {
     fn adopt_plant(&mut self) -> Result<(), SessionError> {
         let bench_path = self.plan.loaded.bench_path.as_deref().filter(|_| self.is_hardware());
         self.url_file = bench_path.map(|path| UrlFile::create(path, &self.url));
-        self.state.setup().plant = self.plan.options.plant;
+        let plant = self.plan.options.plant;
+        self.state.setup().plant = plant;
         self.idle()?;
+        self.show_tare();
+        // This comes last, so that a client which sees the new time also sees the new gains and tare.
+        let mut setup = self.state.setup();
+        (setup.cautions, setup.plant_opened_at) = (Vec::new(), timestamp(jiff::Timestamp::now()));
+        drop(setup);
+        self.state.broadcaster.announce("plant_opened", &format!("the plant is now the {plant}"));
         self.session.wait_until(WARM_UP_S, |snapshot| snapshot.tick.status.blocker.is_none());
         Ok(())
     }
@@ -243,10 +264,23 @@ impl Executor {
     fn conclude_run(&mut self) -> Option<StoredRun> {
         let Run { summary, dir, saved } = self.session.finish().ok()?;
         let (name, unsaved) = (run_name(&dir), saved.err().map(|error| error.to_string()));
-        self.state.setup().warnings = unsaved.into_iter().chain(summary.warnings.clone()).collect();
+        let caution = |text: String| Caution {
+            about: if text == LEVEL_DOUBT { Subject::Level } else { Subject::LastRun },
+            text,
+        };
+        self.state.setup().cautions =
+            unsaved.into_iter().chain(summary.warnings.clone()).map(caution).collect();
         self.state.broadcaster.announce("run_ended", &summary.to_string());
         let files = self.state.runs.get(&name).map(|stored| stored.files).unwrap_or_default();
-        Some(StoredRun { name, summary: Some(summary), files })
+        let started_at = summary.started_at.clone();
+        Some(StoredRun { name, summary: Some(summary), files, started_at, in_progress: false })
+    }
+
+    /// The devices may take seconds to be heard, and the client may give up meanwhile.
+    fn require_ready(&mut self, stops_seen: StopCount) -> Result<(), ApiError> {
+        self.require_fit_to_record()?;
+        self.session.require_ready(stops_seen)?;
+        self.require_awaited()
     }
 
     fn require_fit_to_record(&self) -> Result<(), ApiError> {

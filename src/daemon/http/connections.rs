@@ -21,6 +21,8 @@ use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 
+use super::socket::SharedSocket;
+
 /// The most HTTP connections, and also the most WebSockets.
 const MAX_CONNECTIONS: u64 = 256;
 const MIN_CONNECTIONS: u64 = 4;
@@ -126,11 +128,12 @@ fn next_to_evict(phases: &[Phase]) -> Option<usize> {
 async fn converse(stream: TcpStream, router: Router, activity: ConnectionUse) {
     let _ = stream.set_nodelay(true);
     let _ = SockRef::from(&stream).set_send_buffer_size(BUFFER_BYTES);
-    let router = TowerToHyperService::new(router);
+    let (router, socket) = (TowerToHyperService::new(router), SharedSocket::new(stream));
     let service = service_fn(|mut request: hyper::Request<_>| {
         let activity = activity.clone();
         activity.set_busy();
         request.extensions_mut().insert(activity.clone());
+        request.extensions_mut().insert(socket.clone());
         // Hyper drops a request unstarted if its client has gone, but a stop must count even then.
         let mut pending = Box::pin(router.call(request));
         let ready = pending.as_mut().now_or_never();
@@ -144,8 +147,9 @@ async fn converse(stream: TcpStream, router: Router, activity: ConnectionUse) {
             }))
         }
     });
-    let connection =
-        http1::Builder::new().max_buf_size(BUFFER_BYTES).serve_connection(TokioIo::new(stream), service);
+    let connection = http1::Builder::new()
+        .max_buf_size(BUFFER_BYTES)
+        .serve_connection(TokioIo::new(socket.clone()), service);
     tokio::select! {
         _ = connection.with_upgrades() => {}
         () = activity.timed_out() => {}

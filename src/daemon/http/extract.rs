@@ -6,17 +6,18 @@ use aide::OperationInput;
 use aide::generate::GenContext;
 use aide::openapi::{Operation, ReferenceOr};
 use axum::Json;
-use axum::extract::{FromRequest, Request};
+use axum::body::Bytes;
+use axum::extract::{DefaultBodyLimit, FromRequest, Request};
+use axum::http::StatusCode;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::connections::ConnectionUse;
-use crate::daemon::api::{ApiError, ErrorCode, Nothing};
+use crate::daemon::api::{ApiError, ErrorCode, MAX_BODY_BYTES, Nothing};
 use crate::daemon::supervisor::ANONYMOUS;
 use crate::settings::{Step, from_json};
 
-const MAX_BODY_BYTES: usize = 64 * 1024;
 const BODY_PATIENCE: Duration = Duration::from_secs(10);
 const MAX_NAME_LENGTH: usize = 64;
 
@@ -42,16 +43,18 @@ pub struct Body<T>(pub T);
 impl<T: JsonSchema + DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
     type Rejection = ApiError;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
+    async fn from_request(mut request: Request, _: &S) -> Result<Self, ApiError> {
         let activity = request.extensions().get::<ConnectionUse>().cloned().unwrap_or_default();
         activity.set_idle();
-        // This lets the connection see that its client has given up, before the request is acted on.
-        tokio::task::yield_now().await;
-        let bytes =
-            tokio::time::timeout(BODY_PATIENCE, axum::body::to_bytes(request.into_body(), MAX_BODY_BYTES))
-                .await
-                .map_err(|_| ErrorCode::Malformed.because("the body did not arrive"))?
-                .map_err(|_| ErrorCode::TooLarge.because("the body is over 64 KiB, or was cut short"))?;
+        DefaultBodyLimit::max(MAX_BODY_BYTES).apply(&mut request);
+        let bytes = tokio::time::timeout(BODY_PATIENCE, Bytes::from_request(request, &()))
+            .await
+            .map_err(|_| ErrorCode::Malformed.because("the body did not arrive"))?
+            .map_err(|rejection| match rejection.status() {
+                StatusCode::PAYLOAD_TOO_LARGE => ErrorCode::TooLarge
+                    .because(format_args!("the body is over {} KiB", MAX_BODY_BYTES / 1024)),
+                _ => ErrorCode::Malformed.because("the body was cut short"),
+            })?;
         activity.set_busy();
         let (text, _, false) = encoding_rs::UTF_8.decode(&bytes) else {
             return Err(ErrorCode::Malformed.because("the body is not JSON: it is not UTF-8"));

@@ -9,11 +9,15 @@ use axum::extract::{Path, Request, State};
 use axum::http::{Method, Uri, header};
 use axum::response::{IntoResponse, Response};
 use include_dir::{Dir, include_dir};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tokio::sync::Semaphore;
 use tower_http::services::ServeFile;
 
-use crate::daemon::api::{ApiError, ErrorCode, StoredRun, StoredRuns};
+use super::extract::Body;
+use crate::daemon::analysis;
+use crate::daemon::api::{ApiError, Compared, ErrorCode, RunChoice, RunPair, StoredRun, StoredRuns};
 use crate::daemon::runs::Runs;
 
 static CONSOLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/daemon/console");
@@ -34,7 +38,11 @@ pub struct FilePath {
 }
 
 /// A stored file of any type.
-pub struct Download(Response);
+pub struct Download {
+    response: Response,
+    /// What a browser saves it as.
+    name: String,
+}
 
 pub async fn console(method: Method, uri: Uri) -> Result<Response, ApiError> {
     let name =
@@ -65,10 +73,38 @@ pub async fn run_file(
     request: Request,
 ) -> Result<Download, ApiError> {
     let Path(FilePath { name, file }) = path.map_err(|error| ErrorCode::Malformed.because(error))?;
+    let saved_as = format!("{name}.{}", file.strip_prefix("run.").unwrap_or(&file));
     let path = from_disk(move || runs.file(&name, &file)).await?;
     let file = ServeFile::new(path).try_call(request).await;
     let file = file.map_err(|error| ErrorCode::NotFound.because(error))?;
-    Ok(Download(file.into_response()))
+    Ok(Download { response: file.into_response(), name: saved_as })
+}
+
+pub async fn recover(
+    State(runs): State<Runs>,
+    Body(RunChoice { run }): Body<RunChoice>,
+) -> Result<Json<StoredRun>, ApiError> {
+    one_at_a_time(move || analysis::recover(&runs, &run).map(Json)).await
+}
+
+pub async fn compare(
+    State(runs): State<Runs>,
+    Body(pair): Body<RunPair>,
+) -> Result<Json<Compared>, ApiError> {
+    one_at_a_time(move || analysis::compare(&runs, &pair).map(Json)).await
+}
+
+/// For slow work, which must leave the other disk threads free.
+async fn one_at_a_time<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
+) -> Result<T, ApiError> {
+    static TURN: Semaphore = Semaphore::const_new(1);
+    let turn = TURN.acquire().await;
+    from_disk(move || {
+        let _turn = turn;
+        work()
+    })
+    .await
 }
 
 async fn from_disk<T: Send + 'static>(
@@ -79,7 +115,11 @@ async fn from_disk<T: Send + 'static>(
 
 impl IntoResponse for Download {
     fn into_response(self) -> Response {
-        ([(header::CONTENT_SECURITY_POLICY, STORED_POLICY)], self.0).into_response()
+        let disposition =
+            format!("inline; filename*=UTF-8''{}", utf8_percent_encode(&self.name, NON_ALPHANUMERIC));
+        let headers =
+            [(header::CONTENT_SECURITY_POLICY, STORED_POLICY), (header::CONTENT_DISPOSITION, &disposition)];
+        (headers, self.response).into_response()
     }
 }
 

@@ -6,6 +6,7 @@ mod extract;
 mod files;
 mod router;
 mod routes;
+mod socket;
 mod telemetry;
 
 use std::io;

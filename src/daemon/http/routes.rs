@@ -12,9 +12,11 @@ use serde::de::DeserializeOwned;
 
 use super::extract::{Body, Caller};
 use super::router::Router;
+use super::socket::SharedSocket;
 use super::{files, telemetry};
 use crate::daemon::api::{
-    ApiError, CLIENT_HEADER, Claim, ErrorCode, GainsChoice, NoteText, Nothing, PlantChoice, Preview,
+    ApiError, CLIENT_HEADER, Capabilities, Claim, ErrorCode, GainsChoice, LoggedEvents, NoteText, Nothing,
+    PlantChoice, Preview,
 };
 use crate::daemon::runs::Runs;
 use crate::daemon::state::ServerState;
@@ -30,9 +32,17 @@ pub fn all() -> axum::Router<Arc<ServerState>> {
             Json(server.status())
         })
         .get("/telemetry", "A WebSocket, each of whose messages is a frame", telemetry::upgrade)
+        .get("/capabilities", "Limits, kinds of failure, and signals", async |State(server): Server| {
+            Json(Capabilities::with(&server.broadcaster.latest().signals))
+        })
+        .get("/log", "The latest events", async |State(server): Server| {
+            Json(LoggedEvents { events: server.broadcaster.log().events() })
+        })
         .get("/runs", "The newest runs", files::runs)
         .get("/runs/{name}", "One run", files::run)
         .get("/runs/{name}/{file}", "One of a run's files", files::run_file)
+        .post("/recover", "Give a cut run its summary and report", files::recover)
+        .post("/compare", "Compare two runs, or one with its twin", files::compare)
         .post("/gains/preview", "Poles and margins of gains, without applying them", preview_gains)
         .stop("/stop", "Halt the spool, brake and level", || Command::Stop)
         .stop("/emergency-stop", "Halt every drive where it is, and latch a fault", || Command::EmergencyStop)
@@ -47,6 +57,7 @@ pub fn all() -> axum::Router<Arc<ServerState>> {
         .job("/tare", "Take the load cell's reading as zero. Needs control", |Nothing {}| Job::Tare)
         .job("/scenario", "Start a scenario. Needs control", Job::Scenario)
         .job("/inject", "Inflict a failure on the twin or the emulator. Needs control", Job::Inject)
+        .job("/inject/end", "End injected failures. Needs control", Job::EndInjections)
         .job("/plant", "Swap the plant. Needs control", |PlantChoice { plant }| Job::SwapPlant(plant))
         .job("/note", "Write a note into the recording", |NoteText { text }| Job::Note(text))
         .command("/control", "Take control, or renew it", |Claim { force }| Command::TakeControl { force })
@@ -94,11 +105,17 @@ impl Router<Arc<ServerState>> {
             path,
             summary,
             move |State(server): Server, sender: Sender, Body(body): Body<B>| async move {
-                let Sender { client, stops_seen } = sender;
+                let Sender { client, stops_seen, socket } = sender;
                 let command = command(body);
                 let is_routine =
                     matches!(command, Command::TakeControl { force: false } | Command::ReleaseControl);
-                let result = server.send(client.clone(), stops_seen, command).await;
+                // A daemon that was frozen must not arm for a client that has long given up.
+                let is_abandoned = matches!(&command, Command::Job(job) if job.needs_control())
+                    && socket.is_some_and(|socket| socket.has_client_left());
+                let result = match is_abandoned {
+                    true => Err(ApiError::abandoned()),
+                    false => server.send(client.clone(), stops_seen, command).await,
+                };
                 match &result {
                     _ if is_routine => {}
                     Ok(_) => tracing::info!(client, "{path}"),
@@ -114,6 +131,7 @@ impl Router<Arc<ServerState>> {
 struct Sender {
     client: String,
     stops_seen: StopCount,
+    socket: Option<SharedSocket>,
 }
 
 impl OperationInput for Sender {}
@@ -129,7 +147,7 @@ impl FromRequestParts<Arc<ServerState>> for Sender {
         if client != ANONYMOUS || parts.method == Method::POST {
             server.tell(Some(Input::Heard { client: client.clone() }));
         }
-        Ok(Self { client, stops_seen })
+        Ok(Self { client, stops_seen, socket: parts.extensions.get().cloned() })
     }
 }
 

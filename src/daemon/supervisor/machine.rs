@@ -59,7 +59,11 @@ struct Sender {
 enum ExecutorState {
     #[default]
     Free,
-    Busy(Option<Sender>),
+    Recovering,
+    Busy {
+        sender: Sender,
+        slow_route: Option<&'static str>,
+    },
 }
 
 #[derive(Default)]
@@ -85,7 +89,7 @@ impl Supervisor {
             Input::Cycle(bench) => self.bench = bench,
             Input::Done(effect, result) => {
                 self.apply(effect);
-                if let ExecutorState::Busy(Some(sender)) = std::mem::take(&mut self.executor) {
+                if let ExecutorState::Busy { sender, .. } = std::mem::take(&mut self.executor) {
                     self.reply(now_s, sender, result);
                 }
             }
@@ -102,6 +106,13 @@ impl Supervisor {
 
     pub fn controller(&self, now_s: f64) -> Option<ControlHolder> {
         self.lease.controller(now_s)
+    }
+
+    /// The routes of the slow jobs, the one under way first.
+    pub fn pending(&self) -> Vec<&'static str> {
+        let under_way =
+            if let ExecutorState::Busy { slow_route, .. } = self.executor { slow_route } else { None };
+        under_way.into_iter().chain(self.waiting.iter().filter_map(|(_, job)| job.slow_route())).collect()
     }
 
     fn accept(&mut self, now_s: f64, mut sender: Sender, command: Command) {
@@ -173,7 +184,7 @@ impl Supervisor {
     fn dispatch(&mut self, now_s: f64) {
         while matches!(self.executor, ExecutorState::Free) {
             if self.bench.is_broken || (self.activity.run().is_some() && !self.bench.is_in_run) {
-                self.executor = ExecutorState::Busy(None);
+                self.executor = ExecutorState::Recovering;
                 return self.actions.push(Action::Perform {
                     id: None,
                     job: Job::Recover,
@@ -189,12 +200,13 @@ impl Supervisor {
             match self.answer_at_once(&job) {
                 Some(result) => self.reply(now_s, sender, result),
                 None => {
+                    let slow_route = job.slow_route();
                     self.actions.push(Action::Perform {
                         id: Some(sender.id),
                         job,
                         stops_seen: sender.stops_seen,
                     });
-                    self.executor = ExecutorState::Busy(Some(sender));
+                    self.executor = ExecutorState::Busy { sender, slow_route };
                 }
             }
         }

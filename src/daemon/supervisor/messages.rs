@@ -1,6 +1,6 @@
 //! What the supervisor is told, and what it asks for.
 
-use crate::daemon::api::{ApiError, Failure, GainsChoice, Preview, ScenarioChoice, StoredRun};
+use crate::daemon::api::{ApiError, Failure, FailureFilter, GainsChoice, Preview, ScenarioChoice, StoredRun};
 use crate::session::runtime::StopCount;
 use crate::settings::Step;
 use crate::signals::{Mode, PlantKind, State};
@@ -55,6 +55,7 @@ pub enum Job {
     Scenario(ScenarioChoice),
     Note(String),
     Inject(Failure),
+    EndInjections(FailureFilter),
     SwapPlant(PlantKind),
     /// Concludes a run that has ended, and brings the plant back to idle. No client asks for this.
     Recover,
@@ -67,10 +68,20 @@ impl Job {
     }
 
     pub fn needs_rest(&self) -> bool {
-        matches!(
-            self,
-            Self::Arm | Self::Tare | Self::Reset | Self::Level | Self::Scenario(_) | Self::SwapPlant(_)
-        )
+        self.slow_route().is_some()
+    }
+
+    /// The route of a job that waits for rest, and then for the devices.
+    pub fn slow_route(&self) -> Option<&'static str> {
+        match self {
+            Self::Arm => Some("arm"),
+            Self::Tare => Some("tare"),
+            Self::Reset => Some("reset"),
+            Self::Level => Some("level"),
+            Self::Scenario(_) => Some("scenario"),
+            Self::SwapPlant(_) => Some("plant"),
+            _ => None,
+        }
     }
 }
 

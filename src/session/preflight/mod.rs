@@ -15,6 +15,7 @@ pub use budget::ErrorBudget;
 pub use conditions::Conditions;
 pub use injections::timed as timed_injections;
 pub use planner::Planner;
+pub use reach::TARGET_MARGIN_M;
 pub use stability::LoopInUse;
 pub use tuning::{LoopGains, LoopReport, Tuning, tuning};
 

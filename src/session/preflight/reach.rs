@@ -15,7 +15,8 @@ const SAMPLES: u32 = 499;
 const TILT_SHARE: f64 = 0.9;
 /// The share of the tension limit that a step may ask for, well under what trips the prediction of a snap.
 const TENSION_SHARE: f64 = 0.7;
-const TARGET_MARGIN_M: f64 = 2.0 * RAIL_MARGIN_M;
+/// The least room that a target leaves between the floater and a rail.
+pub const TARGET_MARGIN_M: f64 = 2.0 * RAIL_MARGIN_M;
 /// The prediction of a snap rests on an estimated speed, which may be this far off.
 const SPEED_ERROR_M_S: f64 = 0.002;
 const SLOWEST_SPOOL_M_S: f64 = 0.0005;

@@ -3,7 +3,7 @@
 mod events;
 mod page;
 mod plots;
-mod stored_run;
+mod reopened_run;
 mod trace;
 
 use std::path::Path;
@@ -13,7 +13,7 @@ use serde::Serialize;
 use super::verdict::Summary;
 use crate::recording::{Condition, Header, REPORT_FILE, RecordingError, SUMMARY_FILE};
 use page::report;
-pub use stored_run::StoredRun;
+pub use reopened_run::ReopenedRun;
 pub use trace::Trace;
 
 /// Writes the summary and the report into the run's folder.

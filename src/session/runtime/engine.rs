@@ -309,6 +309,7 @@ impl Engine {
         }
         if cues.clear_alarms {
             self.plant.clear_alarms();
+            self.state.injected.retain(|kind, _| kind != InjectionKind::Alarm);
             (self.slow_loop, self.recorder_failure) = Default::default();
         }
         cues.injections.iter().for_each(|injection| self.inject(clock_s, injection));
@@ -317,6 +318,7 @@ impl Engine {
     fn inject(&mut self, clock_s: f64, injection: &Injection) {
         let until_s = clock_s + injection.duration_s.unwrap_or(f64::INFINITY);
         let timed = TimedInjection { until_s, amount: injection.amount };
+        self.state.injected.start(*injection, until_s);
         match injection.kind {
             InjectionKind::SlowLoop => self.slow_loop = timed,
             InjectionKind::RecorderFailure => self.recorder_failure = timed,
@@ -365,6 +367,11 @@ impl Engine {
             (state.is_in_run, self.has_recorder_failed) = (false, false);
             (self.slow_loop, self.recorder_failure) = Default::default();
         }
+        state.injected.retain(|kind, until_s| match kind {
+            InjectionKind::SlowLoop => tick.clock_s < self.slow_loop.until_s,
+            InjectionKind::RecorderFailure => tick.clock_s < self.recorder_failure.until_s,
+            _ => tick.clock_s < until_s,
+        });
         state.tick = tick;
     }
 }

@@ -10,6 +10,7 @@
 mod control_loop;
 mod engine;
 mod guard;
+mod injected;
 mod interrupts;
 mod law_port;
 mod run_log;

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use triple_buffer::{Input, Output, triple_buffer};
 
+use super::injected::Injected;
 use super::sink::Gap;
 use super::{RunLog, StopCount};
 use crate::plants::hardware::locked;
@@ -44,6 +45,7 @@ pub struct Snapshot {
     pub gap: Gap,
     /// Of the present run's external law.
     pub law: LinkStatus,
+    pub injected: Injected,
     /// The cycle's thread has hung or panicked, and this is the last that it published.
     pub is_broken: bool,
 }

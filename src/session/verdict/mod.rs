@@ -8,5 +8,6 @@ mod summary;
 mod tests;
 
 pub use judge::Judge;
+pub use judge::LEVEL_DOUBT;
 pub use run_end::RunEnd;
 pub use summary::*;

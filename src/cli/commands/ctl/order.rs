@@ -97,6 +97,13 @@ pub enum Order {
         #[arg(long, value_parser = finite)]
         amount: Option<f64>,
     },
+    /// End injected failures
+    EndInjection {
+        /// Such as silence [default: all]
+        kind: Option<String>,
+        /// Such as camera [default: all]
+        device: Option<String>,
+    },
     /// Swap the plant, while not armed
     Plant {
         #[arg(value_parser = variant::<PlantKind>())]
@@ -181,6 +188,7 @@ impl Order {
                 "/inject",
                 json!({"kind": kind, "device": device, "duration_s": duration_s, "amount": amount}),
             ),
+            Self::EndInjection { kind, device } => ("/inject/end", json!({"kind": kind, "device": device})),
             Self::Plant { plant } => ("/plant", json!({"plant": plant})),
             Self::Control { force } => ("/control", json!({"force": force})),
         })

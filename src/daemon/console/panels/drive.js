@@ -1,4 +1,4 @@
-// Modes, targets and the spool: every form here sends one step.
+// Modes and targets: every form here sends one step.
 
 import { Refusal, post } from "../api.js";
 import { byId, element, fill } from "../dom.js";
@@ -12,8 +12,10 @@ import {
   setOptions,
   writeNumbers,
 } from "../forms.js";
-import { TO_MOVE } from "../permits.js";
+import { TO_MOVE, isExternal } from "../permits.js";
 import { tabs } from "../tabs.js";
+import { externalPane } from "./external.js";
+import { spoolSection } from "./spool.js";
 
 /** @typedef {import("../forms.js").NumberField} NumberField */
 /** @typedef {{ action: string, hint?: string, fields: NumberField[], more?: [summary: string, fields: NumberField[]] }} ModeForm */
@@ -78,12 +80,6 @@ const MODES = {
   },
 };
 
-/** @type {NumberField[]} */
-const SPOOL = [
-  { key: "length_m", label: "Free length", unit: "m", required: true },
-  { key: "spool_speed_m_s", label: "Spool speed", unit: "m/s", value: 0.005 },
-];
-
 /** @param {ModeForm} layout @param {() => object} fixedKeys @param {HTMLElement} [extra] */
 function stepForm({ action, hint, fields, more }, fixedKeys, extra) {
   const children = [
@@ -131,40 +127,33 @@ export function drivePanel() {
         : stepForm(layout, () => ({ mode: title.toLowerCase() })),
     ]),
   );
-  const modes = tabs("Mode", "segments", forms);
-  const spool = element(
-    "section",
-    {},
-    element("h3", {}, "Spool"),
-    stepForm({ action: "Move spool", fields: SPOOL }, () => ({})),
-  );
+  const [external, spool] = [externalPane(), spoolSection()];
+  /** @type {Record<string, HTMLElement>} */
+  const panes = { ...forms, External: external.pane };
+  const modes = tabs("Mode", "segments", panes);
+  const why = element("p", { class: "hint", "data-explains": TO_MOVE });
   fill(
     byId("drive"),
-    element(
-      "section",
-      {},
-      modes.list,
-      ...Object.values(forms),
-      element("p", { class: "hint", "data-explains": TO_MOVE }),
-    ),
-    spool,
+    element("section", {}, modes.list, ...Object.values(panes), why),
+    spool.section,
     element("section", {}, folded("Any step, as JSON", jsonForm())),
   );
 
-  let lengthOffered = false;
+  let isHandedOver = false;
   return {
-    /** @param {number[]} target_m */
+    /** A target goes to whichever law is in command. @param {number[]} target_m */
     async goTo(target_m) {
-      await post("/step", { ...position(), target_m });
-      writeNumbers(forms.Position, "target_m", target_m);
-      modes.select("Position");
+      const [title, keys] = isHandedOver ? ["External", { mode: "external" }] : ["Position", position()];
+      await post("/step", { ...keys, target_m });
+      writeNumbers(panes[title], "target_m", target_m);
+      modes.select(title);
     },
     /** @type {import("../types.js").Panel} */
-    show({ status, signals: { length_m } }) {
-      spool.hidden = !status.devices.some(({ name }) => name === "spool");
-      if (lengthOffered || length_m == null) return;
-      writeNumbers(spool, "length_m", [Number(length_m.toFixed(3))]);
-      lengthOffered = true;
+    show(view) {
+      isHandedOver = isExternal(view.status);
+      modes.offer("External", view.status.controller !== null);
+      external.show(view);
+      spool.show(view);
     },
   };
 }

@@ -4,19 +4,26 @@ import { Refusal, post } from "../api.js";
 import { byId, element, fill, setText, whenChanged } from "../dom.js";
 import { fixed } from "../format.js";
 import { button, folded, labelled, numberField, readNumbers, requestForm, setOptions } from "../forms.js";
-import { runRow } from "./runs.js";
+import { runRow } from "./run-row.js";
 
 /** @typedef {import("../types.js").Status} Status */
 
-const TO_RUN = "control manual unfaulted still";
+const TO_RUN = "control manual unfaulted still free";
 const FROM_FILE = "/file";
-const MAX_FILE_BYTES = 128 * 1024;
 const SEED = { key: "seed", label: "Seed" };
 
-/** As the command line would read it: UTF-8, or UTF-16 with a byte order mark. @param {File | undefined} file */
-async function readScenario(file) {
+/** @param {number} bytes @param {number} limit_bytes */
+function requireRoom(bytes, limit_bytes) {
+  if (bytes <= limit_bytes) return;
+  const sizes = `${Math.ceil(bytes / 1024)} KiB, and the daemon takes at most ${limit_bytes / 1024} KiB`;
+  throw new Refusal("too_large", `the scenario comes to ${sizes}; shorten it`);
+}
+
+/** UTF-8, or UTF-16 with a byte order mark. @param {File | undefined} file @param {number} limit_bytes */
+async function readScenario(file, limit_bytes) {
   if (!file) throw new Refusal("invalid", "choose a scenario file");
-  if (file.size > MAX_FILE_BYTES) throw new Refusal("too_large", `${file.name} is too large for a scenario`);
+  // UTF-16 may shrink to half on its way.
+  if (file.size > 2 * limit_bytes) requireRoom(file.size, limit_bytes);
   const bytes = await file.arrayBuffer().catch(() => {
     throw new Refusal("invalid", `${file.name} has changed or gone since it was chosen; choose it again`);
   });
@@ -36,16 +43,21 @@ function runForm() {
   run.classList.add("primary");
   const options = folded("Seed and overrides", numberField(SEED), labelled("Overrides", overrides));
   const why = element("p", { class: "hint", "data-explains": TO_RUN });
+  let limit_bytes = Infinity;
   const form = requestForm(
     [labelled("Scenario", choice), fileRow, description, options, run, why],
     async () => {
       const source =
-        choice.value === FROM_FILE ? await readScenario(file.files?.[0]) : { name: choice.value };
+        choice.value === FROM_FILE
+          ? await readScenario(file.files?.[0], limit_bytes)
+          : { name: choice.value };
       const set = overrides.value
         .split("\n")
         .map((line) => line.trim())
         .filter(Boolean);
-      return post("/scenario", { ...source, set, ...readNumbers(form, [SEED]) });
+      const request = { ...source, set, ...readNumbers(form, [SEED]) };
+      requireRoom(new Blob([JSON.stringify(request)]).size, limit_bytes);
+      return post("/scenario", request);
     },
   );
 
@@ -55,8 +67,9 @@ function runForm() {
       [FROM_FILE, "A file…"],
     ]),
   );
-  /** @param {Status["scenarios"]} scenarios */
-  function show(scenarios) {
+  /** @param {import("../types.js").View} view */
+  function show({ status: { scenarios }, capabilities }) {
+    limit_bytes = capabilities?.max_body_bytes ?? Infinity;
     offer(scenarios.map(({ name }) => name));
     fileRow.hidden = choice.value !== FROM_FILE;
     setText(description, scenarios.find(({ name }) => name === choice.value)?.description ?? "");
@@ -75,13 +88,12 @@ export function scenarioPanel() {
   const ended = element("section", {}, element("h3", {}, "Last run"), lastRun);
   fill(byId("scenario"), playing, element("section", {}, launcher.form), ended);
 
-  const showLast = whenChanged((/** @type {Status["last_run"]} */ run) =>
-    fill(lastRun, run && runRow(run, false)),
-  );
-  return ({ status: { scenario, scenarios, last_run } }) => {
-    launcher.show(scenarios);
+  const showLast = whenChanged((/** @type {Status["last_run"]} */ run) => fill(lastRun, run && runRow(run)));
+  return (view) => {
+    const { scenario, last_run } = view.status;
+    launcher.show(view);
     showLast(last_run);
-    playing.hidden = !scenario;
+    playing.hidden = !scenario || !view.live;
     ended.hidden = !last_run || Boolean(scenario);
     if (!scenario) return;
     progress.value = (scenario.t_s ?? 0) / scenario.duration_s;

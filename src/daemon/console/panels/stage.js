@@ -2,7 +2,7 @@
 
 import { byId, setData, setText } from "../dom.js";
 import { NO_VALUE, fixed, scaled } from "../format.js";
-import { TO_MOVE, obstacle } from "../permits.js";
+import { TO_MOVE, isExternal, obstacle } from "../permits.js";
 import { TableView, pair, tetherState } from "../plots/table-view.js";
 import { TiltDial } from "../plots/tilt-dial.js";
 import { span_s } from "./charts.js";
@@ -15,16 +15,21 @@ import { notice } from "./notice.js";
 export function tablePanel(history, goTo) {
   /** @type {string | null} */
   let hindrance = null;
-  const table = new TableView((target_m) =>
-    hindrance ? notice.refuse("No target set", hindrance) : notice.of(() => goTo(target_m)),
-  );
+  const table = new TableView((target_m) => {
+    const reason = hindrance;
+    if (!reason) return notice.of(() => goTo(target_m));
+    notice.show("No target set", reason, (status) => obstacle(TO_MOVE, { status, live: true }) === reason);
+  });
   const dial = new TiltDial(byId("tilt-dial"));
 
   return (view) => {
     const { bench, shadow } = view.status;
     hindrance = obstacle(TO_MOVE, view);
     setData(byId("table"), "aiming", String(!hindrance));
-    setText(byId("table-hint"), hindrance ?? "Click or tap to set a target.");
+    setText(
+      byId("table-hint"),
+      hindrance ?? `Click or tap to set ${isExternal(view.status) ? "your controller's" : "a"} target.`,
+    );
     const ghost_m = pair(shadow?.x_m, shadow?.y_m);
     table.show({ bench, signals: view.signals, trail: history.last(span_s()), ghost_m, aiming: !hindrance });
     dial.show(view.live ? view.signals : {}, bench.max_tilt_deg);
@@ -35,7 +40,7 @@ export function tablePanel(history, goTo) {
 function describeTether(bench, signals) {
   if (!bench.tether_attached) return "detached";
   const tether = tetherState(bench, signals);
-  if (!tether) return NO_VALUE;
+  if (tether?.taut == null) return NO_VALUE;
   return tether.taut ? "taut" : "slack";
 }
 
@@ -51,5 +56,6 @@ export function readoutsPanel() {
     }
     setText(byId("tether-state"), describeTether(bench, values));
     setData(byId("stage"), "shadow", String(Boolean(shadow)));
+    setData(byId("stage"), "ideal", String(signals.ideal_x_m != null));
   };
 }

@@ -7,26 +7,34 @@ import { Surface, box, lines, ticks } from "./surface.js";
 /** @typedef {import("../history.js").Sample} Sample */
 /** @typedef {import("./surface.js").Point} Point */
 /** @typedef {{ signal: string, ink: import("./surface.js").Ink, reference?: boolean, faint?: boolean }} Trace */
-/** @typedef {{ traces: Trace[], leastSpan: number }} Layout `leastSpan` keeps noise from filling the chart. */
+/** @typedef {{ traces: Trace[], leastSpan?: number }} Layout `leastSpan` keeps noise from filling the chart. */
 
 const MARGIN = { left: 50, right: 12, top: 8, bottom: 22 };
 
+/** Short enough for the margin, whatever a law logs. @param {number} value @param {number} decimals */
+function axisLabel(value, decimals) {
+  const isShort = decimals <= 4 && Math.abs(value) < 1e6;
+  return isShort
+    ? fixed(value, decimals)
+    : Number(value.toPrecision(4)).toExponential().replace(/^0e.*/, "0");
+}
+
 export class StripChart {
   #surface;
-  #layout;
+  /** @type {Layout} */
+  #layout = { traces: [] };
   /** @type {Sample[]} */
   #samples = [];
   #span_s = 30;
 
-  /** @param {HTMLElement} canvas @param {Layout} layout */
-  constructor(canvas, layout) {
-    this.#layout = layout;
+  /** @param {HTMLElement} canvas */
+  constructor(canvas) {
     this.#surface = new Surface(canvas, () => this.#draw());
   }
 
-  /** @param {Sample[]} samples @param {number} span_s */
-  show(samples, span_s) {
-    [this.#samples, this.#span_s] = [samples, span_s];
+  /** @param {Layout} layout @param {Sample[]} samples @param {number} span_s */
+  show(layout, samples, span_s) {
+    [this.#layout, this.#samples, this.#span_s] = [layout, samples, span_s];
     this.#draw();
   }
 
@@ -39,7 +47,8 @@ export class StripChart {
       }
     }
     if (low > high) low = high = 0;
-    const half = Math.max(1.15 * (high - low), this.#layout.leastSpan) / 2;
+    const leastSpan = this.#layout.leastSpan ?? (Math.abs(high) / 100 || Math.abs(low) || 1);
+    const half = Math.max(1.15 * (high - low), leastSpan) / 2;
     // Ends on round values hold still while the data wanders.
     const step = ticks(-half, half, 10).step;
     const middle = (low + high) / 2;
@@ -65,7 +74,7 @@ export class StripChart {
         ]),
         value === 0 ? "rule" : "grid",
       );
-      surface.label(fixed(value, decimals), [left - 6, y], "right");
+      surface.label(axisLabel(value, decimals), [left - 6, y], "right");
     }
     for (const age_s of ticks(0, this.#span_s, (right - left) / 52).values) {
       const x = surface.snap(xOf(age_s));

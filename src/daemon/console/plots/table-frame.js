@@ -9,8 +9,6 @@ import { box, lines, ticks } from "./surface.js";
 
 const MARGIN = { left: 54, right: 62, top: 26, bottom: 38 };
 const RAIL_WIDTH = 5;
-/** The daemon refuses a target that leaves the floater less room than this to a rail. */
-const TARGET_MARGIN_M = 0.01;
 
 export class TableFrame {
   /** @param {Bench} bench @param {Surface} surface */
@@ -18,7 +16,7 @@ export class TableFrame {
     const room = [width - MARGIN.left - MARGIN.right, height - MARGIN.top - MARGIN.bottom];
     this.bench = bench;
     this.half_m = bench.size_m.map((side_m) => side_m / 2);
-    this.usable_m = bench.reach_m.map((reach_m) => reach_m - TARGET_MARGIN_M);
+    this.usable_m = bench.target_reach_m;
     this.pixelsPerMetre = Math.max(1, Math.min(...room.map((size, axis) => size / bench.size_m[axis])));
     this.centre = [MARGIN.left + room[0] / 2, MARGIN.top + room[1] / 2];
   }

@@ -1,9 +1,10 @@
-// What moves on the table: trail, tether, floater, ghost, target and the pointer's aim.
+// What moves on the table: trail, ideal path, tether, floater, ghost, target and the pointer's aim.
 
 import { fixed } from "../format.js";
 import { GAP_S } from "../history.js";
 import { circle, lines, toward } from "./surface.js";
 
+/** @typedef {import("../history.js").Sample} Sample */
 /** @typedef {import("./surface.js").Point} Point */
 /** @typedef {import("./surface.js").Surface} Surface */
 /** @typedef {import("./table-frame.js").TableFrame} TableFrame */
@@ -12,25 +13,39 @@ const TRAIL_SHADES = 8;
 /** No floater goes this far between two samples, but a twin that starts afresh does. */
 const JUMP_M = 0.04;
 
-/** Fades with age. @param {Surface} surface @param {TableFrame} frame @param {import("../history.js").Sample[]} samples */
+/** The line through `PREFIXx_m` and `PREFIXy_m`. @param {TableFrame} frame @param {Sample[]} samples */
+function pathOf(frame, samples, prefix = "") {
+  const path = new Path2D();
+  let last = { at_s: -Infinity, x_m: 0, y_m: 0 };
+  for (const { at_s, signals } of samples) {
+    const [x_m, y_m] = [signals[`${prefix}x_m`], signals[`${prefix}y_m`]];
+    if (x_m == null || y_m == null) continue;
+    const moved_m = Math.hypot(x_m - last.x_m, y_m - last.y_m);
+    const broken = at_s - last.at_s > GAP_S || moved_m > JUMP_M;
+    last.at_s = at_s;
+    // A resting floater's jitter is most of the samples, and costly to stroke.
+    if (!broken && moved_m * frame.pixelsPerMetre < 1) continue;
+    path[broken ? "moveTo" : "lineTo"](...frame.pixel([x_m, y_m]));
+    last = { at_s, x_m, y_m };
+  }
+  return path;
+}
+
+/** Fades with age. @param {Surface} surface @param {TableFrame} frame @param {Sample[]} samples */
 export function drawTrail(surface, frame, samples) {
   const stretch = Math.ceil(samples.length / TRAIL_SHADES);
   for (let shade = 0; shade < TRAIL_SHADES; shade += 1) {
-    const path = new Path2D();
-    let last = { at_s: -Infinity, x_m: 0, y_m: 0 };
-    for (const { at_s, signals } of samples.slice(shade * stretch, (shade + 1) * stretch + 1)) {
-      const { x_m, y_m } = signals;
-      if (x_m == null || y_m == null) continue;
-      const moved_m = Math.hypot(x_m - last.x_m, y_m - last.y_m);
-      const broken = at_s - last.at_s > GAP_S || moved_m > JUMP_M;
-      last.at_s = at_s;
-      // A resting floater's jitter is most of the samples, and costly to stroke.
-      if (!broken && moved_m * frame.pixelsPerMetre < 1) continue;
-      path[broken ? "moveTo" : "lineTo"](...frame.pixel([x_m, y_m]));
-      last = { at_s, x_m, y_m };
-    }
+    const path = pathOf(frame, samples.slice(shade * stretch, (shade + 1) * stretch + 1));
     surface.stroke(path, "second", { width: 1.5, alpha: (0.9 * (shade + 1)) / TRAIL_SHADES });
   }
+}
+
+/** The path that the floater would have taken in orbit, while it is left to one. @param {Surface} surface @param {TableFrame} frame @param {Sample[]} samples */
+export function drawIdeal(surface, frame, samples) {
+  const { ideal_x_m, ideal_y_m } = samples.at(-1)?.signals ?? {};
+  if (ideal_x_m == null || ideal_y_m == null) return;
+  surface.stroke(pathOf(frame, samples, "ideal_"), "good", { width: 1.5, dash: [6, 4] });
+  surface.stroke(circle(frame.pixel([ideal_x_m, ideal_y_m]), 5), "good", { width: 1.5 });
 }
 
 /**
@@ -87,7 +102,7 @@ export function drawFloater(surface, frame, floater_m, yaw_deg) {
   surface.fill(lines(wedge), "ink");
 }
 
-/** In place of a floater that the camera does not see. @param {Surface} surface @param {TableFrame} frame @param {import("../history.js").Sample[]} trail */
+/** In place of a floater that the camera does not see. @param {Surface} surface @param {TableFrame} frame @param {Sample[]} trail */
 export function drawLastSeen(surface, frame, trail) {
   const { x_m, y_m } = trail.findLast(({ signals }) => signals.x_m != null)?.signals ?? {};
   if (x_m == null || y_m == null) return;

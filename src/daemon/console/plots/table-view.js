@@ -7,6 +7,7 @@ import {
   drawAim,
   drawFloater,
   drawGhost,
+  drawIdeal,
   drawLastSeen,
   drawSlope,
   drawTarget,
@@ -25,7 +26,6 @@ import {
  * @property {boolean} aiming Whether a target would be taken now.
  */
 
-const TAUT_N = 0.008;
 /** @type {Record<string, Point | undefined>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
@@ -34,13 +34,16 @@ export function pair(first, second) {
   return first == null || second == null ? null : [first, second];
 }
 
-/** The spare length of the tether, and whether it pulls. @param {Bench} bench @param {import("../types.js").Signals} signals */
-export function tetherState({ tether_attached, anchor_m }, { x_m, y_m, length_m, tension_filtered_n }) {
+/** The spare length of the tether, and whether it pulls; null for what is not known. @param {Bench} bench @param {import("../types.js").Signals} signals */
+export function tetherState(
+  { tether_attached, anchor_m, taut_n },
+  { x_m, y_m, length_m, tension_filtered_n },
+) {
   if (!tether_attached || x_m == null || y_m == null) return null;
   const slack_m = length_m == null ? null : length_m - Math.hypot(x_m - anchor_m[0], y_m - anchor_m[1]);
   // The load cell knows better than the pose, whose noise is as large as the tether's stretch.
-  const taut = tension_filtered_n == null ? slack_m != null && slack_m <= 0 : tension_filtered_n > TAUT_N;
-  return { slack_m, taut };
+  if (tension_filtered_n != null) return { slack_m, taut: tension_filtered_n > taut_n };
+  return { slack_m, taut: slack_m == null ? null : slack_m <= 0 };
 }
 
 export class TableView {
@@ -116,7 +119,9 @@ export class TableView {
     const tether = tetherState(bench, signals);
 
     drawTrail(surface, frame, trail);
-    if (floater_m && tether) drawTether(surface, frame, floater_m, tether.slack_m ?? 0.05, tether.taut);
+    drawIdeal(surface, frame, trail);
+    if (floater_m && tether)
+      drawTether(surface, frame, floater_m, tether.slack_m ?? 0.05, Boolean(tether.taut));
     if (floater_m) drawFloater(surface, frame, floater_m, signals.yaw_deg);
     else drawLastSeen(surface, frame, trail);
     if (floater_m && tilt_deg) drawSlope(surface, frame, floater_m, tilt_deg);

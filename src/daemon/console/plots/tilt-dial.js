@@ -5,6 +5,11 @@ import { Surface, circle, lines, toward } from "./surface.js";
 /** @typedef {import("../types.js").Signals} Signals */
 /** @typedef {import("./surface.js").Point} Point */
 
+/** The size of the tilt that the legs report. @param {Signals} signals */
+export function tilt_deg({ roll_deg, pitch_deg }) {
+  return roll_deg == null || pitch_deg == null ? null : Math.hypot(roll_deg, pitch_deg);
+}
+
 export class TiltDial {
   #surface;
   /** @type {Signals} */

@@ -10,7 +10,7 @@ use crate::session::verdict::{Judge, RunEnd, Summary};
 use crate::signals::{Entry, Timing};
 
 /// A run as read back from its recording, with all that its report needs.
-pub struct StoredRun {
+pub struct ReopenedRun {
     pub header: Header,
     /// The summary that the run ended with. A cut run has none, so it is judged on what is there.
     pub summary: Summary,
@@ -18,7 +18,7 @@ pub struct StoredRun {
     trace: Trace,
 }
 
-impl StoredRun {
+impl ReopenedRun {
     /// `progress` is told how much has been read, from 0 to 1.
     pub fn of(run: &Path, progress: &dyn Fn(f64)) -> Result<Self, RecordingError> {
         let mut reader = Reader::open(run)?;

@@ -1,0 +1,51 @@
+//! The bench's shape and limits, as a client needs them to draw it.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::controller::estimation::contact_n;
+use crate::session::TARGET_MARGIN_M;
+use crate::settings::Bench;
+
+#[derive(Default, Clone, Serialize, JsonSchema)]
+pub struct Geometry {
+    pub rate_hz: f64,
+    /// Between the rails.
+    pub size_m: [f64; 2],
+    /// How far the floater's centre can go from the table's.
+    pub reach_m: [f64; 2],
+    /// How far a target can be from it.
+    pub target_reach_m: [f64; 2],
+    pub floater_diameter_m: f64,
+    pub max_tilt_deg: f64,
+    pub tether_attached: bool,
+    pub anchor_m: [f64; 2],
+    pub min_length_m: f64,
+    pub max_length_m: f64,
+    pub max_spool_speed_m_s: f64,
+    /// The least tension that counts as taut.
+    pub taut_n: f64,
+    pub max_tension_n: f64,
+    pub max_speed_m_s: f64,
+}
+
+impl From<&Bench> for Geometry {
+    fn from(bench: &Bench) -> Self {
+        Self {
+            rate_hz: bench.timing.rate_hz,
+            size_m: bench.table.size_m,
+            reach_m: bench.reach_m().into(),
+            target_reach_m: bench.reach_m().add_scalar(-TARGET_MARGIN_M).into(),
+            floater_diameter_m: bench.floater.diameter_m,
+            max_tilt_deg: bench.table.max_tilt_deg,
+            tether_attached: bench.tether.attached,
+            anchor_m: bench.tether.anchor_m,
+            min_length_m: bench.spool.min_length_m,
+            max_length_m: bench.spool.capacity_m,
+            max_spool_speed_m_s: bench.spool.max_speed_m_s,
+            taut_n: contact_n(bench),
+            max_tension_n: bench.limits.tension_n,
+            max_speed_m_s: bench.limits.speed_m_s,
+        }
+    }
+}
