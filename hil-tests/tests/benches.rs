@@ -71,6 +71,15 @@ fn a_slow_loop_reels_in_a_stiff_tether_without_a_fault() {
     passes(&[&tethered("zylon", 1.0, 0.385), "loop.rate_hz = 10", &winding(0.1, 0.935, 0.028, 38.0)]);
 }
 
+#[test]
+fn the_spools_ramp_does_not_outrun_a_heavy_floater() {
+    let bench = "loop.rate_hz = 10\ntable.lag_s = 0.027";
+    let (lab, _) = passes(&[&tethered("spectra", 1.125, 14.6), bench, &winding(0.25, 1.165, 0.013, 36.0)]);
+    let run = lab.export("run");
+    let mut rows = run.column("t_s").into_iter().zip(run.column("true_tension_n"));
+    assert!(rows.all(|(t_s, tension_n)| !(30.0..36.0).contains(&t_s) || tension_n > 0.1));
+}
+
 /// √(km) is 122 N s/m here, so a halt at 17 mm/s would add 2.1 N.
 #[test]
 fn the_spool_turns_no_faster_than_it_may_halt_and_the_run_says_so() {

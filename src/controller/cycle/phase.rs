@@ -216,7 +216,7 @@ impl Active {
         let asked_m_s =
             reply.and_then(|reply| reply.spool_speed_m_s).filter(|_| context.drives.length_m().is_some());
         self.spool_steering.steer(asked_m_s, &mut self.spool, spool, context.model);
-        self.spool.advance(spool, law_m_s, output.pay_out_share, context.elapsed_s);
+        self.spool.advance(spool, law_m_s, output.spool_pace, context.elapsed_s);
         let reported_m = context.drives.length_m();
         let target = reported_m.and_then(|reported_m| self.spool.target(spool, reported_m, context.clock_s));
         if let Some(reported_m) = reported_m.filter(|reported_m| self.spool.has_arrived(reported_m.value)) {

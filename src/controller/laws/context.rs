@@ -3,7 +3,7 @@
 use super::hcw::orbital_forces;
 use super::reference::Kinematics;
 use crate::controller::estimation::{Estimate, Model, STILL_M_S};
-use crate::controller::safety::SpoolRamp;
+use crate::controller::safety::{SpoolPace, SpoolRamp};
 use crate::signals::{Gains, Orbit, Reply, Tilt, Vec2};
 
 /// What the cycle gives the controller in each tick.
@@ -75,8 +75,7 @@ impl LawContext<'_> {
 pub struct LawOutput {
     pub acceleration_m_s2: Vec2,
     pub targets: Targets,
-    /// The share of its speed at which the spool may pay out.
-    pub pay_out_share: f64,
+    pub spool_pace: SpoolPace,
 }
 
 impl LawOutput {
@@ -84,7 +83,7 @@ impl LawOutput {
         Self {
             acceleration_m_s2,
             targets: Targets { position_m: target_m, ..Targets::default() },
-            pay_out_share: 1.0,
+            spool_pace: SpoolPace::FULL,
         }
     }
 

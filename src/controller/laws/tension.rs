@@ -18,6 +18,7 @@ use super::integrator::Integrator;
 use super::lqr::{lqr, lqr_on};
 use super::reference::{Kinematics, Reference, at_rest};
 use crate::controller::estimation::{Lag, LagStep, STILL_M_S};
+use crate::controller::safety::SpoolPace;
 use crate::signals::{Event, Events, Fault, Trajectory, Vec2};
 
 /// The approach ends this far short of the tether's believed end, or of its measured one.
@@ -44,6 +45,8 @@ const DIP_SHARE: f64 = 0.4;
 const HELD_BACK_M: f64 = 0.008;
 /// Paying out slows from full speed at the upper share of the wanted tension to a halt at the lower.
 const SAG_SHARES: [f64; 2] = [0.35, 0.65];
+/// The table follows the spool's ramp late. Until then, the ramp may change the tension by this share.
+const RAMP_SHARE: f64 = 0.2;
 
 #[derive(Debug)]
 enum TensionPhase {
@@ -130,7 +133,10 @@ impl TensionControl {
         Ok(LawOutput {
             acceleration_m_s2,
             targets: Targets { position_m: Some(target_m), tension_n: Some(target_n), ideal_m: None },
-            pay_out_share: ((share - SAG_SHARES[0]) / (SAG_SHARES[1] - SAG_SHARES[0])).clamp(0.0, 1.0),
+            spool_pace: SpoolPace {
+                pay_out_share: ((share - SAG_SHARES[0]) / (SAG_SHARES[1] - SAG_SHARES[0])).clamp(0.0, 1.0),
+                accel_m_s2: RAMP_SHARE * target_n.max(0.0) / model.mass_kg,
+            },
         })
     }
 

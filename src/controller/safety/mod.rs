@@ -27,6 +27,6 @@ pub use liveness::Liveness;
 pub use load::LoadWatch;
 pub use motion::{MotionWatch, RAIL_MARGIN_M, SNAP_SHARE, off_table};
 pub use pose::PoseWatch;
-pub use spool::SpoolRamp;
+pub use spool::{SpoolPace, SpoolRamp};
 pub use table::{Clearing, Response, advice, rule};
 pub use timing::TimingWatch;

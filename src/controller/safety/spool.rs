@@ -14,6 +14,18 @@ const CATCH_UP_S: f64 = 1.0;
 const FINAL_SPEED_M_S: f64 = 2e-4;
 const ARRIVED_M: f64 = 5e-5;
 
+/// What a law lets the spool do, within the spool's own limits.
+#[derive(Debug, Clone, Copy)]
+pub struct SpoolPace {
+    /// The share of its speed at which it may pay out, from 0 to 1.
+    pub pay_out_share: f64,
+    pub accel_m_s2: f64,
+}
+
+impl SpoolPace {
+    pub const FULL: Self = Self { pay_out_share: 1.0, accel_m_s2: f64::INFINITY };
+}
+
 /// Where the spool should be, and how it moves.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct SpoolRamp {
@@ -36,18 +48,20 @@ impl SpoolRamp {
     }
 
     /// Moves the ramp on by one cycle. `law_m_s` is the speed that the goal's law asks for, if it has one.
-    /// `pay_out_share` scales the speed of paying out, from 0 to 1.
-    pub fn advance(&mut self, spool: &Spool, law_m_s: Option<f64>, pay_out_share: f64, elapsed_s: f64) {
+    pub fn advance(&mut self, spool: &Spool, law_m_s: Option<f64>, pace: SpoolPace, elapsed_s: f64) {
         let Some(goal) = self.goal.filter(|_| elapsed_s > 0.0) else { return };
-        let max_change_m_s = ACCEL_SHARE * spool.max_accel_m_s2 * elapsed_s;
         let last_m = if law_m_s > Some(0.0) { spool.capacity_m } else { spool.min_length_m };
         let left_m = self.end_m().unwrap_or(last_m) - self.length_m;
+        // A gentler pace never makes the ramp pass its end.
+        let needed_m_s2 = self.speed_m_s.powi(2) / (2.0 * left_m.abs());
+        let max_change_m_s =
+            pace.accel_m_s2.max(needed_m_s2).min(ACCEL_SHARE * spool.max_accel_m_s2) * elapsed_s;
         // The speed from which whole steps of braking end exactly at the goal.
         let stoppable_m_s = (max_change_m_s.powi(2) / 4.0 + 2.0 * max_change_m_s * left_m.abs() / elapsed_s)
             .sqrt()
             - max_change_m_s / 2.0;
         let allowed_m_s = law_m_s.map_or(goal.speed_m_s, |law_m_s| law_m_s.abs().min(goal.speed_m_s));
-        let cruise_m_s = allowed_m_s * if left_m > 0.0 { pay_out_share } else { 1.0 };
+        let cruise_m_s = allowed_m_s * if left_m > 0.0 { pace.pay_out_share } else { 1.0 };
         let wanted_m_s = cruise_m_s.min(stoppable_m_s).min(left_m.abs() / elapsed_s).copysign(left_m);
         let change_m_s = (wanted_m_s - self.speed_m_s).clamp(-max_change_m_s, max_change_m_s);
         self.speed_m_s += change_m_s;
@@ -93,7 +107,7 @@ mod tests {
         };
         let mut t_s = 0.0_f64;
         while !ramp.has_arrived(ramp.length_m) {
-            ramp.advance(&spool, None, 1.0, 0.01);
+            ramp.advance(&spool, None, SpoolPace::FULL, 0.01);
             t_s += 0.01;
             assert!(
                 ramp.length_m < 1.000_001
@@ -106,13 +120,28 @@ mod tests {
     }
 
     #[test]
+    fn a_pace_that_turns_gentle_at_speed_still_ends_at_the_goal() {
+        let spool = Bench::reference().spool;
+        let mut ramp = SpoolRamp {
+            goal: Some(SpoolMove { length_m: 1.0, speed_m_s: 0.02, law: None }),
+            ..SpoolRamp::at_rest(0.9)
+        };
+        for cycle in 0..3000 {
+            let accel_m_s2 = if cycle < 300 { f64::INFINITY } else { 4e-4 };
+            ramp.advance(&spool, None, SpoolPace { accel_m_s2, ..SpoolPace::FULL }, 0.01);
+            assert!(ramp.length_m < 1.0 + ARRIVED_M, "{ramp:?}");
+        }
+        assert!(ramp.has_arrived(ramp.length_m), "{ramp:?}");
+    }
+
+    #[test]
     fn a_stalled_spool_is_never_led_by_more_than_a_fifth_of_a_second() {
         let spool = Bench::reference().spool;
         let mut ramp = SpoolRamp {
             goal: Some(SpoolMove { length_m: 1.0, speed_m_s: 0.01, law: None }),
             ..SpoolRamp::at_rest(0.92)
         };
-        (0..500).for_each(|_| ramp.advance(&spool, None, 1.0, 0.01));
+        (0..500).for_each(|_| ramp.advance(&spool, None, SpoolPace::FULL, 0.01));
         let target = ramp.target(&spool, Stamped { at_s: 5.0, value: 0.92 }, 5.0).unwrap();
         assert!((target.length_m - 0.922).abs() < 1e-12);
     }
