@@ -7,6 +7,10 @@ use super::{LawInput, Pose, Tilt};
 
 /// A load cell that is faster than this many samples a cycle loses its oldest ones.
 pub const MAX_LOADS_PER_CYCLE: usize = 16;
+/// The most discs on the table besides the floater.
+pub const MAX_BODIES: usize = 6;
+/// The most threads between discs.
+pub const MAX_LINKS: usize = 8;
 
 /// What arrived since the last cycle, each with its arrival time `at_s` on the cycle's clock.
 /// Values are calibrated and in the bench frame.
@@ -19,6 +23,9 @@ pub struct Readings {
     /// How much later than the camera's earliest frames `pose` arrived, by the frames' own times. 0 without those.
     #[serde(skip_serializing_if = "is_default")]
     pub pose_late_s: f64,
+    /// The newest frame of each further body, in the order of the bench's `[[body]]`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub bodies: [Option<PoseSample>; MAX_BODIES],
     /// Oldest first.
     #[serde(skip_serializing_if = "ArrayVec::is_empty")]
     pub loads: ArrayVec<LoadSample, MAX_LOADS_PER_CYCLE>,

@@ -177,7 +177,7 @@ impl Recorded {
             .map(|window| window.find_launch(&physics, Noise::of(built)));
         let [x_m, y_m, vx_m_s, vy_m_s] = fitted.unwrap_or([x_m, y_m, 0.0, 0.0]);
         let position_m = Vec2::new(x_m, y_m).inf(&built.reach_m()).sup(&-built.reach_m()).into();
-        Start { position_m, velocity_m_s: [vx_m_s, vy_m_s], yaw_deg, roll_deg, pitch_deg }
+        Start { position_m, velocity_m_s: [vx_m_s, vy_m_s], yaw_deg, roll_deg, pitch_deg, ..Start::default() }
     }
 }
 

@@ -51,7 +51,7 @@ impl RigidBody {
         let rail_damping_ratio = table.rail_damping_ratio.unwrap_or(RAIL_DAMPING_RATIO);
         Self {
             mass_kg,
-            inertia_kg_m2: floater.inertia_kg_m2.unwrap_or(mass_kg * radius_m * radius_m / 2.0),
+            inertia_kg_m2: built.floater.yaw_inertia_kg_m2(),
             radius_m,
             attachment_m: floater.attachment_m.into(),
             rail_stiffness_n_m,

@@ -27,9 +27,9 @@ pub struct State {
 impl State {
     /// With the table truly at the start's tilt.
     pub fn at_start(built: &BuiltBench, start: &Start) -> Self {
-        let [x_m, y_m] = start.position_m;
         Self {
-            pose: Pose { x_m, y_m, yaw_rad: start.yaw_deg.to_radians() },
+            pose: start.pose(),
+            yaw_rate_rad_s: start.yaw_rate_deg_s.to_radians(),
             velocity_m_s: start.velocity_m_s.into(),
             tilt: Tilt::from_degrees([start.roll_deg, start.pitch_deg]),
             length_m: built.tether.length_m,

@@ -11,8 +11,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::signals::{
-    Command, DriveCondition, Fault, FaultSet, Interlocks, LawInput, Load, MAX_LOADS_PER_CYCLE, Motion, Pose,
-    Readings, Reply, SpoolTarget, Stamped, Thrust, Tick, Tilt, is_default,
+    Command, DriveCondition, Fault, FaultSet, Interlocks, LawInput, Load, MAX_BODIES, MAX_LOADS_PER_CYCLE,
+    Motion, Pose, Readings, Reply, SpoolTarget, Stamped, Thrust, Tick, Tilt, is_default,
 };
 
 /// A number that survives JSON even if it is not finite: it is then its bits, as 16 hex digits.
@@ -91,15 +91,19 @@ impl From<StoredLaw> for LawInput {
     }
 }
 
+type StoredPose = (Exact, Option<[Exact; 3]>);
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CycleMessage {
     index: u64,
     clock_s: f64,
     #[serde(skip_serializing_if = "is_default")]
-    pose: Option<(Exact, Option<[Exact; 3]>)>,
+    pose: Option<StoredPose>,
     #[serde(skip_serializing_if = "is_default")]
     pose_late_s: Exact,
+    #[serde(skip_serializing_if = "is_default")]
+    bodies: [Option<StoredPose>; MAX_BODIES],
     #[serde(skip_serializing_if = "ArrayVec::is_empty")]
     loads: ArrayVec<(Exact, StoredLoad), MAX_LOADS_PER_CYCLE>,
     #[serde(skip_serializing_if = "is_default")]
@@ -157,6 +161,9 @@ impl From<&Tick> for CycleMessage {
             clock_s: tick.clock_s,
             pose: readings.pose.map(|Stamped { at_s, value }| (Exact(at_s), value.map(pose))),
             pose_late_s: Exact(readings.pose_late_s),
+            bodies: readings
+                .bodies
+                .map(|body| body.map(|Stamped { at_s, value }| (Exact(at_s), value.map(pose)))),
             loads: readings.loads.iter().map(|sample| (Exact(sample.at_s), load(sample.value))).collect(),
             tilt: readings
                 .tilt
@@ -192,6 +199,7 @@ impl From<CycleMessage> for Tick {
         let readings = Readings {
             pose: message.pose.map(|(at_s, value)| stamped(at_s, value.map(pose))),
             pose_late_s: message.pose_late_s.0,
+            bodies: message.bodies.map(|body| body.map(|(at_s, value)| stamped(at_s, value.map(pose)))),
             loads: message.loads.into_iter().map(|(at_s, value)| stamped(at_s, load(value))).collect(),
             tilt: message.tilt.map(|[at_s, roll, pitch]| stamped(at_s, tilt([roll, pitch]))),
             length_m: message.length.map(|[at_s, length_m]| stamped(at_s, length_m.0)),
@@ -232,6 +240,7 @@ pub fn field_schemas() -> Value {
     json!({
         "pose": array("[at_s, [x_m, y_m, yaw_rad]], with null for a frame without the floater"),
         "pose_late_s": number,
+        "bodies": array("The same as pose, or null, for each further body"),
         "loads": array("[at_s, {n: tension_n} or a word] for each sample"),
         "tilt": numbers(3, "[at_s, roll_rad, pitch_rad]"),
         "length": numbers(2, "[at_s, length_m]"),

@@ -18,11 +18,16 @@ pub const VARIABLE_PREFIX: &str = "TIPTILT__";
 pub static VALIDATOR: LazyLock<Validator> = LazyLock::new(|| {
     let mut schema = strict_schema::<Settings>();
     let sections = schema["properties"]["twin"]["properties"].as_object_mut().into_iter().flatten();
-    for section in sections.filter_map(|(_, section)| section.as_object_mut()) {
-        section.remove("required");
-    }
+    sections.for_each(|(_, section)| require_nothing(section));
     Validator::new(schema)
 });
+
+fn require_nothing(schema: &mut Value) {
+    if let Value::Object(schema) = schema {
+        schema.remove("required");
+        schema.values_mut().for_each(require_nothing);
+    }
+}
 
 #[derive(Debug, Clone)]
 pub enum Layer {

@@ -10,7 +10,8 @@ use super::validator::{Extent, deserialize};
 use super::{BuiltIn, key};
 use crate::settings::{Bench, Overrides, Problem, SettingsError};
 
-const PHYSICAL: [&str; 7] = ["table", "floater", "tether", "spool", "camera", "load_cell", "twin"];
+const PHYSICAL: [&str; 10] =
+    ["table", "floater", "tether", "spool", "dock", "body", "link", "camera", "load_cell", "twin"];
 /// What the twin takes from a sensor's section. The rest concerns the device.
 const OF_A_SENSOR: [&str; 7] =
     ["rate_hz", "noise_m", "yaw_noise_deg", "noise_n", "delay_s", "fixed_to", "marker_height_m"];
@@ -20,6 +21,7 @@ impl Bench {
     pub fn as_believed(&self) -> Self {
         let mut bench = self.clone();
         bench.repeated_keys().into_iter().for_each(|(_, overrides)| overrides.clear());
+        (bench.twin.bodies, bench.twin.links) = Default::default();
         bench
     }
 
@@ -56,6 +58,13 @@ impl Bench {
             let changed = built[section].as_object().into_iter().flatten().filter(differs);
             overrides.extend(changed.map(|(name, value)| (name.clone(), value.clone())));
         }
+        for (list, overrides) in [("body", &mut bench.twin.bodies), ("link", &mut bench.twin.links)] {
+            if believed[list] != built[list] {
+                let items = built[list].as_array().into_iter().flatten();
+                *overrides = items.filter_map(Value::as_object).cloned().collect();
+            }
+        }
+        bench.as_built().map_err(locate)?;
         Ok(bench)
     }
 
@@ -64,13 +73,14 @@ impl Bench {
         Ok(self.describing(&self.as_built()?).as_believed())
     }
 
-    fn repeated_keys(&mut self) -> [(&'static str, &mut Overrides); 6] {
+    fn repeated_keys(&mut self) -> [(&'static str, &mut Overrides); 7] {
         let twin = &mut self.twin;
         [
             ("table", &mut twin.table.overrides),
             ("floater", &mut twin.floater.overrides),
             ("tether", &mut twin.tether.overrides),
             ("spool", &mut twin.spool.overrides),
+            ("dock", &mut twin.dock),
             ("camera", &mut twin.camera.overrides),
             ("load_cell", &mut twin.load_cell.overrides),
         ]

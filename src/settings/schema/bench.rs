@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Camera, Control, Drives, ExternalController, Floater, Limits, LoadCell, Scale, Spool, Table, Tether, Twin,
+    BodyLink, Camera, Control, Dock, Drives, ExternalController, Floater, Limits, LoadCell, PassiveBody,
+    Scale, Spool, Table, Tether, Twin,
 };
 use crate::settings::Problem;
 use crate::signals::{Vec2, is_default};
@@ -17,6 +18,12 @@ pub struct Bench {
     pub floater: Floater,
     pub tether: Tether,
     pub spool: Spool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dock: Option<Dock>,
+    #[serde(default, rename = "body", skip_serializing_if = "Vec::is_empty")]
+    pub bodies: Vec<PassiveBody>,
+    #[serde(default, rename = "link", skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<BodyLink>,
     pub camera: Camera,
     pub load_cell: LoadCell,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -86,7 +93,7 @@ impl Bench {
         self.validate_physical()
     }
 
-    /// Checks that the table, floater, tether and spool fit together.
+    /// Checks that the table, floater, tether, spool and payloads fit together.
     pub fn validate_physical(&self) -> Result<(), Problem> {
         let Self { table, floater, tether, spool, .. } = self;
         if self.reach_m().min() <= 0.0 {
@@ -129,7 +136,7 @@ impl Bench {
                 "change it, or spool.min_length_m and spool.capacity_m",
             ));
         }
-        Ok(())
+        self.validate_payloads()
     }
 
     /// The built-in bench.

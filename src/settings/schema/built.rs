@@ -3,8 +3,11 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Bench, Camera, Drives, Floater, LoadCell, Overrides, Spool, Start, Table, Tether, Twin};
-use crate::settings::Problem;
+use super::{
+    Bench, BodyLink, Camera, Dock, Drives, Floater, LoadCell, Overrides, PassiveBody, Spool, Start, Table,
+    Tether, Twin,
+};
+use crate::settings::{Problem, suggest};
 use crate::signals::Vec2;
 
 /// What the twin and the emulator simulate. It has no loop, limits or gains, so no controller can
@@ -15,6 +18,9 @@ pub struct BuiltBench {
     pub floater: Floater,
     pub tether: Tether,
     pub spool: Spool,
+    pub dock: Option<Dock>,
+    pub bodies: Vec<PassiveBody>,
+    pub links: Vec<BodyLink>,
     pub camera: Camera,
     pub load_cell: LoadCell,
     pub drives: Option<Drives>,
@@ -32,8 +38,22 @@ impl BuiltBench {
 impl Bench {
     /// The bench that the twin simulates: this one, with the keys repeated under `[twin]` laid over it.
     pub fn as_built(&self) -> Result<BuiltBench, Problem> {
-        let Self { table, floater, tether, spool, camera, load_cell, drives, twin, .. } = self.clone();
-        let mut built = BuiltBench { table, floater, tether, spool, camera, load_cell, drives, twin };
+        let Self {
+            table, floater, tether, spool, dock, bodies, links, camera, load_cell, drives, twin, ..
+        } = self.clone();
+        let mut built = BuiltBench {
+            table,
+            floater,
+            tether,
+            spool,
+            dock,
+            bodies,
+            links,
+            camera,
+            load_cell,
+            drives,
+            twin,
+        };
         let twin = &self.twin;
         // Loading has put the believed material into the figures.
         built.tether.material = None;
@@ -52,13 +72,40 @@ impl Bench {
         if let Some(drives) = &mut built.drives {
             lay_over(drives, &twin.drives, "drives")?;
         }
+        lay_over(&mut built.dock, &twin.dock, "dock")?;
+        built.lay_over_lists()?;
         Ok(built)
     }
 
     /// This bench as its file would read if it described `built` exactly.
     pub fn describing(&self, built: &BuiltBench) -> Self {
-        let BuiltBench { table, floater, tether, spool, camera, load_cell, drives, twin } = built.clone();
-        Self { table, floater, tether, spool, camera, load_cell, drives, twin, ..self.clone() }
+        let BuiltBench {
+            table,
+            floater,
+            tether,
+            spool,
+            dock,
+            bodies,
+            links,
+            camera,
+            load_cell,
+            drives,
+            twin,
+        } = built.clone();
+        Self {
+            table,
+            floater,
+            tether,
+            spool,
+            dock,
+            bodies,
+            links,
+            camera,
+            load_cell,
+            drives,
+            twin,
+            ..self.clone()
+        }
     }
 
     /// Checks that the bench as built fits together, and that the floater can be at `start` on it.
@@ -69,11 +116,34 @@ impl Bench {
             .validate_physical()
             .map_err(|problem| Problem { key: format!("twin.{}", problem.key), ..problem })?;
         built.validate_attachment()?;
-        start.validate(&built)
+        start.validate(&built)?;
+        start.validate_payloads(&built)
     }
 }
 
 impl BuiltBench {
+    fn lay_over_lists(&mut self) -> Result<(), Problem> {
+        for (index, overrides) in self.twin.bodies.iter().enumerate() {
+            let place = match overrides.get("name").and_then(Value::as_str) {
+                Some(name) => self.bodies.iter().position(|body| body.name == name).ok_or_else(|| {
+                    let known = Vec::from_iter(self.bodies.iter().map(|body| body.name.as_str()));
+                    let what = format!("there is no body named {name:?}");
+                    Problem::new(format!("twin.body[{index}].name"), what, suggest(name, &known))
+                })?,
+                None => index,
+            };
+            lay_over(item(&mut self.bodies, place, "body")?, overrides, "body")?;
+        }
+        for (index, overrides) in self.twin.links.iter().enumerate() {
+            let link = item(&mut self.links, index, "link")?;
+            if overrides.contains_key("material") {
+                link.youngs_modulus_pa = None;
+            }
+            lay_over(link, overrides, "link")?;
+        }
+        Ok(())
+    }
+
     fn validate_attachment(&self) -> Result<(), Problem> {
         let floater = &self.twin.floater;
         let offset_m = Vec2::from(floater.attachment_m).norm();
@@ -105,6 +175,13 @@ impl Start {
         }
         Ok(())
     }
+}
+
+fn item<'a, T>(list: &'a mut [T], index: usize, name: &str) -> Result<&'a mut T, Problem> {
+    list.get_mut(index).ok_or_else(|| {
+        let remedy = format!("declare it as a [[{name}]] first");
+        Problem::new(format!("twin.{name}[{index}]"), format!("the bench has no such {name}"), remedy)
+    })
 }
 
 fn lay_over<T>(section: &mut T, overrides: &Overrides, name: &str) -> Result<(), Problem>

@@ -6,7 +6,7 @@ use nalgebra::Matrix2;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Flatness;
+use super::{Flatness, Panel, Probe, Slosh, Thrusters};
 use crate::signals::Vec2;
 
 /// The tilting table.
@@ -72,6 +72,26 @@ pub struct Floater {
     #[serde(default)]
     #[schemars(range(min = 0, max = 10))]
     pub drag_per_s: f64,
+    /// About the vertical, without a panel. The default is a uniform disc's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1e-9, max = 1000))]
+    pub inertia_kg_m2: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub thrusters: Option<Thrusters>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probe: Option<Probe>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slosh: Option<Slosh>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub panel: Option<Panel>,
+}
+
+impl Floater {
+    /// `inertia_kg_m2`, or its default.
+    pub fn yaw_inertia_kg_m2(&self) -> f64 {
+        let radius_m = self.diameter_m / 2.0;
+        self.inertia_kg_m2.unwrap_or(self.mass_kg * radius_m * radius_m / 2.0)
+    }
 }
 
 /// The cord from the anchor to the floater.

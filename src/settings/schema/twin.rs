@@ -3,8 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Drives, Overrides, TwinCamera, TwinFloater, TwinLoadCell, TwinSpool, TwinTable, TwinTether};
-use crate::signals::is_default;
+use super::{
+    BodyLink, Dock, Drives, Overrides, PassiveBody, TwinCamera, TwinFloater, TwinLoadCell, TwinSpool,
+    TwinTable, TwinTether,
+};
+use crate::signals::{Pose, is_default};
 
 /// The simulated bench.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +35,17 @@ pub struct Twin {
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(with = "Drives")]
     pub drives: Overrides,
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(with = "Dock")]
+    pub dock: Overrides,
+    /// Each changes the body of its `name`, or without one the body at its own place in the list.
+    #[serde(default, rename = "body", skip_serializing_if = "is_default")]
+    #[schemars(with = "Vec<PassiveBody>")]
+    pub bodies: Vec<Overrides>,
+    /// Each changes the link at its own place in the list.
+    #[serde(default, rename = "link", skip_serializing_if = "is_default")]
+    #[schemars(with = "Vec<BodyLink>")]
+    pub links: Vec<Overrides>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -51,8 +65,22 @@ pub struct Start {
     #[schemars(inner(range(min = -10, max = 10)))]
     pub velocity_m_s: [f64; 2],
     pub yaw_deg: f64,
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(range(min = -720, max = 720))]
+    pub yaw_rate_deg_s: f64,
+    /// How far the panel is bent at its hinge, anticlockwise.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(range(min = -90, max = 90))]
+    pub panel_deg: f64,
     #[schemars(range(min = -15, max = 15))]
     pub roll_deg: f64,
     #[schemars(range(min = -15, max = 15))]
     pub pitch_deg: f64,
+}
+
+impl Start {
+    pub fn pose(&self) -> Pose {
+        let [x_m, y_m] = self.position_m;
+        Pose { x_m, y_m, yaw_rad: self.yaw_deg.to_radians() }
+    }
 }

@@ -48,10 +48,6 @@ pub struct TwinFloater {
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(inner(range(min = -1, max = 1)))]
     pub attachment_m: [f64; 2],
-    /// About the vertical. The default is a uniform disc's.
-    #[serde(skip_serializing_if = "is_default")]
-    #[schemars(range(min = 1e-9, max = 1000))]
-    pub inertia_kg_m2: Option<f64>,
     /// Of the cylinder that the tether can touch. At 0 the tether passes through the floater.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 10))]
