@@ -206,6 +206,7 @@ impl Session {
             cycle: Cycle::new(bench, self.equipment, gains.safety),
             timing: bench.timing.clone(),
             flight_columns: FlightColumns::of(signals),
+            payload_columns: bench.payload_columns(signals),
             opening: [Request::Gains(gains.clone())].into_iter().chain(tare).collect(),
             director,
             law: law.flatten(),

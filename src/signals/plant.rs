@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumMessage, EnumString, VariantNames};
 
-use super::{Command, Device, Equipment, Injection, Readings, Vec2};
+use super::{Command, Device, Equipment, Injection, PayloadTruth, Readings, Vec2};
 
 #[derive(
     Debug,
@@ -50,6 +50,10 @@ pub trait Plant: Send {
     fn truth(&mut self) -> Option<Truth> {
         None
     }
+
+    /// Tells the twin of the orbit that the table emulates, so that each further body feels its own orbital forces.
+    /// No real table can do that.
+    fn set_mean_motion(&mut self, _mean_motion_rad_s: f64) {}
 
     /// Lets a simulated floater go. Until then it is held in its starting state.
     fn release(&mut self) {}
@@ -138,4 +142,6 @@ pub struct Truth {
     pub position_m: Vec2,
     pub velocity_m_s: Vec2,
     pub tension_n: f64,
+    /// `None` without payloads.
+    pub payloads: Option<PayloadTruth>,
 }

@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 use super::SignalName;
 
 /// The most signals that a run can have, the built-in ones included.
-pub const MAX_SIGNALS: usize = 96;
+pub const MAX_SIGNALS: usize = 128;
 
 /// A named column of a run's rows. The constants hold for every run; any other signal comes from
 /// the run's own table.

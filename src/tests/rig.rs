@@ -56,6 +56,10 @@ impl Plant for TamperedTwin {
         Equipment::FULL
     }
 
+    fn set_mean_motion(&mut self, mean_motion_rad_s: f64) {
+        self.twin.set_mean_motion(mean_motion_rad_s);
+    }
+
     fn truth(&mut self) -> Option<Truth> {
         self.twin.truth()
     }
@@ -104,6 +108,7 @@ impl Rig {
         let plant = Box::new(TamperedTwin { twin, next: Arc::clone(&tampering) });
         let mut engine = Engine::new(plant, &Interrupts::default(), Snapshot::default(), true);
         let task = Task {
+            payload_columns: settings.bench.payload_columns(&settings.signal_table(PlantKind::Twin).unwrap()),
             flight_columns: FlightColumns::of(&settings.signal_table(PlantKind::Twin).unwrap()),
             cycle: Cycle::new(bench, Equipment::FULL, safety),
             timing: bench.timing.clone(),

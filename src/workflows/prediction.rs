@@ -14,7 +14,7 @@ use crate::plants::twin::reduced::{
 use crate::plants::twin::{Mechanics, State};
 use crate::report::number::quantity;
 use crate::report::{Chart, Curve, LineStyle, table};
-use crate::settings::{Bench, SensorFidelity};
+use crate::settings::{Bench, BuiltBench, SensorFidelity};
 use crate::signals::{Pose, Tilt, Vec2};
 
 /// The number of horizons for which errors are given.
@@ -153,8 +153,12 @@ impl<'a> JudgedForecast<'a> {
             play_rad: reduced.play_rad().into(),
             length_m: Some(reduced.free_length_m())
                 .filter(|length_m| (length_m + x_m).is_finite() && *length_m > 0.0)?,
+            panel_rad: 0.0,
         };
-        let mechanics = Mechanics::new(&built.as_built().ok()?, &state);
+        // The forecast knows neither where further bodies are by now, nor where the probe points.
+        let alone =
+            BuiltBench { dock: None, bodies: Vec::new(), links: Vec::new(), ..built.as_built().ok()? };
+        let mechanics = Mechanics::new(&alone, &state);
         let twin = FullTwin { mechanics, length_m: built.tether.length_m };
         Some(Self::follow(history, Rollout::new(twin, &physics, anchor.now_s()), &physics, noise, from_s))
     }

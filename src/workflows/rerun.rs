@@ -132,6 +132,7 @@ impl Recorded {
         let task = Task {
             cycle,
             flight_columns: FlightColumns::of(&self.header.signals),
+            payload_columns: bench.payload_columns(&self.header.signals),
             timing: bench.timing.clone(),
             opening: Requests::new(),
             director: None,

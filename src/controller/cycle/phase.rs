@@ -86,6 +86,14 @@ impl Phase {
         }
     }
 
+    /// Of the orbital forces beneath the law. Zero without them.
+    pub fn mean_motion_rad_s(&self) -> f64 {
+        match self {
+            Self::Active(Active { controller: Some(controller), .. }) => controller.mean_motion_rad_s(),
+            _ => 0.0,
+        }
+    }
+
     /// Whether one of the built-in loops is steering the floater.
     pub fn is_holding(&self) -> bool {
         matches!(self, Self::Active(Active { controller: Some(controller), .. }) if controller.is_holding())

@@ -13,7 +13,7 @@ use crate::controller::safety::{Brake, Findings, Latch, Response};
 use crate::settings::Bench;
 use crate::signals::{
     Blocker, Command, Equipment, Event, Events, Fault, FlightSample, Gains, Mode, Observation, Readings,
-    Request, Row, SafetyGains, Status,
+    Request, Row, SafetyGains, Status, Vec2,
 };
 
 /// The result of one tick.
@@ -23,6 +23,10 @@ pub struct Output {
     pub status: Status,
     pub row: Row,
     pub flight: FlightSample,
+    /// Of the orbital forces that the table applies. Zero without them.
+    pub mean_motion_rad_s: f64,
+    /// How far from a disc the camera sees its marker.
+    pub parallax_m: Vec2,
     pub events: Events,
     /// For the external law, if it is in command and one is due.
     pub observation: Option<Observation>,
@@ -111,7 +115,9 @@ impl Cycle {
         let is_running = matches!(self.phase, Phase::Active(_));
         let command = (self.compensation.as_mut())
             .map_or(command, |legs| legs.for_the_legs(command, elapsed_s, is_running));
-        Output { command, status, row, flight, events, observation }
+        let (mean_motion_rad_s, parallax_m) =
+            (self.phase.mean_motion_rad_s(), self.monitors.estimator.parallax_m);
+        Output { command, status, row, flight, mean_motion_rad_s, parallax_m, events, observation }
     }
 
     /// Looks for the faults that need the estimate.

@@ -30,6 +30,10 @@ impl Controller {
         self.law.mode()
     }
 
+    pub fn mean_motion_rad_s(&self) -> f64 {
+        self.orbit.mean_motion_rad_s
+    }
+
     /// The orbit that the floater has been left to.
     pub fn free_orbit(&self) -> Option<Orbit> {
         if let Law::Orbit(orbit) = &self.law { orbit.free_orbit() } else { None }

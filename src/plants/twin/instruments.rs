@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 
 use super::Mechanics;
+use super::body::Body;
 use super::injections::Injections;
 use super::sensor::{Sensor, SensorErrors, SensorModel};
 use crate::settings::{BuiltBench, SensorFidelity};
@@ -18,15 +19,28 @@ struct Scene {
 
 impl Scene {
     fn of(mechanics: &Mechanics, at_s: f64) -> Self {
-        let Pose { x_m, y_m, yaw_rad } = mechanics.seen_pose();
-        Self { at_s, pose: [x_m, y_m, yaw_rad], load_n: [mechanics.load_n()] }
+        Self { at_s, pose: seen(mechanics, mechanics.assembly.floater()), load_n: [mechanics.load_n()] }
     }
+}
+
+fn seen(mechanics: &Mechanics, disc: &Body) -> [f64; 3] {
+    let Pose { x_m, y_m, yaw_rad } = mechanics.seen_pose_of(disc);
+    [x_m, y_m, yaw_rad]
+}
+
+/// The camera's view of a further body.
+#[derive(Debug)]
+struct Track {
+    camera: Sensor<3>,
+    /// At the time of the scene.
+    pose: [f64; 3],
 }
 
 #[derive(Debug)]
 pub struct Instruments {
     ideal: bool,
     camera: Sensor<3>,
+    tracks: Vec<Track>,
     load_cell: Sensor<1>,
     scene: Scene,
     /// What the load cell took for zero when it last restarted.
@@ -42,8 +56,13 @@ impl Instruments {
         } else {
             (camera_model(built), load_cell_model(built))
         };
+        let track = |(body, target)| Track {
+            camera: Sensor::of_target(Device::Camera, camera, seed, target),
+            pose: seen(mechanics, body),
+        };
         Self {
             ideal,
+            tracks: mechanics.assembly.passive_bodies().iter().zip(1..).map(track).collect(),
             camera: Sensor::new(Device::Camera, camera, seed),
             load_cell: Sensor::new(Device::LoadCell, load_cell, seed),
             scene: Scene::of(mechanics, 0.0),
@@ -57,16 +76,23 @@ impl Instruments {
         let now =
             if mechanics.is_finite() { Scene::of(mechanics, now_s) } else { Scene { at_s: now_s, ..before } };
         self.scene = now;
+        let share = |at_s: f64| {
+            if at_s > before.at_s { (at_s - before.at_s) / (now_s - before.at_s) } else { 0.0 }
+        };
         if !self.ideal {
-            let share = |at_s: f64| {
-                if at_s > before.at_s { (at_s - before.at_s) / (now_s - before.at_s) } else { 0.0 }
-            };
             self.camera.sample_until(now_s, |at_s| blend(before.pose, now.pose, share(at_s)), injections);
             self.load_cell.sample_until(
                 now_s,
                 |at_s| blend(before.load_n, now.load_n, share(at_s)),
                 injections,
             );
+        }
+        for (track, body) in self.tracks.iter_mut().zip(mechanics.assembly.passive_bodies()) {
+            let (from, to) = (track.pose, if body.is_finite() { seen(mechanics, body) } else { track.pose });
+            track.pose = to;
+            if !self.ideal {
+                track.camera.sample_until(now_s, |at_s| blend(from, to, share(at_s)), injections);
+            }
         }
     }
 
@@ -75,6 +101,7 @@ impl Instruments {
         if self.ideal {
             self.camera.sample(now_s, self.scene.pose, injections);
             self.load_cell.sample(now_s, self.scene.load_n, injections);
+            self.tracks.iter_mut().for_each(|track| track.camera.sample(now_s, track.pose, injections));
         }
     }
 
@@ -86,14 +113,18 @@ impl Instruments {
         injections: &mut Injections,
         readings: &mut Readings,
     ) {
-        while let Some(Stamped { at_s, value: [x_m, y_m, yaw_rad] }) = self.camera.arrival(now_s) {
+        while let Some(frame) = self.camera.arrival(now_s) {
             // A driver drops a repeated frame, so it looks like silence.
-            if injections.lets_through(Device::Camera, &mut readings.rejected)
-                && !injections.has(InjectionKind::Repeat, Device::Camera)
-            {
-                let seen = !injections.has(InjectionKind::Lose, Device::Camera);
+            let is_taken = injections.lets_through(Device::Camera, &mut readings.rejected)
+                && !injections.has(InjectionKind::Repeat, Device::Camera);
+            let is_seen = !injections.has(InjectionKind::Lose, Device::Camera);
+            let sample = |Stamped { at_s, value: [x_m, y_m, yaw_rad] }: Stamped<[f64; 3]>| {
                 let pose = Pose { x_m, y_m, yaw_rad: wrapped(yaw_rad) };
-                readings.pose = Some(Stamped { at_s: stamp(at_s), value: seen.then_some(pose) });
+                is_taken.then(|| Stamped { at_s: stamp(at_s), value: is_seen.then_some(pose) })
+            };
+            readings.pose = sample(frame).or(readings.pose);
+            for (track, body) in self.tracks.iter_mut().zip(&mut readings.bodies) {
+                *body = track.camera.arrival(now_s).and_then(sample).or(*body);
             }
         }
         while let Some(Stamped { at_s, value: [load_n] }) = self.load_cell.arrival(now_s) {

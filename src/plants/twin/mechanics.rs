@@ -1,14 +1,16 @@
-//! The bare physics of a bench: table, floater, tether and spool, in the table's frame.
+//! The bare physics of a bench: table, bodies, tether and spool, in the table's frame.
 
-use super::floater::{Bearing, Floater, RigidBody, Wrench};
+use super::body::{Body, Wrench};
+use super::elements::{Assembly, Inputs};
 use super::space::Vec3;
 use super::spool::Spool;
 use super::table::Table;
 use super::tether::{Cylinder, Fibre, Obstacles, Surroundings, Tether};
 use crate::settings::{BuiltBench, Start};
-use crate::signals::{GRAVITY_M_S2, Pose, Tilt, Vec2};
+use crate::signals::{BodyState, GRAVITY_M_S2, PayloadTruth, Pose, Tilt, Vec2};
 
-/// Everything but the tether's shape, which starts at rest between its ends.
+/// What the mechanics start from. The tether starts at rest between its ends, the liquid at rest in its tank,
+/// and further bodies as the bench has them.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct State {
     pub pose: Pose,
@@ -22,6 +24,8 @@ pub struct State {
     pub play_rad: Vec2,
     /// Free and unstretched.
     pub length_m: f64,
+    /// The panel's bend at its hinge.
+    pub panel_rad: f64,
 }
 
 impl State {
@@ -33,18 +37,19 @@ impl State {
             velocity_m_s: start.velocity_m_s.into(),
             tilt: Tilt::from_degrees([start.roll_deg, start.pitch_deg]),
             length_m: built.tether.length_m,
+            panel_rad: start.panel_deg.to_radians(),
             ..Self::default()
         }
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub struct Mechanics {
     step_s: f64,
     dimensions: Dimensions,
     table: Table,
     spool: Spool,
-    pub(super) floater: Floater,
+    pub(super) assembly: Assembly,
     pub(super) tether: Option<Tether>,
     tied: bool,
     pull: Wrench,
@@ -67,6 +72,11 @@ impl Mechanics {
     /// The mechanics in `state`, for a bench that [`super::check_solver`] accepts.
     pub fn new(built: &BuiltBench, state: &State) -> Self {
         let effects = &built.twin;
+        let floater = BodyState {
+            pose: state.pose,
+            velocity_m_s: state.velocity_m_s,
+            yaw_rate_rad_s: state.yaw_rate_rad_s,
+        };
         let mut mechanics = Self {
             step_s: effects.step_s,
             dimensions: Dimensions {
@@ -80,19 +90,13 @@ impl Mechanics {
             },
             table: Table::new(built, state.tilt, state.tilt_rate_rad_s, state.play_rad),
             spool: Spool::new(built, state.length_m),
-            floater: Floater {
-                body: RigidBody::of(built),
-                bearing: Bearing::Floating,
-                pose: state.pose,
-                velocity_m_s: state.velocity_m_s,
-                yaw_rate_rad_s: state.yaw_rate_rad_s,
-            },
+            assembly: Assembly::new(built, floater, state.panel_rad),
             tether: None,
             tied: built.tether.attached,
             pull: Wrench::default(),
             tension_n: 0.0,
         };
-        let arm_m = mechanics.floater.arm_m();
+        let arm_m = mechanics.assembly.floater().arm_m();
         let around = mechanics.surroundings(arm_m);
         mechanics.tether = around.tip_m.map(|tip_m| {
             let mut tether =
@@ -101,6 +105,7 @@ impl Mechanics {
             tether
         });
         mechanics.read_tether(arm_m);
+        mechanics.assembly.load(mechanics.pull);
         mechanics.spool.preload(mechanics.tension_n);
         mechanics
     }
@@ -108,16 +113,28 @@ impl Mechanics {
     /// Advances by [`Self::step_s`]. `legs` are the motors' angles from their zero, without any
     /// level offset, and `length_m` is the true free length.
     ///
-    /// The floater takes a leapfrog step, which keeps its energy. The tether then follows it implicitly.
+    /// The bodies take a leapfrog step, which keeps their energy. The tether follows the floater implicitly.
     pub fn step(&mut self, legs: Tilt, length_m: f64) {
-        self.floater.kick(self.step_s / 2.0, self.table.gravity_m_s2(), self.pull);
-        self.floater.drift(self.step_s);
+        self.assembly.begin_step(self.step_s, self.table.gravity_m_s2());
         self.table.step(legs);
         self.spool.turn_to(length_m);
         if self.tether.is_some() {
             self.step_tether();
         }
-        self.floater.kick(self.step_s / 2.0, self.table.gravity_m_s2(), self.pull);
+        self.assembly.load(self.pull);
+        self.assembly.end_step(self.step_s, self.table.gravity_m_s2());
+    }
+
+    /// Holds until the next call. The force is in the floater's own frame, and what is not finite fires nothing.
+    pub fn command_thrust(&mut self, force_n: Vec2, torque_n_m: f64) {
+        let is_finite = (force_n.norm() + torque_n_m).is_finite();
+        let (force_n, torque_n_m) = if is_finite { (force_n, torque_n_m) } else { Default::default() };
+        self.assembly.inputs = Inputs { force_n, torque_n_m, ..self.assembly.inputs };
+    }
+
+    /// `None` without payloads.
+    pub fn payloads(&self) -> Option<PayloadTruth> {
+        self.assembly.truth()
     }
 
     pub fn step_s(&self) -> f64 {
@@ -125,20 +142,26 @@ impl Mechanics {
     }
 
     pub fn state(&self) -> State {
+        let BodyState { pose, velocity_m_s, yaw_rate_rad_s } = self.assembly.floater().state();
         State {
-            pose: self.floater.pose,
-            velocity_m_s: self.floater.velocity_m_s,
-            yaw_rate_rad_s: self.floater.yaw_rate_rad_s,
+            pose,
+            velocity_m_s,
+            yaw_rate_rad_s,
             tilt: self.table.tilt(),
             tilt_rate_rad_s: self.table.rate_rad_s(),
             play_rad: self.table.play_rad(),
             length_m: self.spool.length_m(),
+            panel_rad: self.payloads().map_or(0.0, |payloads| payloads.panel_rad),
         }
     }
 
     /// The pose that a faultless camera would report. One that is fixed to the lab sees the marker lean downhill.
     pub fn seen_pose(&self) -> Pose {
-        let (pose, downhill) = (self.floater.pose, self.table.gravity_m_s2());
+        self.seen_pose_of(self.assembly.floater())
+    }
+
+    pub(super) fn seen_pose_of(&self, disc: &Body) -> Pose {
+        let (pose, downhill) = (disc.pose, self.table.gravity_m_s2());
         let lever_s2 = self.dimensions.marker_lever_m / GRAVITY_M_S2;
         Pose { x_m: pose.x_m + lever_s2 * downhill.x, y_m: pose.y_m + lever_s2 * downhill.y, ..pose }
     }
@@ -154,8 +177,7 @@ impl Mechanics {
     }
 
     pub fn is_finite(&self) -> bool {
-        let Floater { pose, velocity_m_s, .. } = &self.floater;
-        (pose.x_m + pose.y_m + pose.yaw_rad + velocity_m_s.x + velocity_m_s.y + self.tension_n).is_finite()
+        self.assembly.bodies.iter().all(Body::is_finite) && self.tension_n.is_finite()
     }
 
     /// Cuts the tether at the floater. The rest falls, and hangs from the anchor.
@@ -164,7 +186,7 @@ impl Mechanics {
     }
 
     fn step_tether(&mut self) {
-        let arm_m = self.floater.arm_m();
+        let arm_m = self.assembly.floater().arm_m();
         let around = self.surroundings(arm_m);
         if let Some(tether) = &mut self.tether {
             tether.wind_to(self.spool.length_m(), self.step_s);
@@ -187,13 +209,13 @@ impl Mechanics {
 
     fn surroundings(&self, arm_m: Vec2) -> Surroundings {
         let dimensions = &self.dimensions;
-        let centre_m = self.floater.pose.position_m();
+        let centre_m = self.assembly.floater().pose.position_m();
         let in_lab_m = self.spool.anchor_m();
         let anchor_m =
             dimensions.pivot_depth_m.map_or(in_lab_m, |depth_m| self.table.sees(in_lab_m, depth_m));
         let floater = (dimensions.floater_height_m > 0.0).then_some(Cylinder {
             centre_m,
-            radius_m: self.floater.body.radius_m,
+            radius_m: self.assembly.floater().rigid.radius_m,
             top_m: dimensions.floater_height_m,
         });
         let pole = (dimensions.pole_radius_m > 0.0).then(|| {

@@ -3,8 +3,9 @@
 //! [`Mechanics`] is the bare physics, driven by leg angles and tether length. [`Twin`] adds the
 //! drives, the sensors and injected failures, and is a plant.
 
+mod body;
 mod drives;
-mod floater;
+mod elements;
 mod injections;
 mod instruments;
 mod mechanics;
@@ -14,6 +15,7 @@ mod sensor;
 mod solver_limits;
 mod space;
 mod spool;
+mod step_limit;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,7 @@
 //! The twin as a plant: the mechanics behind drives and sensors.
 
+use super::body::Bearing;
 use super::drives::SimulatedDrives;
-use super::floater::Bearing;
 use super::injections::Injections;
 use super::instruments::Instruments;
 use super::{Mechanics, State, check_solver};
@@ -66,7 +66,7 @@ impl Twin {
 
     fn step(&mut self) {
         self.drives.step(self.mechanics.step_s(), &self.injections);
-        self.mechanics.floater.bearing = if self.injections.has(InjectionKind::Snag, None) {
+        self.mechanics.assembly.floater_mut().bearing = if self.injections.has(InjectionKind::Snag, None) {
             Bearing::Snagged
         } else if self.injections.has(InjectionKind::AirLoss, None) {
             Bearing::Grounded
@@ -112,6 +112,7 @@ impl Plant for Twin {
 
     fn actuate(&mut self, command: &Command) {
         self.drives.apply_command(command, &self.injections);
+        self.mechanics.command_thrust(command.thrust.force_n.into(), command.thrust.torque_n_m);
     }
 
     fn equipment(&self) -> Equipment {
@@ -119,12 +120,17 @@ impl Plant for Twin {
     }
 
     fn truth(&mut self) -> Option<Truth> {
-        let state = self.mechanics.state();
+        let state = self.mechanics.assembly.floater().state();
         self.mechanics.is_finite().then(|| Truth {
             position_m: state.pose.position_m(),
             velocity_m_s: state.velocity_m_s,
             tension_n: self.mechanics.tension_n(),
+            payloads: self.mechanics.payloads(),
         })
+    }
+
+    fn set_mean_motion(&mut self, mean_motion_rad_s: f64) {
+        self.mechanics.assembly.inputs.mean_motion_rad_s = mean_motion_rad_s;
     }
 
     fn release(&mut self) {
@@ -135,8 +141,8 @@ impl Plant for Twin {
         use InjectionKind::*;
         match injection.kind {
             CutTether => self.mechanics.cut_tether(),
-            Push => self.mechanics.floater.velocity_m_s.x += injection.amount,
-            Diverge => self.mechanics.floater.pose.x_m = f64::NAN,
+            Push => self.mechanics.assembly.floater_mut().velocity_m_s.x += injection.amount,
+            Diverge => self.mechanics.assembly.floater_mut().pose.x_m = f64::NAN,
             SlowLoop | RecorderFailure => {}
             // These happen once, however short their duration, and a lost zero stays lost.
             Spike | LateReply | Restart => {

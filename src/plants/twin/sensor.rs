@@ -64,9 +64,14 @@ pub struct Sensor<const N: usize> {
 
 impl<const N: usize> Sensor<N> {
     pub fn new(device: Device, model: SensorModel<N>, seed: u64) -> Self {
-        let stream = |effect: u64| {
+        Self::of_target(device, model, seed, 0)
+    }
+
+    /// For one of several things that a device sees. Each has its own errors, and all share the frames.
+    pub fn of_target(device: Device, model: SensorModel<N>, seed: u64, target: u64) -> Self {
+        let stream = |effect: u64, target: u64| {
             let mut stream = ChaCha8Rng::seed_from_u64(seed);
-            stream.set_stream((device as u64) << 8 | effect);
+            stream.set_stream(target << 16 | (device as u64) << 8 | effect);
             stream
         };
         let room = (model.delay_s + LONGEST_EXTRA_DELAY_S) / model.period_s;
@@ -74,11 +79,11 @@ impl<const N: usize> Sensor<N> {
             device,
             model,
             streams: Streams {
-                noise: stream(0),
-                wander: stream(1),
-                dropout: stream(2),
-                injected: stream(3),
-                jitter: stream(4),
+                noise: stream(0, target),
+                wander: stream(1, target),
+                dropout: stream(2, 0),
+                injected: stream(3, target),
+                jitter: stream(4, 0),
             },
             // It was running before the origin, so a sample has just arrived.
             next: -(model.delay_s / model.period_s).ceil(),

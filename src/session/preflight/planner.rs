@@ -111,6 +111,7 @@ impl Planner {
         let reader = StepReader { step, bench: &bench, prefix };
         let (mut goal, mut spool_move) = (reader.goal()?, reader.spool_move()?);
         self.require_devices(&reader, spool_move)?;
+        self.require_twin(&reader, goal.as_ref())?;
 
         let lengths_m = [self.length_m, self.spool_goal_m.unwrap_or(self.length_m)];
         let mut reach = Reach::new(&reader, self.position_m, lengths_m, lasts_s);
@@ -186,6 +187,22 @@ impl Planner {
                 format!("set {section} in the bench file"),
             )),
             None => Ok(()),
+        }
+    }
+
+    /// Orbital forces differ from body to body, and a tilt does not.
+    fn require_twin(&self, reader: &StepReader, goal: Option<&Goal>) -> Result<(), Problem> {
+        let is_in_orbit = goal.and_then(Goal::orbit).is_some_and(|orbit| orbit.mean_motion_rad_s > 0.0);
+        match self.bench.bodies.first() {
+            Some(body) if is_in_orbit && self.conditions.plant != PlantKind::Twin => Err(reader.problem(
+                "mean_motion_rad_s",
+                format!(
+                    "tilt moves all bodies alike, so only the twin can give {} its own orbital forces",
+                    body.name
+                ),
+                "use --plant twin, or fly the floater alone as the relative coordinate, with origin_m at the anchor",
+            )),
+            _ => Ok(()),
         }
     }
 

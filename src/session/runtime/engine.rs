@@ -5,8 +5,8 @@ use crate::controller::cycle::Cycle;
 use crate::controller::scenario::{Cues, Director, Ending};
 use crate::settings::LoopTiming;
 use crate::signals::{
-    Entry, Event, Fault, FaultSet, FlightColumns, Injection, InjectionKind, Plant, Readings, Request,
-    Requests, Signal, Tick,
+    Entry, Event, Fault, FaultSet, FlightColumns, Injection, InjectionKind, PayloadColumns, Plant, Readings,
+    Request, Requests, Signal, Tick,
 };
 
 /// A loop that completes no cycle for this long is taken to hang.
@@ -19,6 +19,7 @@ pub struct Task {
     pub cycle: Cycle,
     pub timing: LoopTiming,
     pub flight_columns: FlightColumns,
+    pub payload_columns: PayloadColumns,
     /// For its first cycle.
     pub opening: Requests,
     /// Makes it a run. Without one, the bench idles.
@@ -203,9 +204,13 @@ impl Engine {
             .as_mut()
             .map(|law| law.report(result.observation.as_ref(), &result.status, &mut result.row));
         self.state.law = law.unwrap_or_default();
+        self.plant.set_mean_motion(result.mean_motion_rad_s);
+        let truth = self.plant.truth();
+        task.payload_columns.observe(clock_s, &readings, result.parallax_m);
+        task.payload_columns.write(truth.as_ref().and_then(|truth| truth.payloads.as_ref()), &mut result.row);
         self.task = Some(task);
 
-        if let Some(truth) = self.plant.truth() {
+        if let Some(truth) = &truth {
             result.row[Signal::TrueX] = truth.position_m.x;
             result.row[Signal::TrueY] = truth.position_m.y;
             result.row[Signal::TrueTension] = truth.tension_n;

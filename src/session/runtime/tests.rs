@@ -102,6 +102,7 @@ fn start(
     let mut control = ControlLoop::start(engine, pace, interrupts, Some(forced.clone()), observe).unwrap();
     let task = Task {
         flight_columns: Default::default(),
+        payload_columns: Default::default(),
         cycle: Cycle::new(&bench, Equipment::FULL, Default::default()),
         timing: bench.timing,
         opening: Requests::new(),

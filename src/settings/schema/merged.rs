@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{Bench, Scenario};
 use crate::settings::{Problem, suggest};
 use crate::signals::{
-    FlightColumns, LOGGED_PREFIX, LinkStatus, Mode, PlantKind, ShadowSample, Signal, SignalError, SignalName,
-    SignalTable, logged_signal,
+    FlightColumns, LOGGED_PREFIX, LinkStatus, Mode, PayloadSignalError, PlantKind, ShadowSample, Signal,
+    SignalError, SignalName, SignalTable, logged_signal,
 };
 
 /// Every layer, merged.
@@ -31,6 +31,10 @@ impl Settings {
         }
         FlightColumns::add_to(&mut table)
             .map_err(|error| Problem::new("", "the flight's signals do not fit", error.to_string()))?;
+        self.bench.payload_set().add_to(&mut table).map_err(|PayloadSignalError { body, error }| {
+            let key = body.map_or(String::new(), |body| format!("body[{body}].name"));
+            Problem::new(key, "its signals do not fit among the run's", error.to_string())
+        })?;
         if self.hands_over() {
             // The hello shows whether the law logs these, and adds the others that it does.
             let refusal = |error: SignalError| {

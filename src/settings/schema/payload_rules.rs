@@ -1,14 +1,33 @@
-//! Checks that a bench's payloads fit together, on the table and at the start.
+//! Which payloads a bench has, and whether they fit together, on the table and at the start.
 
 use super::{Bench, BuiltBench, FLOATER_NAME, PassiveBody, Start};
 use crate::settings::{Problem, suggest};
-use crate::signals::{LOGGED_PREFIX, MAX_BODIES, MAX_LINKS, Vec2};
+use crate::signals::{LOGGED_PREFIX, MAX_BODIES, MAX_LINKS, PayloadColumns, PayloadSet, SignalTable, Vec2};
 
 /// Lets things start in touch in spite of rounding.
 const MARGIN_M: f64 = 1e-6;
 const LONGEST_NAME: usize = 24;
 
 impl Bench {
+    /// With those that only its twin is built with.
+    pub fn payload_set(&self) -> PayloadSet {
+        let (floater, dock) = self
+            .as_built()
+            .map_or_else(|_| (self.floater.clone(), self.dock), |built| (built.floater, built.dock));
+        PayloadSet {
+            thrusters: floater.thrusters.is_some(),
+            dock: dock.is_some(),
+            slosh: floater.slosh.is_some(),
+            panel: floater.panel.is_some(),
+            bodies: self.bodies.iter().map(|body| body.name.clone()).collect(),
+            links: self.links.len(),
+        }
+    }
+
+    pub fn payload_columns(&self, table: &SignalTable) -> PayloadColumns {
+        PayloadColumns::new(&self.payload_set(), table, self.limits.pose_age_s)
+    }
+
     pub(super) fn validate_payloads(&self) -> Result<(), Problem> {
         for (key, count, most) in
             [("body", self.bodies.len(), MAX_BODIES), ("link", self.links.len(), MAX_LINKS)]

@@ -154,7 +154,7 @@ fn a_spinning_floater_winds_the_tether_on_its_body_and_is_turned_back() {
     let mut start = pulled_start(0.08);
     start.position_m[0] += 0.0325;
     let mut physics = OpenLoop::new(&bench, &start);
-    physics.mechanics.floater.yaw_rate_rad_s = 0.5;
+    physics.mechanics.assembly.floater_mut().yaw_rate_rad_s = 0.5;
     let watched = physics.trace(14.0, |physics| {
         let centre_m = physics.position_m();
         let radii_m: Vec<_> =

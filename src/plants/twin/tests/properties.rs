@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::plants::twin::floater::RigidBody;
+use crate::plants::twin::body::RigidBody;
 use crate::plants::twin::space::Vec3;
 use crate::settings::Material;
 use crate::signals::GRAVITY_M_S2;

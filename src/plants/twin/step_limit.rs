@@ -1,0 +1,30 @@
+//! The longest step that can follow one motion.
+
+/// Radians of a ring in one step. At this, its frequency is 0.4% high.
+pub const ACCURATE_RAD: f64 = 0.3;
+/// Half of what leapfrog can bear.
+pub const STABLE_RAD: f64 = 1.0;
+
+#[derive(Debug, Clone, Copy)]
+pub struct StepLimit {
+    pub step_s: f64,
+    /// Ends the sentence "The step is too long to follow".
+    pub motion: &'static str,
+    /// What would do instead of a shorter step.
+    pub remedy: Option<&'static str>,
+}
+
+impl StepLimit {
+    pub fn new(step_s: f64, motion: &'static str) -> Self {
+        Self { step_s, motion, remedy: None }
+    }
+
+    pub fn eased_by(self, remedy: &'static str) -> Self {
+        Self { remedy: Some(remedy), ..self }
+    }
+}
+
+/// The step in which a damped spring's fastest motion turns through `turn_rad`.
+pub fn longest_step_s(mass_kg: f64, stiffness_n_m: f64, damping_n_s_m: f64, turn_rad: f64) -> f64 {
+    turn_rad / (stiffness_n_m / mass_kg).sqrt().max(damping_n_s_m / mass_kg)
+}
