@@ -59,6 +59,8 @@ pub fn pid_as_feedback(Pid { kp, kd, .. }: Pid) -> Feedback {
 /// Whether every stop that the watches would predict during a move ends within `room_m` past the target.
 fn stops_within(brake: &Brake, states: impl Iterator<Item = MoveState>, room_m: f64) -> bool {
     const MOVING_M_S: f64 = 0.01;
+    // What the estimate's noise may add to a predicted stop's travel.
+    const NOISE_SHARE: f64 = 0.06;
     states.filter(|state| state.is_cycle && state.velocity_m_s > MOVING_M_S).all(|state| {
         let estimate = Estimate {
             position_m: Vec2::x() * state.error_m,
@@ -69,7 +71,7 @@ fn stops_within(brake: &Brake, states: impl Iterator<Item = MoveState>, room_m: 
         };
         let legs_m_s2 = Vec2::x() * state.legs_m_s2;
         (brake.stopping_path(&estimate, legs_m_s2, legs_m_s2).take_while(|point| point.velocity_m_s.x > 0.0))
-            .all(|point| point.position_m.x < room_m)
+            .all(|point| point.position_m.x + NOISE_SHARE * (point.position_m.x - state.error_m) < room_m)
     })
 }
 
