@@ -179,11 +179,16 @@ fn a_trajectory_from_a_file_is_followed_without_stopping_and_replays_without_it(
         ("t_s,x_m,y_m\n0,0,0\n9,0,0.3\n", "off the table"),
         ("t_s,x_m,y_m\n0,0,0\n1,,0\n2,0,0\n", "both x_m and y_m"),
         ("t_s,x_m\n0,0\n1,0\n", "has no y_m"),
+        ("t_s,x_m,y_m\n0,0,0\n,0.1,0\n9,0,0\n", "line 3 is not a whole row"),
+        ("t_s,x_m,y_m\nabout 0,0,0\n5,0.1,0\n9,0,0\n", "line 2 is not a whole row"),
         ("t_s,x_m,y_m\n0,0,0\n1e9,0,0\n", "must stay within"),
     ] {
         lab.write("case/plan.csv", text);
         lab.run(["check", "case/circle.toml"]).expect_code(2).expect_log(&["step[0].trajectory", words]);
     }
+    // In a tracker's log, these zeros would be a lost body.
+    lab.write("case/plan.csv", "t_s,x_m,y_m\n0,0,0\n4,0.05,0\n6,0.05,0\n10,0,0\n");
+    lab.run(["check", "case/circle.toml"]).expect_code(0);
     std::fs::remove_file(plan).unwrap();
     lab.run(["replay", "run"]).expect_code(0);
 }

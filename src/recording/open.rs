@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::csv::Content;
 use super::{Log, Mapping, Reader, Record, RecordingError, RunClock, csv, is_mcap};
 use crate::signals::{Entry, Outcome, ShadowSample, Signal, SignalTable};
 
@@ -17,7 +18,16 @@ impl Log {
         if is_recording(path) {
             read_recording(path, wanted, progress)
         } else {
-            csv::read(path, wanted, mappings, progress)
+            csv::read(path, Content::Measured, wanted, mappings, progress)
+        }
+    }
+
+    /// Like [`Self::open`], for a path to follow. Zero is then a place like any other, and no row may be left out.
+    pub fn open_plan(path: &Path, wanted: &[Signal]) -> Result<Self, RecordingError> {
+        if is_recording(path) {
+            read_recording(path, wanted, &|_| {})
+        } else {
+            csv::read(path, Content::Planned, wanted, &[], &|_| {})
         }
     }
 }

@@ -2,6 +2,8 @@
 
 #[derive(Debug, thiserror::Error)]
 pub enum CsvError {
+    #[error("line {line} is not a whole row with a time; correct it, or make it a comment with #")]
+    NoPoint { line: u64 },
     #[error("is empty; give a run or a CSV log")]
     Empty,
     #[error("is neither a recording nor text; save a spreadsheet as CSV in UTF-8, and unpack an archive")]

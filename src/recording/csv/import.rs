@@ -20,8 +20,18 @@ use crate::signals::Signal;
 /// The encoding is guessed from this much of the file.
 const SAMPLE_BYTES: u64 = 1 << 16;
 
+/// What a file's rows are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    /// A tool's readings, among which a stray line or a lost body is to be expected.
+    Measured,
+    /// Points to pass through, of which none may go missing.
+    Planned,
+}
+
 pub fn read(
     path: &Path,
+    content: Content,
     wanted: &[Signal],
     mappings: &[Mapping],
     progress: &dyn Fn(f64),
@@ -31,7 +41,7 @@ pub fn read(
     let total_bytes = file.metadata().map_err(unreadable)?.len();
     let mut lines = Lines::new(text_of(&file).map_err(unreadable)?);
     let mappings = [mappings, &Mapping::built_in(wanted)].concat();
-    let log = read_tables(&mut lines, &path.display().to_string(), wanted, &mappings, &|| {
+    let log = read_tables(&mut lines, &path.display().to_string(), content, wanted, &mappings, &|| {
         progress(((&file).stream_position().unwrap_or(0) as f64 / total_bytes as f64).min(1.0));
     });
     match lines.error {
@@ -53,6 +63,7 @@ fn text_of(file: &File) -> io::Result<impl Read> {
 fn read_tables(
     lines: &mut Lines,
     name: &str,
+    content: Content,
     wanted: &[Signal],
     mappings: &[Mapping],
     tell_progress: &dyn Fn(),
@@ -86,7 +97,12 @@ fn read_tables(
         }
     }
     let mut log = merger.finish()?;
+    if let Some(line) = reader.first_left_out().filter(|_| content == Content::Planned) {
+        return Err(CsvError::NoPoint { line });
+    }
     log.warnings.extend(reader.warnings().chain(rest));
-    erase_lost_poses(&mut log, &layout.columns);
+    if content == Content::Measured {
+        erase_lost_poses(&mut log, &layout.columns);
+    }
     Ok(log)
 }

@@ -20,5 +20,5 @@ mod units;
 
 pub use cells::as_text;
 pub use export::{Span, Units, export_csv};
-pub use import::read;
+pub use import::{Content, read};
 pub use mapping::Mapping;

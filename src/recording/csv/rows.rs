@@ -43,7 +43,7 @@ pub struct RowReader {
     text: Occurrences,
     untimed: Occurrences,
     short: Occurrences,
-    is_cut: bool,
+    cut_line: Option<u64>,
 }
 
 impl RowReader {
@@ -124,7 +124,7 @@ impl RowReader {
         if cells.len() >= usual.min(layout.width) && !lacks_a_signal {
             Ok(true)
         } else if !line.is_ended {
-            self.is_cut = true;
+            self.cut_line = Some(line.number);
             Ok(false)
         } else if layout.dialect.is_aligned() || cells.len() <= 2 && lacks_a_signal {
             self.text.add(line.number);
@@ -176,12 +176,18 @@ impl RowReader {
         Ok(row)
     }
 
+    /// The first line that was neither a row nor a heading, a comment or blank.
+    pub fn first_left_out(&self) -> Option<u64> {
+        let firsts = [&self.text, &self.untimed].into_iter().filter(|lines| lines.count > 0);
+        firsts.map(|lines| lines.first_line).chain(self.cut_line).min()
+    }
+
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         [
             self.text.warning("lines that are no rows were left out"),
             self.untimed.warning("rows without a time were left out"),
             self.short.warning("short rows were read as if they ended in empty cells"),
-            self.is_cut.then(|| "its last line was cut, and was left out".to_owned()),
+            self.cut_line.map(|_| "its last line was cut, and was left out".to_owned()),
         ]
         .into_iter()
         .flatten()

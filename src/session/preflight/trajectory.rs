@@ -77,7 +77,7 @@ struct Rows {
 
 impl Rows {
     fn read(file: &Path) -> Result<Self, FileError> {
-        let log = Log::open(file, &[Signal::X, Signal::Y], &[], &|_| {})?;
+        let log = Log::open_plan(file, &[Signal::X, Signal::Y])?;
         log.warnings.iter().for_each(|warning| tracing::warn!("trajectory {}: {warning}", log.name));
         let series = |signal| log.series(signal).ok_or_else(|| FileError::NoColumn(log.name.clone(), signal));
         let (x, y) = (series(Signal::X)?, series(Signal::Y)?);
