@@ -133,7 +133,7 @@ impl Chart {
         let ([left, right], [bottom, top]) = (x.pixels, y.pixels);
         html! {
             @if let Some(factor) = factors[0] {
-                (text("end unit orbit", [left - 14.0, bottom + 34.0], &format!("orbit {}", self.units[0])))
+                (text("end unit orbit", [left - 19.0, bottom + 34.0], &format!("orbit {}", self.units[0])))
                 @for (at, label) in x.times(factor).ticks(TICK_SPACING[0]) {
                     (text("middle orbit", [at, bottom + 34.0], &label))
                 }
