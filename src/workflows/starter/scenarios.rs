@@ -208,13 +208,15 @@ min = {back_m}
     fn identify(&self) -> String {
         let Self { far_x_m: far, near_x_m: near, side_m: side, .. } = *self;
         let (mut tour, mut at_s, mut last_m) = (String::new(), 0.0, Vec2::zeros());
-        for [x_m, y_m] in
-            [[far, side], [far, -side], [near, -side], [near, side], [short(far / 2.0), 0.0], [near, 0.0]]
-        {
+        let middle = short(far / 2.0);
+        for [x_m, y_m] in [[far, side], [far, -side], [near, -side], [near, side], [middle, 0.0]] {
             at_s += gentle_move_s(self.bench, (Vec2::new(x_m, y_m) - last_m).norm());
             last_m = Vec2::new(x_m, y_m);
             tour += &format!("  {{ after_s = {at_s}, target_m = [{x_m}, {y_m}] }},\n");
         }
+        let (sway_end_s, sways) = self.sways(at_s, middle);
+        let onward_s = gentle_move_s(self.bench, near - middle);
+        let at_s = sway_end_s + onward_s;
         let high_hz = short(1.2 * (0.2 / self.model.lag_s).sqrt().min(1.0));
         let chirp_s = (6.0 / high_hz).ceil();
         let (end_s, taut) = self.taut_steps(at_s + chirp_s + 1.0);
@@ -226,12 +228,18 @@ duration_s = {end_s}
 position_m = [0, 0]
 tolerance_m = 0.01
 
-# Level, the legs' gain and backlash, drag and the shape of the top.
+# Level, backlash, drag and the shape of the top.
 [[step]]
 at_s = 0
 mode = "position"
 waypoints = [
 {tour}]
+
+# The legs' gain and coupling.{sways}
+[[step]]
+at_s = {sway_end_s}
+mode = "position"
+waypoints = [{{ after_s = {onward_s}, target_m = [{near}, 0] }}]
 
 # Table lag, camera delay and the marker's height.
 [[step]]
@@ -246,6 +254,23 @@ chirp_s = {chirp_s}
             amplitude_m = short(sine_amplitude_m(self.bench, high_hz, 0.5)),
             low_hz = short(high_hz / 2.0),
         )
+    }
+
+    /// Sines along x and then y, and the time at which they end. A tour alone tilts too little to give the gain as
+    /// closely as an orbit needs it.
+    fn sways(&self, from_s: f64, middle_x_m: f64) -> (f64, String) {
+        let period_s = 4.0 * (self.model.lag_s / 0.2).sqrt().ceil();
+        let fastest_m = 0.5 * self.bench.limits.speed_m_s * period_s / TAU;
+        let room_m = 0.6 * self.side_m.min(-middle_x_m);
+        let size_m = short(sine_amplitude_m(self.bench, 1.0 / period_s, 0.4).min(fastest_m).min(room_m));
+        let each_s = 3.0 * period_s;
+        let steps = [(from_s, [size_m, 0.0]), (from_s + each_s, [0.0, size_m])].map(|(at_s, amplitude_m)| {
+            format!(
+                "\n[[step]]\nat_s = {at_s}\nmode = \"position\"\ntarget_m = [{middle_x_m}, 0]\namplitude_m = {amplitude_m:?}\nfrequency_hz = {}\n",
+                short(1.0 / period_s)
+            )
+        });
+        (from_s + 2.0 * each_s, steps.concat())
     }
 
     /// The part of `identify` that needs a tether, and the time at which the scenario ends.
