@@ -1,4 +1,4 @@
-//! The wire formats of tiptilt's sensors: bytes to messages, and back.
+//! The wire formats of tiptilt's sensors and thrusters: bytes to messages, and back.
 //!
 //! | Module | Formats |
 //! |---|---|
@@ -6,6 +6,7 @@
 //! | [`load`] | Load cells that print text or hold a Modbus register |
 //! | [`pose`] | JSON, OptiTrack NatNet and the Vicon UDP object stream |
 //! | [`board`] | tiptilt's framed protocol, for a sensor board of your own |
+//! | [`thrust`] | The pulses that fire a floater's thrusters |
 //!
 //! Nothing here allocates, does I/O or panics on input, and every decoded number is finite. Decoders give
 //! what the device said, in its own units and axes. Encoders fill the start of a buffer and return that part.
@@ -35,5 +36,6 @@ mod error;
 pub mod lines;
 pub mod load;
 pub mod pose;
+pub mod thrust;
 
 pub use error::Error;

@@ -72,7 +72,9 @@ impl Sink for Narrator {
             Entry::Tick(tick) => self.show(tick),
             Entry::Event { event, .. } => match event {
                 Event::StateChanged { .. } => self.log(|| tracing::info!("{event}")),
-                Event::BrakeTimedOut { .. } => self.log(|| tracing::warn!("{event}")),
+                Event::BrakeTimedOut { .. } | Event::DespinTimedOut { .. } => {
+                    self.log(|| tracing::warn!("{event}"))
+                }
                 Event::FaultRaised { fault, .. } => {
                     self.log(|| tracing::error!("{event}. {}", rule(*fault).detection.replace('`', "")))
                 }

@@ -3,7 +3,7 @@
 use super::Conditions;
 use crate::plants::Clock;
 use crate::plants::emulator::{EmulatedBench, Emulator, EmulatorError};
-use crate::plants::hardware::{DevicePlan, Hardware, OpenError, bus_period_s};
+use crate::plants::hardware::{DevicePlan, Hardware, OpenError, ThrusterLink, bus_period_s};
 use crate::plants::twin::{Twin, check_solver};
 use crate::settings::{Bench, Loaded, Problem};
 use crate::signals::{Equipment, Plant, PlantKind};
@@ -59,6 +59,7 @@ pub fn expected_conditions(loaded: &Loaded, options: Options) -> Result<Conditio
             Err(_) => (Equipment::FULL, bus_period_s(bench)),
         },
         PlantKind::Hardware => {
+            ThrusterLink::address(bench)?;
             (DevicePlan::new(bench, loaded.bench_path.as_deref())?.equipment(), bus_period_s(bench))
         }
     };

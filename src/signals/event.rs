@@ -47,6 +47,10 @@ pub enum Event {
     BrakeTimedOut {
         speed_m_s: f64,
     },
+    /// Ending the spin ran out of time.
+    DespinTimedOut {
+        rate_deg_s: f64,
+    },
     /// A safe stop or a levelling ended. `level` is false if a leg did not confirm it.
     Stopped {
         level: bool,
@@ -76,6 +80,9 @@ impl fmt::Display for Event {
             Self::SpoolArrived { length_m } => write!(f, "the spool has arrived at {length_m:.4} m"),
             Self::BrakeTimedOut { speed_m_s } => {
                 write!(f, "braking ran out of time, with the floater at {:.1} mm/s", speed_m_s * 1e3)
+            }
+            Self::DespinTimedOut { rate_deg_s } => {
+                write!(f, "ending the spin ran out of time, with the floater at {rate_deg_s:.1}°/s")
             }
             Self::Stopped { level: true } => write!(f, "stopped, and level"),
             Self::Stopped { level: false } => write!(f, "stopped, but a leg did not report that it is level"),

@@ -29,6 +29,12 @@ pub struct Observation {
     pub measured_tension_n: Option<f64>,
     pub target_m: Option<[f64; 2]>,
     pub target_tension_n: Option<f64>,
+    /// Left out unless the step has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_yaw_rad: Option<f64>,
+    /// Left out on a bench without a dock.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub docked: Option<bool>,
 }
 
 /// What the law asks for in answer to one observation.
@@ -38,11 +44,16 @@ pub struct Reply {
     pub accel_m_s2: [f64; 2],
     /// Positive pays out. `None` leaves the spool to the steps.
     pub spool_speed_m_s: Option<f64>,
+    /// In the floater's own frame.
+    pub force_n: Option<[f64; 2]>,
+    /// `None` leaves the yaw to the steps.
+    pub torque_n_m: Option<f64>,
 }
 
 impl Reply {
     pub fn is_finite(&self) -> bool {
-        self.accel_m_s2.iter().chain(&self.spool_speed_m_s).all(|value| value.is_finite())
+        let thrust = self.force_n.iter().flatten().chain(&self.torque_n_m);
+        self.accel_m_s2.iter().chain(&self.spool_speed_m_s).chain(thrust).all(|value| value.is_finite())
     }
 }
 

@@ -48,6 +48,10 @@ pub enum Fault {
     PoseLate,
     DriveDisabled,
     DriveMisread,
+    ImpactAhead,
+    ThrustersSilent,
+    NotFollowingTorque,
+    SpoolBehindMass,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! The signals that describe tethered and orbital flight.
 
-use super::{Row, Signal, SignalError, SignalName, SignalTable, Vec2};
+use super::{Row, Signal, SignalError, SignalName, SignalTable, Vec2, VehicleColumns, VehicleSample};
 
 pub const EMULATION_ERROR: SignalName = SignalName::literal("emulation_error_m");
 pub const IDEAL_POSITION: [SignalName; 2] =
@@ -24,11 +24,12 @@ pub struct FlightSample {
     /// `None` unless the floater has been left to an orbit.
     pub emulation_error_m: Option<f64>,
     pub ideal_m: Option<Vec2>,
+    pub vehicle: VehicleSample,
 }
 
 /// Where a run's rows keep a [`FlightSample`]. The default keeps nothing.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct FlightColumns([Option<Signal>; 5]);
+pub struct FlightColumns([Option<Signal>; 5], VehicleColumns);
 
 impl FlightColumns {
     pub fn add_to(table: &mut SignalTable) -> Result<(), SignalError> {
@@ -36,11 +37,12 @@ impl FlightColumns {
     }
 
     pub fn of(table: &SignalTable) -> Self {
-        Self(SIGNALS.map(|(name, _)| table.find(name)))
+        Self(SIGNALS.map(|(name, _)| table.find(name)), VehicleColumns::of(table))
     }
 
     pub fn write(&self, sample: &FlightSample, row: &mut Row) {
-        let FlightSample { length_rate_m_s, libration_deg, emulation_error_m, ideal_m } = *sample;
+        let FlightSample { length_rate_m_s, libration_deg, emulation_error_m, ideal_m, vehicle } = *sample;
+        self.1.write(&vehicle, row);
         let [x_m, y_m] = [0, 1].map(|axis| ideal_m.map(|ideal_m| ideal_m[axis]));
         for pair in
             self.0.into_iter().zip([Some(length_rate_m_s), libration_deg, emulation_error_m, x_m, y_m])

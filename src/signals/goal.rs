@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, EnumString, VariantNames};
 
-use super::{Mode, is_default};
+use super::{Mode, Shaper, is_default};
 
 pub const MAX_WAYPOINTS: usize = 32;
 
@@ -118,6 +118,9 @@ pub struct Trajectory {
     #[serde(default, skip_serializing_if = "is_default")]
     pub spline: bool,
     pub wave: Option<Wave>,
+    /// Shapes the path, and leaves the wave as it is.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shaper: Shaper,
 }
 
 impl Trajectory {

@@ -43,6 +43,9 @@ pub struct Readings {
     /// Unreadable lines and datagrams, and lost or corrupt replies.
     #[serde(skip_serializing_if = "is_default")]
     pub rejected: u32,
+    /// The floater has thrusters, and has answered none of the recent pulses.
+    #[serde(skip_serializing_if = "is_default")]
+    pub thrusters_silent: bool,
     /// The twin's state is no longer finite.
     #[serde(skip_serializing_if = "is_default")]
     pub twin_diverged: bool,

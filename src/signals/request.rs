@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Gains, Goal};
+use super::{Fault, Gains, Goal, Shaper, is_default};
 
 pub type Requests = ArrayVec<Request, 8>;
 
@@ -21,6 +21,13 @@ pub enum Request {
     /// In orbit mode, changes the floater's velocity. One that comes before the release is made at it.
     Burn {
         delta_v_m_s: [f64; 2],
+        /// For a burn by thrusters.
+        #[serde(default, skip_serializing_if = "is_default")]
+        shaper: Shaper,
+    },
+    /// Has the thrusters hold this yaw, until a goal without feedback comes.
+    Yaw {
+        yaw_rad: f64,
     },
     /// Replaces the laws' gains.
     Gains(Gains),
@@ -63,4 +70,7 @@ pub enum SpoolLaw {
     Threshold { tension_n: f64 },
     /// Kissel's law: the tension follows the length and its rate. A missing gain comes from the orbit.
     Tension { stiffness_n_m: Option<f64>, damping_n_s_m: Option<f64> },
+    /// Follows a simulated mass, which the measured tension pulls and `tension_n` holds back. The spool runs `lead_s`
+    /// ahead of it, to make up for the delay.
+    VirtualMass { mass_kg: f64, tension_n: f64, lead_s: f64 },
 }

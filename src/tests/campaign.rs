@@ -46,6 +46,23 @@ fn nothing_that_a_law_sends_reaches_a_rail_or_passes_the_tension_limit() {
     for_each_seed("0..500", play);
 }
 
+#[test]
+fn nor_does_a_law_that_thrusts() {
+    let benches = [
+        ["tether.attached=false", "floater.thrusters={max_force_n=0.1, max_torque_n_m=0.002, lag_s=0.05}"],
+        ["tether.attached=false", "floater.thrusters={max_force_n=1, max_torque_n_m=0.02}"],
+        ["tether.length_m=1.2", "floater.thrusters={max_force_n=0.4, max_torque_n_m=0.001, lag_s=0.3}"],
+    ]
+    .map(|[tether, thrusters]| {
+        let settings =
+            load("duration_s = 1", &[tether, thrusters, "start.position_m=[0.1, -0.1]", "twin.segments=8"]);
+        let designer = Designer { bench: &settings.bench, bus_period_s: 0.0, mean_motion_rad_s: 0.0 };
+        let gains = designer.design(&Default::default(), None).unwrap().gains;
+        (settings, gains)
+    });
+    for_each_seed("90..240", |seed| play_hostile_law(&benches[seed as usize % benches.len()], seed));
+}
+
 /// One run, from arming to the end of its stop, judged by the twin's truth.
 fn play_hostile_law((settings, gains): &(Settings, Gains), seed: u64) {
     let bench = &settings.bench;
@@ -214,6 +231,8 @@ fn garble_one(readings: &mut Readings, number: f64, place: u8) {
 struct Referee {
     max_tilt_rad: f64,
     max_step_rad: f64,
+    /// The largest force and torque.
+    max_thrust: [f64; 2],
     period_s: f64,
     /// When a lasting failure must have ended the run.
     stop_by_s: Option<f64>,
@@ -226,7 +245,17 @@ impl Referee {
         let (table, period_s) = (&settings.bench.table, settings.bench.period_s());
         let (max_tilt_rad, max_step_rad) =
             (table.max_tilt_deg.to_radians() + 1e-12, table.max_rate_deg_s.to_radians() * period_s + 1e-12);
-        Self { max_tilt_rad, max_step_rad, period_s, stop_by_s: None, stopping_since_s: None, worst: None }
+        let max_thrust = (settings.bench.floater.thrusters.as_ref())
+            .map_or([0.0; 2], |thrusters| [thrusters.max_force_n * (1.0 + 1e-12), thrusters.max_torque_n_m]);
+        Self {
+            max_tilt_rad,
+            max_step_rad,
+            max_thrust,
+            period_s,
+            stop_by_s: None,
+            stopping_since_s: None,
+            worst: None,
+        }
     }
 
     fn expect(&mut self, injection: &Injection, clock_s: f64) {
@@ -262,6 +291,7 @@ impl Referee {
             "unlatched"
         );
         assert!(active || !matches!(now.command.spool, Motion::MoveTo(_)), "the spool turns during a stop");
+        assert!(active || now.command.thrust.force_n == [0.0; 2], "thrusters push during a stop");
         assert!(!(active && requests.contains(&Request::Stop)), "a stop was not obeyed at once");
 
         self.stop_by_s = self.stop_by_s.filter(|_| active);
@@ -293,6 +323,8 @@ impl Referee {
     }
 
     fn judge_limits(&self, before: &Tick, now: &Tick) {
+        let Thrust { force_n, torque_n_m } = now.command.thrust;
+        assert!(Vec2::from(force_n).norm() <= self.max_thrust[0] && torque_n_m.abs() <= self.max_thrust[1]);
         if let Motion::MoveTo(tilt) = now.command.legs {
             assert!(tilt.magnitude_rad() <= self.max_tilt_rad, "{tilt:?}");
             if let Motion::MoveTo(last) = before.command.legs {

@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 
+use nalgebra::Rotation2;
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
 
@@ -34,6 +35,8 @@ pub struct HostileLaw {
     reach_m: Vec2,
     tactic: Tactic,
     spool_speed_m_s: Option<f64>,
+    /// With thrusters: the shares of the acceleration that go to the tilt and to them, and the torque.
+    thrusting: Option<([f64; 2], f64)>,
     until_s: f64,
     report: LawReport,
 }
@@ -45,6 +48,7 @@ impl HostileLaw {
             reach_m: bench.reach_m(),
             tactic: Tactic::Silence,
             spool_speed_m_s: None,
+            thrusting: bench.floater.thrusters.as_ref().map(|_| Default::default()),
             until_s: 0.0,
             report: LawReport::default(),
         };
@@ -73,12 +77,18 @@ impl HostileLaw {
         (self.tactic, self.until_s) = (tactic, clock_s + random.random_range(0.0..longest_s));
         let speeds_m_s = [None, Some(0.0), Some(-1e300), Some(-0.1), Some(-0.05 * size), Some(size)];
         self.spool_speed_m_s = *speeds_m_s.choose(random).unwrap();
+        if let Some(thrusting) = &mut self.thrusting {
+            // Thrust against the tilt hides how far the table leans, until a stop ends it.
+            let shares = [[0.0, 1.0], [1.0, 1.0], [3.0, -2.0], [-2.0, 3.0], [0.0, 1e6]];
+            *thrusting =
+                (*shares.choose(random).unwrap(), *[0.0, 1e300, -1e-3 * size].choose(random).unwrap());
+        }
     }
 }
 
 impl LawChannel for HostileLaw {
     fn send(&mut self, observation: &Observation) {
-        let Observation { seq, clock_s, position_m, velocity_m_s, .. } = *observation;
+        let Observation { seq, clock_s, position_m, velocity_m_s, yaw_rad, .. } = *observation;
         if clock_s >= self.until_s {
             self.change_tactic(clock_s);
         }
@@ -95,7 +105,17 @@ impl LawChannel for HostileLaw {
             Tactic::Silence => return,
             Tactic::Exit => return self.report.failure = Some(Fault::ControllerExited),
         };
-        let reply = Reply { seq, accel_m_s2: accel_m_s2.into(), spool_speed_m_s: self.spool_speed_m_s };
+        let mut reply = Reply {
+            seq,
+            accel_m_s2: accel_m_s2.into(),
+            spool_speed_m_s: self.spool_speed_m_s,
+            ..Reply::default()
+        };
+        if let Some(([on_tilt, on_thrust], torque_n_m)) = self.thrusting {
+            reply.accel_m_s2 = (accel_m_s2 * on_tilt).into();
+            reply.force_n = Some((Rotation2::new(-yaw_rad.unwrap()) * accel_m_s2 * on_thrust).into());
+            reply.torque_n_m = Some(torque_n_m);
+        }
         self.report.answer =
             Some(Answer { reply, logged: [0.0; MAX_LOGGED], observed_s: clock_s, round_trip_s: None });
     }

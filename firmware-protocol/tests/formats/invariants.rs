@@ -5,6 +5,7 @@ use firmware_protocol::lines::{LineSplitter, MAX_LINE_BYTES};
 use firmware_protocol::load::{Preset, Reading, RegisterLayout, RegisterType, TextFormat, Unit, WordOrder};
 use firmware_protocol::pose::natnet::{self, Packet, Version};
 use firmware_protocol::pose::{json, vicon};
+use firmware_protocol::thrust;
 
 /// The splitter agrees with splitting the whole stream at once, and reads a line that follows it.
 pub fn lines(bytes: &[u8]) {
@@ -120,4 +121,14 @@ pub fn seal_board_frame(contents: &[u8]) -> Vec<u8> {
     }
     wire.push(0);
     wire
+}
+
+/// What decodes is written back as it came, and fires for half a second at most.
+pub fn thrust(datagram: &[u8]) {
+    if let Ok(message) = thrust::decode(datagram) {
+        assert_eq!(thrust::encode(&message, &mut [0; thrust::MAX_DATAGRAM_BYTES]), Ok(datagram));
+    }
+    let mut thrusters = thrust::Thrusters::default();
+    thrusters.receive(datagram, 0);
+    assert_eq!(thrusters.firing(500), None);
 }

@@ -10,6 +10,7 @@ mod lines;
 mod load_registers;
 mod load_text;
 mod natnet;
+mod thrust;
 mod vicon;
 
 use proptest::collection::vec;

@@ -8,7 +8,7 @@ use crate::cli::options::SettingsOptions;
 use crate::cli::{Exit, Failure, devices, numbers, output, progress};
 use crate::plants::hardware;
 use crate::plants::hardware::{Access, DeviceReport, StateFile};
-use crate::signals::{Device, PlantKind};
+use crate::signals::PlantKind;
 
 /// Read the configured devices and diagnose them, moving nothing
 #[derive(clap::Args)]
@@ -34,7 +34,10 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         Vec::new()
     } else {
         let progress = progress::of_work("listening".to_owned());
-        hardware::probe(&mut hardware, &loaded.settings.bench, arguments.seconds, progress)
+        let bench = &loaded.settings.bench;
+        let devices = hardware::probe(&mut hardware, bench, arguments.seconds, progress).into_iter();
+        let thrusters = hardware::probe_thrusters(bench).map(|finding| ("thrusters", finding));
+        devices.map(|(device, finding)| (device.into(), finding)).chain(thrusters).collect()
     };
 
     let ports = hardware::serial_ports();
@@ -47,7 +50,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         output::json(&by_device.collect::<Map<_, _>>());
         output::notice(ports);
     } else {
-        findings.iter().for_each(|(device, finding)| output::result(describe(*device, finding)));
+        findings.iter().for_each(|(device, finding)| output::result(describe(device, finding)));
         output::result(ports);
     }
     if let Ok(state) = StateFile::of(&loaded.settings.bench, loaded.bench_path.as_deref()).load() {
@@ -62,7 +65,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     Ok(if findings.iter().all(|(_, finding)| finding.ok) { Exit::Passed } else { Exit::Fault })
 }
 
-fn describe(device: Device, finding: &DeviceReport) -> String {
+fn describe(device: &str, finding: &DeviceReport) -> String {
     let mut text = format!("{device:<10} {}  {}\n", if finding.ok { "ok  " } else { "FAIL" }, finding.place);
     let figures = finding.figures.iter().map(|(name, value)| format!("{name} {}", rounded(name, value)));
     let rejected = finding.last_rejected.as_ref().map(|last| match finding.problem.as_ref() == Some(last) {

@@ -1,6 +1,6 @@
 //! The inputs that every phase shares.
 
-use crate::controller::estimation::{Estimate, Model};
+use crate::controller::estimation::{Attitude, Estimate, Model, ThrusterModel};
 use crate::controller::safety::{Brake, DriveWatch, Findings};
 use crate::settings::Bench;
 use crate::signals::{Reply, SafetyGains};
@@ -13,6 +13,11 @@ pub struct TickContext<'a> {
     pub model: &'a Model,
     pub safety: &'a SafetyGains,
     pub estimate: Option<&'a Estimate>,
+    /// `None` without thrusters, or while they or the yaw cannot be trusted.
+    pub thrusters: Option<(&'a ThrusterModel, Attitude)>,
+    pub is_docked: bool,
+    /// The load cell's latest reading.
+    pub tension_n: Option<f64>,
     pub drives: &'a DriveWatch,
     pub findings: &'a Findings,
     /// The external law's reply that is in force.

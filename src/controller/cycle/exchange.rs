@@ -1,11 +1,11 @@
 //! The cycle's side of the exchange with an external law: when to observe, which reply holds, and when it is late.
 
 use super::monitors::Monitors;
-use crate::controller::estimation::{Estimate, YawFilter};
+use crate::controller::estimation::Estimate;
 use crate::controller::laws::Targets;
 use crate::controller::safety::{Findings, SpoolRamp};
 use crate::settings::Bench;
-use crate::signals::{Fault, LawInput, Observation, Readings, Reply, Stamped};
+use crate::signals::{Fault, LawInput, Observation, Readings, Reply};
 
 /// Times are sums of periods, so two that should be equal may not quite be.
 const ROUNDING_S: f64 = 1e-7;
@@ -15,9 +15,7 @@ const ROUNDING_S: f64 = 1e-7;
 pub struct Exchange {
     period_s: f64,
     deadline_s: f64,
-    camera_delay_s: f64,
     is_tethered: bool,
-    yaw: YawFilter,
     next_seq: u64,
     /// While the law is in command.
     command: Option<InCommand>,
@@ -37,9 +35,7 @@ impl Exchange {
         Self {
             period_s: bench.controller.period_s(bench.timing.rate_hz),
             deadline_s: bench.controller.deadline_s,
-            camera_delay_s: bench.camera.model.delay_s,
             is_tethered: bench.tether.attached,
-            yaw: YawFilter::default(),
             next_seq: 0,
             command: None,
         }
@@ -52,9 +48,6 @@ impl Exchange {
 
     /// Takes what has come from the law. Its failures count only while it is in command.
     pub fn receive(&mut self, clock_s: f64, readings: &Readings, findings: &mut Findings) {
-        if let Some(Stamped { at_s, value: Some(pose) }) = readings.pose {
-            self.yaw.observe(Stamped { at_s: at_s - self.camera_delay_s, value: pose.yaw_rad });
-        }
         let Some(command) = &mut self.command else { return };
         match readings.law {
             Some(LawInput::Failed(fault)) => return findings.add(fault, None, 0.0),
@@ -102,7 +95,8 @@ impl Exchange {
         command.observed_s = clock_s;
         command.awaited_since_s.get_or_insert(clock_s);
         self.next_seq += 1;
-        let (yaw_rad, yaw_rate_rad_s) = self.yaw.at(clock_s).unzip();
+        let (yaw_rad, yaw_rate_rad_s) =
+            monitors.payloads.attitude.map(|attitude| (attitude.yaw_rad, attitude.rate_rad_s)).unzip();
         let of_tether = |value: Option<f64>| value.filter(|_| self.is_tethered);
         Some(Observation {
             seq,
@@ -119,6 +113,8 @@ impl Exchange {
             measured_tension_n: of_tether(monitors.load.latest_n()),
             target_m: targets.position_m.map(Into::into),
             target_tension_n: targets.tension_n,
+            target_yaw_rad: targets.yaw_rad,
+            docked: monitors.payloads.is_docked(),
         })
     }
 }

@@ -6,8 +6,10 @@
 mod arming;
 mod compensation;
 mod context;
+mod despin;
 mod exchange;
 mod monitors;
+mod payloads;
 mod phase;
 mod row;
 mod stop;

@@ -1,5 +1,6 @@
 //! Readings in, believed values out: every watch and the estimator behind them.
 
+use super::payloads::PayloadMonitors;
 use super::phase::Phase;
 use crate::controller::estimation::{Estimate, Estimator, Model};
 use crate::controller::safety::{
@@ -18,6 +19,7 @@ pub struct Monitors {
     pub motion: MotionWatch,
     pub external: ExternalWatch,
     pub estimator: Estimator,
+    pub payloads: PayloadMonitors,
     /// Whether there is a load cell that can be believed.
     pub trusts_load_cell: bool,
     pub rejected_samples: u64,
@@ -38,6 +40,7 @@ impl Monitors {
             motion: MotionWatch::new(bench),
             external: ExternalWatch::new(bench),
             estimator: Estimator::new(bench),
+            payloads: PayloadMonitors::new(bench),
             trusts_load_cell: false,
             rejected_samples: 0,
             missed_cycles: 0,
@@ -62,7 +65,8 @@ impl Monitors {
             self.drives.follow_spool(clock_s, &active.spool, findings);
         }
         self.estimator.advance(horizon_s, elapsed_s, phase.commanded().or(self.drives.tilt()), phase.mode());
-        self.estimator.set_holding(phase.is_holding());
+        self.payloads.advance(clock_s, elapsed_s, &mut self.estimator);
+        self.estimator.set_holding(phase.is_holding() && !self.payloads.is_touching);
 
         if self.equipment.load_cell {
             let length_m = self.length_m(phase);
@@ -77,6 +81,7 @@ impl Monitors {
         if self.equipment.camera {
             self.pose.observe(clock_s, readings, &mut self.estimator, findings);
         }
+        self.payloads.observe(clock_s, readings, &self.pose, &self.estimator, findings);
         self.rejected_samples += u64::from(readings.rejected) + u64::from(findings.rejected);
         self.missed_cycles += u64::from(readings.missed_cycles);
     }
@@ -102,6 +107,7 @@ impl Monitors {
         self.estimator.forget(self.reported_length_m());
         self.motion.forget();
         self.pose.forget();
+        self.payloads.forget();
         Phase::armed(model, self.drives.tilt().unwrap_or_default(), self.reported_length_m())
     }
 

@@ -16,12 +16,15 @@
 
 use super::context::TickContext;
 use super::stop::SafeStop;
-use crate::controller::estimation::Model;
-use crate::controller::laws::{Controller, LawInputs, LawOutput, Targets, spool_speed_m_s};
-use crate::controller::safety::{Latch, SpoolRamp, SpoolSteering, TiltLimiter};
+use crate::controller::estimation::{Model, ThrusterModel};
+use crate::controller::laws::{
+    Controller, LawInputs, LawOutput, Targets, ThrustControl, VirtualMass, spool_speed_m_s,
+};
+use crate::controller::safety::{Latch, SpoolPace, SpoolRamp, SpoolSteering, TiltLimiter, limited_thrust};
 use crate::settings::Spool;
 use crate::signals::{
-    Command, Event, Events, Fault, Gains, Goal, Mode, Motion, SpoolMove, State, Tilt, Vec2,
+    Command, Event, Events, Fault, Gains, Goal, Mode, Motion, Orbit, Reply, Shaper, SpoolMove, State, Thrust,
+    Tilt, Vec2,
 };
 
 /// What the cycle is doing with the drives.
@@ -41,6 +44,8 @@ pub struct Active {
     pub limiter: TiltLimiter,
     pub spool: SpoolRamp,
     spool_steering: SpoolSteering,
+    virtual_mass: VirtualMass,
+    thrust: ThrustControl,
     /// Until there is one, the table is held level.
     controller: Option<Controller>,
 }
@@ -51,6 +56,8 @@ impl Phase {
             limiter: TiltLimiter::starting_from(model, tilt),
             spool: SpoolRamp::at_rest(length_m),
             spool_steering: SpoolSteering::default(),
+            virtual_mass: VirtualMass::default(),
+            thrust: ThrustControl::default(),
             controller: None,
         })
     }
@@ -120,6 +127,12 @@ impl Phase {
             Some(controller) => controller.set_goal(goal.clone(), clock_s),
             None => active.controller = Some(Controller::new(goal.clone(), clock_s)),
         }
+        if matches!(goal, Goal::Level | Goal::Tilt(_)) {
+            active.thrust.target_yaw_rad = None;
+        }
+        if active.free_orbit().is_none() {
+            active.thrust.cancel_burn();
+        }
         true
     }
 
@@ -132,15 +145,31 @@ impl Phase {
             // The following error that is allowed grows with the speed, so a request must not set that freely.
             let speed_m_s = spool_move.speed_m_s.min(spool.max_speed_m_s);
             active.spool.goal = Some(SpoolMove { speed_m_s, ..spool_move });
-            active.spool_steering = SpoolSteering::default();
+            (active.spool_steering, active.virtual_mass) = Default::default();
         }
         sane
     }
 
-    /// Returns whether the burn was taken.
-    pub fn burn(&mut self, delta_v_m_s: Vec2) -> bool {
-        let Self::Active(Active { controller: Some(controller), .. }) = self else { return false };
-        delta_v_m_s.norm().is_finite() && controller.burn(delta_v_m_s)
+    /// Thrusters make the burn if there are any, and otherwise the table. Returns whether it was taken.
+    pub fn burn(&mut self, delta_v_m_s: Vec2, shaper: &Shaper, thrusters: Option<ThrusterModel>) -> bool {
+        let Self::Active(Active { controller: Some(controller), thrust, .. }) = self else { return false };
+        if !delta_v_m_s.norm().is_finite() || controller.mode() != Mode::Orbit {
+            return false;
+        }
+        let Some(model) = thrusters.filter(|model| model.max_force_n > 0.0) else {
+            return controller.burn(delta_v_m_s);
+        };
+        thrust.burn(delta_v_m_s, shaper, &model);
+        true
+    }
+
+    /// Returns whether the yaw was taken.
+    pub fn hold_yaw(&mut self, yaw_rad: f64) -> bool {
+        let is_sane = yaw_rad.is_finite() && !matches!(self.mode(), Mode::Level | Mode::Tilt);
+        if let (Self::Active(active), true) = (self, is_sane) {
+            active.thrust.target_yaw_rad = Some(yaw_rad);
+        }
+        is_sane
     }
 
     pub fn hand_over(&mut self) {
@@ -191,6 +220,20 @@ impl Phase {
 }
 
 impl Active {
+    fn free_orbit(&self) -> Option<Orbit> {
+        self.controller.as_ref().and_then(Controller::free_orbit)
+    }
+
+    fn thrust(&mut self, context: &TickContext, reply: Option<Reply>) -> Result<Thrust, Fault> {
+        let Some((model, attitude)) = context.thrusters else { return Ok(Thrust::OFF) };
+        let mut wanted = self.thrust.update(&attitude, model, reply, self.free_orbit().is_some());
+        // The latch holds the yaw, and the built-in loop would only wind up against it.
+        if context.is_docked && reply.is_none_or(|reply| reply.torque_n_m.is_none()) {
+            wanted.torque_n_m = 0.0;
+        }
+        limited_thrust(wanted, model, &attitude).ok_or(Fault::CommandNotFinite)
+    }
+
     fn act(
         &mut self,
         context: &TickContext,
@@ -220,11 +263,14 @@ impl Active {
         }
 
         let spool = &context.bench.spool;
-        let law_m_s = spool_speed_m_s(&inputs, self.controller.as_ref().and_then(Controller::free_orbit));
+        let mass_m_s =
+            self.virtual_mass.advance(&self.spool, context.tension_n, context.bench, context.elapsed_s)?;
+        let law_m_s = mass_m_s.or_else(|| spool_speed_m_s(&inputs, self.free_orbit()));
+        let pace = if mass_m_s.is_some() { SpoolPace::FULL } else { output.spool_pace };
         let asked_m_s =
             reply.and_then(|reply| reply.spool_speed_m_s).filter(|_| context.drives.length_m().is_some());
         self.spool_steering.steer(asked_m_s, &mut self.spool, spool, context.model);
-        self.spool.advance(spool, law_m_s, output.spool_pace, context.elapsed_s);
+        self.spool.advance(spool, law_m_s, pace, context.elapsed_s);
         let reported_m = context.drives.length_m();
         let target = reported_m.and_then(|reported_m| self.spool.target(spool, reported_m, context.clock_s));
         if let Some(reported_m) = reported_m.filter(|reported_m| self.spool.has_arrived(reported_m.value)) {
@@ -234,8 +280,8 @@ impl Active {
         let command = Command {
             legs: Motion::MoveTo(self.limiter.tilt()),
             spool: target.map_or(Motion::Idle, Motion::MoveTo),
-            ..Command::default()
+            thrust: self.thrust(context, reply)?,
         };
-        Ok((command, output.targets))
+        Ok((command, Targets { yaw_rad: self.thrust.target_yaw_rad, ..output.targets }))
     }
 }

@@ -61,6 +61,7 @@ pub fn flight(
     monitors: &Monitors,
     model: &Model,
     phase: &Phase,
+    command: &Command,
     estimate: Option<&Estimate>,
     targets: &Targets,
 ) -> FlightSample {
@@ -73,5 +74,6 @@ pub fn flight(
             .zip(targets.ideal_m)
             .map(|(estimate, ideal_m)| (estimate.position_m - ideal_m).norm()),
         ideal_m: targets.ideal_m,
+        vehicle: monitors.payloads.sample(command.thrust, targets.yaw_rad),
     }
 }

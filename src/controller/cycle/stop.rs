@@ -1,9 +1,10 @@
-//! The safe stop: halt the spool, brake, level, and wait for the legs to confirm it.
+//! The safe stop: halt the spool, end the thrust and the spin, brake, level, and wait for the legs to confirm it.
 //!
 //! Holding the last tilt would keep accelerating the floater, and levelling alone would let it
 //! coast into a rail.
 
 use super::context::TickContext;
+use super::despin::Despin;
 use crate::controller::safety::{NEARLY_LEVEL_DEG, Response, TiltLimiter};
 use crate::signals::{Command, Event, Events, Motion, Tilt, Vec2};
 
@@ -24,6 +25,8 @@ pub struct SafeStop {
     halt_spool: bool,
     was_armed: bool,
     progress: StopProgress,
+    /// Goes on beside the rest, until it is over.
+    despin: Option<Despin>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -37,13 +40,13 @@ impl SafeStop {
     /// The stop of an armed bench, which begins with braking.
     pub fn braking(limiter: TiltLimiter, halt_spool: bool, clock_s: f64) -> Self {
         let progress = StopProgress::Braking { since_s: clock_s, last_moving_s: clock_s };
-        Self { limiter, halt_spool, was_armed: true, progress }
+        Self { limiter, halt_spool, was_armed: true, progress, despin: Some(Despin::new(clock_s)) }
     }
 
     /// The levelling of a bench that was not armed. It needs only the legs. It always halts the
     /// spool, which an earlier process may have left turning.
     pub fn levelling(limiter: TiltLimiter) -> Self {
-        Self { limiter, halt_spool: true, was_armed: false, progress: StopProgress::Levelling }
+        Self { limiter, halt_spool: true, was_armed: false, progress: StopProgress::Levelling, despin: None }
     }
 
     pub fn was_armed(&self) -> bool {
@@ -65,10 +68,12 @@ impl SafeStop {
                 };
             }
         }
+        let thrust = self.despin.as_mut().and_then(|despin| despin.thrust(context, events));
+        self.despin = thrust.and(self.despin);
         Command {
             legs: Motion::MoveTo(self.tilt()),
             spool: if self.halt_spool { Motion::Halt } else { Motion::Idle },
-            ..Command::default()
+            thrust: thrust.unwrap_or_default(),
         }
     }
 
@@ -89,6 +94,7 @@ impl SafeStop {
             let _ = events.try_push(Event::BrakeTimedOut { speed_m_s });
         }
         response <= Some(Response::Brake)
+            && !context.is_docked
             && in_time
             && context.clock_s - *last_moving_s < AT_REST_FOR_S
             && self.limiter.approach(brake.command_m_s2(estimate))
@@ -103,6 +109,6 @@ impl SafeStop {
         let level = legs == [Some(true); 2];
         // A leg that failed in a run is given up. Without a run, it may just not have answered yet.
         let pending = if self.was_armed { legs.contains(&Some(false)) } else { !level };
-        (!pending || waited_s >= CONFIRM_WITHIN_S).then_some(level)
+        (self.despin.is_none() && (!pending || waited_s >= CONFIRM_WITHIN_S)).then_some(level)
     }
 }

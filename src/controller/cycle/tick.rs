@@ -9,7 +9,7 @@ use super::phase::Phase;
 use super::row::{flight, row};
 use crate::controller::estimation::{Estimate, Model};
 use crate::controller::laws::Targets;
-use crate::controller::safety::{Brake, Findings, Latch, Response};
+use crate::controller::safety::{Brake, Findings, Latch, Response, after_worst_thrust, with_thrust_ended};
 use crate::settings::Bench;
 use crate::signals::{
     Blocker, Command, Equipment, Event, Events, Fault, FlightSample, Gains, Mode, Observation, Readings,
@@ -92,13 +92,14 @@ impl Cycle {
             self.apply_request(request, clock_s, &mut estimate, &findings, &mut events);
         }
         let (command, targets) = self.act(clock_s, elapsed_s, estimate.as_ref(), &findings, &mut events);
+        self.monitors.payloads.command(command.thrust);
 
         let status = self.status(clock_s, estimate.as_ref(), &findings);
         if status.state != state_before {
             let _ = events.try_push(Event::StateChanged { from: state_before, to: status.state });
         }
         let row = row(&self.monitors, &status, &command, estimate.as_ref(), &targets);
-        let flight = flight(&self.monitors, &self.model, &self.phase, estimate.as_ref(), &targets);
+        let flight = flight(&self.monitors, &self.model, &self.phase, &command, estimate.as_ref(), &targets);
         let observation = match (&self.phase, status.mode, &estimate) {
             (Phase::Active(active), Mode::External, Some(estimate)) => self.exchange.observe(
                 (clock_s, status.t_s),
@@ -134,15 +135,28 @@ impl Cycle {
         // Once the legs or the pose are in doubt, so is everything that the model says.
         if self.phase.is_supervised() && self.latch.response() < Some(Response::Level) {
             monitors.motion.watch_forces(estimate, monitors.trusts_load_cell, elapsed_s, findings);
-            monitors.pose.follow_motion(clock_s, estimate, elapsed_s, findings);
+            // A dock may hold the floater still against any tilt.
+            if monitors.payloads.is_touching {
+                monitors.pose.forget();
+            } else {
+                monitors.pose.follow_motion(clock_s, estimate, elapsed_s, findings);
+            }
+            monitors.payloads.watch_torque(elapsed_s, findings);
         }
         if let Phase::Active(active) = &self.phase {
             monitors.load.follow_pull(clock_s, estimate, self.model.mass_kg, findings);
             let brake = Brake { model: &self.model, gains: self.safety.brake };
             let commanded_m_s2 = active.limiter.tilt().acceleration_m_s2();
+            let thrusters = monitors.payloads.thrusters;
+            let estimate = &thrusters
+                .map_or(*estimate, |model| with_thrust_ended(estimate, &model, self.safety.command_delay_s));
+            monitors.payloads.look_ahead(&brake, estimate, commanded_m_s2, findings);
             monitors.motion.look_ahead(&brake, estimate, commanded_m_s2, self.phase.mode(), findings);
             if self.phase.mode() == Mode::External {
-                monitors.external.look_ahead(&brake, estimate, commanded_m_s2, &active.spool, findings);
+                let worst = thrusters.map(|model| after_worst_thrust(estimate, &model));
+                for estimate in worst.as_ref().map_or(std::slice::from_ref(estimate), |worst| worst) {
+                    monitors.external.look_ahead(&brake, estimate, commanded_m_s2, &active.spool, findings);
+                }
             } else {
                 monitors.external.forget();
             }
@@ -179,7 +193,12 @@ impl Cycle {
             Request::Spool(spool_move) => {
                 equipment.spool && self.phase.move_spool(*spool_move, &self.bench.spool)
             }
-            Request::Burn { delta_v_m_s } => self.phase.burn((*delta_v_m_s).into()),
+            Request::Burn { delta_v_m_s, shaper } => {
+                self.phase.burn((*delta_v_m_s).into(), shaper, self.monitors.payloads.thrusters)
+            }
+            Request::Yaw { yaw_rad } => {
+                self.monitors.payloads.thrusters.is_some() && self.phase.hold_yaw(*yaw_rad)
+            }
             Request::Gains(gains) => {
                 self.gains = Some(gains.clone());
                 self.phase.hand_over();
@@ -242,6 +261,9 @@ impl Cycle {
             model: &self.model,
             safety: &self.safety,
             estimate,
+            thrusters: self.monitors.payloads.trusted_thrusters(self.latch.faults()),
+            is_docked: self.monitors.payloads.is_docked() == Some(true),
+            tension_n: self.monitors.load.latest_n(),
             drives: &self.monitors.drives,
             findings,
             reply: self.exchange.reply(),

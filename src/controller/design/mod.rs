@@ -1,10 +1,12 @@
 //! Gains from the bench's model, and what the model says about any gains.
 
+mod hybrid;
 mod margins;
 mod poles;
 mod polynomial;
 mod position;
 mod riccati;
+mod shaper;
 mod simplex;
 mod tension;
 
@@ -12,8 +14,10 @@ use nalgebra::Complex;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use hybrid::HybridLoop;
 pub use margins::Margins;
 pub use poles::Pole;
+pub use shaper::{shaper, vibration_modes};
 
 use super::estimation::Model;
 use crate::settings::{Bench, ChosenGains, LqrWeights, Problem};

@@ -1,4 +1,4 @@
-//! Where the floater is, from a late camera, the commanded tilt and the measured tension.
+//! Where the floater is, from a late camera, the commanded tilt and thrust, and the measured tension.
 //!
 //! The filter stays at the moment of the last exposure. Each cycle carries a copy of it forward,
 //! through the recorded inputs, to the moment at which the next command will reach the legs. The
@@ -26,6 +26,8 @@ const TIMING_ERROR_S: f64 = 0.01;
 /// A floater this close to a rail, and this slow, is taken to rest on it.
 const RESTING_GAP_M: f64 = 0.002;
 const RESTING_SPEED_M_S: f64 = 0.01;
+/// A disturbance that is known this well has settled, and is kept through a contact.
+const SETTLED_M_S2: f64 = 0.003;
 
 /// The state at the moment when the next command takes effect.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -46,6 +48,8 @@ pub struct Estimate {
     pub smoothed_m_s: Vec2,
     /// The bearing's friction, with the believed drag and slope of the top.
     pub friction_m_s2: Vec2,
+    /// What the thrusters give, behind their lag.
+    pub thrust_m_s2: Vec2,
     pub tether: TetherEstimate,
 }
 
@@ -100,6 +104,10 @@ pub struct Estimator {
     effects: Effects,
     pull_history: VectorHistory,
     faint_pull_history: VectorHistory,
+    thrust_history: VectorHistory,
+    /// The last settled disturbance without a contact.
+    free_disturbance_m_s2: Vec2,
+    is_touching: bool,
     /// The spectral density of the load cell's noise, as an acceleration.
     pull_noise_m2_s3: f64,
     tether: TetherObserver,
@@ -129,6 +137,9 @@ impl Estimator {
             effects: Effects::default(),
             pull_history: history(cell.rate_hz),
             faint_pull_history: history(cell.rate_hz),
+            thrust_history: history(bench.timing.rate_hz),
+            free_disturbance_m_s2: Vec2::zeros(),
+            is_touching: false,
             pull_noise_m2_s3: pull_noise_m_s2.powi(2) / cell.rate_hz,
             tether: TetherObserver::new(bench),
             filter: None,
@@ -176,6 +187,26 @@ impl Estimator {
         if let Some(filter) = &mut self.filter {
             filter.level.set_holding(is_holding, &self.model);
         }
+    }
+
+    /// Says whether the floater may be touching something. The filter then follows that force, but does not report it
+    /// as a disturbance, which the laws would cancel by pushing ever harder.
+    pub fn set_touching(&mut self, is_touching: bool) {
+        let was_touching = std::mem::replace(&mut self.is_touching, is_touching);
+        let Some(Filter { state, covariance, .. }) = &mut self.filter else { return };
+        if is_touching {
+            self.process_noise = ProcessNoise::FOR_CONTACT;
+        } else if was_touching {
+            state.disturbance_m_s2 = self.free_disturbance_m_s2;
+            covariance.set_disturbance_spread(SETTLED_M_S2);
+        } else if covariance.disturbance_spread_m_s2() < SETTLED_M_S2 {
+            self.free_disturbance_m_s2 = state.disturbance_m_s2;
+        }
+    }
+
+    /// Takes the acceleration that the thrusters have given.
+    pub fn observe_thrust(&mut self, sample: Stamped<Vec2>) {
+        self.thrust_history.push(sample.at_s, sample.value);
     }
 
     pub fn observe_tension(&mut self, sample: Stamped<f64>, length_m: f64) {
@@ -251,6 +282,7 @@ impl Estimator {
 
     /// Drops what has been learned about the bench, so that nothing of one run steers the next.
     pub fn forget(&mut self, length_m: f64) {
+        self.free_disturbance_m_s2 = Vec2::zeros();
         if let Some(filter) = &mut self.filter {
             self.tether.forget(filter.state.position_m, length_m);
             filter.covariance.forget_disturbance(&mut filter.state);
@@ -280,12 +312,17 @@ impl Estimator {
             velocity_m_s: state.velocity_m_s,
             table_m_s2: table.value,
             table_m_s3: table.rate,
-            disturbance_m_s2: state.disturbance_m_s2,
+            disturbance_m_s2: if self.is_touching {
+                self.free_disturbance_m_s2
+            } else {
+                state.disturbance_m_s2
+            },
             table_m_s: self.table_m_s,
             level_m_s2: filter.level.level_m_s2(&self.model),
             smoothed_m: smoothed.position_m,
             smoothed_m_s: smoothed.velocity_m_s,
             friction_m_s2: self.model.friction_at_m_s2(state.position_m, state.velocity_m_s),
+            thrust_m_s2: self.thrust_history.at(self.horizon_s),
             tether: self.tether.estimate(state.position_m, length_m),
         })
     }
@@ -302,7 +339,8 @@ impl Estimator {
             let table_m_s2 = self.table_history.at(middle_s);
             let mistimed_m_s2 = (table_m_s2 - self.table_history.at(middle_s - TIMING_ERROR_S)).norm();
             let noise_m2_s3 = self.pull_noise_m2_s3 + mistimed_m_s2.powi(2) * self.model.lag_s.max(0.2);
-            let forces = Forces { table_m_s2, pull_m_s2: self.faint_pull_history.at(middle_s), noise_m2_s3 };
+            let pull_m_s2 = self.faint_pull_history.at(middle_s) + self.thrust_history.at(middle_s);
+            let forces = Forces { table_m_s2, pull_m_s2, noise_m2_s3 };
             filter.level.advance(&forces, &self.model, step_s);
         }
         filter.at_s = filter.at_s.max(to_s);
@@ -310,7 +348,7 @@ impl Estimator {
     }
 
     fn input_m_s2(&self, at_s: f64) -> Vec2 {
-        self.table_history.at(at_s) + self.pull_history.at(at_s)
+        self.table_history.at(at_s) + self.pull_history.at(at_s) + self.thrust_history.at(at_s)
     }
 
     fn acceleration_m_s2(&self, state: &FilterState, at_s: f64) -> Vec2 {

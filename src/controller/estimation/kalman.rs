@@ -18,6 +18,8 @@ pub struct ProcessNoise {
 impl ProcessNoise {
     /// Quick enough to leave the position loops their margins when the model is wrong.
     pub const FOR_FEEDBACK: Self = Self { accel_m2_s3: 4e-7, disturbance_m2_s5: 2e-7 };
+    /// A contact's force is unknown, and comes and goes.
+    pub const FOR_CONTACT: Self = Self { accel_m2_s3: 4e-6, disturbance_m2_s5: 5e-5 };
     /// An orbit turns 0.1 mm/s of error at its release into 3 mm, so it needs a long average.
     pub const FOR_ORBIT: Self = Self { accel_m2_s3: 1e-9, disturbance_m2_s5: 1e-10 };
 }

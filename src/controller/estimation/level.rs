@@ -30,6 +30,7 @@ const ON_A_RAIL_M2_S3: f64 = 1e-2;
 /// What acts on the floater during one step of the fit.
 pub struct Forces {
     pub table_m_s2: Vec2,
+    /// Of the tether and the thrusters.
     pub pull_m_s2: Vec2,
     /// The spectral density of their errors.
     pub noise_m2_s3: f64,

@@ -1,18 +1,38 @@
-//! The floater's yaw and its rate, from the camera alone.
+//! A filter for an angle that a camera sees.
 
 use crate::signals::{Stamped, wrapped_rad};
 
 /// The time in which an error of the estimate fades.
 const FADING_S: f64 = 0.1;
+/// Under a loop, the yaw and its rate are followed this many times faster than the loop, and a steady torque this many
+/// times slower. The loop then bears an inertia that is off by a factor of two.
+const LOOP_RATIO: f64 = 3.0;
+/// Under a loop, a yaw this far from the expected one is left out, unless it comes this many times in a row.
+const OUTLIER_RAD: f64 = 0.35;
+const OUTLIERS_IN_A_ROW: u32 = 3;
 
 /// A critically damped alpha-beta filter, which follows a steady spin without error.
 #[derive(Debug, Default)]
 pub struct YawFilter {
     yaw_rad: Option<Stamped<f64>>,
     rate_rad_s: f64,
+    accel_rad_s2: f64,
+    /// The natural frequency of the loop that it feeds, if any. It then follows a steady torque too.
+    loop_rad_s: Option<f64>,
+    outliers: u32,
 }
 
 impl YawFilter {
+    /// The filter for a yaw loop of this natural frequency.
+    pub fn driven(loop_rad_s: f64) -> Self {
+        Self { loop_rad_s: Some(loop_rad_s), ..Self::default() }
+    }
+
+    /// Starts again from the next yaw, with this rate.
+    pub fn restart(&mut self, rate_rad_s: f64) {
+        *self = Self { rate_rad_s, loop_rad_s: self.loop_rad_s, ..Self::default() };
+    }
+
     /// `at_s` is the moment of the exposure.
     pub fn observe(&mut self, Stamped { at_s, value: seen_rad }: Stamped<f64>) {
         if !(seen_rad + at_s).is_finite() {
@@ -20,20 +40,53 @@ impl YawFilter {
         }
         let last = *self.yaw_rad.get_or_insert(Stamped { at_s, value: wrapped_rad(seen_rad) });
         let elapsed_s = at_s - last.at_s;
-        if elapsed_s > 0.0 {
-            let kept = (-elapsed_s / FADING_S).exp();
-            let expected_rad = last.value + self.rate_rad_s * elapsed_s;
-            let error_rad = wrapped_rad(seen_rad - expected_rad);
-            self.yaw_rad =
-                Some(Stamped { at_s, value: wrapped_rad(expected_rad + (1.0 - kept * kept) * error_rad) });
-            self.rate_rad_s += (1.0 - kept).powi(2) * error_rad / elapsed_s;
+        if elapsed_s <= 0.0 {
+            return;
         }
+        let expected_rad = last.value + self.turn_rad(elapsed_s);
+        let error_rad = wrapped_rad(seen_rad - expected_rad);
+        let [on_yaw, on_rate, on_accel] = match self.loop_rad_s {
+            None => {
+                let kept = (-elapsed_s / FADING_S).exp();
+                [1.0 - kept * kept, (1.0 - kept).powi(2), 0.0]
+            }
+            Some(loop_rad_s) => {
+                self.outliers =
+                    if error_rad.abs() > OUTLIER_RAD { self.outliers.saturating_add(1) } else { 0 };
+                if (1..OUTLIERS_IN_A_ROW).contains(&self.outliers) {
+                    return;
+                }
+                let [fast, slow] =
+                    [LOOP_RATIO, 1.0 / LOOP_RATIO].map(|ratio| (-elapsed_s * ratio * loop_rad_s).exp());
+                let (on_yaw, on_accel) = (1.0 - fast * fast * slow, (1.0 - fast).powi(2) * (1.0 - slow));
+                [on_yaw, 3.0 - 2.0 * fast - slow - on_yaw - on_accel / 2.0, on_accel]
+            }
+        };
+        self.yaw_rad = Some(Stamped { at_s, value: wrapped_rad(expected_rad + on_yaw * error_rad) });
+        self.rate_rad_s += self.accel_rad_s2 * elapsed_s + on_rate * error_rad / elapsed_s;
+        self.accel_rad_s2 += on_accel * error_rad / elapsed_s / elapsed_s;
     }
 
     /// The yaw, within ±π, and its rate.
     pub fn at(&self, clock_s: f64) -> Option<(f64, f64)> {
-        self.yaw_rad
-            .map(|last| (wrapped_rad(last.value + self.rate_rad_s * (clock_s - last.at_s)), self.rate_rad_s))
+        let (last, ahead_s) = (self.yaw_rad?, self.age_s(clock_s));
+        Some((
+            wrapped_rad(last.value + self.turn_rad(ahead_s)),
+            self.rate_rad_s + self.accel_rad_s2 * ahead_s,
+        ))
+    }
+
+    pub fn accel_rad_s2(&self) -> f64 {
+        self.accel_rad_s2
+    }
+
+    /// The time since the last exposure that was used.
+    pub fn age_s(&self, clock_s: f64) -> f64 {
+        self.yaw_rad.map_or(f64::INFINITY, |last| clock_s - last.at_s)
+    }
+
+    fn turn_rad(&self, time_s: f64) -> f64 {
+        (self.rate_rad_s + self.accel_rad_s2 * time_s / 2.0) * time_s
     }
 }
 

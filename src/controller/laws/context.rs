@@ -97,6 +97,7 @@ impl LawOutput {
 pub struct Targets {
     pub position_m: Option<Vec2>,
     pub tension_n: Option<f64>,
+    pub yaw_rad: Option<f64>,
     /// Where a floater that has been left to an orbit would ideally be, at the moment of the estimate.
     pub ideal_m: Option<Vec2>,
 }

@@ -39,7 +39,7 @@ impl ExternalControl {
             position_m: follow(&mut self.reference_m, estimate.position_m),
             tension_n: follow(&mut self.reference_n, Vec2::x() * estimate.tether.tension_n.max(0.0))
                 .map(|value| value.x),
-            ideal_m: None,
+            ..Targets::default()
         };
         let asked_m_s2 = Vec2::from(reply.unwrap_or_default().accel_m_s2);
         let sane_m_s2 = asked_m_s2 / (asked_m_s2.amax() / ABSURD_M_S2).max(1.0);

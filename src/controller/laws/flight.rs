@@ -67,6 +67,7 @@ impl FreeFlight {
                 (estimate.smoothed_m - self.offset_m, estimate.smoothed_m_s - self.offset_m_s);
             self.ideal = IdealMotion::new(position_m, velocity_m_s, &estimate.tether, model);
         } else {
+            self.ideal.velocity_m_s += estimate.thrust_m_s2 * elapsed_s;
             self.ideal.advance(&orbit, model, context.spool, elapsed_s);
         }
     }

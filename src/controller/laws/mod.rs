@@ -20,7 +20,10 @@ mod position;
 mod reference;
 mod spool;
 mod tension;
+mod thrust;
 mod tilt;
+mod virtual_mass;
+mod yaw;
 
 pub use context::{LawInputs, LawOutput, Targets};
 pub use controller::Controller;
@@ -28,3 +31,6 @@ pub use flight::MEASURING_S;
 pub use hcw::{orbit_motion, orbital_forces};
 pub use reference::{Kinematics, trajectory_at};
 pub use spool::spool_speed_m_s;
+pub use thrust::ThrustControl;
+pub use virtual_mass::VirtualMass;
+pub use yaw::rate_torque_n_m;

@@ -55,6 +55,20 @@ pub fn trajectory_at(trajectory: &Trajectory, start: Vec2, elapsed_s: f64) -> Ki
 
 /// The trajectory without its wave.
 fn path_at(trajectory: &Trajectory, start: Vec2, elapsed_s: f64) -> Kinematics {
+    if trajectory.shaper.0.is_empty() {
+        return unshaped_at(trajectory, start, elapsed_s);
+    }
+    trajectory.shaper.parts().fold(at_rest(Vec2::zeros()), |sum, (delay_s, share)| {
+        let part = if elapsed_s < delay_s {
+            at_rest(start)
+        } else {
+            unshaped_at(trajectory, start, elapsed_s - delay_s)
+        };
+        std::array::from_fn(|order| sum[order] + part[order] * share)
+    })
+}
+
+fn unshaped_at(trajectory: &Trajectory, start: Vec2, elapsed_s: f64) -> Kinematics {
     if trajectory.spline {
         return spline_at(&trajectory.waypoints, elapsed_s).unwrap_or(at_rest(start));
     }
@@ -145,8 +159,12 @@ mod tests {
         let waypoints =
             [(2.0, [0.1, 0.0]), (5.0, [0.0, 0.1])].map(|(after_s, value)| Waypoint { after_s, value });
         let wave = Some(Wave { amplitude: [0.01, 0.02], frequency_hz: 0.3, chirp: None });
-        let trajectory =
-            Trajectory { waypoints: waypoints.into_iter().collect(), eased: true, wave, spline: false };
+        let trajectory = Trajectory {
+            waypoints: waypoints.into_iter().collect(),
+            eased: true,
+            wave,
+            ..Trajectory::default()
+        };
         for t_s in [0.3, 1.9, 3.0, 7.0] {
             let [before, now, after] =
                 [-1e-5, 0.0, 1e-5].map(|dt_s| trajectory_at(&trajectory, Vec2::zeros(), t_s + dt_s));

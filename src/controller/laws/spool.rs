@@ -20,6 +20,8 @@ pub fn spool_speed_m_s(inputs: &LawInputs, free_orbit: Option<Orbit>) -> Option<
         SpoolLaw::Threshold { tension_n } => (inputs.estimate)
             .filter(|estimate| (estimate.tether.tension_n > tension_n) == (left_m > 0.0))
             .map(|_| goal.speed_m_s.copysign(left_m)),
+        // It has a state, so `VirtualMass` works it out.
+        SpoolLaw::VirtualMass { .. } => None,
         SpoolLaw::Tension { stiffness_n_m, damping_n_s_m } => {
             free_orbit.and_then(|orbit| kissel_m_s(inputs, &orbit, left_m, stiffness_n_m, damping_n_s_m))
         }

@@ -132,7 +132,7 @@ impl TensionControl {
         let share = held_n / target_n.max(1e-6);
         Ok(LawOutput {
             acceleration_m_s2,
-            targets: Targets { position_m: Some(target_m), tension_n: Some(target_n), ideal_m: None },
+            targets: Targets { position_m: Some(target_m), tension_n: Some(target_n), ..Targets::default() },
             spool_pace: SpoolPace {
                 pay_out_share: ((share - SAG_SHARES[0]) / (SAG_SHARES[1] - SAG_SHARES[0])).clamp(0.0, 1.0),
                 accel_m_s2: RAMP_SHARE * target_n.max(0.0) / model.mass_kg,

@@ -4,6 +4,7 @@
 //! [`Latch`] decides what is kept, and the cycle's state machine what is done about it.
 
 mod brake;
+mod contact;
 mod drives;
 mod external;
 mod findings;
@@ -15,9 +16,11 @@ mod motion;
 mod pose;
 mod spool;
 mod table;
+mod thrust;
 mod timing;
 
 pub use brake::Brake;
+pub use contact::ContactWatch;
 pub use drives::{DriveWatch, NEARLY_LEVEL_DEG};
 pub use external::{ExternalWatch, SpoolSteering};
 pub use findings::Findings;
@@ -29,4 +32,5 @@ pub use motion::{MotionWatch, RAIL_MARGIN_M, SNAP_SHARE, off_table};
 pub use pose::PoseWatch;
 pub use spool::{SpoolPace, SpoolRamp};
 pub use table::{Clearing, Response, advice, rule};
+pub use thrust::{TorqueWatch, after_worst_thrust, limited_thrust, with_thrust_ended};
 pub use timing::TimingWatch;

@@ -66,7 +66,10 @@ impl MotionWatch {
         };
         let unexplained_m_s2 = judged(estimate.disturbance_m_s2).norm();
         let unexplained = unexplained_m_s2
-            > self.limits.disturbance_m_s2.max(UNEXPLAINED_SHARE * judged(estimate.table_m_s2).norm());
+            > self
+                .limits
+                .disturbance_m_s2
+                .max(UNEXPLAINED_SHARE * (judged(estimate.table_m_s2).norm() + estimate.thrust_m_s2.norm()));
         self.unexplained_s = lasted_s(self.unexplained_s, unexplained);
         if self.unexplained_s > 0.4 + model.lag_s / 4.0 {
             findings.add(Fault::NotFollowingTilt, None, unexplained_m_s2);

@@ -93,6 +93,11 @@ impl PoseWatch {
         self.latest
     }
 
+    /// Whether the newest frame was believed.
+    pub fn is_believed(&self) -> bool {
+        self.trouble.is_none()
+    }
+
     /// Gives the estimator the sample if it can be believed, and takes its pose away if none can.
     pub fn observe(
         &mut self,
@@ -139,7 +144,7 @@ impl PoseWatch {
             drift_m_s2: estimate.drift_m_s2(),
             duration_s: 0.0,
         });
-        coast.velocity_m_s += (estimate.table_m_s2 + coast.drift_m_s2) * elapsed_s;
+        coast.velocity_m_s += (estimate.table_m_s2 + estimate.thrust_m_s2 + coast.drift_m_s2) * elapsed_s;
         coast.moved_m += coast.velocity_m_s * elapsed_s;
         coast.duration_s += elapsed_s;
 

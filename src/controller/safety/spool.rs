@@ -51,7 +51,8 @@ impl SpoolRamp {
     pub fn advance(&mut self, spool: &Spool, law_m_s: Option<f64>, pace: SpoolPace, elapsed_s: f64) {
         let Some(goal) = self.goal.filter(|_| elapsed_s > 0.0) else { return };
         let last_m = if law_m_s > Some(0.0) { spool.capacity_m } else { spool.min_length_m };
-        let left_m = self.end_m().unwrap_or(last_m) - self.length_m;
+        let may_go_back = matches!(goal.law, Some(SpoolLaw::VirtualMass { .. })) && law_m_s < Some(0.0);
+        let left_m = self.end_m().filter(|_| !may_go_back).unwrap_or(last_m) - self.length_m;
         // A gentler pace never makes the ramp pass its end.
         let needed_m_s2 = self.speed_m_s.powi(2) / (2.0 * left_m.abs());
         let max_change_m_s =

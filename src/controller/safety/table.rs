@@ -168,6 +168,18 @@ pub fn rule(fault: Fault) -> Rule {
         Fault::DriveMisread => (Level, CauseGone,
             "A drive's position makes sense only with its two words swapped",
             "A drive sends the two words of its position in the other order. Set the other `read_order` in a copy of its profile."),
+        Fault::ImpactAhead => (Brake, Reset,
+            "A simulated stop, begun now, brings the probe to the dock at over `limits.dock_speed_m_s`; or a body is about to be hit at over `limits.impact_speed_m_s`",
+            "The floater was about to hit the dock or another body too fast. Approach more slowly."),
+        Fault::ThrustersSilent => (Brake, CauseGone,
+            "The floater answers no pulse for `limits.drive_age_s`",
+            "The floater's thrusters do not answer. Check its power, its network link and `floater.thrusters.address`."),
+        Fault::NotFollowingTorque => (Brake, Reset,
+            "Torque that should have changed the rate of yaw has no effect",
+            "The floater does not turn as its thrusters say. Check their supply and the torque's sign, that the camera sends a yaw, and `floater.inertia_kg_m2`."),
+        Fault::SpoolBehindMass => (Brake, Reset,
+            "The spool is `limits.spool_error_m` from the virtual mass that it follows",
+            "The virtual mass moved faster than the spool can, so the simulation was no longer true. Use a larger mass, or less tension."),
     };
     Rule { detection, response, clearing, advice }
 }

@@ -90,6 +90,8 @@ impl StepReader<'_> {
     pub fn spool_move(&self) -> Result<Option<SpoolMove>, Problem> {
         let step = self.step;
         let length_m = self.scalar("length_m", step.length_m, step.orbit_length_m, |scale| scale.length)?;
+        let is_virtual_mass = step.spool_law.is_some_and(|law| law.kind == SpoolLawKind::VirtualMass);
+        let length_m = length_m.or(is_virtual_mass.then(|| self.longest_m()));
         let from_rpm_m_s = step.spool_speed_rpm.map(|rpm| rpm / 60.0 * self.bench.spool.turn_length_m());
         let law = step.spool_law.map(|law| self.spool_law(law)).transpose()?;
         let sets_speed = law.is_some_and(|law| !matches!(law, SpoolLaw::Threshold { .. }));
@@ -109,15 +111,40 @@ impl StepReader<'_> {
         }
     }
 
+    /// The most tether that lets the floater hang across the table's centre, clear of the far rail.
+    fn longest_m(&self) -> f64 {
+        const CLEARANCE_M: f64 = 0.02;
+        let (anchor_m, usable_m) =
+            (Vec2::from(self.bench.tether.anchor_m), self.bench.reach_m().add_scalar(-CLEARANCE_M));
+        let beyond_centre_m = usable_m.component_div(&anchor_m.normalize().abs()).min();
+        (anchor_m.norm() + beyond_centre_m).min(self.bench.spool.capacity_m - CLEARANCE_M)
+    }
+
+    /// The yaw that the step has the thrusters hold.
+    pub fn yaw_rad(&self) -> Result<Option<f64>, Problem> {
+        let can_turn =
+            self.bench.floater.thrusters.as_ref().is_some_and(|thrusters| thrusters.max_torque_n_m > 0.0);
+        if self.step.yaw_deg.is_some() && !can_turn {
+            let remedy = "give the floater [floater.thrusters] with a max_torque_n_m, or remove it";
+            return Err(self.problem(
+                "yaw_deg",
+                "tilt cannot turn the floater, and it has no thrusters that can",
+                remedy,
+            ));
+        }
+        Ok(self.step.yaw_deg.map(f64::to_radians))
+    }
+
     fn spool_law(&self, given: StepSpoolLaw) -> Result<SpoolLaw, Problem> {
-        let StepSpoolLaw { kind, rate_per_s, tension_n, stiffness_n_m, damping_n_s_m } = given;
+        let StepSpoolLaw { kind, rate_per_s, mass_kg, tension_n, stiffness_n_m, damping_n_s_m } = given;
         let keys = [
             (
                 "rate_per_s",
                 rate_per_s,
                 matches!(kind, SpoolLawKind::Exponential | SpoolLawKind::Proportional),
             ),
-            ("tension_n", tension_n, kind == SpoolLawKind::Threshold),
+            ("mass_kg", mass_kg, kind == SpoolLawKind::VirtualMass),
+            ("tension_n", tension_n, matches!(kind, SpoolLawKind::Threshold | SpoolLawKind::VirtualMass)),
             ("stiffness_n_m", stiffness_n_m, kind == SpoolLawKind::Tension),
             ("damping_n_s_m", damping_n_s_m, kind == SpoolLawKind::Tension),
         ];
@@ -131,7 +158,8 @@ impl StepReader<'_> {
         let needed = |value: Option<f64>, key: &str| {
             value.map(f64::abs).filter(|value| *value > 0.0).ok_or_else(|| {
                 let what = format!("this kind of law needs a {key} other than zero");
-                self.problem("spool_law", what, format!("set, for example, {key} = 0.02"))
+                let example = if key == "mass_kg" { "10" } else { "0.02" };
+                self.problem("spool_law", what, format!("set, for example, {key} = {example}"))
             })
         };
         Ok(match kind {
@@ -143,6 +171,12 @@ impl StepReader<'_> {
             }
             SpoolLawKind::Threshold => SpoolLaw::Threshold { tension_n: needed(tension_n, "tension_n")? },
             SpoolLawKind::Tension => SpoolLaw::Tension { stiffness_n_m, damping_n_s_m },
+            // Preflight designs the lead.
+            SpoolLawKind::VirtualMass => SpoolLaw::VirtualMass {
+                mass_kg: needed(mass_kg, "mass_kg")?,
+                tension_n: tension_n.unwrap_or(0.0),
+                lead_s: 0.0,
+            },
         })
     }
 
@@ -168,6 +202,7 @@ impl StepReader<'_> {
                 "ramp_s" | "frequency_hz" | "end_frequency_hz" | "chirp_s" => {
                     &[Tilt, Position, Tension, External]
                 }
+                "yaw_deg" => &[Position, Tension, Orbit, External],
                 "mean_motion_rad_s" | "origin_m" => &[Orbit, Position, Tension, External],
                 "release_after_s" | "release_position_m" | "release_velocity_m_s" => &[Orbit],
                 _ => continue,

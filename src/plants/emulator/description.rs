@@ -28,6 +28,9 @@ pub fn complete(described: &Bench, ports: &mut Ports) -> Result<Bench, EmulatorE
         .for_each(drop_addresses);
 
     complete_camera(&mut bench.camera, ports)?;
+    if let Some(thrusters) = &mut bench.floater.thrusters {
+        thrusters.address = Some(ports.thrusters_socket.local_addr()?.to_string());
+    }
     complete_drives(&mut bench);
     rewire_drives(bench.drives.get_or_insert_default(), ports)?;
     complete_load_cell(&mut bench.load_cell, ports)?;

@@ -16,6 +16,7 @@ mod registers;
 mod simulation;
 #[cfg(test)]
 mod tests;
+mod thrusters;
 
 pub use error::EmulatorError;
 pub use handle::Emulator;

@@ -22,6 +22,8 @@ pub struct Ports {
     listeners: HashMap<String, TcpListener>,
     /// What the camera sends from, and where a NatNet client finds it.
     pub camera_socket: UdpSocket,
+    /// Where the floater listens for pulses.
+    pub thrusters_socket: UdpSocket,
 }
 
 impl Ports {
@@ -40,6 +42,7 @@ impl Ports {
             buses: HashMap::new(),
             listeners: HashMap::new(),
             camera_socket: loopback_socket()?,
+            thrusters_socket: loopback_socket()?,
         })
     }
 

@@ -12,6 +12,7 @@ use super::error::{ActionError, EmulatorError};
 use super::load_cell::EmulatedLoadCell;
 use super::manual::ManualAction;
 use super::ports::Ports;
+use super::thrusters::EmulatedThrusters;
 use crate::plants::hardware::plan::Legs;
 use crate::plants::hardware::{DevicePlan, locked};
 use crate::plants::twin::{Injections, Twin};
@@ -55,6 +56,7 @@ pub struct Simulation {
     level_error: Tilt,
     start_length_m: f64,
     camera: EmulatedCamera,
+    thrusters: Option<EmulatedThrusters>,
     pub load_cell: EmulatedLoadCell,
     /// In the order of [`Device::DRIVES`].
     pub drives: Vec<EmulatedDrive>,
@@ -87,7 +89,10 @@ impl Simulation {
         // The emulated drive sets the spool's pace, and the twin's must only follow it.
         let mut following = bench.clone();
         following.twin.spool.overrides.insert("max_accel_m_s2".to_owned(), 100.0.into());
+        let thrusters =
+            bench.floater.thrusters.as_ref().map(|_| ports.thrusters_socket.try_clone()).transpose()?;
         Ok(Self {
+            thrusters: thrusters.map(EmulatedThrusters::new),
             twin: Twin::new(&following, start, seed)?,
             twin_source: (following, seed),
             hung_n: 0.0,
@@ -174,7 +179,7 @@ impl Simulation {
                 length_m,
                 speed_m_s: 2.0 * spool.speed_m_s.max(spool.velocity_m_s.abs()),
             }),
-            ..Command::default()
+            thrust: self.thrusters.as_mut().map(|thrusters| thrusters.step(self.now_s)).unwrap_or_default(),
         });
 
         let mut readings = Readings::default();

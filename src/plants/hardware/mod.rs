@@ -26,14 +26,16 @@ mod serial;
 mod state;
 mod state_file;
 mod state_saver;
+mod thrusters;
 mod worker;
 
 pub use health::LinkStatistics;
 pub use open::{Access, OpenError, no_drives};
 pub use plan::{DevicePlan, bus_period_s};
 pub use plant::Hardware;
-pub use probe::{DeviceReport, probe, serial_ports};
+pub use probe::{DeviceReport, probe, probe_thrusters, serial_ports};
 pub use profile::DriveProfile;
 pub use state::BenchState;
 pub use state_file::{StateError, StateFile};
+pub use thrusters::ThrusterLink;
 pub use worker::{Worker, locked};

@@ -13,7 +13,7 @@ use super::lock::BenchLock;
 use super::plant::{DrivePort, Hardware};
 use super::sensors::{Camera, LoadCell, LoadOutlet};
 use super::state_saver::StateSaver;
-use super::{BenchState, DevicePlan, StateError, StateFile, Worker};
+use super::{BenchState, DevicePlan, StateError, StateFile, ThrusterLink, Worker};
 use crate::plants::Clock;
 use crate::settings::{Bench, Problem};
 use crate::signals::Device;
@@ -77,6 +77,7 @@ impl Hardware {
         let file = if access == Access::Rescue { file.without_damaged() } else { file };
         let state = file.load()?;
         refuse_unfit(access, &plan, &bench, &state)?;
+        let thrusters = if access == Access::Control { ThrusterLink::open(&bench)? } else { None };
 
         let context = create_context(plan, &bench, &state, clock);
         let first_device = context.devices().next().unwrap_or(Device::Roll);
@@ -94,6 +95,7 @@ impl Hardware {
         drivers.camera.into_iter().for_each(|camera| worker.supervise(camera));
         drivers.load_cell.into_iter().for_each(|cell| worker.supervise(cell));
         drivers.buses.into_iter().for_each(|bus| worker.supervise(bus));
+        hardware.thrusters = thrusters;
         hardware.running = Some((worker, lock));
 
         let context = &hardware.context;
@@ -200,6 +202,7 @@ pub(super) fn assemble(
     let (asked, shown) = triple_buffer(&[TimedAction::default(); 3]);
     let hardware = Hardware {
         spool: bench.spool.clone(),
+        thrusters: None,
         handle: Arc::new(DriverHandle { context: context.clone(), saver, asked: Mutex::new(shown) }),
         context,
         poses,

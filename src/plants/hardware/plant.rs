@@ -11,7 +11,7 @@ use super::context::DriverContext;
 use super::drivers::DriverHandle;
 use super::lock::BenchLock;
 use super::sensors::TimedPose;
-use super::{DevicePlan, LinkStatistics, Worker};
+use super::{DevicePlan, LinkStatistics, ThrusterLink, Worker};
 use crate::settings::Spool;
 use crate::signals::{
     Command, Device, DriveCondition, Drivers, Equipment, Interlocks, LoadSample, Motion, Plant, Readings,
@@ -23,6 +23,7 @@ pub struct Hardware {
     pub(super) context: Arc<DriverContext>,
     pub(super) handle: Arc<DriverHandle>,
     pub(super) spool: Spool,
+    pub(super) thrusters: Option<ThrusterLink>,
     pub(super) poses: Output<Option<TimedPose>>,
     pub(super) loads: Consumer<LoadSample>,
     pub(super) interlocks: Output<Option<Stamped<Interlocks>>>,
@@ -83,6 +84,7 @@ impl Plant for Hardware {
         if let Some(TimedPose { sample, late_s }) = fresh(&mut self.poses) {
             (readings.pose, readings.pose_late_s) = (Some(sample), late_s);
         }
+        readings.thrusters_silent = self.thrusters.as_mut().is_some_and(ThrusterLink::is_silent);
         readings.inputs = fresh(&mut self.interlocks);
         readings.rejected = self.context.rejected.swap(0, Relaxed);
         for _ in 0..self.loads.slots() {
@@ -114,6 +116,7 @@ impl Plant for Hardware {
     }
 
     fn actuate(&mut self, command: &Command) {
+        self.thrusters.iter_mut().for_each(|thrusters| thrusters.send(command.thrust));
         let [roll, pitch] = match command.legs {
             Motion::Idle => [Action::None; 2],
             Motion::MoveTo(tilt) => self.context.leg_actions(tilt),

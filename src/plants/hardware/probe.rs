@@ -7,9 +7,9 @@ use std::{fs, thread};
 use serde::Serialize;
 use serialport::SerialPortType;
 
-use super::{Hardware, LinkStatistics};
+use super::{Hardware, LinkStatistics, ThrusterLink};
 use crate::settings::{Bench, CameraProtocol, UpAxis};
-use crate::signals::{Device, DriveCondition, Load, Plant, Pose, Readings};
+use crate::signals::{Device, DriveCondition, Load, Plant, Pose, Readings, Thrust};
 
 const LOOK_EVERY: Duration = Duration::from_millis(4);
 /// The tension loop holds a few millinewtons, on a tether that rings a few times a second.
@@ -93,6 +93,26 @@ pub fn probe(
         seen.add(&readings);
     }
     hardware.context.devices().map(|device| (device, examine(hardware, bench, device, &seen))).collect()
+}
+
+/// Sends pulses of no thrust for as long as a run would wait for an answer. `None` for a floater without thrusters.
+pub fn probe_thrusters(bench: &Bench) -> Option<DeviceReport> {
+    let address = bench.floater.thrusters.as_ref()?.address.as_deref();
+    let problem = match ThrusterLink::open(bench).transpose()? {
+        Ok(mut link) => {
+            let is_answered = (0..(bench.limits.drive_age_s / bench.period_s()).ceil() as u32).any(|_| {
+                link.send(Thrust::OFF);
+                thread::sleep(Duration::from_secs_f64(bench.period_s()));
+                !link.is_silent()
+            });
+            (!is_answered).then(|| {
+                "no pulse is answered; check the floater's power, its link and its address".to_owned()
+            })
+        }
+        Err(problem) => Some(problem.to_string()),
+    };
+    let place = address.map(|address| format!("UDP {address}")).unwrap_or_default();
+    Some(DeviceReport { ok: problem.is_none(), place, problem, ..DeviceReport::default() })
 }
 
 impl Seen {

@@ -64,14 +64,20 @@ enum StoredLoad {
 #[serde(rename_all = "snake_case")]
 enum StoredLaw {
     Reply(u64, [Exact; 2], Option<Exact>),
+    /// A reply with a force or a torque.
+    Thrusting(u64, [Exact; 2], Option<Exact>, Option<[Exact; 2]>, Option<Exact>),
     Failed(Fault),
 }
 
 impl From<LawInput> for StoredLaw {
     fn from(input: LawInput) -> Self {
         match input {
-            LawInput::Reply(reply) => {
-                Self::Reply(reply.seq, reply.accel_m_s2.map(Exact), reply.spool_speed_m_s.map(Exact))
+            LawInput::Reply(Reply { seq, accel_m_s2, spool_speed_m_s, force_n, torque_n_m }) => {
+                let (accel, speed) = (accel_m_s2.map(Exact), spool_speed_m_s.map(Exact));
+                match (force_n.map(|force_n| force_n.map(Exact)), torque_n_m.map(Exact)) {
+                    (None, None) => Self::Reply(seq, accel, speed),
+                    (force, torque) => Self::Thrusting(seq, accel, speed, force, torque),
+                }
             }
             LawInput::Failed(fault) => Self::Failed(fault),
         }
@@ -81,10 +87,13 @@ impl From<LawInput> for StoredLaw {
 impl From<StoredLaw> for LawInput {
     fn from(stored: StoredLaw) -> Self {
         match stored {
-            StoredLaw::Reply(seq, [x, y], speed) => Self::Reply(Reply {
+            StoredLaw::Reply(seq, accel, speed) => StoredLaw::Thrusting(seq, accel, speed, None, None).into(),
+            StoredLaw::Thrusting(seq, [x, y], speed, force, torque) => Self::Reply(Reply {
                 seq,
                 accel_m_s2: [x.0, y.0],
                 spool_speed_m_s: speed.map(|speed| speed.0),
+                force_n: force.map(|[x, y]| [x.0, y.0]),
+                torque_n_m: torque.map(|torque| torque.0),
             }),
             StoredLaw::Failed(fault) => Self::Failed(fault),
         }
@@ -118,6 +127,8 @@ pub struct CycleMessage {
     rejected: u32,
     #[serde(skip_serializing_if = "is_default")]
     twin_diverged: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    thrusters_silent: bool,
     #[serde(skip_serializing_if = "is_default")]
     missed_cycles: u32,
     #[serde(skip_serializing_if = "is_default")]
@@ -175,6 +186,7 @@ impl From<&Tick> for CycleMessage {
                 .map(|Stamped { at_s, value }| (Exact(at_s), value.emergency_stop, value.air_low)),
             rejected: readings.rejected,
             twin_diverged: readings.twin_diverged,
+            thrusters_silent: readings.thrusters_silent,
             missed_cycles: readings.missed_cycles,
             recorder_failed: readings.recorder_failed,
             law: readings.law.map(Into::into),
@@ -209,6 +221,7 @@ impl From<CycleMessage> for Tick {
                 .map(|(at_s, emergency_stop, air_low)| stamped(at_s, Interlocks { emergency_stop, air_low })),
             rejected: message.rejected,
             twin_diverged: message.twin_diverged,
+            thrusters_silent: message.thrusters_silent,
             missed_cycles: message.missed_cycles,
             recorder_failed: message.recorder_failed,
             law: message.law.map(Into::into),
@@ -248,9 +261,10 @@ pub fn field_schemas() -> Value {
         "inputs": array("[at_s, emergency_stop, air_low]"),
         "rejected": {"type": "integer"},
         "twin_diverged": {"type": "boolean"},
+        "thrusters_silent": {"type": "boolean"},
         "missed_cycles": {"type": "integer"},
         "recorder_failed": {"type": "boolean"},
-        "law": {"type": "object", "description": "{reply: [seq, accel_m_s2, spool_speed_m_s]} or {failed: fault}"},
+        "law": {"type": "object", "description": "{reply: [seq, accel_m_s2, spool_speed_m_s]}, {thrusting: the same and then force_n, torque_n_m} or {failed: fault}"},
         "legs": motion("[roll_rad, pitch_rad]"),
         "spool": motion("[length_m, speed_m_s]"),
         "thrust": numbers(3, "[force_x_n, force_y_n, torque_n_m], in the floater's frame"),

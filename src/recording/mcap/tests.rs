@@ -62,7 +62,14 @@ fn full_tick(numbers: [f64; 12]) -> Tick {
         twin_diverged: true,
         missed_cycles: 2,
         recorder_failed: true,
-        law: Some(LawInput::Reply(Reply { seq: 9, accel_m_s2: [a, b], spool_speed_m_s: Some(c) })),
+        law: Some(LawInput::Reply(Reply {
+            seq: 9,
+            accel_m_s2: [a, b],
+            spool_speed_m_s: Some(c),
+            force_n: (a > 0.0).then_some([b, c]),
+            torque_n_m: (b > 0.0).then_some(a),
+        })),
+        thrusters_silent: true,
     };
     let legs = Motion::MoveTo(Tilt { roll_rad: b, pitch_rad: c });
     Tick {

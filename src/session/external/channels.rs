@@ -132,7 +132,7 @@ mod tests {
     fn the_cycle_neither_waits_nor_allocates_for_a_law_that_never_reads() {
         let program = Program::start(&["sleep".into(), "600".into()], None).unwrap();
         let conversation =
-            Conversation::new(Box::new(program), Codec::new(MessageFormat::Json, Vec::new()), true);
+            Conversation::new(Box::new(program), Codec::new(MessageFormat::Json, Vec::new(), false), true);
         let shared = Arc::new(Mutex::new(Some(conversation)));
         let (_relay, mut channel) = Relay::start(shared, Duration::from_millis(1)).unwrap();
         let cycles = || {

@@ -41,7 +41,9 @@ pub enum LawError {
     PackedLines,
     #[error("answered observation {0}, which it has not been sent; return the observation's own `seq`")]
     UnknownSeq(u64),
-    #[error("sent `{0}`, which is for thrusters, and this version drives none; leave it out")]
+    #[error(
+        "sent `{0}`, which is for thrusters, and the floater has none; leave it out, or set floater.thrusters"
+    )]
     Thrusters(&'static str),
     #[error("sent `spool_speed_m_s`, and the bench has no spool; leave it out, or set drives.spool")]
     NoSpool,

@@ -90,7 +90,11 @@ impl LawLink {
             }
             None => Box::new(Peer::open(named)?),
         };
-        let codec = Codec::new(named.format, named.log.clone().unwrap_or_default());
+        let codec = Codec::new(
+            named.format,
+            named.log.clone().unwrap_or_default(),
+            bench.floater.thrusters.is_some(),
+        );
         let patience = Patience {
             timeout_s: named.timeout_s,
             interrupts: run.interrupts.clone(),

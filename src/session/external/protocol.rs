@@ -14,6 +14,8 @@ pub const VERSION: u32 = 1;
 const PACKED_OBSERVATION: usize = 17;
 /// `seq`, the acceleration and the spool's speed.
 const PACKED_REPLY: usize = 4;
+/// The force and the torque, which may follow the logged values.
+const PACKED_THRUST: usize = 3;
 const PACKED_HELLO_SEQ: f64 = -1.0;
 const MAX_QUOTED_CHARS: usize = 120;
 
@@ -57,8 +59,8 @@ struct JsonReply {
     seq: Option<u64>,
     accel_m_s2: Option<[f64; 2]>,
     spool_speed_m_s: Option<f64>,
-    force_n: Option<IgnoredAny>,
-    torque_n_m: Option<IgnoredAny>,
+    force_n: Option<[f64; 2]>,
+    torque_n_m: Option<f64>,
     log: Option<BTreeMap<String, Option<f64>>>,
 }
 
@@ -68,6 +70,7 @@ pub type Decoded = (Reply, [f64; MAX_LOGGED]);
 /// Writes and reads one run's messages.
 pub struct Codec {
     format: MessageFormat,
+    has_thrusters: bool,
     /// The names of the values that the law logs.
     pub logged: Vec<String>,
     /// The first value that it logged without having named it.
@@ -75,8 +78,8 @@ pub struct Codec {
 }
 
 impl Codec {
-    pub fn new(format: MessageFormat, logged: Vec<String>) -> Self {
-        Self { format, logged, unnamed: None }
+    pub fn new(format: MessageFormat, logged: Vec<String>, has_thrusters: bool) -> Self {
+        Self { format, has_thrusters, logged, unnamed: None }
     }
 
     /// A block diagram takes datagrams of one size, so its hello is an observation of zeros.
@@ -140,7 +143,10 @@ impl Codec {
 
     fn read_json(&mut self, message: &[u8]) -> Result<Decoded, LawError> {
         let sent: JsonReply = parse(message)?;
-        if let Some(key) = sent.force_n.map(|_| "force_n").or(sent.torque_n_m.map(|_| "torque_n_m")) {
+        let JsonReply { spool_speed_m_s, force_n, torque_n_m, .. } = sent;
+        if let Some(key) =
+            force_n.map(|_| "force_n").or(torque_n_m.map(|_| "torque_n_m")).filter(|_| !self.has_thrusters)
+        {
             return Err(LawError::Thrusters(key));
         }
         let (seq, accel_m_s2) =
@@ -152,7 +158,7 @@ impl Codec {
                 None => _ = self.unnamed.get_or_insert_with(|| quote(name.as_bytes())),
             }
         }
-        Ok((Reply { seq, accel_m_s2, spool_speed_m_s: sent.spool_speed_m_s }, logged))
+        Ok((Reply { seq, accel_m_s2, spool_speed_m_s, force_n, torque_n_m }, logged))
     }
 
     fn read_packed(&self, message: &[u8]) -> Result<Option<Decoded>, LawError> {
@@ -161,8 +167,15 @@ impl Codec {
         if number(0) == PACKED_HELLO_SEQ {
             return Ok(None);
         }
-        let spool_speed_m_s = Some(number(3)).filter(|speed_m_s| !speed_m_s.is_nan());
-        let reply = Reply { seq: number(0) as u64, accel_m_s2: [number(1), number(2)], spool_speed_m_s };
+        let given = |index: usize| Some(number(index)).filter(|number| !number.is_nan());
+        let thrust = PACKED_REPLY + self.logged.len();
+        let reply = Reply {
+            seq: number(0) as u64,
+            accel_m_s2: [number(1), number(2)],
+            spool_speed_m_s: given(3),
+            force_n: given(thrust).or(given(thrust + 1)).map(|_| [number(thrust), number(thrust + 1)]),
+            torque_n_m: given(thrust + 2),
+        };
         if reply.seq as f64 != number(0) {
             return Err(self.packing_error(message));
         }
@@ -174,18 +187,27 @@ impl Codec {
 
     fn unpack(&self, message: &[u8]) -> Result<Vec<f64>, LawError> {
         let (doubles, rest) = message.as_chunks();
-        let is_short_form = self.logged.is_empty() && doubles.len() == PACKED_REPLY - 1;
-        if rest.is_empty() && (is_short_form || doubles.len() == PACKED_REPLY + self.logged.len()) {
+        if rest.is_empty() && self.packed_lengths().any(|length| length == doubles.len()) {
             Ok(doubles.iter().copied().map(f64::from_le_bytes).collect())
         } else {
             Err(self.packing_error(message))
         }
     }
 
-    fn packing_error(&self, message: &[u8]) -> LawError {
+    /// The numbers of doubles that a reply may have.
+    fn packed_lengths(&self) -> impl Iterator<Item = usize> {
         let count = PACKED_REPLY + self.logged.len();
-        let expected =
-            if self.logged.is_empty() { format!("{} or {count}", count - 1) } else { count.to_string() };
+        [
+            self.logged.is_empty().then_some(count - 1),
+            Some(count),
+            self.has_thrusters.then_some(count + PACKED_THRUST),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
+    fn packing_error(&self, message: &[u8]) -> LawError {
+        let expected = Vec::from_iter(self.packed_lengths().map(|length| length.to_string())).join(" or ");
         LawError::Packing { sent: message.len(), expected }
     }
 }
@@ -236,13 +258,13 @@ mod tests {
 
         #[test]
         fn whatever_is_sent_a_reply_that_gets_through_is_finite(
-            numbers in prop::collection::vec(prop::num::f64::ANY, 2..5),
+            numbers in prop::collection::vec(prop::num::f64::ANY, 2..8),
             text in r#"\{"seq": ?-?[0-9]{1,21}, "accel_m_s2": \[(NaN|null|-?[0-9](e[0-9]{1,3})?), 0\]\}?.{0,2}"#,
         ) {
             let packed: Vec<u8> = [7.0].iter().chain(&numbers).flat_map(|number: &f64| number.to_le_bytes()).collect();
             for format in [MessageFormat::Json, MessageFormat::F64] {
                 for message in [&packed[..], text.as_bytes()] {
-                    let decoded = Codec::new(format, Vec::new()).read_reply(message);
+                    let decoded = Codec::new(format, Vec::new(), true).read_reply(message);
                     prop_assert!(decoded.ok().flatten().is_none_or(|(reply, _)| reply.is_finite()));
                 }
             }

@@ -81,7 +81,7 @@ pub fn flights(settings: &Settings, script: &Script) -> Vec<PlannedFlight> {
         .flat_map(|(index, step)| step.requests.iter().map(move |request| (index, step.at_s, request)));
     for (step, at_s, request) in requests {
         match (request, &mut present) {
-            (Request::Burn { delta_v_m_s }, Some(flight)) => {
+            (Request::Burn { delta_v_m_s, .. }, Some(flight)) => {
                 flight.burns_m_s.push(((at_s - flight.from_s).max(0.0), (*delta_v_m_s).into()));
             }
             (Request::Spool(spool_move), flight) => {

@@ -3,10 +3,12 @@
 mod budget;
 mod conditions;
 mod flights;
+mod hybrid;
 mod initial_state;
 mod injections;
 mod planner;
 mod reach;
+mod shaping;
 mod stability;
 mod trajectory;
 mod tuning;

@@ -1,8 +1,8 @@
 //! Turns steps into requests, one after another, refusing those that the bench cannot do.
 
 use super::reach::{Reach, tensions_n};
-use super::trajectory;
 use super::{Conditions, LoopInUse};
+use super::{hybrid, shaping, trajectory};
 use crate::controller::design::{Design, Designer, Loop};
 use crate::controller::estimation::Model;
 use crate::controller::scenario::StepReader;
@@ -112,6 +112,7 @@ impl Planner {
         let (mut goal, mut spool_move) = (reader.goal()?, reader.spool_move()?);
         self.require_devices(&reader, spool_move)?;
         self.require_twin(&reader, goal.as_ref())?;
+        let shaper = shaping::shape(&reader, goal.as_mut(), &self.goal, self.length_m)?;
 
         let lengths_m = [self.length_m, self.spool_goal_m.unwrap_or(self.length_m)];
         let mut reach = Reach::new(&reader, self.position_m, lengths_m, lasts_s);
@@ -153,9 +154,16 @@ impl Planner {
             .and_then(|spool_move| spool_move.law)
             .map_or(Ok(()), |law| reach.spool_law(&self.goal, law))?;
 
+        if let Some(spool_move) = &mut spool_move {
+            let command_delay_s = self.design.gains.safety.command_delay_s;
+            hybrid::design_lead(&reader, spool_move, &self.goal, lengths_m[0], command_delay_s)?;
+        }
+
         let gains = self.redesign(&reader, step.gains.over(self.inputs.chosen))?;
-        let burn = burn_m_s.map(|delta_v_m_s| Request::Burn { delta_v_m_s });
-        Ok([gains.map(Request::Gains), goal.map(Request::Goal), spool_move.map(Request::Spool), burn]
+        let burn = burn_m_s.map(|delta_v_m_s| Request::Burn { delta_v_m_s, shaper });
+        let yaw = reader.yaw_rad()?.map(|yaw_rad| Request::Yaw { yaw_rad });
+        self.warnings.extend(yaw.as_ref().and_then(|_| shaping::panel_warning(&reader)));
+        Ok([gains.map(Request::Gains), goal.map(Request::Goal), spool_move.map(Request::Spool), burn, yaw]
             .into_iter()
             .flatten()
             .collect())
@@ -170,11 +178,12 @@ impl Planner {
         let mode = reader.step.mode.unwrap_or_default();
         let law = spool_move.and_then(|spool_move| spool_move.law);
         let feels_tension = matches!(law, Some(SpoolLaw::Threshold { .. }));
+        let is_hybrid = matches!(law, Some(SpoolLaw::VirtualMass { .. }));
         let needs = [
             (Device::Camera, !matches!(mode, Mode::Level | Mode::Tilt), "mode", "camera.protocol"),
             (Device::LoadCell, mode == Mode::Tension, "mode", "load_cell.protocol"),
             (Device::Camera, feels_tension, "spool_law", "camera.protocol"),
-            (Device::LoadCell, feels_tension, "spool_law", "load_cell.protocol"),
+            (Device::LoadCell, feels_tension || is_hybrid, "spool_law", "load_cell.protocol"),
             (Device::Spool, spool_move.is_some(), "length_m", "drives.spool"),
         ];
         match needs

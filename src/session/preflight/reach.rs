@@ -112,7 +112,7 @@ impl<'a> Reach<'a> {
         match law? {
             SpoolLaw::Exponential { rate_per_s } => Some(rate_per_s * length_m.max(self.lengths_m[0])),
             SpoolLaw::Proportional { rate_per_s } => Some(rate_per_s * (length_m - self.lengths_m[0]).abs()),
-            SpoolLaw::Threshold { .. } | SpoolLaw::Tension { .. } => None,
+            SpoolLaw::Threshold { .. } | SpoolLaw::Tension { .. } | SpoolLaw::VirtualMass { .. } => None,
         }
     }
 

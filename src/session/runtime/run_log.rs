@@ -17,6 +17,8 @@ pub struct RunLog {
     /// Whether the legs confirmed the last stop, if there was one.
     pub stopped_level: Option<bool>,
     pub brake_time_out: Option<Event>,
+    /// The same for the spin.
+    pub despin_time_out: Option<Event>,
     /// From time zero to the latest cycle.
     pub elapsed_s: Option<f64>,
     /// Entries that did not fit a queue.
@@ -51,6 +53,7 @@ impl RunLog {
                 }
                 Event::Stopped { level } => self.stopped_level = Some(level),
                 Event::BrakeTimedOut { .. } => self.brake_time_out = Some(event),
+                Event::DespinTimedOut { .. } => self.despin_time_out = Some(event),
                 _ => {}
             },
             Entry::Dropped { count, .. } => self.dropped = self.dropped.saturating_add(count),

@@ -242,6 +242,7 @@ impl Judge {
             warnings: log
                 .brake_time_out
                 .iter()
+                .chain(&log.despin_time_out)
                 .map(Event::to_string)
                 .chain(end.warnings.iter().cloned())
                 .collect(),

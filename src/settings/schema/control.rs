@@ -122,6 +122,15 @@ pub struct Limits {
     /// The largest share of cycles that may be missed, over about two seconds.
     #[schemars(range(min = 0.01, max = 0.9))]
     pub missed_share: f64,
+    /// The fastest that the probe may reach the dock.
+    #[schemars(range(min = 0.001, max = 10))]
+    pub dock_speed_m_s: f64,
+    /// The fastest that the floater and a further body may close on each other.
+    #[schemars(range(min = 0.001, max = 10))]
+    pub impact_speed_m_s: f64,
+    /// Thrusters give no torque that would spin the floater faster.
+    #[schemars(range(min = 1, max = 720))]
+    pub yaw_rate_deg_s: f64,
 }
 
 impl Default for Limits {
@@ -139,6 +148,9 @@ impl Default for Limits {
             disturbance_m_s2: 0.06,
             slack_tension_n: 0.02,
             missed_share: 0.3,
+            dock_speed_m_s: 0.12,
+            impact_speed_m_s: 0.25,
+            yaw_rate_deg_s: 180.0,
         }
     }
 }

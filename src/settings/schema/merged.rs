@@ -8,7 +8,7 @@ use super::{Bench, Scenario};
 use crate::settings::{Problem, suggest};
 use crate::signals::{
     FlightColumns, LOGGED_PREFIX, LinkStatus, Mode, PayloadSignalError, PlantKind, ShadowSample, Signal,
-    SignalError, SignalName, SignalTable, logged_signal,
+    SignalError, SignalName, SignalTable, VehicleColumns, logged_signal,
 };
 
 /// Every layer, merged.
@@ -31,6 +31,10 @@ impl Settings {
         }
         FlightColumns::add_to(&mut table)
             .map_err(|error| Problem::new("", "the flight's signals do not fit", error.to_string()))?;
+        VehicleColumns::add_to(&mut table, self.bench.floater.thrusters.is_some(), self.bench.dock.is_some())
+            .map_err(|error| {
+                Problem::new("", "the signals of the thrusters and the dock do not fit", error.to_string())
+            })?;
         self.bench.payload_set().add_to(&mut table).map_err(|PayloadSignalError { body, error }| {
             let key = body.map_or(String::new(), |body| format!("body[{body}].name"));
             Problem::new(key, "its signals do not fit among the run's", error.to_string())

@@ -40,6 +40,10 @@ pub struct Step {
     /// Position mode: a CSV file of `t_s`, `x_m` and `y_m`, to follow without stopping.
     pub trajectory: Option<PathBuf>,
 
+    /// Has the thrusters hold this yaw, from a step in position, tension, orbit or external mode on.
+    #[schemars(range(min = -360, max = 360))]
+    pub yaw_deg: Option<f64>,
+
     /// Tension mode.
     pub tension_n: Option<f64>,
     pub orbit_tension_n: Option<f64>,
@@ -47,6 +51,8 @@ pub struct Step {
     /// Reach the target, tilt or tension steadily over this time, instead of at once.
     #[schemars(range(min = 0, max = 604_800))]
     pub ramp_s: Option<f64>,
+    /// Shapes the step, ramp or burn so that it leaves the tether and the liquid still.
+    pub shaper: Option<ShaperKind>,
     /// A sine on the position, along x and y.
     pub amplitude_m: Option<[f64; 2]>,
     /// A sine on roll and pitch.
@@ -114,7 +120,10 @@ pub struct StepSpoolLaw {
     /// For `exponential` and `proportional`. The spool turns toward `length_m`, whatever the sign.
     #[schemars(range(min = -100, max = 100))]
     pub rate_per_s: Option<f64>,
-    /// For `threshold`.
+    /// For `virtual_mass`.
+    #[schemars(range(min = 1e-3, max = 1e6))]
+    pub mass_kg: Option<f64>,
+    /// For `threshold`. For `virtual_mass`, a steady force that holds the mass back; by default none.
     #[schemars(range(min = 1e-6, max = 10_000))]
     pub tension_n: Option<f64>,
     /// For `tension`. The default is 3 m n².
@@ -136,6 +145,17 @@ pub enum SpoolLawKind {
     Threshold,
     /// Kissel's law: the tension follows the length and its rate.
     Tension,
+    /// Hybrid simulation: the measured tension pulls a simulated mass of `mass_kg`, which the spool follows.
+    VirtualMass,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ShaperKind {
+    /// Zero vibration: two parts for each mode, half its period apart.
+    Zv,
+    /// The same twice over, which takes twice as long and bears a wrong frequency better.
+    Zvd,
 }
 
 /// A signal within bounds.

@@ -49,9 +49,10 @@ def minus_distance(observation: Arrays) -> float:
 class Env(gymnasium.Env[Arrays, Array]):
     """An episode is one run of the scenario, and a step is one period of its external law.
 
-    The action is `accel_m_s2`, followed by `spool_speed_m_s` if `spool` is set. An observation has the
-    protocol's fields as arrays, with zero for what does not exist. `reward` is given an observation, with
-    the action that led to it under `action`. `randomize` draws each episode's settings.
+    The action is `accel_m_s2`, followed by `spool_speed_m_s` if `spool` is set, and by `force_n` and
+    `torque_n_m` if `thrusters` is. An observation has the protocol's fields as arrays, with zero for what
+    does not exist. `reward` is given an observation, with the action that led to it under `action`.
+    `randomize` draws each episode's settings.
     Runs are kept under `out`, which on the hardware and the emulator is `runs` by default.
     """
 
@@ -65,6 +66,7 @@ class Env(gymnasium.Env[Arrays, Array]):
         reward: Callable[[Arrays], SupportsFloat] = minus_distance,
         randomize: Callable[[np.random.Generator], Mapping[str, Any]] | None = None,
         spool: bool = False,
+        thrusters: bool = False,
         out: str | Path | None = None,
     ) -> None:
         self._setup = Setup(scenario, plant, bench, overrides)
@@ -79,6 +81,11 @@ class Env(gymnasium.Env[Arrays, Array]):
             raise TiptiltError(f'{scenario} never asks for an action; give a step mode = "external"')
         limits = [GRAVITY_M_S2 * math.sin(math.radians(settings["table"]["max_tilt_deg"]))] * 2
         limits += [settings["spool"]["max_speed_m_s"]] if spool else []
+        if thrusters:
+            fitted = settings["floater"].get("thrusters")
+            if fitted is None:
+                raise TiptiltError("the floater has no thrusters; give it [floater.thrusters]")
+            limits += [fitted["max_force_n"], fitted["max_force_n"], fitted["max_torque_n_m"]]
         self.action_space = Box(-np.array(limits), np.array(limits), dtype=np.float64)
         self.observation_space: gymnasium.Space[Any] = Dict(
             {
@@ -114,7 +121,9 @@ class Env(gymnasium.Env[Arrays, Array]):
         action = np.asarray(action, np.float64)
         if action.shape != self.action_space.shape:
             raise ValueError(f"an action has the shape {self.action_space.shape}, not {action.shape}")
-        packed = action.tobytes() + self._padding
+        # In a packed reply, the logged values come before the thrust.
+        table, thrust = action[: 2 + self._has_spool], action[2 + self._has_spool :]
+        packed = table.tobytes() + self._padding + thrust.tobytes()
         episode.reply(self._message[:SEQ_BYTES] + packed)
         message = episode.observe()
         self._message = message or self._message

@@ -33,9 +33,13 @@ INPUTS: dict[str, tuple[str, int | None]] = {
     "target_x_m": ("target_m", 0),
     "target_y_m": ("target_m", 1),
     "target_tension_n": ("target_tension_n", None),
+    "target_yaw_rad": ("target_yaw_rad", None),
+    "docked": ("docked", None),
 }
 ACCELERATION = ("accel_x_m_s2", "accel_y_m_s2")
 SPOOL_SPEED = "spool_speed_m_s"
+FORCE = ("force_x_n", "force_y_n")
+TORQUE = "torque_n_m"
 
 
 class FmuLaw:
@@ -73,6 +77,7 @@ class FmuLaw:
                 f"it has no output {missing[0]}; rename one, or pass --map ITS_NAME={missing[0]}"
             )
         self._logged = [name for name in self._outputs if name not in (*ACCELERATION, SPOOL_SPEED)]
+        self._thrust: list[str] = []
 
         self._fmu = fmpy.instantiate_fmu(fmpy.extract(path, folder), description, "CoSimulation")
         fmpy.simulation.apply_start_values(self._fmu, description, values)
@@ -82,6 +87,9 @@ class FmuLaw:
     def answer(self, message: Json) -> Json:
         if message["type"] == "hello":
             self._period_s = message["period_s"]
+            if "thrusters" in message["bench"]["floater"]:
+                self._thrust = [name for name in self._logged if name in (*FORCE, TORQUE)]
+                self._logged = [name for name in self._logged if name not in self._thrust]
             return {"log": self._logged}
         if self._steps == 0:
             self._initialize(message)
@@ -92,10 +100,13 @@ class FmuLaw:
             self._steps += 1
         read = self._fmu.getFloat64 if self._is_fmi3 else self._fmu.getReal
         outputs = dict(zip(self._outputs, read(list(self._outputs.values())), strict=True))
+        thrust = {name: outputs[name] for name in self._thrust}
         return {
             "seq": message["seq"],
             "accel_m_s2": [outputs[name] for name in ACCELERATION],
             SPOOL_SPEED: outputs.get(SPOOL_SPEED),
+            "force_n": [thrust.get(name, 0.0) for name in FORCE] if thrust else None,
+            TORQUE: thrust.get(TORQUE),
             "log": {name: outputs[name] for name in self._logged if math.isfinite(outputs[name])},
         }
 
@@ -116,9 +127,9 @@ class FmuLaw:
         write = self._fmu.setFloat64 if self._is_fmi3 else self._fmu.setReal
         for name, reference in self._inputs.items():
             field, index = INPUTS[name]
-            value: Any = observation[field]
+            value: Any = observation.get(field)
             if value is not None:
-                write([reference], [value if index is None else value[index]])
+                write([reference], [float(value) if index is None else value[index]])
 
 
 def _assignment(text: str) -> tuple[str, str]:

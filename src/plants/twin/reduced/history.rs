@@ -1,6 +1,7 @@
 //! What drove a bench and what its sensors saw, on the loop's clock.
 
 use super::piecewise::PiecewiseLinear;
+use crate::controller::safety::ContactWatch;
 use crate::settings::Bench;
 use crate::signals::{Entry, GRAVITY_M_S2, Load, Motion, Request, Stamped, Tick, Vec2};
 
@@ -71,8 +72,9 @@ pub struct History {
     poses: Vec<Stamped<Vec2>>,
     loads: Vec<Stamped<f64>>,
     /// The unbroken times in which the bench was armed and had no fault. At other times a hand may
-    /// have been on the floater.
+    /// have been on the floater. Thrust and contact end a span too, since the model has neither.
     spans_s: Vec<[f64; 2]>,
+    contact: ContactWatch,
     is_in_span: bool,
     is_live: bool,
     last_clock_s: Option<f64>,
@@ -89,6 +91,7 @@ impl History {
             poses: Vec::new(),
             loads: Vec::new(),
             spans_s: Vec::new(),
+            contact: ContactWatch::new(believed),
             is_in_span: false,
             is_live: false,
             last_clock_s: None,
@@ -137,6 +140,7 @@ impl History {
             && (at_s + pose.x_m + pose.y_m).is_finite()
         {
             self.poses.push(Stamped { at_s, value: pose.position_m() });
+            self.contact.observe(Stamped { at_s, value: pose }, Vec2::zeros(), readings);
         }
         for Stamped { at_s, value } in readings.loads.iter().copied() {
             if let Load::TensionN(reading_n) = value
@@ -147,9 +151,10 @@ impl History {
         }
     }
 
-    fn note_span(&mut self, last_s: f64, Tick { clock_s, status, .. }: &Tick) {
+    fn note_span(&mut self, last_s: f64, Tick { clock_s, status, command, .. }: &Tick) {
         self.is_live = status.state.is_live();
-        let is_free = self.is_live && status.faults.is_empty();
+        let is_pushed = command.thrust.force_n != [0.0; 2] || self.contact.is_touching(*clock_s);
+        let is_free = self.is_live && status.faults.is_empty() && !is_pushed;
         let goes_on = self.is_in_span && (0.0..=LONGEST_GAP_S).contains(&(clock_s - last_s));
         match self.spans_s.last_mut() {
             Some(span_s) if is_free && goes_on => span_s[1] = *clock_s,
