@@ -4,6 +4,7 @@ use maud::{Markup, Render, html};
 
 use super::axis::{Axis, extent, padded};
 use super::curve::Trail;
+use super::payload_view::PayloadView;
 use super::svg::{LineStyle, grid, legend, polyline, px, text};
 use crate::settings::Bench;
 
@@ -19,6 +20,8 @@ pub struct TableView<'a> {
     /// The tether is drawn to the end of the first.
     pub paths: Vec<(&'a str, LineStyle, &'a Trail)>,
     pub target: Option<&'a Trail>,
+    /// Drawn around the end of the first path.
+    pub payloads: Option<&'a PayloadView>,
 }
 
 impl Render for TableView<'_> {
@@ -44,6 +47,9 @@ impl Render for TableView<'_> {
                     @if let Some(bench) = self.bench {
                         rect.rail rx="2" x=(left) y=(top) width=(width) height=(height) {}
                         (self.tether(bench, x, y))
+                        @if let Some((payloads, end_m)) = self.payloads.zip(self.end_m()) {
+                            (payloads.draw(bench, end_m.into(), x, y))
+                        }
                     }
                     (self.trails(x, y))
                 }
@@ -76,10 +82,13 @@ impl TableView<'_> {
         ])
     }
 
+    fn end_m(&self) -> Option<[f64; 2]> {
+        self.paths.first()?.2.last_m
+    }
+
     /// The tether. An anchor beyond the picture is shown at its edge, on the line to the floater.
     fn tether(&self, bench: &Bench, x: Axis, y: Axis) -> Markup {
-        let end_m = self.paths.first().and_then(|(_, _, trail)| trail.last_m);
-        let Some(end_m) = end_m.filter(|_| bench.tether.attached) else { return Markup::default() };
+        let Some(end_m) = self.end_m().filter(|_| bench.tether.attached) else { return Markup::default() };
         let anchor_m = bench.tether.anchor_m;
         let [from, to] = [end_m, anchor_m].map(|point| [x.pixel(point[0]), y.pixel(point[1])]);
         let edges = [[8.0, WIDTH - 8.0], [8.0, y.pixels[0] + 26.0]];

@@ -44,7 +44,7 @@ impl RunWriter {
         let mut files = Box::new(RunFiles {
             dir: dir.to_owned(),
             recorder: Recorder::create(dir, header)?.split_at_bytes(part_limit_bytes),
-            trace: Trace::new(&header.signals),
+            trace: Trace::new(&header.settings.bench, &header.signals),
             notes: unwritten,
             next_sync_s: is_real_time.then_some(0.0),
             has_failed: has_failed.clone(),

@@ -13,7 +13,7 @@ use super::ports::SensorPort;
 use crate::plants::hardware::plan::{CameraPlan, PoseFormat, Sighting};
 use crate::plants::twin::Injections;
 use crate::settings::UpAxis;
-use crate::signals::{Device, InjectionKind, PoseSample};
+use crate::signals::{Device, InjectionKind, Pose, Readings};
 
 const NEWEST_NATNET: Version = Version { major: 4, minor: 4 };
 /// A NatNet client that stays quiet for longer is dropped.
@@ -23,7 +23,8 @@ pub struct EmulatedCamera {
     plan: CameraPlan,
     wire: SensorPort,
     number: u32,
-    message: Vec<u8>,
+    /// Those of the last frame.
+    messages: Vec<Vec<u8>>,
     /// Messages with the times at which they are due.
     delayed: VecDeque<(f64, Vec<u8>)>,
     client_heard_s: f64,
@@ -36,31 +37,31 @@ impl EmulatedCamera {
             plan: plan.clone(),
             wire,
             number: 0,
-            message: Vec::new(),
+            messages: Vec::new(),
             delayed: VecDeque::new(),
             client_heard_s: f64::MIN,
         })
     }
 
-    pub fn step(&mut self, now_s: f64, sample: Option<PoseSample>, injections: &Injections) {
+    pub fn step(&mut self, now_s: f64, readings: &Readings, injections: &Injections) {
         self.wire.set_plugged(!injections.has(InjectionKind::Unplug, Device::Camera));
-        if let Some(sample) = sample {
-            self.expose(now_s, sample, injections);
+        if readings.pose.is_some() {
+            self.expose(now_s, readings, injections);
         }
         while let Some((_, message)) = self.delayed.pop_front_if(|(due_s, _)| *due_s <= now_s) {
             self.wire.send(Device::Camera, &message, injections);
         }
     }
 
-    fn expose(&mut self, now_s: f64, sample: PoseSample, injections: &Injections) {
+    fn expose(&mut self, now_s: f64, readings: &Readings, injections: &Injections) {
         self.serve_natnet(now_s, injections);
         if !injections.has(InjectionKind::Repeat, Device::Camera) {
             self.number = self.number.wrapping_add(1);
-            let sighting = sample.value.map(|pose| self.plan.frame.to_camera(pose));
-            self.message = self.encode(now_s, sighting, &mut [0; 512]).unwrap_or_default().to_vec();
+            let poses = [readings.pose].into_iter().chain(readings.bodies).map(|sample| sample?.value);
+            self.messages = self.encode(now_s, poses).unwrap_or_default();
         }
         let delay_s = injections.amount(InjectionKind::Delay, Device::Camera).unwrap_or(0.0);
-        self.delayed.push_back((now_s + delay_s, self.message.clone()));
+        self.delayed.extend(self.messages.iter().map(|message| (now_s + delay_s, message.clone())));
     }
 
     /// A unicast server streams only to a client that has connected, and keeps in touch.
@@ -88,56 +89,68 @@ impl EmulatedCamera {
         to.take_if(|_| now_s - self.client_heard_s > CLIENT_TIMEOUT_S);
     }
 
-    fn encode<'a>(
-        &self,
-        now_s: f64,
-        sighting: Option<Sighting>,
-        buffer: &'a mut [u8],
-    ) -> Result<&'a [u8], Error> {
-        let planar = sighting.map(|Sighting { position, heading }| PlanarPose {
-            x_m: position.x,
-            y_m: position.y,
-            yaw_rad: heading.y.atan2(heading.x),
-        });
+    /// One frame of the floater and the further bodies. JSON takes a message for each, and the others one for all.
+    fn encode(&self, now_s: f64, poses: impl Iterator<Item = Option<Pose>>) -> Result<Vec<Vec<u8>>, Error> {
+        let planar = |sighting: Option<Sighting>| {
+            sighting.map(|Sighting { position, heading }| PlanarPose {
+                x_m: position.x,
+                y_m: position.y,
+                yaw_rad: heading.y.atan2(heading.x),
+            })
+        };
         let turn_rad = |Sighting { heading, .. }| match self.plan.frame.up {
             UpAxis::Y => Vector3::y() * (-heading.z).atan2(heading.x),
             UpAxis::Z => Vector3::z() * heading.y.atan2(heading.x),
         };
-        match &self.plan.format {
-            PoseFormat::Json { body } => {
-                let frame = json::Frame { number: self.number.into(), time_s: Some(now_s), pose: planar };
-                let mut text = json::encode(&frame, buffer)?.to_vec();
-                if let Some(body) = body {
-                    text.splice(1..1, format!(r#""body":{},"#, serde_json::json!(body)).into_bytes());
+        let buffer = &mut [0; 1024];
+        let (mut messages, mut rigid_bodies, mut objects) = (Vec::new(), Vec::new(), Vec::new());
+        for (format, pose) in [&self.plan.format].into_iter().chain(&self.plan.bodies).zip(poses) {
+            let sighting = pose.map(|pose| self.plan.frame.to_camera(pose));
+            match format {
+                PoseFormat::Json { body } => {
+                    let frame = json::Frame {
+                        number: self.number.into(),
+                        time_s: Some(now_s),
+                        pose: planar(sighting),
+                    };
+                    let mut text = json::encode(&frame, buffer)?.to_vec();
+                    if let Some(body) = body {
+                        text.splice(1..1, format!(r#""body":{},"#, serde_json::json!(body)).into_bytes());
+                    }
+                    messages.push(text);
                 }
-                let room = buffer.get_mut(..text.len()).ok_or(Error::TooLong)?;
-                room.copy_from_slice(&text);
-                Ok(room)
-            }
-            PoseFormat::Framed => {
-                let (sequence, time_us) = (self.number as u16, (now_s * 1e6) as u64 as u32);
-                board::encode(
-                    &board::Frame { sequence, time_us, message: board::Message::Pose(planar) },
-                    buffer,
-                )
-            }
-            PoseFormat::Natnet { body, version, .. } => {
-                let pose = sighting.map(|sighting| natnet::Pose {
-                    position_m: sighting.position.cast().into(),
-                    quaternion_xyzw: UnitQuaternion::new(turn_rad(sighting)).coords.cast().into(),
-                });
-                let bodies = [natnet::Body { id: *body, pose }];
-                natnet::encode_frame(version.unwrap_or(NEWEST_NATNET), self.number, &bodies, buffer)
-            }
-            PoseFormat::Vicon { body } => {
-                // A body stands above the table, or one at the origin would be all zeros, and so lost.
-                let height = if self.plan.frame.up == UpAxis::Y { Vector3::y() } else { Vector3::z() };
-                let pose = sighting.map(|sighting| vicon::Pose {
-                    position_mm: (sighting.position + height).into(),
-                    euler_xyz_rad: turn_rad(sighting).into(),
-                });
-                vicon::encode(self.number, &[vicon::Object { name: body.as_bytes(), pose }], buffer)
+                PoseFormat::Framed => {
+                    let (sequence, time_us) = (self.number as u16, (now_s * 1e6) as u64 as u32);
+                    let frame =
+                        board::Frame { sequence, time_us, message: board::Message::Pose(planar(sighting)) };
+                    messages.push(board::encode(&frame, buffer)?.to_vec());
+                }
+                PoseFormat::Natnet { body, .. } => {
+                    let pose = sighting.map(|sighting| natnet::Pose {
+                        position_m: sighting.position.cast().into(),
+                        quaternion_xyzw: UnitQuaternion::new(turn_rad(sighting)).coords.cast().into(),
+                    });
+                    rigid_bodies.push(natnet::Body { id: *body, pose });
+                }
+                PoseFormat::Vicon { body } => {
+                    // A body stands above the table, or one at the origin would be all zeros, and so lost.
+                    let height = if self.plan.frame.up == UpAxis::Y { Vector3::y() } else { Vector3::z() };
+                    let pose = sighting.map(|sighting| vicon::Pose {
+                        position_mm: (sighting.position + height).into(),
+                        euler_xyz_rad: turn_rad(sighting).into(),
+                    });
+                    objects.push(vicon::Object { name: body.as_bytes(), pose });
+                }
             }
         }
+        match &self.plan.format {
+            PoseFormat::Natnet { version, .. } => {
+                let version = version.unwrap_or(NEWEST_NATNET);
+                messages.push(natnet::encode_frame(version, self.number, &rigid_bodies, buffer)?.to_vec());
+            }
+            PoseFormat::Vicon { .. } => messages.push(vicon::encode(self.number, &objects, buffer)?.to_vec()),
+            PoseFormat::Json { .. } | PoseFormat::Framed => {}
+        }
+        Ok(messages)
     }
 }

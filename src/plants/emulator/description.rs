@@ -31,6 +31,7 @@ pub fn complete(described: &Bench, ports: &mut Ports) -> Result<Bench, EmulatorE
     if let Some(thrusters) = &mut bench.floater.thrusters {
         thrusters.address = Some(ports.thrusters_socket.local_addr()?.to_string());
     }
+    name_bodies(&mut bench);
     complete_drives(&mut bench);
     rewire_drives(bench.drives.get_or_insert_default(), ports)?;
     complete_load_cell(&mut bench.load_cell, ports)?;
@@ -71,6 +72,19 @@ fn complete_camera(camera: &mut Camera, ports: &Ports) -> io::Result<()> {
         None => (None, Some(ports.free_udp_address()?)),
     };
     Ok(())
+}
+
+/// Gives each disc that has none a name or a number in the camera's stream.
+fn name_bodies(Bench { camera, bodies, .. }: &mut Bench) {
+    if camera.protocol == Some(CameraProtocol::Json) && !bodies.is_empty() {
+        camera.body.get_or_insert(Body::Name("floater".to_owned()));
+    }
+    let taken = Vec::from_iter(bodies.iter().map(|body| &body.body).chain([&camera.body]).flatten().cloned());
+    let mut free_ids = (1..).map(Body::Id).filter(|id| !taken.contains(id));
+    for body in bodies.iter_mut().filter(|body| body.body.is_none()) {
+        let is_numbered = camera.protocol == Some(CameraProtocol::Natnet);
+        body.body = if is_numbered { free_ids.next() } else { Some(Body::Name(body.name.clone())) };
+    }
 }
 
 fn complete_load_cell(cell: &mut LoadCell, ports: &mut Ports) -> io::Result<()> {

@@ -190,7 +190,7 @@ impl Simulation {
             }
         }
         self.interlocks = readings.inputs.map_or(self.interlocks, |inputs| inputs.value);
-        self.camera.step(self.now_s, readings.pose, &self.injections);
+        self.camera.step(self.now_s, &readings, &self.injections);
         self.load_cell.step(self.now_s, &readings.loads, &self.injections);
     }
 

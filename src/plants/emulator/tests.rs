@@ -290,3 +290,26 @@ fn a_drive_that_needs_a_longer_gap_ignores_frames_until_it_gets_one() {
     wired.tilt_to(TILTED);
     assert_eq!(wired.hardware.health(Device::Roll).rejected, 0);
 }
+
+#[test]
+fn further_bodies_are_tracked_in_each_protocol_that_names_them() {
+    let bodies = "body=[{name='debris', mass_kg=1, diameter_m=0.05, position_m=[-0.1, 0.05]}, \
+        {name='rock', mass_kg=1, diameter_m=0.05, position_m=[0.1, -0.1]}]";
+    for protocol in ["json", "natnet", "vicon"] {
+        let camera = format!("camera={{protocol='{protocol}', rotation_deg=30, offset_m=[0.5, 0.1]}}");
+        let mut seen: [Option<Pose>; 3] = [None; 3];
+        Wired::open(&[bodies, camera.as_str()]).until(|readings, _| {
+            for (pose, sample) in seen.iter_mut().zip([readings.pose, readings.bodies[0], readings.bodies[1]])
+            {
+                *pose = sample.and_then(|sample| sample.value).or(*pose);
+            }
+            seen.iter().all(Option::is_some)
+        });
+        for (pose, expected_m) in seen.into_iter().zip([[0.0, 0.0], [-0.1, 0.05], [0.1, -0.1]]) {
+            assert!(
+                (pose.unwrap().position_m() - Vec2::from(expected_m)).norm() < 0.002,
+                "{protocol}: {pose:?}"
+            );
+        }
+    }
+}

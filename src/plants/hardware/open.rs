@@ -172,7 +172,10 @@ pub(super) fn assemble(
 ) -> (Hardware, DeviceDrivers) {
     let plan = &context.plan;
     let (pose_input, poses) = triple_buffer(&None);
-    let camera = plan.camera.clone().map(|camera| Camera::new(camera, context.clone(), pose_input));
+    let further = plan.camera.iter().flat_map(|camera| &camera.bodies);
+    let (body_inputs, bodies): (Vec<_>, Vec<_>) = further.map(|_| triple_buffer(&None)).unzip();
+    let camera =
+        plan.camera.clone().map(|camera| Camera::new(camera, context.clone(), pose_input, body_inputs));
 
     let (samples, loads) = rtrb::RingBuffer::new(QUEUED_LOADS);
     let mut outlet = plan.load_cell.as_ref().map(|cell| LoadOutlet {
@@ -206,6 +209,7 @@ pub(super) fn assemble(
         handle: Arc::new(DriverHandle { context: context.clone(), saver, asked: Mutex::new(shown) }),
         context,
         poses,
+        bodies,
         loads,
         interlocks,
         ports,

@@ -14,8 +14,8 @@ use super::sensors::TimedPose;
 use super::{DevicePlan, LinkStatistics, ThrusterLink, Worker};
 use crate::settings::Spool;
 use crate::signals::{
-    Command, Device, DriveCondition, Drivers, Equipment, Interlocks, LoadSample, Motion, Plant, Readings,
-    SpoolTarget, Stamped,
+    Command, Device, DriveCondition, Drivers, Equipment, Interlocks, LoadSample, Motion, Plant, PoseSample,
+    Readings, SpoolTarget, Stamped,
 };
 
 /// The devices of a bench file, as a plant. Dropping it after it has moved levels the table.
@@ -25,6 +25,7 @@ pub struct Hardware {
     pub(super) spool: Spool,
     pub(super) thrusters: Option<ThrusterLink>,
     pub(super) poses: Output<Option<TimedPose>>,
+    pub(super) bodies: Vec<Output<Option<PoseSample>>>,
     pub(super) loads: Consumer<LoadSample>,
     pub(super) interlocks: Output<Option<Stamped<Interlocks>>>,
     pub(super) ports: [Option<DrivePort>; 3],
@@ -85,6 +86,7 @@ impl Plant for Hardware {
             (readings.pose, readings.pose_late_s) = (Some(sample), late_s);
         }
         readings.thrusters_silent = self.thrusters.as_mut().is_some_and(ThrusterLink::is_silent);
+        readings.bodies.iter_mut().zip(&mut self.bodies).for_each(|(body, poses)| *body = fresh(poses));
         readings.inputs = fresh(&mut self.interlocks);
         readings.rejected = self.context.rejected.swap(0, Relaxed);
         for _ in 0..self.loads.slots() {

@@ -46,7 +46,14 @@ fn full_tick(numbers: [f64; 12]) -> Tick {
     let [at_s, x_m, y_m, yaw_rad, tension_n, roll_rad, pitch_rad, length_m, speed_m_s, a, b, c] = numbers;
     let loads = [Load::TensionN(tension_n), Load::Overload, Load::NotFinite, Load::Restarted];
     let readings = Readings {
-        bodies: Default::default(),
+        bodies: [
+            None,
+            Some(Stamped { at_s, value: Some(Pose { x_m: a, y_m: b, yaw_rad: c }) }),
+            None,
+            None,
+            None,
+            None,
+        ],
         pose: Some(Stamped { at_s, value: Some(Pose { x_m, y_m, yaw_rad }) }),
         pose_late_s: 0.25,
         loads: loads.into_iter().map(|value| Stamped { at_s: a, value }).collect(),

@@ -2,6 +2,7 @@
 
 mod events;
 mod page;
+mod payload_trace;
 mod plots;
 mod reopened_run;
 mod trace;

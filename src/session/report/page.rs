@@ -22,7 +22,12 @@ pub fn report(header: &Header, summary: &Summary, trace: &Trace, condition: &Con
     let mut paths = vec![("floater", LineStyle::First, &trace.path)];
     paths
         .extend(summary.emulation_error_m.map(|_| ("ideal orbital motion", LineStyle::Second, &trace.ideal)));
-    let view = TableView { bench: Some(&settings.bench), paths, target: Some(&trace.target) };
+    let view = TableView {
+        bench: Some(&settings.bench),
+        paths,
+        target: Some(&trace.target),
+        payloads: Some(&trace.payloads.view),
+    };
     let merged = toml::to_string(settings).unwrap_or_else(|error| error.to_string());
     // A cut is already the verdict's message, unless something graver is.
     let said = usize::from(summary.reason == Some(Reason::RecordingCut));

@@ -25,7 +25,7 @@ impl ReopenedRun {
         let header = reader.header().clone();
         let (mut judge, mut trace, mut timing) = (
             Judge::lenient(&header.settings, &header.signals),
-            Trace::new(&header.signals),
+            Trace::new(&header.settings.bench, &header.signals),
             Timing::default(),
         );
         let mut end = RunEnd::default();

@@ -1,7 +1,9 @@
 //! What a report shows of a run, in memory that grows only with its notes.
 
+use super::payload_trace::PayloadTrace;
 use crate::recording::{Note, RunClock};
 use crate::report::{Curve, Trail};
+use crate::settings::Bench;
 use crate::signals::{Entry, Event, IDEAL_POSITION, Injection, Mode, Row, Signal, SignalTable, Tick};
 
 /// The number of buckets at which neighbours merge.
@@ -55,6 +57,7 @@ pub struct Trace {
     /// The ideal orbital motion, and the signals that it is read from.
     pub(super) ideal: Trail,
     ideal_signals: [Option<Signal>; 2],
+    pub(super) payloads: PayloadTrace,
     /// The events to list, each with its clock time.
     pub(super) events: Vec<(f64, ListedEvent)>,
     pub(super) notes: Vec<Note>,
@@ -63,8 +66,12 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub fn new(signals: &SignalTable) -> Self {
-        Self { ideal_signals: IDEAL_POSITION.map(|name| signals.find(name)), ..Self::default() }
+    pub fn new(bench: &Bench, signals: &SignalTable) -> Self {
+        Self {
+            ideal_signals: IDEAL_POSITION.map(|name| signals.find(name)),
+            payloads: PayloadTrace::new(bench, signals),
+            ..Self::default()
+        }
     }
 
     pub fn observe(&mut self, entry: &Entry) {
@@ -98,7 +105,9 @@ impl Trace {
         let Tick { clock_s, row, status, .. } = tick;
         if !self.run_clock.has_started() && self.run_clock.observe(tick).is_some() {
             (self.buckets, self.halvings, self.path, self.target) = Default::default();
+            self.payloads.view.bodies.fill_with(Trail::default);
         }
+        self.payloads.observe(row);
         self.path.push([row[Signal::X], row[Signal::Y]]);
         match self.ideal_signals.map(|signal| row.get(signal?)) {
             [Some(x_m), Some(y_m)] => self.ideal.push([x_m, y_m]),

@@ -158,7 +158,7 @@ impl Comparison {
         let mut paths = vec![("A", LineStyle::First, &self.a.path)];
         paths.extend(self.repeats.iter().map(|repeat| ("repeats of A", LineStyle::Faint, &repeat.path)));
         paths.push(("B", LineStyle::Second, &self.b.path));
-        TableView { bench: self.bench.as_ref(), paths, target: None }.render()
+        TableView { bench: self.bench.as_ref(), paths, target: None, payloads: None }.render()
     }
 
     fn plots(&self, SignalDifference { name, unit, passed, worst, curves, .. }: &SignalDifference) -> Markup {

@@ -7,13 +7,15 @@ use nalgebra::{Matrix2, Rotation2, Vector3};
 
 use super::keys::{missing, refuse_unused, with_port};
 use super::{SerialPort, Source};
-use crate::settings::{Body, Camera, CameraProtocol, Framing, LengthUnit, Problem, UpAxis};
+use crate::settings::{Body, Camera, CameraProtocol, Framing, LengthUnit, PassiveBody, Problem, UpAxis};
 use crate::signals::{Pose, Vec2};
 
 #[derive(Debug, Clone)]
 pub struct CameraPlan {
     pub source: Source,
     pub format: PoseFormat,
+    /// The same for each further body.
+    pub bodies: Vec<PoseFormat>,
     pub frame: CameraFrame,
 }
 
@@ -40,13 +42,7 @@ impl CameraPlan {
         refuse_unused("camera", protocol, &unused)?;
 
         let (format, usual_listen) = match (protocol, &camera.body) {
-            (CameraProtocol::Json, body) => {
-                let body = body.as_ref().map(|body| match body {
-                    Body::Id(id) => id.to_string(),
-                    Body::Name(name) => name.clone(),
-                });
-                (PoseFormat::Json { body }, None)
-            }
+            (CameraProtocol::Json, body) => (PoseFormat::Json { body: body.as_ref().map(json_tag) }, None),
             (CameraProtocol::Framed, _) => (PoseFormat::Framed, None),
             (CameraProtocol::Natnet, Some(Body::Id(body))) => {
                 (natnet_format(camera, *body)?, Some("0.0.0.0:1511"))
@@ -80,7 +76,47 @@ impl CameraPlan {
                 }
             }
         }
-        Ok(Some(Self { source, format, frame: CameraFrame::new(camera) }))
+        Ok(Some(Self { source, format, bodies: Vec::new(), frame: CameraFrame::new(camera) }))
+    }
+
+    /// Also follows these, in the same stream.
+    pub fn tracking(self, bodies: &[PassiveBody]) -> Result<Self, Problem> {
+        let format_of = |(index, body): (usize, &PassiveBody)| {
+            let refuse = |key: &str, remedy: &str| {
+                Err(Problem::new(
+                    key,
+                    format!("the camera cannot tell {} from the floater", body.name),
+                    remedy,
+                ))
+            };
+            let key = format!("body[{index}].body");
+            match (self.format.clone(), &body.body) {
+                (PoseFormat::Framed, _) => {
+                    refuse("camera.protocol", "use json, natnet or vicon, which name their bodies")
+                }
+                (PoseFormat::Json { body: None }, _) => {
+                    refuse("camera.body", "give the floater's name in the stream")
+                }
+                (PoseFormat::Json { .. }, Some(tag)) => Ok(PoseFormat::Json { body: Some(json_tag(tag)) }),
+                (PoseFormat::Natnet { version, server, .. }, Some(Body::Id(id))) => {
+                    Ok(PoseFormat::Natnet { body: *id, version, server })
+                }
+                (PoseFormat::Vicon { .. }, Some(Body::Name(name))) => {
+                    Ok(PoseFormat::Vicon { body: name.clone() })
+                }
+                (PoseFormat::Natnet { .. }, _) => refuse(&key, "give the body's streaming ID"),
+                _ => refuse(&key, "give the body's name in the stream, in quotes"),
+            }
+        };
+        let bodies = bodies.iter().enumerate().map(format_of).collect::<Result<_, _>>()?;
+        Ok(Self { bodies, ..self })
+    }
+}
+
+fn json_tag(body: &Body) -> String {
+    match body {
+        Body::Id(id) => id.to_string(),
+        Body::Name(name) => name.clone(),
     }
 }
 

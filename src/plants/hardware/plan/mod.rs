@@ -38,7 +38,9 @@ impl DevicePlan {
         let folder = bench_path.and_then(Path::parent).unwrap_or(Path::new(""));
         let load_cell = LoadCellPlan::new(&bench.load_cell)?;
         let plan = Self {
-            camera: CameraPlan::new(&bench.camera)?,
+            camera: CameraPlan::new(&bench.camera)?
+                .map(|camera| camera.tracking(&bench.bodies))
+                .transpose()?,
             buses: BusPlan::all(bench, &|name| DriveProfile::find(name, folder))?,
             legs: Legs::new(bench)?,
             load_cell,

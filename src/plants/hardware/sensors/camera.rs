@@ -9,21 +9,18 @@ use firmware_protocol::pose::natnet;
 use tokio::time::MissedTickBehavior;
 use triple_buffer::Input;
 
-use super::error::{FrameError, Unseen};
+use super::error::Unseen;
 use super::frames::{Frame, FrameDecoder};
 use super::lateness::Lateness;
-use super::order::FrameOrder;
 use super::port::{MAX_DATAGRAM_BYTES, SensorPort};
+use super::track::Track;
 use crate::plants::hardware::context::DriverContext;
 use crate::plants::hardware::plan::{CameraPlan, PoseFormat, Source};
 use crate::plants::hardware::port_error::PortError;
 use crate::plants::hardware::worker::Driver;
-use crate::signals::{Device, Pose, PoseSample, Stamped};
+use crate::signals::{Device, PoseSample, Stamped};
 
 const KEEP_ALIVE: Duration = Duration::from_millis(500);
-/// A pose of all zeros is believed if the pose before it was this near, and turned no further.
-const ORIGIN_STEP_M: f64 = 0.01;
-const ORIGIN_STEP_RAD: f64 = 0.2;
 
 #[derive(Clone, Copy)]
 pub struct TimedPose {
@@ -36,21 +33,21 @@ pub struct Camera {
     plan: CameraPlan,
     context: Arc<DriverContext>,
     poses: Input<Option<TimedPose>>,
-    order: FrameOrder,
+    floater: Track,
     lateness: Lateness,
-    last_seen: Option<Pose>,
+    bodies: Vec<(Track, Input<Option<PoseSample>>)>,
 }
 
 impl Camera {
-    pub fn new(plan: CameraPlan, context: Arc<DriverContext>, poses: Input<Option<TimedPose>>) -> Self {
-        Self {
-            plan,
-            context,
-            poses,
-            order: FrameOrder::default(),
-            lateness: Lateness::default(),
-            last_seen: None,
-        }
+    /// `bodies` take the poses of the plan's further bodies.
+    pub fn new(
+        plan: CameraPlan,
+        context: Arc<DriverContext>,
+        poses: Input<Option<TimedPose>>,
+        bodies: Vec<Input<Option<PoseSample>>>,
+    ) -> Self {
+        let bodies = bodies.into_iter().map(|poses| (Track::default(), poses)).collect();
+        Self { plan, context, poses, floater: Track::default(), lateness: Lateness::default(), bodies }
     }
 
     async fn listen(&mut self) -> Result<Infallible, PortError> {
@@ -68,6 +65,7 @@ impl Camera {
         self.context.set_connection(Device::Camera, None);
 
         let mut decoder = FrameDecoder::new(self.plan.format.clone());
+        let mut body_decoders = Vec::from_iter(self.plan.bodies.iter().cloned().map(FrameDecoder::new));
         let mut buffer = vec![0; MAX_DATAGRAM_BYTES];
         let mut ticks = tokio::time::interval(KEEP_ALIVE);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -75,7 +73,9 @@ impl Camera {
         loop {
             tokio::select! {
                 bytes = port.receive(&mut buffer) => {
-                    for decoded in decoder.decode(bytes?, port.is_datagrams()) {
+                    let bytes = bytes?;
+                    self.deliver_bodies(&mut body_decoders, bytes, port.is_datagrams());
+                    for decoded in decoder.decode(bytes, port.is_datagrams()) {
                         match decoded {
                             Ok(frame) => is_streaming |= self.deliver(frame),
                             Err(why) => self.context.reject(Device::Camera, why),
@@ -107,20 +107,29 @@ impl Camera {
         Some(Source::Udp { listen: SocketAddr::new(interface, info.data_port), group: Some(group) })
     }
 
+    /// What is wrong with the stream is counted once, with the floater's frames.
+    fn deliver_bodies(&mut self, decoders: &mut [FrameDecoder], bytes: &[u8], is_datagram: bool) {
+        for (decoder, (track, poses)) in decoders.iter_mut().zip(&mut self.bodies) {
+            for frame in decoder.decode(bytes, is_datagram).into_iter().flatten() {
+                let at_s = self.context.clock.now_s();
+                if let Ok(value) = track.follow(&frame, &self.plan.frame, at_s) {
+                    poses.write(Some(Stamped { at_s, value }));
+                }
+            }
+        }
+    }
+
     /// Says whether the frame was new.
     fn deliver(&mut self, frame: Frame) -> bool {
         let at_s = self.context.clock.now_s();
-        // A frame that is another body's must not use up the number of the floater's.
-        let is_numbered = !matches!(frame.sighting, Err(Unseen::Absent { .. } | Unseen::Ambiguous(_)));
-        if is_numbered && !self.order.accepts(frame.number, frame.bits, at_s) {
-            self.context.reject(Device::Camera, FrameError::NotNew(frame.number));
-            return false;
-        }
+        let pose = match self.floater.follow(&frame, &self.plan.frame, at_s) {
+            Ok(pose) => pose,
+            Err(why) => {
+                self.context.reject(Device::Camera, why);
+                return false;
+            }
+        };
         let sighting = frame.sighting.as_ref().ok().copied();
-        let pose = sighting.and_then(|sighting| self.plan.frame.to_bench(sighting));
-        let pose = pose
-            .filter(|&pose| !frame.is_all_zero || self.last_seen.is_none_or(|last| is_a_step(last, pose)));
-        self.last_seen = pose.or(self.last_seen);
         let late_s = self.lateness.measure_s(frame.time_s, at_s);
         self.poses.write(Some(TimedPose { sample: Stamped { at_s, value: pose }, late_s }));
 
@@ -131,11 +140,6 @@ impl Camera {
         health.trouble = pose.is_none().then(|| frame.sighting.err().unwrap_or(Unseen::Hidden).to_string());
         true
     }
-}
-
-fn is_a_step(from: Pose, to: Pose) -> bool {
-    (to.position_m() - from.position_m()).norm() <= ORIGIN_STEP_M
-        && (to.yaw_rad - from.yaw_rad).cos() >= ORIGIN_STEP_RAD.cos()
 }
 
 /// This computer's address on the network that reaches `server`. It sends nothing.

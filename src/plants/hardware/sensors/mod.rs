@@ -7,6 +7,7 @@ mod lateness;
 mod load_cell;
 mod order;
 mod port;
+mod track;
 
 pub use camera::{Camera, TimedPose};
 pub use load_cell::{LoadCell, LoadOutlet};

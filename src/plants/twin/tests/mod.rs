@@ -3,6 +3,8 @@
 mod effects;
 mod exact;
 mod injections;
+mod payload_properties;
+mod payloads;
 mod plant;
 mod properties;
 mod sensors;

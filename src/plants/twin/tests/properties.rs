@@ -44,7 +44,7 @@ fn energy_j(physics: &mut OpenLoop, body: &RigidBody, reach_m: Vec2) -> f64 {
 }
 
 /// `PROPTEST_CASES` asks for a longer search.
-fn cases() -> u32 {
+pub(super) fn cases() -> u32 {
     std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(64)
 }
 
