@@ -56,6 +56,7 @@ fn a_bad_request_gets_its_reason_and_changes_nothing() {
         ("GET /runs/link/run.mcap", "", 404, "no such run"),
         ("POST /recover", r#"{"run": "../private"}"#, 404, "no such run"),
         ("POST /compare", r#"{"a": "link"}"#, 404, "no such run"),
+        ("POST /compare", r#"{"a": "link", "b": "link"}"#, 422, "itself"),
         ("POST /gains", r#"{"redesign": ["pid"]}"#, 422, "position_pid"),
     ] {
         let (answered, answer) = daemon.send(route, "", body);

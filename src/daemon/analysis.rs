@@ -11,6 +11,7 @@ use rustix::process::{Pid, setpriority_process};
 use super::api::{ApiError, Compared, ErrorCode, RunPair, StoredRun};
 use super::runs::Runs;
 use crate::recording::REPORT_FILE;
+use crate::settings::Problem;
 
 const NICENESS: i32 = 15;
 
@@ -46,6 +47,11 @@ pub fn recover(runs: &Runs, name: &str) -> Result<StoredRun, ApiError> {
 
 /// Leaves the report in A's folder.
 pub fn compare(runs: &Runs, RunPair { a, b }: &RunPair) -> Result<Compared, ApiError> {
+    if b.as_ref() == Some(a) {
+        return Err(
+            Problem::new("b", "a run always agrees with itself", "choose another, or its twin").into()
+        );
+    }
     [a].into_iter().chain(b).try_for_each(|name| require_ended(runs, name))?;
     Ok(write_comparison(runs, a, b.as_deref())?)
 }

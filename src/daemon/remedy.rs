@@ -9,7 +9,6 @@ pub fn remedy(fault: Fault, plant: PlantKind, is_level: bool) -> Remedy {
     let (cause, rest) = rule.advice.split_at(rule.advice.find(". ").map_or(0, |stop| stop + 1));
     let by_hand = match (fault, plant) {
         (Fault::EmergencyStop, _) => "Release the wired emergency stop, if it is pressed.",
-        (Fault::LoadCellStale, _) => "Check its cable.",
         (Fault::LoadCellRestarted, _) => "Slacken the tether.",
         (Fault::UnexpectedTension, _) => "Look for a snagged thread. If there is none, tare the cell.",
         (Fault::OverTension, _) => "Inspect the tether, and look at the margins of the gains.",
@@ -22,6 +21,7 @@ pub fn remedy(fault: Fault, plant: PlantKind, is_level: bool) -> Remedy {
         (Fault::DriveRestarted, PlantKind::Emulator) => "Start the emulator afresh.",
         _ => rest.trim_start(),
     };
+    let by_hand = by_hand.replace(", then run `tiptilt probe`", "");
     let needs_tare = rule.clearing == Clearing::Tare || fault == Fault::UnexpectedTension;
     let requests = [needs_tare.then_some("tare"), Some("reset"), (!is_level).then_some("level")];
     Remedy { cause, by_hand, requests: requests.into_iter().flatten().collect() }

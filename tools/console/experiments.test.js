@@ -85,3 +85,24 @@ test("two runs, or one and its twin, are compared, and the report opens", async 
   await report.close();
   await operator.sees("#runs .runs", "compare-twin.html");
 });
+
+test("a scenario's dock and further bodies are drawn, and go with it", async () => {
+  const toml = `duration_s = 60
+    tether.attached = false
+    floater.probe = { length_m = 0.06, tip_radius_m = 0.003 }
+    dock = { apex_m = [0.2, 0], heading_deg = 0, half_angle_deg = 30, half_width_m = 0.025 }
+    body = [{ name = "debris", mass_kg = 0.5, diameter_m = 0.065, position_m = [-0.15, 0.1] }]
+    link = [{ between = ["floater", "debris"], length_m = 0.25 }]`;
+  // The right wall of the dock, and the inside of the body, on a table of 0.63 by 0.40 m.
+  const places = [
+    [0.5 + 0.178 / 0.63, 0.5 + 0.0125 / 0.4],
+    [0.5 - 0.15 / 0.63, 0.5 - 0.12 / 0.4],
+  ];
+  const painted = async () => String(await Promise.all(places.map((place) => operator.isPainted(...place))));
+  assert.equal(await painted(), "false,false");
+  await daemon.command("/scenario", { name: "payloads", toml });
+  await until("both are drawn", async () => (await painted()) === "true,true");
+  await operator.checkpoint("payloads");
+  await daemon.command("/stop");
+  await until("both are gone", async () => (await painted()) === "false,false");
+});

@@ -149,9 +149,9 @@ export class Operator {
     return Number((await this.page.locator(`[data-signal="${signal}"]`).textContent()).replace("−", "-"));
   }
 
-  /** Finds the table by its painted pixels, and touches it at shares of its width from the left and height from the top. */
-  async touchTable(across, down) {
-    const position = await this.page.locator("#table-still").evaluate(
+  /** Finds the table by its painted pixels, and gives the point at shares of its width from the left and height from the top. */
+  #onTable(across, down) {
+    return this.page.locator("#table-still").evaluate(
       (canvas, [across, down]) => {
         const { width, height } = canvas;
         const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
@@ -169,7 +169,21 @@ export class Operator {
       },
       [across, down],
     );
-    await this.#touch(this.page.locator("#table"), { position });
+  }
+
+  async touchTable(across, down) {
+    await this.#touch(this.page.locator("#table"), { position: await this.#onTable(across, down) });
+  }
+
+  /** Whether anything that can move is drawn within a few pixels of there. */
+  async isPainted(across, down) {
+    const { x, y } = await this.#onTable(across, down);
+    const hasInk = (canvas, [x, y]) =>
+      canvas
+        .getContext("2d")
+        .getImageData(x * devicePixelRatio - 5, y * devicePixelRatio - 5, 10, 10)
+        .data.some(Boolean);
+    return this.page.locator("#table").evaluate(hasInk, [x, y]);
   }
 
   /** Only with SCREENSHOTS set to a folder. */

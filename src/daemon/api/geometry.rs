@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::controller::estimation::contact_n;
 use crate::session::TARGET_MARGIN_M;
-use crate::settings::Bench;
+use crate::settings::{Bench, Probe};
 
 #[derive(Default, Clone, Serialize, JsonSchema)]
 pub struct Geometry {
@@ -27,6 +27,20 @@ pub struct Geometry {
     pub taut_n: f64,
     pub max_tension_n: f64,
     pub max_speed_m_s: f64,
+    /// One edge of the dock's mouth, its apex, and the other edge.
+    pub dock_m: Option<[[f64; 2]; 3]>,
+    pub has_thrusters: bool,
+    pub probe: Option<Probe>,
+    pub bodies: Vec<BodyShape>,
+    /// The two discs that each link joins.
+    pub links: Vec<[String; 2]>,
+}
+
+/// A further disc. Its signals say where it is.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct BodyShape {
+    pub name: String,
+    pub diameter_m: f64,
 }
 
 impl From<&Bench> for Geometry {
@@ -46,6 +60,16 @@ impl From<&Bench> for Geometry {
             taut_n: contact_n(bench),
             max_tension_n: bench.limits.tension_n,
             max_speed_m_s: bench.limits.speed_m_s,
+            dock_m: bench.dock.map(|dock| {
+                let [left_m, right_m] = dock.mouth_m();
+                [left_m.into(), dock.apex_m, right_m.into()]
+            }),
+            has_thrusters: bench.floater.thrusters.is_some(),
+            probe: bench.floater.probe,
+            bodies: (bench.bodies.iter())
+                .map(|body| BodyShape { name: body.name.clone(), diameter_m: body.diameter_m })
+                .collect(),
+            links: bench.links.iter().map(|link| link.between.clone()).collect(),
         }
     }
 }

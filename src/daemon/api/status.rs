@@ -144,7 +144,7 @@ pub struct Remedy {
     /// What happened.
     pub cause: &'static str,
     /// What to do at the bench first.
-    pub by_hand: &'static str,
+    pub by_hand: String,
     /// The routes to post to after that, in their order: `tare`, `reset` and `level`.
     pub requests: Vec<&'static str>,
 }

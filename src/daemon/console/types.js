@@ -30,6 +30,11 @@
  * @property {boolean} tether_attached
  * @property {number[]} anchor_m
  * @property {number} taut_n
+ * @property {boolean} has_thrusters
+ * @property {number[][] | null} dock_m
+ * @property {{ length_m: number, tip_radius_m: number } | null} probe
+ * @property {{ name: string, diameter_m: number }[]} bodies
+ * @property {string[][]} links
  */
 
 /** @typedef {{ kind: string, meaning: string, persistence: Persistence, targets: { device: string | null, amount_unit: string | null }[] }} FailureKind */

@@ -57,5 +57,7 @@ export function readoutsPanel() {
     setText(byId("tether-state"), describeTether(bench, values));
     setData(byId("stage"), "shadow", String(Boolean(shadow)));
     setData(byId("stage"), "ideal", String(signals.ideal_x_m != null));
+    setData(byId("stage"), "dock", String(Boolean(bench.dock_m)));
+    setText(byId("dock-state"), values.docked == null ? NO_VALUE : values.docked ? "docked" : "free");
   };
 }

@@ -1,6 +1,7 @@
 // The table from above, live. A click, a tap, or the arrow keys and Enter pick a target.
 
 import { byId } from "../dom.js";
+import { drawBodies, drawDock, drawProbe } from "./payload-marks.js";
 import { Surface } from "./surface.js";
 import { TableFrame } from "./table-frame.js";
 import {
@@ -118,8 +119,11 @@ export class TableView {
     const tilt_deg = pair(signals.roll_deg, signals.pitch_deg);
     const tether = tetherState(bench, signals);
 
+    drawDock(surface, frame);
     drawTrail(surface, frame, trail);
     drawIdeal(surface, frame, trail);
+    drawBodies(surface, frame, signals);
+    if (floater_m) drawProbe(surface, frame, floater_m, signals.yaw_deg);
     if (floater_m && tether)
       drawTether(surface, frame, floater_m, tether.slack_m ?? 0.05, Boolean(tether.taut));
     if (floater_m) drawFloater(surface, frame, floater_m, signals.yaw_deg);
