@@ -38,7 +38,10 @@ const shaping = (amplitude) => [
 const MODES = {
   Position: {
     action: "Go to target",
-    fields: [{ key: "target_m", label: "Target", unit: "m", parts: XY, value: [0, 0] }],
+    fields: [
+      { key: "target_m", label: "Target", unit: "m", parts: XY, value: [0, 0] },
+      { key: "yaw_deg", label: "Yaw", unit: "°" },
+    ],
     more: shaping({ key: "amplitude_m", unit: "m", parts: XY }),
   },
   Tension: {
@@ -139,6 +142,7 @@ export function drivePanel() {
     element("section", {}, folded("Any step, as JSON", jsonForm())),
   );
 
+  const yawRow = /** @type {HTMLElement} */ (forms.Position.querySelector(".field:has([name=yaw_deg])"));
   let isHandedOver = false;
   return {
     /** A target goes to whichever law is in command. @param {number[]} target_m */
@@ -151,6 +155,8 @@ export function drivePanel() {
     /** @type {import("../types.js").Panel} */
     show(view) {
       isHandedOver = isExternal(view.status);
+      yawRow.hidden = !view.status.bench.has_thrusters;
+      if (yawRow.hidden) writeNumbers(yawRow, "yaw_deg", []);
       modes.offer("External", view.status.controller !== null);
       external.show(view);
       spool.show(view);
