@@ -16,6 +16,7 @@ pub struct Tick {
 
 /// A cycle's requests and injections come before its tick, and its events after it.
 #[derive(Debug, Clone, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "a box would be allocated on the cycle's thread")]
 pub enum Entry {
     Request {
         index: u64,
