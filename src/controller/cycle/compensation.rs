@@ -57,6 +57,12 @@ impl LegCompensation {
         readings
     }
 
+    /// What the floater gets beyond the asked push, because a leg is crossing its play or making up for that.
+    pub fn play_m_s2(&self) -> Vec2 {
+        let error_rad = self.play.map_or(Vec2::zeros(), |play| play.held_rad - play.asked.value);
+        Tilt::from_vector_rad(self.gain * error_rad).acceleration_m_s2()
+    }
+
     /// The command that gives the top the tilt in `command`. A stop ends with the legs exactly at level, where every
     /// other way of levelling puts them.
     pub fn for_the_legs(&mut self, command: Command, elapsed_s: f64, is_running: bool) -> Command {

@@ -78,6 +78,9 @@ impl Cycle {
         let (mut findings, mut events) = (Findings::default(), Events::new());
         let corrected = self.compensation.as_ref().map(|legs| legs.of_the_top(readings));
         let readings = corrected.as_ref().unwrap_or(readings);
+        if let Some(legs) = &self.compensation {
+            self.monitors.estimator.play_m_s2 = legs.play_m_s2();
+        }
 
         self.monitors.observe(clock_s, horizon_s, elapsed_s, readings, &self.phase, &mut findings);
         self.exchange.receive(clock_s, readings, &mut findings);

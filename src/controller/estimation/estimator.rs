@@ -114,6 +114,8 @@ pub struct Estimator {
     filter: Option<Filter>,
     /// What was taken off the latest pose, for a camera that is fixed to the lab.
     pub parallax_m: Vec2,
+    /// What the legs' believed backlash adds to the table's push at present.
+    pub play_m_s2: Vec2,
 }
 
 impl Estimator {
@@ -144,6 +146,7 @@ impl Estimator {
             tether: TetherObserver::new(bench),
             filter: None,
             parallax_m: Vec2::zeros(),
+            play_m_s2: Vec2::zeros(),
         }
     }
 
@@ -172,12 +175,12 @@ impl Estimator {
             table.advance(mean_m_s2, &LagStep::new(lag_s, step_s));
             self.legs_m_s2 = end_m_s2;
             self.table_m_s += mean_m_s2 * step_s + before.still_to_come(lag_s) - table.still_to_come(lag_s);
-            self.table_history.push(middle_s + step_s / 2.0, table.value);
+            self.table_history.push(middle_s + step_s / 2.0, table.value + self.play_m_s2);
 
             self.effects.advance(table.value, lag_s, step_s);
             let surplus_m_s2 = (self.filter.as_ref().filter(|_| mode == Mode::Orbit))
                 .map_or(Vec2::zeros(), |filter| filter.level.response.surplus_m_s2(&self.effects));
-            self.table_m_s += surplus_m_s2 * step_s;
+            self.table_m_s += (surplus_m_s2 + self.play_m_s2) * step_s;
             self.surplus_history.push(middle_s + step_s / 2.0, surplus_m_s2);
         }
     }
