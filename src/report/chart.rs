@@ -192,7 +192,7 @@ impl Render for Chart {
         let factors = self.units.each_ref().map(|unit| orbit_factor(self.orbit?, unit));
         let (width, bottom) = if self.is_half { (540.0, 170.0) } else { (1104.0, 200.0) };
         let right = width - if self.orbit.is_some() { 58.0 } else { 14.0 };
-        let x = Axis { values: self.span, pixels: [58.0, right] };
+        let x = Axis { values: self.span, pixels: [66.0, right] };
         let y = Axis { values: padded(range, 0.1), pixels: [bottom, 22.0] };
         let height = bottom + if factors[0].is_some() { 40.0 } else { 24.0 };
         let lines = self.lines.iter().map(|line| (line.style.to_string(), line.label.as_str()));
