@@ -4,7 +4,7 @@ use hil_tests::{Lab, Signal, real_time, repository};
 use serde_json::{Value, json};
 
 /// The faults that no scenario can cause on the twin, and the file that tests each instead.
-const TESTED_ELSEWHERE: [(&str, &str); 7] = [
+const TESTED_ELSEWHERE: [(&str, &str); 8] = [
     ("command_not_finite", "src/tests/smoothness.rs"),
     ("internal_error", "src/session/runtime/tests.rs"),
     ("controller_late", "tools/python/tests/test_protocol.py"),
@@ -12,6 +12,7 @@ const TESTED_ELSEWHERE: [(&str, &str); 7] = [
     ("controller_exited", "tools/python/tests/test_protocol.py"),
     ("pose_late", "hil-tests/tests/drives.rs"),
     ("drive_misread", "hil-tests/tests/drives.rs"),
+    ("thrusters_silent", "hil-tests/tests/thrusters.rs"),
 ];
 
 const REST: &str = "duration_s = 0.2\n";
