@@ -62,7 +62,7 @@ fn assert_near(result: &Value, key: &str, expected: &[f64], tolerance: f64) {
 }
 
 #[test]
-#[ignore = "four minutes of real time"]
+#[ignore = "over a minute of real time"]
 fn a_bench_with_everything_wrong_is_calibrated_and_then_passes() {
     let _turn = real_time();
     let mut operator = Operator::at_bench(&[

@@ -17,7 +17,7 @@ const BENCHES: [[&str; 4]; 9] = [
 
 fn passes_on_every_bench(scenario: &str) {
     let (_turn, lab) = (real_time(), Lab::new());
-    let runs = BENCHES.map(|[cell, camera, profile, link]| {
+    let start = |[cell, camera, profile, link]: [&str; 4]| {
         let settings = [
             format!("load_cell.protocol={cell}"),
             format!("camera.protocol={camera}"),
@@ -26,14 +26,17 @@ fn passes_on_every_bench(scenario: &str) {
         ];
         let flags = settings.iter().flat_map(|setting| ["--set", setting]);
         lab.start(["run", scenario, "--plant", "emulator", "--out", cell].into_iter().chain(flags))
-    });
-    for run in runs {
-        run.wait().expect_code(0);
+    };
+    // Three at a time, since each must keep its deadlines on a busy machine with two cores.
+    for benches in BENCHES.as_chunks::<3>().0 {
+        for run in benches.map(start) {
+            run.wait().expect_code(0);
+        }
     }
 }
 
 #[test]
-#[ignore = "half a minute of nine benches in real time"]
+#[ignore = "a minute and a half of nine benches in real time"]
 fn position_and_tension_pass_on_every_bench() {
     passes_on_every_bench("position-lqr");
     passes_on_every_bench("tension");
