@@ -1,9 +1,10 @@
-//! What the cycle tells a plant.
+//! The commands that the control cycle sends to a plant.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Tilt, is_default};
 
+/// One cycle's command to the legs, the spool and the thrusters.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Command {
     pub legs: Motion<Tilt>,
@@ -16,19 +17,19 @@ impl Command {
     /// Stops every drive where it is, and ends the thrust.
     pub const HALT: Self = Self { legs: Motion::Halt, spool: Motion::Halt, thrust: Thrust::OFF };
 
-    /// For the legs alone.
+    /// A command that moves only the legs.
     #[cfg(test)]
     pub fn tilt_to(tilt: Tilt) -> Self {
         Self { legs: Motion::MoveTo(tilt), ..Self::default() }
     }
 }
 
-/// What the floater's thrusters are to give, until the next command.
+/// The force and torque commanded of the floater's thrusters. It holds until the next command.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Thrust {
-    /// In the floater's own frame, whose x is the bench's at a yaw of zero.
+    /// The force in the floater's body frame, which is aligned with the bench frame at zero yaw.
     pub force_n: [f64; 2],
-    /// Counter-clockwise, seen from above.
+    /// The torque, positive counter-clockwise when seen from above.
     pub torque_n_m: f64,
 }
 
@@ -45,23 +46,25 @@ impl Thrust {
     }
 }
 
+/// The command to one actuator.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Motion<T> {
     /// Send nothing: the drive finishes its last move and stays there.
     #[default]
     Idle,
-    /// An absolute target, so that a dead controller cannot leave a motor running.
+    /// Move to a target. The target is absolute, so that a dead controller cannot leave a motor running.
     MoveTo(T),
-    /// Stop at once, wherever that is.
+    /// Stop at once, wherever the drive is.
     Halt,
 }
 
-/// The spool turns toward `length_m` at `speed_m_s`, and stops dead if it gets there. The target
-/// leads by a fraction of a second, so that it turns smoothly between two updates of a slow bus.
+/// The spool's setpoint. The spool turns toward `length_m` at `speed_m_s`, and stops abruptly if it gets
+/// there. The setpoint leads by a fraction of a second, so that the spool turns smoothly between two updates
+/// of a slow bus.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct SpoolTarget {
     pub length_m: f64,
-    /// Never negative.
+    /// The magnitude of the speed, so never negative.
     pub speed_m_s: f64,
 }

@@ -31,7 +31,7 @@ pub enum Device {
 }
 
 impl Device {
-    /// The order of every per-drive array.
+    /// The three drives, in the order of every per-drive array.
     pub const DRIVES: [Self; 3] = [Self::Roll, Self::Pitch, Self::Spool];
 }
 
@@ -45,7 +45,7 @@ pub struct Equipment {
 }
 
 impl Equipment {
-    /// What the twin has.
+    /// Every device, which is what the twin has.
     pub const FULL: Self = Self { camera: true, load_cell: true, spool: true, inputs: true };
 
     pub fn has(self, device: Device) -> bool {

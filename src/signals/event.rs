@@ -18,7 +18,8 @@ pub enum Event {
         from: State,
         to: State,
     },
-    /// A fault latched. `value` is what tripped it, in the unit of its limit, or a drive's alarm code.
+    /// A fault latched. `value` is the measurement that tripped it, in the unit of its limit, or a drive's
+    /// alarm code.
     FaultRaised {
         fault: Fault,
         device: Option<Device>,
@@ -35,7 +36,7 @@ pub enum Event {
     TetherContact,
     TetherSlack,
     OrbitReleased,
-    /// At the time of its release, the floater was this far from the state that was asked for.
+    /// At release time, the floater's position and velocity were this far from the requested release state.
     ReleaseMissed {
         error_m: f64,
         error_m_s: f64,
@@ -43,11 +44,11 @@ pub enum Event {
     SpoolArrived {
         length_m: f64,
     },
-    /// Braking ran out of time, and left the floater moving.
+    /// Braking timed out with the floater still moving.
     BrakeTimedOut {
         speed_m_s: f64,
     },
-    /// Ending the spin ran out of time.
+    /// The despin timed out with the floater still turning.
     DespinTimedOut {
         rate_deg_s: f64,
     },

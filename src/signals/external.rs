@@ -1,4 +1,4 @@
-//! What the cycle and the user's own control law tell each other.
+//! The messages between the cycle and an external control law, which the user supplies.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -7,13 +7,14 @@ use super::{Fault, Signal, SignalError, SignalName, SignalTable};
 
 /// The most values that a law may log.
 pub const MAX_LOGGED: usize = 32;
-/// A value that a law logs as `cost` is the signal `law_cost`.
+/// The prefix of logged signals: a value that a law logs as `cost` becomes the signal `law_cost`.
 pub const LOGGED_PREFIX: &str = "law_";
 
-/// The bench as the controller knows it, once in each of the law's periods. `None` is what does not exist.
+/// The estimates, measurements and references that the external law gets once in each of its periods. A
+/// quantity that the bench or the step does not have is `None`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Observation {
-    /// Counts a run's observations from 0.
+    /// The sequence number, which counts a run's observations from 0.
     pub seq: u64,
     #[serde(skip)]
     pub clock_s: f64,
@@ -29,24 +30,24 @@ pub struct Observation {
     pub measured_tension_n: Option<f64>,
     pub target_m: Option<[f64; 2]>,
     pub target_tension_n: Option<f64>,
-    /// Left out unless the step has one.
+    /// The yaw reference. It is omitted unless the step has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target_yaw_rad: Option<f64>,
-    /// Left out on a bench without a dock.
+    /// Whether the floater is docked. It is omitted on a bench without a dock.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub docked: Option<bool>,
 }
 
-/// What the law asks for in answer to one observation.
+/// The external law's command in answer to one observation.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Reply {
     pub seq: u64,
     pub accel_m_s2: [f64; 2],
-    /// Positive pays out. `None` leaves the spool to the steps.
+    /// The spool's speed, positive to pay out. With `None`, the scenario's steps control the spool.
     pub spool_speed_m_s: Option<f64>,
-    /// In the floater's own frame.
+    /// The thrusters' force, in the floater's body frame.
     pub force_n: Option<[f64; 2]>,
-    /// `None` leaves the yaw to the steps.
+    /// The thrusters' torque. With `None`, the scenario's steps control the yaw.
     pub torque_n_m: Option<f64>,
 }
 
@@ -57,23 +58,23 @@ impl Reply {
     }
 }
 
-/// What a cycle hears from the law.
+/// A cycle's input from the external law.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum LawInput {
     Reply(Reply),
-    /// The link has broken for good, and this is the fault if the law is needed.
+    /// The link has failed permanently. This fault is raised if the law is in command.
     Failed(Fault),
 }
 
-/// How the link to the law is doing.
+/// The status of the link to the external law.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
 pub struct LinkStatus {
     pub state: LinkState,
-    /// From the observation to the cycle in which the latest reply took effect.
+    /// The time from an observation to the cycle in which its reply took effect, for the latest reply.
     pub delay_s: Option<f64>,
-    /// From sending that observation to reading its reply. Null in lockstep.
+    /// The time from sending that observation to reading its reply. Null in lockstep.
     pub round_trip_s: Option<f64>,
-    /// The run's messages that had an old `seq` or came from another address.
+    /// The number of messages in this run that were ignored for an old `seq` or a wrong source address.
     pub ignored: u32,
 }
 
@@ -92,7 +93,7 @@ pub enum LinkState {
 }
 
 impl LinkStatus {
-    /// In the order of [`Self::values`].
+    /// The names and meanings of the link's signals, in the order of [`Self::values`].
     const SIGNALS: [(&str, &str); 3] = [
         (
             "controller_delay_s",
@@ -102,7 +103,7 @@ impl LinkStatus {
         ("controller_ignored", "Messages so far with an old `seq` or from another address"),
     ];
 
-    /// Does nothing to a table that has them.
+    /// Adds the link's signals to `table`, unless it already has them.
     pub fn add_signals(table: &mut SignalTable) -> Result<[Signal; 3], SignalError> {
         let [delay, round_trip, ignored] =
             Self::SIGNALS.map(|(name, meaning)| find_or_add(table, name, meaning));

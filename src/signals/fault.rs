@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, IntoEnumIterator, IntoStaticStr};
 
-/// New faults go last: recordings hold sets of them as bits.
+/// A reason to stop the bench. New variants go last, because recordings store sets of faults as bit masks.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, EnumIter, IntoStaticStr,
 )]
@@ -54,6 +54,7 @@ pub enum Fault {
     SpoolBehindMass,
 }
 
+/// A set of faults, stored as a bit mask.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<Fault>", into = "Vec<Fault>")]
 pub struct FaultSet(u64);

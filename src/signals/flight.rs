@@ -6,7 +6,7 @@ pub const EMULATION_ERROR: SignalName = SignalName::literal("emulation_error_m")
 pub const IDEAL_POSITION: [SignalName; 2] =
     [SignalName::literal("ideal_x_m"), SignalName::literal("ideal_y_m")];
 
-/// In the order in which [`FlightColumns::write`] lists their values.
+/// The signals' names and meanings, in the order in which [`FlightColumns::write`] lists their values.
 const SIGNALS: [(SignalName, &str); 5] = [
     (SignalName::literal("length_rate_m_s"), "Speed at which the spool is told to pay out"),
     (SignalName::literal("libration_deg"), "The tether's angle from +x, toward +y"),
@@ -15,19 +15,20 @@ const SIGNALS: [(SignalName, &str); 5] = [
     (IDEAL_POSITION[1], "y of the ideal orbital motion"),
 ];
 
-/// The flight at one cycle.
+/// The values of the flight signals at one cycle.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct FlightSample {
     pub length_rate_m_s: f64,
-    /// `None` without a tether or a pose.
+    /// The tether's angle from +x toward +y, or `None` without a tether or a pose.
     pub libration_deg: Option<f64>,
-    /// `None` unless the floater has been left to an orbit.
+    /// The distance from the ideal orbital motion, or `None` unless the floater has been released into an
+    /// orbit.
     pub emulation_error_m: Option<f64>,
     pub ideal_m: Option<Vec2>,
     pub vehicle: VehicleSample,
 }
 
-/// Where a run's rows keep a [`FlightSample`]. The default keeps nothing.
+/// The columns of a run's rows that hold a [`FlightSample`]. The default has no columns.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct FlightColumns([Option<Signal>; 5], VehicleColumns);
 

@@ -10,7 +10,7 @@ pub const GRAVITY_M_S2: f64 = 9.81;
 /// A vector in the plane of the table.
 pub type Vec2 = Vector2<f64>;
 
-/// Roll about x and pitch about y, from true level.
+/// The table's tilt from true level: roll about x and pitch about y.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tilt {
     pub roll_rad: f64,
@@ -31,12 +31,12 @@ impl Tilt {
         Self { roll_rad, pitch_rad }
     }
 
-    /// What gravity does to a floater on a table tilted like this.
+    /// The acceleration that gravity gives a floater on a table with this tilt.
     pub fn acceleration_m_s2(self) -> Vec2 {
         GRAVITY_M_S2 * Vec2::new(self.pitch_rad.sin(), -self.roll_rad.sin() * self.pitch_rad.cos())
     }
 
-    /// The length of (roll, pitch), which `table.max_tilt_deg` bounds.
+    /// The norm of (roll, pitch), which `table.max_tilt_deg` bounds.
     pub fn magnitude_rad(self) -> f64 {
         self.as_vector_rad().norm()
     }
@@ -54,12 +54,13 @@ impl Tilt {
     }
 }
 
-/// Where a part that was at `held` comes to be, when what drives it through `half_play` either way is at `driven`.
+/// The backlash model: the new output position, given the previous output `held`, the input position
+/// `driven`, and a dead band of ±`half_play`.
 pub fn behind_play(held: f64, driven: f64, half_play: f64) -> f64 {
     held.max(driven - half_play).min(driven + half_play)
 }
 
-/// Where the floater's centre is, and which way it points.
+/// The position of the floater's centre, and its yaw.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pose {
     pub x_m: f64,
@@ -73,7 +74,7 @@ impl Pose {
     }
 }
 
-/// The same angle, between −π and π.
+/// The angle wrapped to between −π and π.
 pub fn wrapped_rad(angle_rad: f64) -> f64 {
     (angle_rad + PI).rem_euclid(TAU) - PI
 }

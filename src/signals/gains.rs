@@ -1,14 +1,14 @@
-//! Coefficients, designed off the cycle's thread and swapped in whole.
+//! Controller gains. They are designed outside the cycle's thread, and replaced as a whole.
 
 use arrayvec::ArrayVec;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The most tether lengths that tension gains are designed for.
+/// The most tether lengths in the tension loop's gain schedule.
 pub const MAX_SCHEDULE_POINTS: usize = 8;
 
-/// The coefficients that the stop, the look-ahead and the estimator use. A cycle is built with
-/// them and keeps them.
+/// The coefficients that the safe stop, the look-ahead and the estimator use. They are fixed when a cycle is
+/// built.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct SafetyGains {
     /// The mean time from a command leaving the cycle until the legs act on it.
@@ -26,15 +26,16 @@ pub struct Gains {
     /// The LQR's gain matrix. Its rows are x and y. Its columns are position, velocity, the table's
     /// acceleration and its jerk, each x then y.
     pub lqr: [[f64; 8]; 2],
-    /// The largest error that the LQR acts on, which bounds the speed and overshoot of a long move.
+    /// The limit at which the LQR's position error is clamped, which bounds the speed and overshoot of a long
+    /// move.
     pub lqr_max_error_m: f64,
     pub position_pid: Pid,
     pub pid_max_error_m: f64,
-    /// The tension gains, by rising length. Empty if tension mode is not going to be used.
+    /// The tension loop's gain schedule, by increasing length. It is empty if tension mode will not be used.
     pub tension: ArrayVec<ScheduledPid, MAX_SCHEDULE_POINTS>,
 }
 
-/// Gains that turn an error into bench m/s². Any of them may be negative.
+/// PID gains, from an error to an acceleration in bench m/s². Any of them may be negative.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Pid {
     #[schemars(range(min = -1e4, max = 1e4))]

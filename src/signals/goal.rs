@@ -1,4 +1,4 @@
-//! What the controller should do with the floater.
+//! Goals: the control modes, with their references.
 
 use arrayvec::ArrayVec;
 use schemars::JsonSchema;
@@ -24,19 +24,20 @@ pub enum Goal {
         law: PositionLaw,
         orbit: Option<Orbit>,
     },
-    /// Hold the newtons in the trajectory's first component, on the line from the anchor toward a point.
+    /// Hold the tension in the trajectory's first component, in newtons, with the floater on the line from
+    /// the anchor through `toward_m`.
     Tension {
         #[serde(rename = "profile")]
         trajectory: Trajectory,
         toward_m: [f64; 2],
         orbit: Option<Orbit>,
     },
-    /// Apply orbital forces alone: from the release on, or at once if there is none.
+    /// Apply only the orbital forces: from the release on, or at once if there is no release.
     Orbit {
         orbit: Orbit,
         release: Option<Release>,
     },
-    /// Do as the user's own law says. It is told these references, as in position and tension mode.
+    /// Follow the external law. It is given these references, which are as in position and tension mode.
     External {
         position: Option<Trajectory>,
         tension: Option<Trajectory>,
@@ -56,7 +57,7 @@ impl Goal {
         }
     }
 
-    /// The orbital forces that the table adds beneath the controller.
+    /// The orbit whose forces are added to the control law's output.
     pub fn orbit(&self) -> Option<Orbit> {
         match self {
             Self::Level | Self::Tilt(_) => None,
@@ -94,31 +95,31 @@ pub enum PositionLaw {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Orbit {
     pub mean_motion_rad_s: f64,
-    /// The point of the bench that stands for the reference orbit.
+    /// The point on the bench that represents the reference orbit.
     pub origin_m: [f64; 2],
 }
 
-/// The state from which the floater is left to the orbit.
+/// The time and the state at which the floater is released into free orbital motion.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Release {
     pub after_s: f64,
-    /// How long before the release the floater is already steered along the orbit.
+    /// How long before the release the floater starts to track the orbit.
     pub run_up_s: f64,
     pub position_m: [f64; 2],
     pub velocity_m_s: [f64; 2],
 }
 
-/// A reference over time: from the present value through the waypoints, with a wave on top.
+/// A time-varying reference: a path from the present value through the waypoints, plus an optional sine.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trajectory {
     pub waypoints: ArrayVec<Waypoint, MAX_WAYPOINTS>,
-    /// Whether each segment starts and stops gently, instead of running at constant speed.
+    /// Whether each segment has a minimum-jerk profile instead of a constant speed.
     pub eased: bool,
     /// Whether the waypoints are the evenly spaced control points of a quintic B-spline instead.
     #[serde(default, skip_serializing_if = "is_default")]
     pub spline: bool,
     pub wave: Option<Wave>,
-    /// Shapes the path, and leaves the wave as it is.
+    /// The input shaper. It applies to the path, and not to the sine.
     #[serde(default, skip_serializing_if = "is_default")]
     pub shaper: Shaper,
 }
@@ -137,7 +138,7 @@ pub struct Waypoint {
     pub value: [f64; 2],
 }
 
-/// A sine on top of a trajectory.
+/// A sine that is added to a trajectory.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Wave {
     pub amplitude: [f64; 2],
@@ -145,7 +146,7 @@ pub struct Wave {
     pub chirp: Option<Chirp>,
 }
 
-/// A steady change of frequency, after which the wave ends at its next zero.
+/// A linear frequency sweep. After it, the sine ends at its next zero crossing.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Chirp {
     pub end_frequency_hz: f64,

@@ -1,4 +1,4 @@
-//! Failures that a scenario can inflict on the twin and the emulator.
+//! Failures that a scenario can inject into the twin and the emulator.
 
 use std::fmt;
 
@@ -8,19 +8,20 @@ use strum::{Display, EnumIter, EnumMessage};
 
 use super::Device;
 
+/// One injected failure.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Injection {
     pub kind: InjectionKind,
-    /// `None` for the kinds that concern no device.
+    /// The affected device, or `None` for a kind that concerns no device.
     pub device: Option<Device>,
-    /// `None` is for good.
+    /// How long the failure lasts. With `None` it lasts indefinitely.
     pub duration_s: Option<f64>,
-    /// In the unit that the kind names.
+    /// The size of the failure, in the unit that its kind names.
     pub amount: f64,
 }
 
 impl Injection {
-    /// Ends this one, since it takes its place and lasts no time.
+    /// The injection that cancels this one, by replacing it with one of zero duration.
     pub fn ending(self) -> Self {
         Self { duration_s: Some(0.0), ..self }
     }
@@ -34,15 +35,15 @@ impl fmt::Display for Injection {
     }
 }
 
-/// How long a kind of failure stays.
+/// How long a kind of failure lasts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Persistence {
     /// It happens once.
     Momentary,
-    /// For its duration, or until it is ended.
+    /// It lasts for its duration, or until it is cancelled.
     Timed,
-    /// Until the plant is started afresh.
+    /// It lasts until the plant is restarted.
     Permanent,
 }
 
@@ -144,7 +145,7 @@ impl InjectionKind {
         }
     }
 
-    /// `None` if it has no amount.
+    /// The unit of this kind's `amount`, or `None` if it takes no amount.
     pub fn amount_unit(self, device: Option<Device>) -> Option<&'static str> {
         match self {
             Self::Noise | Self::Spike | Self::Offset if device == Some(Device::LoadCell) => Some("N"),

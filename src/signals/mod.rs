@@ -1,4 +1,4 @@
-//! The vocabulary that the cycle, the plants and the recorder share. Everything is in SI units.
+//! The types that the cycle, the plants and the recorder share. Everything is in SI units.
 
 mod command;
 mod device;

@@ -10,7 +10,7 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 const MAX_BYTES: usize = 46;
 
-/// A name's ending and its unit. The first that fits counts.
+/// Name suffixes and their units. The first suffix that matches is used.
 const UNITS: &[(&str, &str)] = &[
     ("_m_s2", "m/s²"),
     ("_m_s", "m/s"),
@@ -40,14 +40,14 @@ pub struct SignalName {
 pub struct NameTooLong(String);
 
 impl SignalName {
-    /// For constants, where a name that is too long stops the build.
+    /// Makes a name in a constant, where a name that is too long is a compile error.
     pub const fn literal(name: &str) -> Self {
         let mut bytes = [0; MAX_BYTES];
         bytes.split_at_mut(name.len()).0.copy_from_slice(name.as_bytes());
         Self { bytes, length: name.len() as u8 }
     }
 
-    /// Empty for a count or a pure number.
+    /// The unit that the name's suffix gives. It is empty for a count or a dimensionless number.
     pub fn unit(&self) -> &'static str {
         UNITS.iter().find(|(ending, _)| self.ends_with(ending)).map_or("", |(_, unit)| unit)
     }

@@ -1,10 +1,10 @@
-//! The signals of further bodies, and of what the floater carries or touches.
+//! The signals of the payloads: the passive bodies, and whatever the floater carries or touches.
 
 use super::{
     MAX_BODIES, MAX_LINKS, Pose, PoseSample, Readings, Row, Signal, SignalError, SignalTable, Stamped, Vec2,
 };
 
-/// Where a body is, and how it moves.
+/// A body's pose and velocities.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct BodyState {
     pub pose: Pose,
@@ -12,17 +12,17 @@ pub struct BodyState {
     pub yaw_rate_rad_s: f64,
 }
 
-/// The real state of a simulated bench's payloads.
+/// The true state of a simulated bench's payloads.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct PayloadTruth {
-    /// The floater, and then the further bodies.
+    /// The states of the floater and then of the passive bodies.
     pub discs: [BodyState; 1 + MAX_BODIES],
-    /// The thrust, in the floater's own frame.
+    /// The thrust, in the floater's body frame.
     pub force_n: Vec2,
     pub torque_n_m: f64,
     pub contact_n: f64,
     pub is_docked: bool,
-    /// The liquid's moving mass, from the tank's axis.
+    /// The displacement of the slosh mass from the tank's axis.
     pub slosh_m: Vec2,
     pub panel_rad: f64,
     pub links_n: [f64; MAX_LINKS],
@@ -35,12 +35,12 @@ pub struct PayloadSet {
     pub dock: bool,
     pub slosh: bool,
     pub panel: bool,
-    /// Their names.
+    /// The names of the passive bodies.
     pub bodies: Vec<String>,
     pub links: usize,
 }
 
-/// A signal's name, or the end of it, with its meaning and how it is read.
+/// A signal's name or its suffix, its meaning, and the function that reads its value.
 type Quantity<T> = (&'static str, &'static str, fn(&T) -> f64);
 
 const SEEN: [Quantity<Pose>; 3] = [
@@ -48,7 +48,7 @@ const SEEN: [Quantity<Pose>; 3] = [
     ("y_m", "y", |pose| pose.y_m),
     ("yaw_deg", "yaw", |pose| pose.yaw_rad.to_degrees()),
 ];
-/// Every run has the first two for the floater.
+/// The signals of a body's true motion. For the floater, the first two are built in.
 const MOTION: [Quantity<BodyState>; 6] = [
     ("x_m", "x", |body| body.pose.x_m),
     ("y_m", "y", |body| body.pose.y_m),
@@ -76,18 +76,18 @@ const PANEL: [Quantity<PayloadTruth>; 1] =
 /// Where a signal's value comes from.
 #[derive(Debug, Clone, Copy)]
 enum Source {
-    /// By the body's place in [`Readings::bodies`].
+    /// A measured pose, by the body's index in [`Readings::bodies`].
     Seen(usize, fn(&Pose) -> f64),
-    /// By the disc's place in [`PayloadTruth::discs`].
+    /// A true state, by the disc's index in [`PayloadTruth::discs`].
     Disc(usize, fn(&BodyState) -> f64),
     Element(fn(&PayloadTruth) -> f64),
     Link(usize),
 }
 
-/// A signal that could not be added.
+/// The error for a payload signal that could not be added to the signal table.
 #[derive(Debug)]
 pub struct PayloadSignalError {
-    /// The further body that it is of.
+    /// The index of the passive body that the signal belongs to, if any.
     pub body: Option<usize>,
     pub error: SignalError,
 }
@@ -104,7 +104,8 @@ impl PayloadSet {
         })
     }
 
-    /// Those of the bodies come last, so that a name that is taken is always a body's.
+    /// Each signal's name, meaning and source. The bodies' signals come last, so that a name clash is always
+    /// reported against a body.
     fn signals(&self) -> Vec<(String, String, Source)> {
         let real = |name: &str, meaning: &str, source| {
             (format!("true_{name}"), format!("The twin's real {meaning}; empty on hardware"), source)
@@ -155,11 +156,11 @@ impl PayloadSet {
     }
 }
 
-/// Where a run's rows keep the payloads' signals. The default keeps nothing.
+/// The columns of a run's rows that hold the payloads' signals. The default has no columns.
 #[derive(Debug, Clone, Default)]
 pub struct PayloadColumns {
     columns: Vec<(Signal, Source)>,
-    /// A body that has not been seen for longer has no measured pose.
+    /// The age beyond which a body's measured pose is discarded.
     max_age_s: f64,
     last_seen: [Option<Stamped<Pose>>; MAX_BODIES],
 }
@@ -176,7 +177,7 @@ impl PayloadColumns {
         }
     }
 
-    /// Takes in the bodies that the camera has seen. It sees their markers `parallax_m` from where they stand.
+    /// Records the bodies' measured poses, corrected for the camera's parallax error `parallax_m`.
     pub fn observe(&mut self, clock_s: f64, readings: &Readings, parallax_m: Vec2) {
         let sighting = |Stamped { at_s, value }: PoseSample| {
             let pose = value?;

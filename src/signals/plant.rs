@@ -1,4 +1,4 @@
-//! What the twin, the emulator and the hardware have in common.
+//! The plant interface, which the twin, the emulator and the hardware implement.
 
 use std::sync::Arc;
 
@@ -35,8 +35,8 @@ pub enum PlantKind {
     Hardware,
 }
 
-/// A bench, as the loop sees it. All but [`Self::drivers`] run on the cycle's thread, so they must
-/// not block, lock or allocate.
+/// The control loop's interface to a bench. All methods but [`Self::drivers`] run on the cycle's thread, so
+/// they must not block, lock or allocate.
 pub trait Plant: Send {
     /// Fills the empty `readings` with what has arrived since the last call. A twin first
     /// advances to `clock_s`, which never goes back but may start anywhere.
@@ -46,31 +46,32 @@ pub trait Plant: Send {
 
     fn equipment(&self) -> Equipment;
 
-    /// For the record only: the cycle never sees it.
+    /// A simulated bench's true state. It is only recorded: the cycle never sees it.
     fn truth(&mut self) -> Option<Truth> {
         None
     }
 
-    /// Tells the twin of the orbit that the table emulates, so that each further body feels its own orbital forces.
-    /// No real table can do that.
+    /// Tells the twin the mean motion of the emulated orbit, so that each passive body gets its own orbital
+    /// forces. No real table can do that.
     fn set_mean_motion(&mut self, _mean_motion_rad_s: f64) {}
 
-    /// Lets a simulated floater go. Until then it is held in its starting state.
+    /// Releases a simulated floater. Until then it is held in its initial state.
     fn release(&mut self) {}
 
-    /// Takes effect from now. Real devices ignore it.
+    /// Injects a failure, starting now. Real devices ignore it.
     fn inject(&mut self, _injection: &Injection) {}
 
-    /// Drops the moves that an alarm held back, and a simulated drive's alarm, before an operator's reset.
+    /// Prepares for an operator's reset: drops the moves that an alarm held back, and clears a simulated
+    /// drive's alarm.
     fn clear_alarms(&mut self) {}
 
-    /// The device drivers, as other threads reach them. The twin has none.
+    /// A handle to the device drivers, for other threads. The twin has none.
     fn drivers(&self) -> Option<Arc<dyn Drivers>> {
         None
     }
 }
 
-/// What other threads can do with a plant's drivers while the cycle's thread has the plant.
+/// The operations on a plant's drivers that other threads may use while the cycle's thread owns the plant.
 pub trait Drivers: Send + Sync {
     /// Overrides the cycle: halts the spool and levels every leg that can be trusted. Legs that were never
     /// moved, or were halted by an emergency stop, stay still. Does not block.
@@ -85,24 +86,24 @@ pub trait Drivers: Send + Sync {
     /// Clears the drives' own alarms. Blocks for a bounded time.
     fn clear_alarms(&self);
 
-    /// Waits until the drives have confirmed the last command: a move by their replies, and a stop by their readings.
-    /// It gives up after 10 s, but a stop goes on being sent for as long as the plant is open.
+    /// Waits until the drives have confirmed the last command: a move by their replies, and a stop by their
+    /// readings. It gives up after 10 s, but a stop goes on being sent for as long as the plant is open.
     fn await_confirmation(&self) -> Result<(), DriveError>;
 
-    /// Whether each leg was last told to level, and has confirmed that by its own readings.
+    /// Whether each leg was last commanded to level, and its own readings have confirmed that.
     fn is_level(&self) -> bool {
         false
     }
 
-    /// Whether a device that has not been heard yet may still be starting up.
+    /// Whether a device that has sent nothing yet may still be starting up.
     fn is_starting(&self) -> bool {
         false
     }
 
-    /// Waits briefly for the drives to come to rest, and saves where they stand. This touches the disk.
+    /// Waits briefly for the drives to come to rest, and saves their positions. This writes to the disk.
     fn save_positions(&self) -> Result<(), DriveError>;
 
-    /// Where the device was looked for, what was seen there, and what to try.
+    /// A diagnosis for the operator: where the device was looked for, what was seen there, and what to try.
     fn diagnose(&self, device: Device) -> Option<String>;
 
     /// The time between two commands to the same leg, from the transactions timed so far.
@@ -112,7 +113,7 @@ pub trait Drivers: Send + Sync {
 /// Why the drives did not do what was asked of them.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum DriveError {
-    /// Each drive with its diagnosis.
+    /// These drives did not confirm the command. Each comes with its diagnosis.
     #[error("{}", list_unconfirmed(.0))]
     Unconfirmed(Vec<(Device, String)>),
     #[error("a leg did not report that it is level")]
@@ -136,12 +137,12 @@ fn list_unconfirmed(drives: &[(Device, String)]) -> String {
     each.collect::<Vec<_>>().join("; ")
 }
 
-/// A simulated bench's real state.
+/// A simulated bench's true state.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Truth {
     pub position_m: Vec2,
     pub velocity_m_s: Vec2,
     pub tension_n: f64,
-    /// `None` without payloads.
+    /// The payloads' state, or `None` on a bench without payloads.
     pub payloads: Option<PayloadTruth>,
 }

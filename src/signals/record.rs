@@ -1,11 +1,11 @@
-//! What leaves the loop: one stream that the recorder, the checks and live clients all read.
+//! The loop's output: one stream of entries that the recorder, the checks and live clients all read.
 
 use super::{Command, Event, Injection, Readings, Request, Row, Status};
 
-/// Everything about one cycle.
+/// The record of one cycle.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Tick {
-    /// Counts the cycles that ran, from 0.
+    /// The cycle's number, from 0. Missed cycles are not counted.
     pub index: u64,
     pub clock_s: f64,
     pub readings: Readings,
@@ -14,7 +14,8 @@ pub struct Tick {
     pub row: Row,
 }
 
-/// A cycle's requests and injections come before its tick, and its events after it.
+/// One item of the loop's output. A cycle's requests and injections come before its tick, and its events
+/// after it.
 #[derive(Debug, Clone, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "a box would be allocated on the cycle's thread")]
 pub enum Entry {

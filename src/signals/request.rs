@@ -18,20 +18,21 @@ pub enum Request {
     Start,
     Goal(Goal),
     Spool(SpoolMove),
-    /// In orbit mode, changes the floater's velocity. One that comes before the release is made at it.
+    /// In orbit mode, changes the floater's velocity. A burn that is requested before the release is applied
+    /// at the release.
     Burn {
         delta_v_m_s: [f64; 2],
-        /// For a burn by thrusters.
+        /// The input shaper, which applies only to a burn by thrusters.
         #[serde(default, skip_serializing_if = "is_default")]
         shaper: Shaper,
     },
-    /// Has the thrusters hold this yaw, until a goal without feedback comes.
+    /// Makes the thrusters hold this yaw, until the next goal in level or tilt mode.
     Yaw {
         yaw_rad: f64,
     },
     /// Replaces the laws' gains.
     Gains(Gains),
-    /// From now on, this reading of the load cell is zero. Ignored while armed.
+    /// Tares the load cell, so that this reading counts as zero from now on. It is ignored while armed.
     Tare {
         zero_n: f64,
     },
@@ -52,25 +53,26 @@ pub enum Request {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct SpoolMove {
     pub length_m: f64,
-    /// With a law, the most that the law may ask for.
+    /// The speed, or with a spool law the limit on that law's speed.
     pub speed_m_s: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub law: Option<SpoolLaw>,
 }
 
-/// What sets the spool's speed on its way to a length.
+/// A deployment or retrieval law, which sets the spool's speed on its way to a length.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SpoolLaw {
-    /// In proportion to the length.
+    /// The speed is proportional to the length.
     Exponential { rate_per_s: f64 },
-    /// In proportion to the length still to go.
+    /// The speed is proportional to the length still to go.
     Proportional { rate_per_s: f64 },
     /// Pays out only above this tension, and reels in only below it.
     Threshold { tension_n: f64 },
-    /// Kissel's law: the tension follows the length and its rate. A missing gain comes from the orbit.
+    /// Kissel's law: the tension is a linear function of the length and its rate. A missing gain is derived
+    /// from the orbit's mean motion.
     Tension { stiffness_n_m: Option<f64>, damping_n_s_m: Option<f64> },
-    /// Follows a simulated mass, which the measured tension pulls and `tension_n` holds back. The spool runs `lead_s`
-    /// ahead of it, to make up for the delay.
+    /// The spool follows a simulated mass, which the measured tension pulls against the constant force
+    /// `tension_n`. The spool leads the mass by `lead_s`, to compensate for the delay.
     VirtualMass { mass_kg: f64, tension_n: f64, lead_s: f64 },
 }

@@ -25,7 +25,8 @@ macro_rules! built_in {
             $(#[doc = $meaning]
             pub const $constant: Self = Self { name: SignalName::literal($name), column: Column::$constant as u8 };)*
 
-            /// The first columns of every table, and all those of a recording that stores none.
+            /// The built-in signals. They are the first columns of every table, and the only columns of a
+            /// recording that stores no signal table.
             pub const BUILT_IN: &[Self] = &[$(Self::$constant,)*];
             pub(super) const MEANINGS: &[&str] = &[$($meaning,)*];
         }
@@ -103,7 +104,7 @@ impl Row {
         Some(self[signal]).filter(|value| value.is_finite())
     }
 
-    /// Replaces each value by `combine` of it and the other row's.
+    /// Replaces each value by the result of `combine` on it and the other row's value.
     pub fn merge(&mut self, other: &Self, combine: impl Fn(f64, f64) -> f64) {
         self.0.iter_mut().zip(&other.0).for_each(|(value, other)| *value = combine(*value, *other));
     }

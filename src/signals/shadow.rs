@@ -8,7 +8,7 @@ const fn define(name: &str, meaning: &'static str) -> (SignalName, &'static str)
     (SignalName::literal(name), meaning)
 }
 
-/// In the order of [`ShadowSample::values`].
+/// The signals' names and meanings, in the order of [`ShadowSample::values`].
 const SIGNALS: [(SignalName, &str); 9] = [
     define("shadow_x_m", "The shadow twin's x"),
     define("shadow_y_m", "The shadow twin's y"),
@@ -21,22 +21,22 @@ const SIGNALS: [(SignalName, &str); 9] = [
     define("shadow_warning", "1 while the bench does not behave as its file says, else 0"),
 ];
 
-/// The shadow twin at one cycle. A residual is the latest measurement minus what the shadow expected.
+/// The shadow twin's output at one cycle. A residual is the latest measurement minus the shadow's prediction.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct ShadowSample {
-    /// The shadow's floater, as the camera would show it now.
+    /// The x of the shadow's floater, as the camera would measure it now.
     pub x_m: f64,
     pub y_m: f64,
     pub tension_n: f64,
     pub residual_x_m: f64,
     pub residual_y_m: f64,
-    /// `None` without a load cell's reading.
+    /// The tension residual, or `None` without a load-cell reading.
     pub residual_tension_n: Option<f64>,
-    /// Over the last few seconds.
+    /// The RMS of the position residual over the last few seconds.
     pub position_rms_m: f64,
-    /// Zero without a load cell's reading.
+    /// The RMS of the tension residual, or zero without a load-cell reading.
     pub tension_rms_n: f64,
-    /// The bench does not behave as its file says.
+    /// Whether the residuals show that the bench does not match its bench file.
     pub warning: bool,
 }
 
@@ -49,7 +49,8 @@ impl ShadowSample {
         SIGNALS.iter().any(|(own, _)| *own == name)
     }
 
-    /// `None` if the run has no shadow, or if it was not following the bench at this row.
+    /// Reads the sample from a row. Returns `None` if the run has no shadow twin, or if the shadow was not
+    /// tracking the bench at this row.
     pub fn read(table: &SignalTable, row: &Row) -> Option<Self> {
         let value = |index: usize| row.get(table.find(SIGNALS[index].0)?);
         Some(Self {
@@ -89,7 +90,7 @@ impl ShadowSample {
     }
 }
 
-/// What to tell the operator when the warning begins.
+/// The message for the operator when the warning begins.
 impl fmt::Display for ShadowSample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(

@@ -1,13 +1,14 @@
-//! Input shapers, which split a command into parts whose vibrations cancel.
+//! Input shapers, which split a command into delayed parts whose vibrations cancel.
 
 use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
 
-/// A chain of zero-vibration stages. Two modes need two, or four as ZVD. Without any, it changes nothing.
+/// An input shaper: a cascade of zero-vibration (ZV) stages. Each mode needs one stage, or two for ZVD. An
+/// empty shaper leaves the command unchanged.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shaper(pub ArrayVec<ShaperStage, 4>);
 
-/// Gives one share of a command at once, and the rest later.
+/// One ZV stage. It passes `first_share` of a command at once, and the rest after `delay_s`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct ShaperStage {
     pub first_share: f64,
@@ -15,7 +16,7 @@ pub struct ShaperStage {
 }
 
 impl Shaper {
-    /// Each part's delay and share. The shares add up to 1.
+    /// The shaper's impulses, each as its delay and amplitude. The amplitudes add up to 1.
     pub fn parts(&self) -> impl Iterator<Item = (f64, f64)> {
         (0..1_u32 << self.0.len()).map(|delayed| {
             self.0.iter().enumerate().fold((0.0, 1.0), |(delay_s, share), (index, stage)| {

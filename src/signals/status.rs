@@ -1,4 +1,4 @@
-//! Where the controller stands.
+//! The controller's state, mode and status.
 
 use std::fmt;
 
@@ -37,7 +37,7 @@ pub enum State {
 }
 
 impl State {
-    /// Whether the cycle takes goals.
+    /// Whether the bench is armed or running, which is when the cycle accepts goals.
     pub fn is_armed(self) -> bool {
         matches!(self, Self::Armed | Self::Running)
     }
@@ -48,7 +48,7 @@ impl State {
     }
 }
 
-/// The kind of goal in force. Its number is stored in recordings.
+/// The active control mode. Its number is stored in recordings.
 #[derive(
     Debug,
     Clone,
@@ -77,7 +77,7 @@ pub enum Mode {
     External = 5,
 }
 
-/// What the cycle says about itself after a tick.
+/// The controller's status after a tick.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Status {
     pub state: State,
@@ -86,21 +86,21 @@ pub struct Status {
     pub faults: FaultSet,
     /// Why a request to arm would be refused now.
     pub blocker: Option<Blocker>,
-    /// Whether both legs now report level. `None` if one is silent, unhomed or was never heard.
+    /// Whether both legs now report level. `None` if one is silent, unhomed or has never reported.
     pub level: Option<bool>,
-    /// The time since the request to start.
+    /// The time since time zero, which the request to start marks.
     pub t_s: Option<f64>,
-    /// Each device's health, in the order of [`Device`]; `None` for one that the plant lacks.
+    /// Each device's health, in the order of [`Device`], or `None` for a device that the plant lacks.
     pub health: [Option<Health>; 6],
 }
 
-/// How one device is doing.
+/// The health of one device.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Health {
     pub ok: bool,
     /// Time since its last good message, if it ever sent one.
     pub age_s: Option<f64>,
-    /// Its recent rate of good messages; zero until it is known.
+    /// Its recent rate of good messages. This is zero until it is known.
     pub rate_hz: f64,
 }
 
@@ -121,7 +121,7 @@ pub enum Blocker {
         measured_n: f64,
         expected_n: f64,
     },
-    /// The camera puts the floater where it cannot be.
+    /// The camera reports a position that is off the table.
     OffTable {
         x_m: f64,
         y_m: f64,

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{MAX_SIGNALS, NameTooLong, Signal, SignalName};
 
-/// The built-in signals and then the added ones, in the order of an export's columns. It is fixed
-/// before a run, stored in its header, and cheap to clone.
+/// The list of a run's signals: the built-in ones and then the added ones, in the order of an export's
+/// columns. It is fixed before a run, stored in the recording's header, and cheap to clone.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(into = "Vec<StoredSignal>", try_from = "Vec<StoredSignal>")]
 pub struct SignalTable(Arc<Vec<(Signal, String)>>);
@@ -25,7 +25,7 @@ pub enum SignalError {
 }
 
 impl Default for SignalTable {
-    /// The built-in signals alone.
+    /// A table of the built-in signals only.
     fn default() -> Self {
         let meanings = Signal::MEANINGS.iter().map(|meaning| (*meaning).to_owned());
         Self(Arc::new(Signal::BUILT_IN.iter().copied().zip(meanings).collect()))
@@ -40,7 +40,7 @@ impl SignalTable {
         if !name.starts_with(|first: char| first.is_ascii_alphabetic()) || !name.chars().all(is_plain) {
             return Err(SignalError::Malformed(name));
         }
-        // Messages carry the clock beside the signals.
+        // These two names are reserved, because messages carry the clock beside the signals.
         if self.find(name).is_some() || matches!(&*name, "clock_s" | "timestamp") {
             return Err(SignalError::Taken(name));
         }
@@ -66,7 +66,7 @@ impl SignalTable {
         self.0.iter().map(|(signal, _)| *signal)
     }
 
-    /// Those that are not built in.
+    /// The signals that are not built in.
     pub fn added(&self) -> impl Iterator<Item = Signal> {
         self.iter().skip(Signal::BUILT_IN.len())
     }

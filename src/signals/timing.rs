@@ -1,4 +1,4 @@
-//! How well the loop kept time.
+//! The loop's timing statistics.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

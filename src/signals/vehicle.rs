@@ -1,8 +1,8 @@
-//! The signals that the controller gives of a floater with thrusters or a docking probe.
+//! The controller's signals for a floater with thrusters or a docking probe.
 
 use super::{Row, Signal, SignalError, SignalName, SignalTable, Thrust};
 
-/// In the order in which [`VehicleColumns::write`] lists their values.
+/// The thrusters' signals, in the order in which [`VehicleColumns::write`] lists their values.
 const OF_THRUSTERS: [(SignalName, &str); 6] = [
     (SignalName::literal("yaw_rate_deg_s"), "Estimated rate of yaw"),
     (SignalName::literal("target_yaw_deg"), "Yaw reference"),
@@ -16,7 +16,7 @@ const OF_DOCKING: [(SignalName, &str); 2] = [
     (SignalName::literal("dock_distance_m"), "Measured distance of the probe's tip from its seat"),
 ];
 
-/// The thrusters and the probe at one cycle.
+/// The values of the thruster and docking signals at one cycle.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct VehicleSample {
     pub yaw_rate_rad_s: Option<f64>,
@@ -27,7 +27,7 @@ pub struct VehicleSample {
     pub dock_distance_m: Option<f64>,
 }
 
-/// Where a run's rows keep a [`VehicleSample`]. The default keeps nothing.
+/// The columns of a run's rows that hold a [`VehicleSample`]. The default has no columns.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct VehicleColumns {
     thrusters: [Option<Signal>; 6],
