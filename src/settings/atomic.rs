@@ -1,17 +1,17 @@
-//! Replaces a file in one step, so that a reader never finds half of it.
+//! Atomic file replacement, so that a reader never finds a half-written file.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-/// Writes `path` so that a reader, or a power cut, finds either the old contents or the new.
+/// Writes `path` so that it holds either the old contents or the new, even after a power cut.
 pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     replace(path, contents.as_ref(), File::sync_all)?;
     File::open(folder_of(path))?.sync_all()
 }
 
-/// Like [`write_atomically`], but without waiting for the disk. For files that can be made again.
+/// Like [`write_atomically`], but without waiting for the disk. Use it for files that can be regenerated.
 pub fn write_atomically_unsynced(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     replace(path, contents.as_ref(), |_| Ok(()))
 }
@@ -29,7 +29,7 @@ fn replace(path: &Path, contents: &[u8], sync: fn(&File) -> io::Result<()>) -> i
         .map_err(|error| io::Error::from(error.kind()))?;
     let file = temporary.as_file_mut();
     if let Ok(old) = fs::metadata(path) {
-        // Some file systems have no modes, and the contents are worth more than those.
+        // Some file systems have no modes, which is no reason to fail the write.
         let _ = file.set_permissions(old.permissions());
     }
     file.write_all(contents)?;

@@ -4,7 +4,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
-/// The controller, and the layers that it is built on.
+/// The source folders whose hash identifies the controller's version: the controller, and the modules that it
+/// uses.
 const LAW_SOURCES: [&str; 3] = ["src/controller", "src/settings", "src/signals"];
 
 fn main() -> io::Result<()> {

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-/// Validation finds these knowing only keys. The loader adds the file and line.
+/// An error in one setting. Validation knows only the key, and the loader adds the file and line.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub struct Problem {
-    /// Such as `table.lag_s` or `step[2].target_m`, counting from 0. Empty for a whole file.
+    /// The key, such as `table.lag_s` or `step[2].target_m`, with indices from 0. It is empty for a whole
+    /// file.
     pub key: String,
-    /// What is wrong, with the value.
+    /// What is wrong, including the offending value.
     pub what: String,
     pub remedy: String,
 }
@@ -34,12 +35,12 @@ impl fmt::Display for Problem {
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("{place}: {problem}")]
 pub struct SettingsError {
-    /// Such as `bench.toml:12`, `--set table.lag_s=x` or a variable's name.
+    /// Where the setting was written, such as `bench.toml:12`, `--set table.lag_s=x` or a variable's name.
     pub place: String,
     pub problem: Problem,
 }
 
-/// The name that `typed` is most likely a slip for: a near miss, or a name without its unit.
+/// The known name that `typed` was most likely meant to be: one with a typo, or without its unit suffix.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed: String = typed.chars().take(80).flat_map(char::to_lowercase).collect();
     known

@@ -1,4 +1,4 @@
-//! Reads a settings file however an editor saved it.
+//! Reads a settings file in whatever encoding and line endings an editor saved it with.
 
 use std::fs::File;
 use std::io::{ErrorKind, Read};
@@ -11,11 +11,12 @@ use super::{Problem, SettingsError};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
-/// The likeliest encoding of a text that begins with `start`. Decoding lets a byte-order mark overrule it.
+/// The likeliest encoding of a text that begins with `start`. A byte-order mark overrides it when the text is
+/// decoded.
 pub fn encoding_of(start: &[u8], is_whole: bool) -> &'static Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(start, is_whole);
-    // The domain tells it to expect Western text. Without one, it takes a lone `µm` for Chinese.
+    // The top-level domain hints at Western text. Without a hint, a lone `µm` is taken for Chinese.
     detector.guess(Some(b"uk"), Utf8Detection::Allow)
 }
 

@@ -10,17 +10,19 @@ use super::wording::show;
 use crate::settings::{ExternalController, Problem, Scenario};
 use crate::signals::PlantKind;
 
-/// The sections that are choices. The others are facts of a real bench, which no file changes.
+/// The sections that a scenario may change on hardware. The others describe the physical bench.
 const CHOICES: [&str; 6] = ["loop", "limits", "control", "controller", "scale", "twin"];
 
-/// The choices that faults depend on, each with its unsafe direction and what that widens.
+/// The keys that fault detection depends on, each with its unsafe direction and what a change that way
+/// widens.
 const GUARDED: [(&str, Ordering, &str); 3] = [
     ("control.tether_search_m", Greater, "the faults that guard the tether"),
     ("control.tension_filter_hz", Less, "the time that it takes to notice a pull"),
     ("loop.rate_hz", Less, "the time that it takes to notice a fault and to brake"),
 ];
 
-/// `bench` is the bench as it would be without the scenario, and `merged` as it is with it.
+/// Refuses the changes that a scenario may not make. `bench` is the bench without the scenario, and `merged`
+/// is the bench with it.
 pub fn check_changes(bench: &Value, merged: &Value, plant: PlantKind) -> Result<(), Problem> {
     check_controller(bench, merged)?;
     for (key, wanted) in key::leaves("", merged) {
@@ -61,7 +63,7 @@ pub fn check_changes(bench: &Value, merged: &Value, plant: PlantKind) -> Result<
     Ok(())
 }
 
-/// A scenario may change how the external law is timed, short of a longer deadline, and nothing else about it.
+/// Refuses any change to the external law's settings except its timing. The deadline may only be shortened.
 fn check_controller(bench: &Value, merged: &Value) -> Result<(), Problem> {
     let [given, wanted] = [bench, merged]
         .map(|bench| ExternalController::deserialize(&bench["controller"]).unwrap_or_default());

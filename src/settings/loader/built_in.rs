@@ -6,7 +6,7 @@ use include_dir::{Dir, include_dir};
 
 static CONFIGS: Dir = include_dir!("$CARGO_MANIFEST_DIR/configs");
 
-/// A folder of `configs/`, whose TOML files go by their stems.
+/// A folder of `configs/`. Each TOML file in it is named by its stem.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct BuiltIn(&'static str);
 
@@ -23,7 +23,7 @@ impl BuiltIn {
         })
     }
 
-    /// The text that `path` stands for, unless a file of that name exists.
+    /// The text of the built-in file that `path` names, unless a real file of that name exists.
     pub fn named_by(self, path: &Path) -> Option<&'static str> {
         self.text(path.to_str()?).filter(|_| !path.is_file())
     }

@@ -12,7 +12,7 @@ use crate::settings::{Problem, SettingsError, read_text};
 
 #[derive(Debug, Clone)]
 pub struct Document {
-    /// What messages call it: its path, as a rule.
+    /// The document's name in messages, which is usually its path.
     name: String,
     pub(super) value: Value,
     lines: Vec<(String, usize)>,
@@ -40,12 +40,12 @@ impl Document {
         Ok(document)
     }
 
-    /// The whole file as a `T`, checked strictly against the type's schema.
+    /// Deserializes the whole file as a `T`, checked strictly against the type's schema.
     pub fn to<T: JsonSchema + DeserializeOwned>(&self) -> Result<T, SettingsError> {
         from_json(&self.value).map_err(|problem| self.locate(problem))
     }
 
-    /// Adds the line of the problem's key, or else of the nearest table around it.
+    /// Locates a problem at the line of its key, or else of the nearest enclosing table.
     pub fn locate(&self, problem: Problem) -> SettingsError {
         let place = std::iter::successors(Some(problem.key.as_str()), |key| key::parent(key))
             .find_map(|key| self.place_of(key));
@@ -61,7 +61,7 @@ impl Document {
     }
 }
 
-/// One TOML value, as on the right of `key =`. `None` if the text is no such thing.
+/// Parses one TOML value, as on the right of `key =`. Returns `None` if the text is not one.
 pub(super) fn parse_value(key: &str, text: &str) -> Option<Result<Value, Problem>> {
     DeValue::parse(text).ok().map(|value| Reader::new(text).value(key, value.get_ref()))
 }

@@ -17,7 +17,7 @@ impl Draft {
         document.map(Self).map_err(|error| Problem::new("", error.message(), "correct the file"))
     }
 
-    /// `new` is a number, a boolean or a list of them.
+    /// Sets `key` to `new`, which must be a number, a boolean or a list of them.
     pub fn set(&mut self, key: &str, new: &Value) -> Result<(), Problem> {
         set(self.0.as_table_mut(), key, new)
             .ok_or_else(|| Problem::new(key, "this key has no place in the file", "correct its section"))
@@ -32,7 +32,8 @@ impl Draft {
         }
     }
 
-    /// For a file that leaves `folder`, from which it names its drive profiles.
+    /// Prefixes the drive profiles' paths with `folder`, so that they still resolve when the file is saved
+    /// elsewhere.
     pub fn move_from(&mut self, folder: &Path) {
         anchor_profiles(self.0.as_table_mut(), folder);
     }
@@ -67,7 +68,7 @@ fn set(table: &mut dyn TableLike, key: &str, new: &Value) -> Option<()> {
     Some(())
 }
 
-/// Keeps the comments and the spacing around a value, and its spelling if it is the same.
+/// Replaces a value, keeping the comments and spacing around it. An unchanged number keeps its spelling.
 fn replace(old: &mut toml_edit::Value, mut new: toml_edit::Value) {
     let number = |value: &toml_edit::Value| value.as_float().or(value.as_integer().map(|whole| whole as f64));
     if let (Some(old), Some(new)) = (old.as_array_mut(), new.as_array())

@@ -26,8 +26,9 @@ fn layer_schema(title: &str, description: &str) -> Value {
     schema
 }
 
-/// Refuses unknown keys, as the loader does. Only where the value `is_whole` may it require any.
-/// `has_all_keys` is false for a variant whose parent lists further keys.
+/// Adapts a schema to a single layer. Unknown keys are refused, as in the loader. Keys stay required only
+/// where `is_whole`, which is inside list items, since lists are not merged. `has_all_keys` is false for a
+/// variant whose parent lists further keys.
 fn adapt(schema: &mut Value, is_whole: bool, has_all_keys: bool) {
     const BRANCHES: [&str; 3] = ["oneOf", "anyOf", "allOf"];
     let Some(schema) = schema.as_object_mut() else { return };

@@ -1,4 +1,4 @@
-//! Keys such as `step[0].target_m`.
+//! Key paths, such as `step[0].target_m`.
 
 use serde_json::Value;
 
@@ -8,7 +8,8 @@ pub enum Part<'a> {
     Index(usize),
 }
 
-/// `None` unless `key` is names joined by dots, each with any number of indices.
+/// Splits a key into its parts. Returns `None` unless it is names joined by dots, each with any number of
+/// indices.
 pub fn parts(key: &str) -> Option<Vec<Part<'_>>> {
     let mut parts = Vec::new();
     for segment in key.split('.') {
@@ -38,7 +39,7 @@ pub fn parent(key: &str) -> Option<&str> {
     key.rfind(['.', '[']).map(|end| &key[..end])
 }
 
-/// The first name: the section, or a top-level key.
+/// The key's first name, which is a section or a top-level key.
 pub fn section(key: &str) -> &str {
     key.split(['.', '[']).next().unwrap_or(key)
 }

@@ -14,7 +14,8 @@ use crate::settings::{Problem, Settings, SettingsError, nearest};
 
 pub const VARIABLE_PREFIX: &str = "TIPTILT__";
 
-/// The sections under `[twin]` hold only what differs from the bench, so they require nothing.
+/// The validator of settings. No key is required in the sections under `[twin]`, since they hold only what
+/// differs from the bench.
 pub static VALIDATOR: LazyLock<Validator> = LazyLock::new(|| {
     let mut schema = strict_schema::<Settings>();
     let sections = schema["properties"]["twin"]["properties"].as_object_mut().into_iter().flatten();
@@ -36,7 +37,8 @@ pub enum Layer {
 }
 
 impl Layer {
-    /// The file at `path`, or else the built-in one of that name. Also says which it was.
+    /// Reads the file at `path`, or else the built-in one of that name. The returned path is `None` for a
+    /// built-in one.
     pub fn named(path: &Path, built_in: BuiltIn) -> Result<(Self, Option<PathBuf>), SettingsError> {
         let name = path.to_string_lossy();
         if let Some(text) = built_in.named_by(path) {
@@ -60,7 +62,7 @@ impl Layer {
         Ok(Self::File(document))
     }
 
-    /// From `key.path=VALUE`.
+    /// The layer for a `--set key.path=VALUE`.
     pub fn assignment(text: &str) -> Result<Self, SettingsError> {
         let place = format!("--set {}", text.chars().take(100).collect::<String>());
         match text.split_once('=') {
@@ -69,7 +71,7 @@ impl Layer {
         }
     }
 
-    /// From `TIPTILT__SECTION__KEY`, where a number stands for a place in a list.
+    /// The layer for a variable `TIPTILT__SECTION__KEY`, in whose name a number is a list index.
     pub fn variable(name: &str, value: &str) -> Result<Self, SettingsError> {
         Self::single(format!("variable {name}"), &key_of_variable(name), value)
     }
@@ -90,7 +92,7 @@ impl Layer {
         Ok(Self::Override { place, key: key.to_owned(), value })
     }
 
-    /// Where this layer sets `key`, or something inside it.
+    /// The file and line, variable or flag at which this layer sets `key` or something inside it.
     pub fn place_of(&self, key: &str) -> Option<String> {
         match self {
             Self::File(document) => document.place_of(key),
@@ -104,7 +106,7 @@ impl Layer {
         }
     }
 
-    /// This layer on top of `below`. Tables merge key by key; a list is replaced whole.
+    /// Merges this layer over `below`. Tables merge key by key, and a list is replaced whole.
     pub fn over(&self, below: &Value) -> Result<Value, SettingsError> {
         let (place, above) = match self {
             Self::File(document) => (document.name(), document.value.clone()),
@@ -141,12 +143,13 @@ impl Source for Entries {
     }
 }
 
-/// A profile without a dot or a slash is a built-in one.
+/// Whether a drive profile's name is a path. A name without a dot or a slash is a built-in profile.
 pub fn is_profile_file(name: &str) -> bool {
     name.contains(['.', '/'])
 }
 
-/// Makes the paths in a file relative to that file, wherever the command runs.
+/// Resolves the paths in a file against that file's folder, so that they do not depend on the working
+/// directory.
 fn anchor_paths(value: &mut Value, folder: &Path) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| anchor_paths(item, folder)),

@@ -23,13 +23,13 @@ pub const SCENARIO_KEYS: [&str; 10] =
 
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
-    /// A file, or a built-in name.
+    /// The bench: a file's path, or the name of a built-in bench.
     pub bench: Option<PathBuf>,
-    /// A file, or a built-in name.
+    /// The scenario: a file's path, or the name of a built-in scenario.
     pub scenario: Option<PathBuf>,
-    /// Names and values, as from [`variables`].
+    /// The environment variables' names and values, as from [`variables`].
     pub variables: Vec<(String, String)>,
-    /// Each `key.path=VALUE`.
+    /// The `--set` assignments, each as `key.path=VALUE`.
     pub overrides: Vec<String>,
 }
 
@@ -47,8 +47,8 @@ pub fn load(sources: &Sources, plant: PlantKind) -> Result<Loaded, SettingsError
     Layers::read(sources)?.merge(plant)
 }
 
-/// Layers settings that are no bench's: `defaults`, a file and each `key.path=VALUE`. `interpret` is given
-/// the result, and the place is added to any problem that it finds.
+/// Loads settings that do not describe a bench, by layering `defaults`, a file and each `key.path=VALUE`. The
+/// result goes to `interpret`, and any problem that it returns is located in the layers.
 pub fn load_standalone<T: JsonSchema + DeserializeOwned, U>(
     defaults: Document,
     file: Option<&Path>,
@@ -62,7 +62,7 @@ pub fn load_standalone<T: JsonSchema + DeserializeOwned, U>(
     from_json(&stack(layers.all())?).and_then(interpret).map_err(|problem| layers.locate(problem))
 }
 
-/// The sources, read once. Cheap to clone and to merge again with further overrides.
+/// The parsed layers of settings. They are cheap to clone, and to merge again with further overrides.
 #[derive(Debug, Clone)]
 pub struct Layers {
     bench: Vec<Arc<Layer>>,
@@ -74,7 +74,7 @@ pub struct Layers {
 #[derive(Debug, Clone)]
 pub struct Loaded {
     pub settings: Settings,
-    /// `None` for a built-in bench.
+    /// The bench file's path, or `None` for a built-in bench.
     pub bench_path: Option<PathBuf>,
     layers: Layers,
 }
@@ -85,7 +85,8 @@ impl Loaded {
         self.layers.locate(problem)
     }
 
-    /// Where the external law's program is started: beside the bench file, if that is what names it.
+    /// The working directory of the external law's program: the bench file's folder, unless an override names
+    /// the program.
     pub fn controller_folder(&self) -> Option<&Path> {
         let is_overridden =
             self.layers.overrides.iter().any(|layer| layer.place_of("controller.command[0]").is_some());
@@ -122,7 +123,7 @@ impl Layers {
         layers.with_overrides(&sources.overrides)
     }
 
-    /// With this file or built-in scenario in place of the present one.
+    /// These layers, with this file or built-in scenario in place of the present scenario.
     pub fn with_scenario(&self, path: &Path) -> Result<Self, SettingsError> {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let (layer, _) = Layer::named(path, BuiltIn::SCENARIOS)?;
@@ -130,14 +131,14 @@ impl Layers {
         Ok(Self { scenario: Some((name, layer.into())), ..self.clone() })
     }
 
-    /// With a scenario that is not in a file.
+    /// These layers, with a scenario that is given as text.
     pub fn with_scenario_text(&self, name: &str, text: &str) -> Result<Self, SettingsError> {
         let layer = Layer::file(Document::parse(name, text)?)?;
         refuse_program(&layer)?;
         Ok(Self { scenario: Some((name.to_owned(), layer.into())), ..self.clone() })
     }
 
-    /// With each `key.path=VALUE` on top.
+    /// These layers, with each `key.path=VALUE` on top.
     pub fn with_overrides(&self, assignments: &[String]) -> Result<Self, SettingsError> {
         let mut layers = self.clone();
         for assignment in assignments {
@@ -146,13 +147,14 @@ impl Layers {
         Ok(layers)
     }
 
-    /// The same for a client of the daemon, which may not name a program.
+    /// Like [`Self::with_overrides`], for a client of the daemon, which may not name a program.
     pub fn with_requested_overrides(&self, assignments: &[String]) -> Result<Self, SettingsError> {
         assignments.iter().try_for_each(|assignment| refuse_program(&Layer::assignment(assignment)?))?;
         self.with_overrides(assignments)
     }
 
-    /// A scenario that does not list `plant` is refused with a problem whose key is `plants`.
+    /// Merges the layers and validates the result. A scenario that does not run on `plant` is refused with a
+    /// problem whose key is `plants`.
     pub fn merge(&self, plant: PlantKind) -> Result<Loaded, SettingsError> {
         let merged = stack(self.all())?;
         let mut settings = self.interpret(&merged, plant).map_err(|problem| self.locate(problem))?;
@@ -164,7 +166,7 @@ impl Layers {
 
     fn interpret(&self, merged: &Value, plant: PlantKind) -> Result<Settings, Problem> {
         VALIDATOR.check(merged, Extent::Whole)?;
-        // Apart, because serde loses a problem's key inside a flattened struct.
+        // Deserialized separately, because serde loses an error's key inside a flattened struct.
         let mut settings = Settings { scenario: deserialize(merged)?, bench: deserialize(merged)? };
         settings.scenario.check_plant(plant)?;
         if let Some((name, _)) = &self.scenario {
@@ -175,7 +177,7 @@ impl Layers {
         Ok(settings)
     }
 
-    /// The bench as its operator describes it, with defaults filled in where it is complete.
+    /// The bench without the scenario. Its defaults are filled in if it is complete enough to deserialize.
     fn bench_alone(&self) -> Value {
         let overrides = self.overrides.iter().map(Arc::as_ref);
         let of_bench =
@@ -206,14 +208,14 @@ impl Layers {
 }
 
 impl Settings {
-    /// Holds settings that were stored with a run to the ranges and rules of a file's.
+    /// Checks the settings stored with a run against the same ranges and rules as a file.
     pub fn check_stored(&self) -> Result<(), Problem> {
         VALIDATOR.check(&serde_json::json!(self), Extent::Whole)?;
         self.bench.validate()
     }
 }
 
-/// The first layer is the built-in bench.
+/// Merges the layers in order. The first one must be the built-in bench.
 fn stack<'a>(layers: impl Iterator<Item = &'a Layer>) -> Result<Value, SettingsError> {
     let layers: Vec<_> = layers.collect();
     let states_delay = layers.iter().skip(1).any(|layer| layer.place_of("load_cell.delay_s").is_some());
@@ -229,7 +231,7 @@ fn stack<'a>(layers: impl Iterator<Item = &'a Layer>) -> Result<Value, SettingsE
     Ok(if states_delay { merged } else { with_usual_delay(merged) })
 }
 
-/// A load cell's preset brings its own delay.
+/// Sets `load_cell.delay_s` to the usual delay of the load cell's preset, if it has one.
 fn with_usual_delay(mut merged: Value) -> Value {
     let cell = &merged["load_cell"];
     let preset = LoadCellProtocol::deserialize(&cell["protocol"]).ok().zip(cell["rate_hz"].as_f64());
@@ -247,7 +249,8 @@ fn refuse_program(layer: &Layer) -> Result<(), SettingsError> {
     keys.find_map(|key| Some(names_a_program(&key).at(layer.place_of(&key)?))).map_or(Ok(()), Err)
 }
 
-/// A layer that names an external law replaces that of the layers below, however each is reached.
+/// If `layer` names an external law, removes the lower layers' keys for the other transport: a command
+/// replaces UDP, and UDP a command.
 fn with_one_law(mut merged: Value, layer: &Layer) -> Value {
     let replaced: &[&str] =
         match ["controller.command", "controller.udp"].map(|key| layer.place_of(key).is_some()) {
@@ -262,7 +265,8 @@ fn with_one_law(mut merged: Value, layer: &Layer) -> Value {
     merged
 }
 
-/// A layer that names a material replaces the figures of the layers below, but not its own.
+/// If `layer` names a tether material, applies that material's modulus and density, unless the layer sets
+/// them itself.
 pub(super) fn with_material(mut merged: Value, layer: &Layer) -> Value {
     let named = layer.place_of("tether.material").and(key::value_at(&merged, "tether.material"));
     if let Some(Ok(material)) = named.map(Material::deserialize) {
@@ -279,7 +283,8 @@ pub(super) fn with_material(mut merged: Value, layer: &Layer) -> Value {
     merged
 }
 
-/// Makes sure that the list at `key` has the item that `rest` begins with, or ends just before it.
+/// Checks that the index at the start of `rest` is in the list at `key`, or just past its end. An absent list
+/// first gets its default.
 fn with_list(merged: Value, key: &str, rest: &str) -> Result<Value, Problem> {
     let merged = if key::value_at(&merged, key).is_some() { merged } else { with_default(merged, key) };
     let length = key::value_at(&merged, key).and_then(Value::as_array).map_or(0, Vec::len);
@@ -293,7 +298,7 @@ fn with_list(merged: Value, key: &str, rest: &str) -> Result<Value, Problem> {
     }
 }
 
-/// Spells out the default of `key`, so that one item of it can be changed.
+/// Writes out the default of `key`, so that one item of it can be changed.
 fn with_default(merged: Value, key: &str) -> Value {
     let spelt_out = || {
         let defaults = serde_json::json!(deserialize::<Settings>(&merged).ok()?);

@@ -1,4 +1,4 @@
-//! Gives a twin other physical parameters, and leaves its controller's beliefs alone.
+//! Changes the twin's physical parameters, without changing the controller's model.
 
 use std::path::Path;
 
@@ -12,12 +12,12 @@ use crate::settings::{Bench, Overrides, Problem, SettingsError};
 
 const PHYSICAL: [&str; 10] =
     ["table", "floater", "tether", "spool", "dock", "body", "link", "camera", "load_cell", "twin"];
-/// What the twin takes from a sensor's section. The rest concerns the device.
+/// The keys of a sensor's section that the twin models. The others configure the driver.
 const OF_A_SENSOR: [&str; 7] =
     ["rate_hz", "noise_m", "yaw_noise_deg", "noise_n", "delay_s", "fixed_to", "marker_height_m"];
 
 impl Bench {
-    /// Without the keys that are repeated under `[twin]`: the bench as the controller believes it.
+    /// The bench as the controller models it, which is without the overrides under `[twin]`.
     pub fn as_believed(&self) -> Self {
         let mut bench = self.clone();
         bench.repeated_keys().into_iter().for_each(|(_, overrides)| overrides.clear());
@@ -25,8 +25,8 @@ impl Bench {
         bench
     }
 
-    /// This bench, with a twin that is built as `file` and then each `key.path=VALUE` say. What they
-    /// leave out stays as the twin has it.
+    /// This bench, with its twin's parameters changed by `file` and then by each `key.path=VALUE`. The twin's
+    /// other parameters keep their values.
     pub fn rebuilt(&self, file: Option<&Path>, assignments: &[String]) -> Result<Self, SettingsError> {
         let mut layers = Vec::from_iter(
             file.map(|path| Layer::named(path, BuiltIn::BENCHES)).transpose()?.map(|(layer, _)| layer),
@@ -68,7 +68,7 @@ impl Bench {
         Ok(bench)
     }
 
-    /// A bench that says outright what this one's twin is built as.
+    /// A bench whose own sections hold the parameters of this one's twin, with no overrides under `[twin]`.
     fn description_of_twin(&self) -> Result<Self, Problem> {
         Ok(self.describing(&self.as_built()?).as_believed())
     }

@@ -1,4 +1,4 @@
-//! The loader's parts. `hil-tests` tries the whole through the command line.
+//! Unit tests of the loader. `hil-tests` covers it end to end, through the command line.
 
 use proptest::prelude::*;
 use schemars::JsonSchema;

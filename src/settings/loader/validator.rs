@@ -17,7 +17,7 @@ use super::key::{self, Part};
 use super::wording::{self, choices, has_type};
 use crate::settings::Problem;
 
-/// The schema of `T`, with every subschema in place.
+/// The schema of `T`, with every subschema inlined.
 pub fn json_schema<T: JsonSchema>() -> Value {
     generate::<T>(SchemaSettings::draft07())
 }
@@ -32,7 +32,7 @@ fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
     settings.into_generator().into_root_schema_for::<T>().to_value()
 }
 
-/// `value` as a `T`. Unlike serde alone, this refuses unknown keys and numbers out of range.
+/// Deserializes `value` as a `T`. Unlike serde alone, this refuses unknown keys and numbers out of range.
 pub fn from_json<T: JsonSchema + DeserializeOwned>(value: &Value) -> Result<T, Problem> {
     static BY_TYPE: Mutex<BTreeMap<Cow<str>, Arc<Validator>>> = Mutex::new(BTreeMap::new());
     let validator = (BY_TYPE.lock().unwrap_or_else(PoisonError::into_inner).entry(T::schema_id()))
@@ -42,7 +42,8 @@ pub fn from_json<T: JsonSchema + DeserializeOwned>(value: &Value) -> Result<T, P
     deserialize(value)
 }
 
-/// A type may refuse what its schema allows, such as a malformed address.
+/// Deserializes `value`, and names the key of any error. A type may refuse what its schema allows, such as a
+/// malformed address.
 pub fn deserialize<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         let key = error.path().to_string();
@@ -55,7 +56,7 @@ pub fn deserialize<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
     })
 }
 
-/// One layer may leave out keys that another supplies.
+/// Whether a value must have all its required keys. A single layer may leave out keys that another supplies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
     Partial,
@@ -96,7 +97,8 @@ impl Validator {
         at_path.iter().all(|schema| has_type(schema, "string") && schema.get("enum").is_none())
     }
 
-    /// A missing key comes last, since it is often there under a misspelt name.
+    /// The problem to report. Missing keys come last, since such a key is often present under a misspelt
+    /// name.
     fn first_problem(&self, errors: &[ValidationError], extent: Extent) -> Option<Problem> {
         let (missing, wrong): (Vec<_>, Vec<_>) =
             errors.iter().partition(|error| matches!(error.kind(), Kind::Required { .. }));
@@ -125,7 +127,7 @@ impl Validator {
     }
 }
 
-/// Refuses unknown keys, and spells each enum in the one way that its errors are worded for.
+/// Makes a schema refuse unknown keys, and rewrites each enum in the one form that the error messages handle.
 fn tighten(schema: &mut schemars::Schema) {
     let Some(schema) = schema.as_object_mut() else { return };
     if let Some(word) = schema.remove("const") {
@@ -157,7 +159,7 @@ fn tighten(schema: &mut schemars::Schema) {
 
 const NO_POINT: &str = "noDecimalPoint";
 
-/// JSON Schema takes `3.0` for a whole number, and serde does not.
+/// A schema keyword that refuses `3.0` as an integer. JSON Schema accepts it, but serde does not.
 struct NoPoint;
 
 impl<'i> Keyword<'i> for NoPoint {

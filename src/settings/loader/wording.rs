@@ -1,4 +1,4 @@
-//! Words what a validator found: what is wrong with a value, and what its schema wants instead.
+//! Turns validation errors into messages: what is wrong with a value, and what its schema expects.
 
 use serde_json::{Value, json};
 
@@ -27,7 +27,8 @@ pub fn missing(schema: &Value, key: &str, name: &str) -> Problem {
     )
 }
 
-/// Of the `problems` that `value` has with each choice of `schema`, the one with the choice that was meant.
+/// Picks, from the `problems` that `value` has with each alternative of `schema`, the one for the alternative
+/// that was most likely meant.
 pub fn of_closest_choice(schema: &Value, key: &str, value: &Value, problems: Vec<Problem>) -> Problem {
     let variants = || schema["anyOf"].as_array().into_iter().flatten();
     let words: Vec<_> = variants().filter_map(tag).map(|(_, word)| word).collect();
@@ -43,7 +44,7 @@ pub fn of_closest_choice(schema: &Value, key: &str, value: &Value, problems: Vec
     closest.map_or_else(|| mismatch(schema, key, value), |(_, problem)| problem)
 }
 
-/// The key that tells this variant of an enum from the others, and its word.
+/// The tag of an enum's variant: the key that distinguishes it from the others, and that key's value.
 fn tag(variant: &Value) -> Option<(&String, &Value)> {
     properties(variant).find_map(|(name, schema)| match &schema["enum"].as_array()?[..] {
         [word] => Some((name, word)),
@@ -51,7 +52,7 @@ fn tag(variant: &Value) -> Option<(&String, &Value)> {
     })
 }
 
-/// How likely it is that `schema` was meant. `None` if the value is of another type altogether.
+/// A score of how likely it is that `schema` was meant, or `None` if the value is of another type altogether.
 fn fit(schema: &Value, value: &Value) -> Option<usize> {
     let own = |schema: &Value| match value {
         Value::Object(table) if has_type(schema, "object") => match tag(schema) {

@@ -1,4 +1,4 @@
-//! A bench as the controller believes it: what is on it, and how the loop runs it.
+//! The bench settings: the controller's model of the bench, and how the loop runs it.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -41,7 +41,7 @@ pub struct Bench {
 /// The fixed-rate loop.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LoopTiming {
-    /// Cycles a second.
+    /// The loop's rate, in cycles per second.
     #[schemars(range(min = 10, max = 1000))]
     pub rate_hz: f64,
     /// Wake this long before each deadline and spin until it, trading processor time for punctuality.
@@ -66,7 +66,7 @@ impl Bench {
         1.0 / self.timing.rate_hz
     }
 
-    /// How far the floater's centre can go from the table's, along x and y.
+    /// How far the floater's centre can move from the table's centre, along x and y.
     pub fn reach_m(&self) -> Vec2 {
         self.table.reach_m(&self.floater)
     }

@@ -1,4 +1,4 @@
-//! The bench as the twin is built, which may differ from what the controller believes.
+//! The bench as the twin simulates it, which may differ from the controller's model.
 
 use serde::Serialize;
 use serde_json::Value;
@@ -10,8 +10,8 @@ use super::{
 use crate::settings::{Problem, suggest};
 use crate::signals::Vec2;
 
-/// What the twin and the emulator simulate. It has no loop, limits or gains, so no controller can
-/// be made from it, and the physics cannot be made from a [`Bench`].
+/// The bench that the twin and the emulator simulate. It has no loop, limits or gains, so no controller can
+/// be made from it. Likewise, the physics cannot be made from a [`Bench`].
 #[derive(Debug, Clone, PartialEq)]
 pub struct BuiltBench {
     pub table: Table,
@@ -24,19 +24,19 @@ pub struct BuiltBench {
     pub camera: Camera,
     pub load_cell: LoadCell,
     pub drives: Option<Drives>,
-    /// The solver, and the effects that only the twin has.
+    /// The solver's settings, and the effects that only the twin models.
     pub twin: Twin,
 }
 
 impl BuiltBench {
-    /// How far the floater's centre can go from the table's, along x and y.
+    /// How far the floater's centre can move from the table's centre, along x and y.
     pub fn reach_m(&self) -> Vec2 {
         self.table.reach_m(&self.floater)
     }
 }
 
 impl Bench {
-    /// The bench that the twin simulates: this one, with the keys repeated under `[twin]` laid over it.
+    /// The bench that the twin simulates: this one, with the overrides under `[twin]` applied.
     pub fn as_built(&self) -> Result<BuiltBench, Problem> {
         let Self {
             table, floater, tether, spool, dock, bodies, links, camera, load_cell, drives, twin, ..
@@ -55,13 +55,13 @@ impl Bench {
             twin,
         };
         let twin = &self.twin;
-        // Loading has put the believed material into the figures.
+        // The loader has already turned the bench's material into a modulus and a density.
         built.tether.material = None;
         lay_over(&mut built.table, &twin.table.overrides, "table")?;
         lay_over(&mut built.floater, &twin.floater.overrides, "floater")?;
         lay_over(&mut built.tether, &twin.tether.overrides, "tether")?;
         if let Some(material) = built.tether.material {
-            // The twin's own material replaces the believed figures, but not the twin's own.
+            // The twin's material replaces the bench's modulus and density, but not those set under `[twin]`.
             built.tether.make_of(material);
             lay_over(&mut built.tether, &twin.tether.overrides, "tether")?;
             built.tether.material = None;
@@ -165,7 +165,7 @@ impl BuiltBench {
 impl Start {
     fn validate(&self, built: &BuiltBench) -> Result<(), Problem> {
         let (position_m, reach_m) = (Vec2::from(self.position_m), built.reach_m());
-        // The margin lets a floater start on a rail in spite of rounding.
+        // The margin lets a floater start against a rail despite rounding.
         if (position_m.abs() - reach_m).max() > 1e-6 {
             return Err(Problem::new(
                 "start.position_m",

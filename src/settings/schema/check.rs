@@ -9,41 +9,42 @@ use strum::Display;
 use crate::settings::Problem;
 use crate::signals::{Fault, Signal, SignalName};
 
-/// Bounds on a signal, or a fault that must come. A check with no samples fails.
+/// A pass criterion: bounds on a signal, or a fault that must occur. A check with no samples fails.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Check {
-    /// Shown in verdicts and reports.
+    /// The check's name in verdicts and reports.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signal: Option<SignalName>,
-    /// What `min` and `max` bound. The default is each sample.
+    /// The statistic that `min` and `max` bound. By default they bound every sample.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stat: Option<Stat>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max: Option<f64>,
-    /// The default is 0; for `steady_state_error`, nine tenths of `to_s`.
+    /// The start of the time window. The default is 0, or for `steady_state_error` nine tenths of `to_s`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub from_s: Option<f64>,
-    /// The default is `duration_s`.
+    /// The end of the time window. The default is `duration_s`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub to_s: Option<f64>,
     /// Where a step response should end, in the signal's unit. The default is the signal's reference.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<f64>,
-    /// How near the target counts as settled, in the signal's unit.
+    /// The settling band: the largest distance from the target that counts as settled, in the signal's unit.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub band: Option<f64>,
-    /// A stored run or its CSV export. The check then bounds the signal's distance from that run's.
+    /// A recorded run or its CSV export. The check then bounds the signal's distance from the same signal in
+    /// that run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline: Option<PathBuf>,
-    /// Instead of a signal: a fault that must come between `from_s` and `to_s`.
+    /// A fault that must occur between `from_s` and `to_s`. Give it instead of a signal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fault: Option<Fault>,
     /// The id of the requirement that it verifies, or a list of ids.
@@ -71,7 +72,7 @@ pub enum Stat {
     SettlingTime,
     /// How far the signal passes its target, in percent of the step.
     Overshoot,
-    /// The size of the mean difference from the target.
+    /// The absolute value of the mean difference from the target.
     SteadyStateError,
 }
 
@@ -90,7 +91,8 @@ pub enum Aim {
 }
 
 impl Check {
-    /// `None` if the signal has no reference and the check gives no target.
+    /// The target of the step response, or `None` if the signal has no reference and the check gives no
+    /// target.
     pub fn aim(&self) -> Option<Aim> {
         self.target.map(Aim::Value).or_else(|| match Signal::built_in(self.signal?)? {
             Signal::X | Signal::TrueX => Some(Aim::Reference(Signal::TargetX)),
@@ -113,7 +115,8 @@ impl Check {
         ids.iter().map(|id| id.trim().to_owned()).collect()
     }
 
-    /// As a `[[metric]]`, which has a signal and judges nothing. `index` is its place in its scenario.
+    /// Validates this as a `[[metric]]`, which needs a signal and takes no bounds. `index` is its index in
+    /// the scenario.
     pub fn validate_metric(&self, index: usize) -> Result<(), Problem> {
         let judging = [
             ("min", self.min.is_some()),
@@ -131,7 +134,7 @@ impl Check {
         result.map_err(|problem| Problem { key: format!("metric[{index}].{}", problem.key), ..problem })
     }
 
-    /// `index` is the check's place in its scenario.
+    /// Validates this as a `[[check]]`. `index` is its index in the scenario.
     pub fn validate(&self, index: usize) -> Result<(), Problem> {
         let result = match (self.signal, self.fault) {
             _ if self.requirements().iter().any(String::is_empty) => {

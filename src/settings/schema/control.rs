@@ -14,12 +14,12 @@ pub struct Control {
     /// Corner frequency of the low-pass filter on the load cell.
     #[schemars(range(min = 0.1, max = 200))]
     pub tension_filter_hz: f64,
-    /// How fast tension mode feels for the end of a slack tether. By default it suits the tether, the mass and
-    /// the tension.
+    /// The speed at which tension mode creeps toward the end of a slack tether. The default is designed from
+    /// the tether's stiffness, the floater's mass and the target tension.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-4, max = 0.05))]
     pub creep_speed_m_s: Option<f64>,
-    /// How far the tether's real end may lie from where `tether.length_m` puts it.
+    /// How far the tether's true length may differ from `tether.length_m`.
     #[schemars(range(min = 0.005, max = 1))]
     pub tether_search_m: f64,
 }
@@ -39,10 +39,10 @@ impl Default for Control {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ChosenGains {
-    /// From tension error in newtons to bench m/s².
+    /// The tension PID's gains, from an error in newtons to an acceleration in bench m/s².
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tension_pid: Option<Pid>,
-    /// From position error in metres to bench m/s².
+    /// The position PID's gains, from an error in metres to an acceleration in bench m/s².
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position_pid: Option<Pid>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,7 +50,7 @@ pub struct ChosenGains {
 }
 
 impl ChosenGains {
-    /// These, with `earlier` filling the gaps.
+    /// These gains, with any that are missing taken from `earlier`.
     pub fn over(self, earlier: Self) -> Self {
         Self {
             tension_pid: self.tension_pid.or(earlier.tension_pid),
@@ -64,10 +64,10 @@ impl ChosenGains {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LqrWeights {
-    /// On x, y, and the velocities along them.
+    /// The state weights: on x, y, and the velocities along x and y.
     #[schemars(inner(range(min = 0, max = 1e12)))]
     pub q: [f64; 4],
-    /// On the commanded accelerations along x and y.
+    /// The input weights: on the commanded accelerations along x and y.
     #[schemars(inner(range(min = 1e-9, max = 1e12)))]
     pub r: [f64; 2],
 }
@@ -84,7 +84,7 @@ impl std::fmt::Display for LqrWeights {
     }
 }
 
-/// Past these, a fault stops the bench. A scenario may tighten them, never widen them.
+/// The safety limits, past which a fault stops the bench. A scenario may tighten them, but never widen them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Limits {
@@ -95,7 +95,7 @@ pub struct Limits {
     /// The longest wait for a new pose.
     #[schemars(range(min = 0.005, max = 2))]
     pub pose_age_s: f64,
-    /// The most that the camera's delay may grow, by its frames' own times.
+    /// The most that the camera's delay may grow, measured by its frames' own timestamps.
     #[schemars(range(min = 0.005, max = 2))]
     pub pose_delay_s: f64,
     /// The longest wait for a new load-cell reading.
@@ -104,31 +104,31 @@ pub struct Limits {
     /// The longest wait for a drive or the interlock inputs to answer.
     #[schemars(range(min = 0.01, max = 5))]
     pub drive_age_s: f64,
-    /// The farthest that a pose may lie from where the floater was expected.
+    /// The largest distance between a measured position and the predicted one.
     #[schemars(range(min = 0.001, max = 1))]
     pub pose_jump_m: f64,
-    /// The farthest that a leg may report itself from its recent commands.
+    /// The largest difference between a leg's reported angle and its recent commands.
     #[schemars(range(min = 0.01, max = 15))]
     pub following_error_deg: f64,
-    /// The farthest that the spool may fall behind its ramp.
+    /// The largest difference between the spool's reported length and its commanded ramp.
     #[schemars(range(min = 1e-4, max = 1))]
     pub spool_error_m: f64,
-    /// The largest lasting acceleration that neither tilt nor tether explains.
+    /// The largest sustained acceleration that neither the tilt nor the tether explains.
     #[schemars(range(min = 0.001, max = 10))]
     pub disturbance_m_s2: f64,
     /// The most that the load cell may read with a slack tether, when arming.
     #[schemars(range(min = 1e-4, max = 100))]
     pub slack_tension_n: f64,
-    /// The largest share of cycles that may be missed, over about two seconds.
+    /// The largest fraction of cycles that may be missed, over about two seconds.
     #[schemars(range(min = 0.01, max = 0.9))]
     pub missed_share: f64,
-    /// The fastest that the probe may reach the dock.
+    /// The highest speed at which the probe may reach the dock.
     #[schemars(range(min = 0.001, max = 10))]
     pub dock_speed_m_s: f64,
-    /// The fastest that the floater and a further body may close on each other.
+    /// The highest closing speed between the floater and a passive body.
     #[schemars(range(min = 0.001, max = 10))]
     pub impact_speed_m_s: f64,
-    /// Thrusters give no torque that would spin the floater faster.
+    /// The highest yaw rate. The thrusters give no torque that would spin the floater faster.
     #[schemars(range(min = 1, max = 720))]
     pub yaw_rate_deg_s: f64,
 }
@@ -155,7 +155,7 @@ impl Default for Limits {
     }
 }
 
-/// Similarity between orbit and bench. Each factor is orbit ÷ bench, and overrides the preset's.
+/// The similarity scaling between orbit and bench. Each factor is orbit ÷ bench, and overrides the preset's.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Scale {
@@ -175,14 +175,15 @@ pub struct Scale {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ScalePreset {
-    /// Length 50, time 20.
+    /// A length factor of 50 and a time factor of 20.
     Tethered,
-    /// Length 700, time 500.
+    /// A length factor of 700 and a time factor of 500.
     FreeFlight,
 }
 
 impl Scale {
-    /// `None` if no scale is set. A factor that is left out is 1.
+    /// The scale factors, or `None` if no scale is set. A factor that neither a key nor the preset gives
+    /// is 1.
     pub fn factors(&self) -> Option<ScaleFactors> {
         let (length, time) = match self.preset {
             Some(ScalePreset::Tethered) => (50.0, 20.0),

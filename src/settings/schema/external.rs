@@ -1,4 +1,4 @@
-//! The user's own control law: where it is, and how it is timed.
+//! The settings of the external control law: how it is reached, and how it is timed.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,32 +15,33 @@ pub struct ExternalController {
     /// The program and its arguments. It is started in the folder of the file that names it.
     #[schemars(length(min = 1))]
     pub command: Option<Vec<String>>,
-    /// In place of `command`: the address and port at which a running law takes datagrams.
+    /// The address and port at which a running law receives datagrams. Give it instead of `command`.
     pub udp: Option<String>,
-    /// With `udp`: the address and port at which replies are taken. The default is a free port.
+    /// With `udp`, the local address and port at which replies are received. The default is a free port.
     pub listen: Option<String>,
-    /// With `udp`: the address that replies come from, if it is not `udp`. Port 0 stands for any.
+    /// With `udp`, the address that replies come from, if it is not `udp`. Port 0 matches any port.
     pub reply_from: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub format: MessageFormat,
-    /// With `format = "f64"`: the names of the values at the end of each reply.
+    /// With `format = "f64"`, the names of the logged values at the end of each reply.
     #[schemars(length(max = MAX_LOGGED))]
     pub log: Option<Vec<String>>,
-    /// Observations a second. It must divide `loop.rate_hz`, which is the default.
+    /// The number of observations per second. It must divide `loop.rate_hz`, which is the default.
     #[schemars(range(min = 0.1, max = 1000))]
     pub rate_hz: Option<f64>,
-    /// A reply takes effect no sooner than this after its observation, on every plant. The default is one cycle.
+    /// The least time from an observation until its reply takes effect, on every plant. The default is one
+    /// cycle.
     #[schemars(range(min = 0, max = 10))]
     pub delay_s: Option<f64>,
-    /// A law that leaves an observation unanswered for this long is late.
+    /// How long the law may leave an observation unanswered before the fault `controller_late`.
     #[schemars(range(min = 0.001, max = 10))]
     pub deadline_s: f64,
-    /// How long the law may take by the wall clock to answer the hello, or an observation in lockstep.
+    /// The wall-clock time that the law may take to answer the hello, or an observation in lockstep.
     #[schemars(range(min = 0.01, max = 604_800))]
     pub timeout_s: f64,
 }
 
-/// How messages are written.
+/// The encoding of the messages.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum MessageFormat {

@@ -1,25 +1,25 @@
-//! The shape of the table's top.
+//! The flatness error of the table top.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::signals::{GRAVITY_M_S2, Vec2};
 
-/// The top's height above the plane that touches it at the centre, as a polynomial in u = x ÷ `radius_m` and
-/// v = y ÷ `radius_m`.
+/// The table top's height above its tangent plane at the centre, as a polynomial in u = x ÷ `radius_m` and v
+/// = y ÷ `radius_m`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Flatness {
-    /// The distance from the centre at which the rises are stated.
+    /// The radius by which x and y are normalised.
     #[schemars(range(min = 0.01, max = 20))]
     pub radius_m: f64,
-    /// The rise in every direction, which multiplies u² + v². A dome's is negative.
+    /// The coefficient of u² + v². It is positive for a dish and negative for a dome.
     #[schemars(range(min = -0.01, max = 0.01))]
     pub dish_m: f64,
-    /// The rises that multiply u² − v² and 2uv.
+    /// The coefficients of u² − v² and 2uv.
     #[schemars(inner(range(min = -0.01, max = 0.01)))]
     pub saddle_m: [f64; 2],
-    /// The rises that multiply u³, u²v, uv² and v³.
+    /// The coefficients of u³, u²v, uv² and v³.
     #[schemars(inner(range(min = -0.01, max = 0.01)))]
     pub cubic_m: [f64; 4],
 }
@@ -43,7 +43,7 @@ impl Flatness {
             + 2.0 * diagonal * u * v
     }
 
-    /// What the local slope gives a floater.
+    /// The acceleration that the local slope gives a floater.
     pub fn acceleration_m_s2(&self, [x_m, y_m]: [f64; 2]) -> [f64; 2] {
         let per_m = 1.0 / self.radius_m;
         let [u, v] = [x_m * per_m, y_m * per_m];

@@ -11,7 +11,7 @@ use crate::signals::{
     SignalError, SignalName, SignalTable, VehicleColumns, logged_signal,
 };
 
-/// Every layer, merged.
+/// A scenario and its bench, with every layer merged.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Settings {
     #[serde(flatten)]
@@ -40,7 +40,7 @@ impl Settings {
             Problem::new(key, "its signals do not fit among the run's", error.to_string())
         })?;
         if self.hands_over() {
-            // The hello shows whether the law logs these, and adds the others that it does.
+            // The law's reply to the hello shows whether it logs these, and adds any others that it logs.
             let refusal = |error: SignalError| {
                 Problem::new("", "the external law's signals do not fit", error.to_string())
             };
@@ -70,7 +70,7 @@ impl Settings {
         BTreeSet::from_iter(names).into_iter().collect()
     }
 
-    /// Checks across keys. Those that need gains or devices are the preflight's.
+    /// Checks the rules that span several keys. Preflight checks those that need gains or devices.
     pub fn validate(&self, plant: PlantKind) -> Result<(), Problem> {
         self.bench.validate()?;
         if plant != PlantKind::Hardware {

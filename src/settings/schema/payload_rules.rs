@@ -4,12 +4,12 @@ use super::{Bench, BuiltBench, FLOATER_NAME, PassiveBody, Start};
 use crate::settings::{Problem, suggest};
 use crate::signals::{LOGGED_PREFIX, MAX_BODIES, MAX_LINKS, PayloadColumns, PayloadSet, SignalTable, Vec2};
 
-/// Lets things start in touch in spite of rounding.
+/// The tolerance that lets parts start in contact despite rounding.
 const MARGIN_M: f64 = 1e-6;
 const LONGEST_NAME: usize = 24;
 
 impl Bench {
-    /// With those that only its twin is built with.
+    /// The bench's payloads, including those that only its twin has.
     pub fn payload_set(&self) -> PayloadSet {
         let (floater, dock) = self
             .as_built()
@@ -146,7 +146,8 @@ impl Bench {
 }
 
 impl Start {
-    /// Checks that nothing starts off the table or inside something else, and that no link starts overstretched.
+    /// Checks that nothing starts off the table or inside something else, and that no link starts
+    /// overstretched.
     pub(super) fn validate_payloads(&self, built: &BuiltBench) -> Result<(), Problem> {
         let mut discs = vec![(FLOATER_NAME, Vec2::from(self.position_m), built.floater.diameter_m)];
         for (index, body) in built.bodies.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! The physical facts of a bench.
+//! The physical parameters of a bench.
 
 use std::f64::consts::{PI, TAU};
 
@@ -12,25 +12,27 @@ use crate::signals::Vec2;
 /// The tilting table.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Table {
-    /// Between the rails, along x and y.
+    /// The distance between the rails, along x and y.
     #[schemars(inner(range(min = 0.05, max = 20)))]
     pub size_m: [f64; 2],
-    /// The largest length of the vector (roll, pitch).
+    /// The largest tilt, as the magnitude of the vector (roll, pitch).
     #[schemars(range(min = 0.01, max = 15))]
     pub max_tilt_deg: f64,
-    /// How far the table follows behind its legs: critically damped, at 2 / lag_s rad/s.
+    /// The time by which the table lags its legs. The model is critically damped and of second order, with a
+    /// natural frequency of 2 / lag_s rad/s.
     #[schemars(range(min = 0, max = 10))]
     pub lag_s: f64,
-    /// The fastest that the legs change the tilt.
+    /// The legs' rate limit on the tilt.
     #[schemars(range(min = 0.1, max = 10_000))]
     pub max_rate_deg_s: f64,
-    /// Roll and pitch with both legs at zero. It is added to what the legs report, ahead of `gain`.
+    /// The roll and pitch with both legs at zero. This offset is added to what the legs report, before `gain`
+    /// is applied.
     #[schemars(inner(range(min = -5, max = 5)))]
     pub level_offset_deg: [f64; 2],
-    /// The real (roll, pitch) for the (roll, pitch) that the legs report, as the two rows of a matrix.
+    /// The matrix from the (roll, pitch) that the legs report to the true (roll, pitch), as two rows.
     #[serde(default = "Table::ideal_gain")]
     pub gain: [[f64; 2]; 2],
-    /// The whole play between a leg and the top.
+    /// The total backlash between a leg and the table top.
     #[serde(default)]
     #[schemars(range(min = 0, max = 2))]
     pub backlash_deg: f64,
@@ -52,27 +54,27 @@ impl Table {
         self.gain_matrix().try_inverse().unwrap_or_else(Matrix2::identity)
     }
 
-    /// How far the floater's centre can go from the table's, along x and y.
+    /// How far the floater's centre can move from the table's centre, along x and y.
     pub fn reach_m(&self, floater: &Floater) -> Vec2 {
         Vec2::from(self.size_m).map(|side_m| (side_m - floater.diameter_m) / 2.0)
     }
 }
 
-/// The body that rides on air.
+/// The controlled body, which rides on an air bearing.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Floater {
     #[schemars(range(min = 0.01, max = 1000))]
     pub mass_kg: f64,
     #[schemars(range(min = 0.001, max = 2))]
     pub diameter_m: f64,
-    /// The air bearing's Coulomb coefficient.
+    /// The air bearing's Coulomb friction coefficient.
     #[schemars(range(min = 0, max = 1))]
     pub friction: f64,
     /// Air drag: the deceleration for each m/s of speed.
     #[serde(default)]
     #[schemars(range(min = 0, max = 10))]
     pub drag_per_s: f64,
-    /// About the vertical, without a panel. The default is a uniform disc's.
+    /// The moment of inertia about the vertical, without a panel. The default is a uniform disc's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-9, max = 1000))]
     pub inertia_kg_m2: Option<f64>,
@@ -87,7 +89,7 @@ pub struct Floater {
 }
 
 impl Floater {
-    /// `inertia_kg_m2`, or its default.
+    /// The moment of inertia about the vertical: `inertia_kg_m2`, or its default.
     pub fn yaw_inertia_kg_m2(&self) -> f64 {
         let radius_m = self.diameter_m / 2.0;
         self.inertia_kg_m2.unwrap_or(self.mass_kg * radius_m * radius_m / 2.0)
@@ -98,16 +100,17 @@ impl Floater {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Tether {
     pub attached: bool,
-    /// Where it leaves the pole or spool.
+    /// The point at which the tether leaves the pole or spool.
     #[schemars(inner(range(min = -100, max = 100)))]
     pub anchor_m: [f64; 2],
-    /// Of both ends above the level table.
+    /// The height of both ends above the level table.
     #[schemars(range(min = 0, max = 10))]
     pub height_m: f64,
-    /// Free and unstretched, to the floater's centre.
+    /// The free, unstretched length from the anchor to the floater's centre.
     #[schemars(range(min = 0.01, max = 100))]
     pub length_m: f64,
-    /// Sets `youngs_modulus_pa` and `density_kg_m3`, unless the same file or a later layer does.
+    /// The material, which sets `youngs_modulus_pa` and `density_kg_m3` unless the same file or a later layer
+    /// does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub material: Option<Material>,
     #[schemars(range(min = 1e4, max = 2e12))]
@@ -116,7 +119,7 @@ pub struct Tether {
     pub diameter_m: f64,
     #[schemars(range(min = 1e-6, max = 30_000))]
     pub density_kg_m3: f64,
-    /// Of the floater's ring on the tether.
+    /// The damping ratio of the floater's axial oscillation on the taut tether.
     #[schemars(range(min = 0, max = 2))]
     pub damping_ratio: f64,
 }
@@ -161,7 +164,7 @@ impl Tether {
         PI * self.diameter_m.powi(2) / 4.0
     }
 
-    /// EA: the stiffness of one metre.
+    /// The axial rigidity EA, which is the stiffness times the length.
     pub fn axial_rigidity_n(&self) -> f64 {
         self.youngs_modulus_pa * self.area_m2()
     }
@@ -207,24 +210,25 @@ impl Spool {
     }
 }
 
-/// How the camera behaves, whatever it speaks.
+/// The camera's rate, noise, delay and mounting, whatever its protocol.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CameraModel {
     #[schemars(range(min = 1, max = 2000))]
     pub rate_hz: f64,
-    /// Standard deviation on each axis.
+    /// The standard deviation of the position noise on each axis.
     #[schemars(range(min = 0, max = 0.05))]
     pub noise_m: f64,
-    /// Standard deviation of the yaw.
+    /// The standard deviation of the yaw noise.
     #[serde(default)]
     #[schemars(range(min = 0, max = 45))]
     pub yaw_noise_deg: f64,
-    /// From exposure to arrival.
+    /// The delay from a frame's exposure to its arrival.
     #[schemars(range(min = 0, max = 0.5))]
     pub delay_s: f64,
     #[serde(default)]
     pub fixed_to: CameraMount,
-    /// Of the floater's marker above the table's pivot. It matters only to a camera that is fixed to the lab.
+    /// The height of the floater's marker above the table's pivot. It matters only for a camera that is fixed
+    /// to the lab.
     #[serde(default)]
     #[schemars(range(min = -2, max = 2))]
     pub marker_height_m: f64,
@@ -242,21 +246,21 @@ pub enum CameraMount {
 }
 
 impl CameraModel {
-    /// How far the marker seems to move for each radian of tilt.
+    /// The marker's apparent displacement per radian of tilt.
     pub fn lever_m(&self) -> f64 {
         if self.fixed_to == CameraMount::Lab { self.marker_height_m } else { 0.0 }
     }
 }
 
-/// How the load cell behaves, whatever it speaks.
+/// The load cell's rate, noise and delay, whatever its protocol.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LoadCellModel {
     #[schemars(range(min = 1, max = 2000))]
     pub rate_hz: f64,
-    /// Standard deviation.
+    /// The standard deviation of the noise.
     #[schemars(range(min = 0, max = 1))]
     pub noise_n: f64,
-    /// From the pull to the reading's arrival.
+    /// The delay from a change of tension to the arrival of its reading.
     #[schemars(range(min = 0, max = 2))]
     pub delay_s: f64,
 }

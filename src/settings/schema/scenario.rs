@@ -1,4 +1,4 @@
-//! A scenario: what to do, and what must come of it.
+//! A scenario: the steps of a run, and the checks that it must pass.
 
 use std::collections::BTreeMap;
 
@@ -11,18 +11,18 @@ use crate::signals::{Device, Fault, Injection, InjectionKind, PlantKind};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Scenario {
-    /// Shown in verdicts and reports. The default is the file's name.
+    /// The scenario's name in verdicts and reports. The default is the file's name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
-    /// For `tiptilt test --tag`.
+    /// The tags by which `tiptilt test --tag` selects scenarios.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
     /// The plants that it may run on. The default is all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub plants: Vec<PlantKind>,
-    /// From time zero until the safe stop begins.
+    /// The time from time zero until the safe stop begins.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0.01, max = 604_800))]
     pub duration_s: Option<f64>,
@@ -33,7 +33,8 @@ pub struct Scenario {
     pub steps: Vec<Step>,
     #[serde(rename = "check", skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<Check>,
-    /// Values to measure and not to judge: checks without bounds. The default `stat` is `max`.
+    /// Values that are measured but not judged, written like checks without bounds. The default `stat` is
+    /// `max`.
     #[serde(rename = "metric", skip_serializing_if = "Vec::is_empty")]
     pub metrics: Vec<Check>,
     #[serde(rename = "fault", skip_serializing_if = "Vec::is_empty")]
@@ -83,7 +84,7 @@ impl Prepare {
     }
 }
 
-/// A failure to inflict on the twin or the emulator.
+/// A failure to inject into the twin or the emulator.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct InjectedFault {
     #[serde(default)]
@@ -92,15 +93,15 @@ pub struct InjectedFault {
     pub kind: InjectionKind,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub device: Option<Device>,
-    /// The default is for good.
+    /// How long the failure lasts. By default it lasts indefinitely.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0.001))]
     pub duration_s: Option<f64>,
-    /// In the unit that the kind names.
+    /// The size of the failure, in the unit that its kind names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = -1e6, max = 1e6))]
     pub amount: Option<f64>,
-    /// The fault that must follow. Without it, the run must ride through.
+    /// The fault that the failure must raise. Without this key, the run must continue with no fault.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expect: Option<Fault>,
 }

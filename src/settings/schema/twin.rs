@@ -15,7 +15,8 @@ pub struct Twin {
     /// The solver's fixed time step.
     #[schemars(range(min = 1e-6, max = 0.02))]
     pub step_s: f64,
-    /// In the tether at its starting length. The spool adds and removes more.
+    /// The number of segments in the tether at its initial length. The spool adds and removes segments as it
+    /// turns.
     #[schemars(range(min = 2, max = 1000))]
     pub segments: usize,
     pub sensors: SensorFidelity,
@@ -31,18 +32,19 @@ pub struct Twin {
     pub camera: TwinCamera,
     #[serde(default, skip_serializing_if = "is_default")]
     pub load_cell: TwinLoadCell,
-    /// Where the emulator's drives differ from `[drives]`.
+    /// The keys in which the emulator's drives differ from `[drives]`.
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(with = "Drives")]
     pub drives: Overrides,
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(with = "Dock")]
     pub dock: Overrides,
-    /// Each changes the body of its `name`, or without one the body at its own place in the list.
+    /// Overrides for the passive bodies. Each applies to the body with its `name`, or without a name to the
+    /// body at the same index.
     #[serde(default, rename = "body", skip_serializing_if = "is_default")]
     #[schemars(with = "Vec<PassiveBody>")]
     pub bodies: Vec<Overrides>,
-    /// Each changes the link at its own place in the list.
+    /// Overrides for the links. Each applies to the link at the same index.
     #[serde(default, rename = "link", skip_serializing_if = "is_default")]
     #[schemars(with = "Vec<BodyLink>")]
     pub links: Vec<Overrides>,
@@ -51,9 +53,9 @@ pub struct Twin {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SensorFidelity {
-    /// At their own rates, with delay and noise.
+    /// The sensors sample at their own rates, with delay and noise.
     Modelled,
-    /// Every cycle, exact, without delay.
+    /// The sensors give exact values in every cycle, without delay.
     Ideal,
 }
 

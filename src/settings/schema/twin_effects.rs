@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Camera, Floater, LoadCell, Spool, Table, Tether};
 use crate::signals::is_default;
 
-/// Keys in which the twin differs from what the controller believes.
+/// The keys in which the twin differs from the controller's model.
 pub type Overrides = serde_json::Map<String, serde_json::Value>;
 
 /// The table as built.
@@ -18,20 +18,20 @@ pub struct TwinTable {
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 1))]
     pub resolution_deg: f64,
-    /// How far the joint is below the top. With it, the anchor stays still in the lab as the table
+    /// The depth of the pivot below the table top. With it, the anchor stays still in the lab as the table
     /// tilts. Without it, the anchor stays in the plane of the floater's motion.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 2))]
     pub pivot_depth_m: Option<f64>,
-    /// The default is 10,000 N/m for each kilogram of floater.
+    /// The contact stiffness of a rail. The default is 10,000 N/m for each kilogram of the floater's mass.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 1, max = 1e9))]
     pub rail_stiffness_n_m: Option<f64>,
-    /// Of the floater on a rail. The default is 0.3.
+    /// The damping ratio of the floater's contact with a rail. The default is 0.3.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 2))]
     pub rail_damping_ratio: Option<f64>,
-    /// Coulomb coefficient between the floater and a rail.
+    /// The Coulomb friction coefficient between the floater and a rail.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 2))]
     pub rail_friction: f64,
@@ -44,11 +44,12 @@ pub struct TwinTable {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TwinFloater {
-    /// Where the tether is tied, from the centre, in the floater's own frame.
+    /// The tether's attachment point, relative to the centre, in the floater's body frame.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(inner(range(min = -1, max = 1)))]
     pub attachment_m: [f64; 2],
-    /// Of the cylinder that the tether can touch. At 0 the tether passes through the floater.
+    /// The height of the floater, as a cylinder that the tether can touch. At 0 the tether passes through the
+    /// floater.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 10))]
     pub height_m: f64,
@@ -61,11 +62,11 @@ pub struct TwinFloater {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TwinTether {
-    /// Coulomb coefficient on the table, the floater and the pole.
+    /// The tether's Coulomb friction coefficient on the table, the floater and the pole.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 2))]
     pub friction: f64,
-    /// Of an upright pole just behind the anchor, which the tether can touch.
+    /// The radius of an upright pole just behind the anchor, which the tether can touch.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 1))]
     pub pole_radius_m: f64,
@@ -78,11 +79,11 @@ pub struct TwinTether {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TwinSpool {
-    /// Coulomb coefficient on the guide between the load cell and the free tether.
+    /// The Coulomb friction coefficient of the guide between the load cell and the free tether.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 1))]
     pub friction: f64,
-    /// How far the tether wraps that guide. The default is 90.
+    /// The tether's wrap angle on that guide. The default is 90.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 720))]
     pub wrap_deg: Option<f64>,
@@ -98,15 +99,15 @@ pub struct TwinSpool {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TwinCamera {
-    /// Added to x and y.
+    /// A constant error that is added to x and y.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(inner(range(min = -1, max = 1)))]
     pub bias_m: [f64; 2],
-    /// Steady growth of the bias.
+    /// The rate at which the bias drifts.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(inner(range(min = -1, max = 1)))]
     pub drift_m_s: [f64; 2],
-    /// Random walk of the bias: its standard deviation after one second.
+    /// The random walk of the bias, as its standard deviation after one second.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 0.05))]
     pub wander_m: f64,
@@ -118,7 +119,7 @@ pub struct TwinCamera {
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 0.1))]
     pub jitter_s: f64,
-    /// The share of frames that never arrive.
+    /// The fraction of frames that never arrive.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 1))]
     pub dropout: f64,
@@ -131,15 +132,15 @@ pub struct TwinCamera {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TwinLoadCell {
-    /// Added to every reading.
+    /// A constant error that is added to every reading.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = -100, max = 100))]
     pub bias_n: f64,
-    /// Steady growth of the bias.
+    /// The rate at which the bias drifts.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = -1, max = 1))]
     pub drift_n_s: f64,
-    /// Random walk of the bias: its standard deviation after one second.
+    /// The random walk of the bias, as its standard deviation after one second.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 1))]
     pub wander_n: f64,
@@ -147,7 +148,7 @@ pub struct TwinLoadCell {
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 1))]
     pub resolution_n: f64,
-    /// The share of readings that never arrive.
+    /// The fraction of readings that never arrive.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(min = 0, max = 1))]
     pub dropout: f64,

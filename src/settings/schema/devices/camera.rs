@@ -7,7 +7,7 @@ use strum::Display;
 use super::SerialLine;
 use crate::settings::CameraModel;
 
-/// The pose sensor. It is a device only once it has a `protocol`.
+/// The pose sensor. Without a `protocol`, it is only modelled, and no real device is read.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Camera {
     #[serde(flatten)]
@@ -29,23 +29,25 @@ pub struct Camera {
     /// The NatNet version, such as `4.1`, for when there is no server to ask.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
-    /// The floater: a rigid body's id in NatNet, an object's name in Vicon, or the `body` of a JSON pose.
+    /// The floater's identity in the stream: a rigid body's id in NatNet, an object's name in Vicon, or the
+    /// `body` of a JSON pose.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<Body>,
-    /// Of the positions that it sends. The default is the protocol's own.
+    /// The unit of the positions that the camera sends. The default is the protocol's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unit: Option<LengthUnit>,
-    /// The camera's vertical axis. The default is z, and Motive streams y as it comes.
+    /// The camera's vertical axis. The default is z, but Motive streams with y up unless it is told
+    /// otherwise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub up: Option<UpAxis>,
     /// Negates the camera's y. Positions are mirrored, scaled, rotated and offset, in that order.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mirror: Option<bool>,
-    /// Bench metres in one of the camera's.
+    /// The scale factor: bench metres per camera metre.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-6, max = 1e6))]
     pub scale: Option<f64>,
-    /// From the bench's x axis to the camera's, anticlockwise from above.
+    /// The angle from the bench's x axis to the camera's, anticlockwise when seen from above.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = -360, max = 360))]
     pub rotation_deg: Option<f64>,
@@ -59,7 +61,7 @@ pub struct Camera {
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum CameraProtocol {
-    /// One JSON object a datagram or line.
+    /// One JSON object per datagram or line.
     Json,
     /// OptiTrack NatNet 3.0 to 4.x.
     Natnet,

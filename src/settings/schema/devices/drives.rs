@@ -11,10 +11,12 @@ use crate::signals::Device;
 /// The legs and the spool, on Modbus.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Drives {
-    /// `leadshine-rs`, `oriental-az`, `generic`, or the path of a profile from the bench file's folder.
+    /// The drive profile: `leadshine-rs`, `oriental-az`, `generic`, or a file's path relative to the bench
+    /// file's folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile: Option<String>,
-    /// What the emulator serves. On hardware, `port` means RTU and `address` means TCP.
+    /// The Modbus transport that the emulator serves. On hardware, `port` selects RTU and `address` selects
+    /// TCP.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub link: Option<LinkKind>,
     #[serde(flatten)]
@@ -33,7 +35,8 @@ pub struct Drives {
 }
 
 impl Drives {
-    /// Makes the paths of profiles beside the bench file absolute, also those that a flag or a variable gave.
+    /// Makes absolute each profile path that names a file relative to the bench file, including paths from a
+    /// flag or a variable.
     pub fn anchor_profiles(&mut self, bench_path: &Path) {
         let legs = self.roll.iter_mut().chain(&mut self.pitch).map(|leg| &mut leg.motor);
         let own = legs.chain(&mut self.spool).map(|motor| &mut motor.profile);
@@ -62,18 +65,18 @@ pub enum LinkKind {
     Rtu,
 }
 
-/// One drive. It is on the bus of `[drives]`, with that profile, unless it names its own.
+/// One drive. It uses the bus and the profile of `[drives]`, unless it names its own.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Motor {
     /// Its Modbus unit id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 255))]
     pub unit: Option<u8>,
-    /// For a metre of leg, or of tether paid out. A negative value reverses the drive.
+    /// Counts per metre of leg extension, or of tether paid out. A negative value reverses the drive.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = -1e10, max = 1e10))]
     pub counts_per_m: Option<f64>,
-    /// For one turn of the motor, if that is not what the profile says.
+    /// Counts per motor revolution, if that differs from the profile's value.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 100_000_000))]
     pub counts_per_turn: Option<u32>,
@@ -88,11 +91,13 @@ pub struct Motor {
 pub struct Leg {
     #[serde(flatten)]
     pub motor: Motor,
-    /// From the pivot, for a leg that turns the table about one axis: extension = arm × tan(angle).
+    /// The lever arm from the pivot, for a leg that turns the table about one axis: extension = arm ×
+    /// tan(angle).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0.005, max = 20))]
     pub arm_m: Option<f64>,
-    /// In place of `arm_m`: where it lifts the table, from the pivot, in the bench frame.
+    /// The point at which the leg lifts the table, relative to the pivot, in the bench frame. Give it instead
+    /// of `arm_m`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(inner(range(min = -20, max = 20)))]
     pub at_m: Option<[f64; 2]>,
@@ -122,12 +127,12 @@ pub struct Inputs {
 #[serde(default)]
 pub struct InputBit {
     pub table: ModbusTable,
-    /// As on the wire, counting from 0.
+    /// The address as sent on the wire, counting from 0.
     pub address: u16,
-    /// Which bit, if the table holds registers.
+    /// The bit within the register, if `table` is a table of registers.
     #[schemars(range(max = 15))]
     pub bit: u8,
-    /// It reads 1 while all is well, so that a broken wire trips it.
+    /// The input reads 1 while all is well, so that a broken wire trips it.
     pub normally_closed: bool,
 }
 

@@ -1,4 +1,4 @@
-//! The wires that devices hang on.
+//! The serial ports and Modbus buses that connect the devices.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,10 +7,10 @@ use strum::Display;
 /// A serial port.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SerialLine {
-    /// Such as `/dev/ttyUSB0`. A name under `/dev/serial/by-id` survives replugging.
+    /// The port's path, such as `/dev/ttyUSB0`. A name under `/dev/serial/by-id` survives replugging.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub port: Option<String>,
-    /// The default is that of the protocol or drive profile.
+    /// The baud rate. The default is that of the protocol or drive profile.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 300, max = 4_000_000))]
     pub baud: Option<u32>,
@@ -43,7 +43,7 @@ pub enum Framing {
 }
 
 impl Framing {
-    /// Start, parity and stop bits included.
+    /// The bits on the wire for each byte, including the start, parity and stop bits.
     pub fn bits_per_byte(self) -> f64 {
         match self {
             Self::EightNoneOne | Self::SevenEvenOne | Self::SevenOddOne => 10.0,
@@ -71,7 +71,7 @@ pub struct ModbusLink {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 0.1))]
     pub gap_s: Option<f64>,
-    /// The RS-485 adapter hands back every byte that it sends.
+    /// The RS-485 adapter echoes every byte that it sends.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub echo: Option<bool>,
 }
@@ -112,14 +112,14 @@ pub enum WordOrder {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ModbusTable {
-    /// Function 1.
+    /// Coils, read with function 1.
     Coil,
-    /// Function 2.
+    /// Discrete inputs, read with function 2.
     DiscreteInput,
-    /// Function 3.
+    /// Holding registers, read with function 3.
     #[default]
     HoldingRegister,
-    /// Function 4.
+    /// Input registers, read with function 4.
     InputRegister,
 }
 

@@ -8,7 +8,7 @@ use strum::Display;
 use super::{ModbusLink, WordOrder};
 use crate::settings::LoadCellModel;
 
-/// The tension sensor. It is a device only once it has a `protocol`.
+/// The tension sensor. Without a `protocol`, it is only modelled, and no real device is read.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LoadCell {
     #[serde(flatten)]
@@ -20,35 +20,37 @@ pub struct LoadCell {
     /// The local UDP address that readings are sent to, in place of a `port`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub listen: Option<String>,
-    /// Of a reading that does not name its own.
+    /// The unit of a reading that does not state its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unit: Option<ForceUnit>,
     /// The reading with no load: in newtons, or in counts if that is the unit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tare: Option<f64>,
-    /// Tension is (reading - tare) × scale. Counts need one; for any other unit the default is 1.
+    /// The calibration factor: tension = (reading - tare) × scale. It is required for counts, and defaults to
+    /// 1 for any other unit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scale: Option<f64>,
-    /// Text: what comes before the number. Lines without it are not readings.
+    /// For a text protocol, the text before the number. Lines without it are not readings.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prefix: Option<String>,
-    /// Text: which field holds the number, counting from 0.
+    /// For a text protocol, the field that holds the number, counting from 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(max = 63))]
     pub field: Option<u8>,
-    /// Text: what stands between fields. The default is a comma; a space means any run of blanks.
+    /// For a text protocol, the field separator. The default is a comma, and a space means any run of blanks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub separator: Option<char>,
-    /// Text: a character that ends each reading, for an indicator that sends no line end.
+    /// For a text protocol, a character that ends each reading, for an indicator that sends no line ending.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub terminator: Option<char>,
-    /// Text: sent once to start the stream, line ending included.
+    /// For a text protocol, the command that is sent once to start the stream, including its line ending.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start: Option<String>,
-    /// Text: sent at `rate_hz` to ask for each reading, line ending included.
+    /// For a text protocol, the command that is sent at `rate_hz` to request each reading, including its line
+    /// ending.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub poll: Option<String>,
-    /// Modbus: the transmitter's unit id. The default is 1.
+    /// For Modbus, the transmitter's unit id. The default is 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 255))]
     pub unit_id: Option<u8>,
@@ -92,7 +94,7 @@ impl LoadCellProtocol {
         Preset::ALL.iter().copied().find(|preset| preset.name() == name)
     }
 
-    /// The delay of the instrument's own filter as it comes, where that is known.
+    /// The delay of the instrument's own filter at its factory settings, where that is known.
     pub fn usual_delay_s(self, rate_hz: f64) -> Option<f64> {
         Some(self.preset()?.defaults().delay_samples? / rate_hz)
     }
@@ -113,7 +115,7 @@ pub enum ForceUnit {
     Kg,
     Lb,
     Oz,
-    /// Raw, and meaningless without a `scale`.
+    /// Raw ADC counts, which need a `scale`.
     Counts,
 }
 

@@ -1,4 +1,4 @@
-//! Further discs on the table, and the threads between discs.
+//! The passive bodies on the table, and the links between discs.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,34 +9,36 @@ use crate::settings::{Body, Material, Tether};
 /// The name by which a link refers to the floater.
 pub const FLOATER_NAME: &str = "floater";
 
-/// A further disc. It rides on the same kind of air bearing as the floater, and nothing steers it.
+/// A passive body: an uncontrolled disc on the same kind of air bearing as the floater.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PassiveBody {
-    /// Begins the names of its signals, such as `debris_x_m`.
+    /// The body's name. It prefixes the names of its signals, as in `debris_x_m`.
     pub name: String,
     #[schemars(range(min = 0.001, max = 1000))]
     pub mass_kg: f64,
     #[schemars(range(min = 0.001, max = 2))]
     pub diameter_m: f64,
-    /// About the vertical. The default is a uniform disc's.
+    /// The moment of inertia about the vertical. The default is a uniform disc's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-9, max = 1000))]
     pub inertia_kg_m2: Option<f64>,
-    /// Where the twin has it at time zero.
+    /// The body's position in the twin at time zero.
     #[schemars(inner(range(min = -20, max = 20)))]
     pub position_m: [f64; 2],
     #[serde(default)]
     #[schemars(inner(range(min = -10, max = 10)))]
     pub velocity_m_s: [f64; 2],
-    /// Of an impact with the floater. Between two further bodies, the lower one counts.
+    /// The coefficient of restitution for an impact with the floater. Between two passive bodies, the lower
+    /// one applies.
     #[serde(default = "PassiveBody::default_restitution")]
     #[schemars(range(min = 0, max = 1))]
     pub restitution: f64,
-    /// Coulomb coefficient of its rim on the floater's. Between two further bodies, the higher one counts.
+    /// The Coulomb friction coefficient of its rim against the floater's. Between two passive bodies, the
+    /// higher one applies.
     #[serde(default)]
     #[schemars(range(min = 0, max = 5))]
     pub friction: f64,
-    /// What the camera calls it, as `camera.body` does for the floater.
+    /// Its id or name in the camera's stream, as `camera.body` is for the floater.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<Body>,
 }
@@ -47,13 +49,13 @@ impl PassiveBody {
     }
 }
 
-/// A massless thread between the centres of two discs. What it leaves out is as in `[tether]`.
+/// A massless tether between the centres of two discs. Omitted properties are taken from `[tether]`.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct BodyLink {
-    /// Each is `floater`, or the name of a body.
+    /// The two ends. Each is `floater`, or the name of a body.
     pub between: [String; 2],
-    /// Unstretched.
+    /// The unstretched length.
     #[schemars(range(min = 0.001, max = 100))]
     pub length_m: f64,
     pub material: Option<Material>,
@@ -61,10 +63,10 @@ pub struct BodyLink {
     pub youngs_modulus_pa: Option<f64>,
     #[schemars(range(min = 1e-6, max = 0.1))]
     pub diameter_m: Option<f64>,
-    /// It has no effect, and is taken so that a tether's keys can be copied.
+    /// The density has no effect. It is accepted so that a tether's keys can be copied.
     #[schemars(range(min = 1e-6, max = 30_000))]
     pub density_kg_m3: Option<f64>,
-    /// Of the two discs' ring on this thread alone.
+    /// The damping ratio of the two discs' axial oscillation on this link alone.
     #[schemars(range(min = 0, max = 2))]
     pub damping_ratio: Option<f64>,
 }
@@ -80,7 +82,8 @@ impl BodyLink {
         thread.axial_rigidity_n() / self.length_m
     }
 
-    /// Which discs it joins: 0 is the floater, and the bodies count from 1. `None` if it names no such disc.
+    /// The indices of the discs that it joins: 0 is the floater, and the bodies count from 1. An unknown name
+    /// gives `None`.
     pub fn ends(&self, bodies: &[PassiveBody]) -> [Option<usize>; 2] {
         let names = || [FLOATER_NAME].into_iter().chain(bodies.iter().map(|body| body.name.as_str()));
         self.between.each_ref().map(|end| names().position(|name| name == end))

@@ -10,7 +10,7 @@ use crate::signals::{GRAVITY_M_S2, Pose, Vec2};
 /// Thrusters, which together give any force in the plane and a torque about the vertical.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Thrusters {
-    /// The largest length of the force vector.
+    /// The largest magnitude of the force vector.
     #[schemars(range(min = 0, max = 1000))]
     pub max_force_n: f64,
     #[schemars(range(min = 0, max = 1000))]
@@ -27,7 +27,7 @@ pub struct Thrusters {
 /// A docking probe along the floater's own x axis. Only its round tip touches the dock.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Probe {
-    /// From the floater's centre to the tip's.
+    /// The distance from the floater's centre to the tip's centre.
     #[schemars(range(min = 0.001, max = 5))]
     pub length_m: f64,
     #[schemars(range(min = 1e-4, max = 0.5))]
@@ -46,21 +46,21 @@ impl Probe {
 pub struct Slosh {
     #[schemars(range(min = 0.001, max = 1))]
     pub radius_m: f64,
-    /// Of the liquid at rest.
+    /// The depth of the liquid at rest.
     #[schemars(range(min = 1e-4, max = 5))]
     pub depth_m: f64,
-    /// The default is water's.
+    /// The liquid's density. The default is water's.
     #[serde(default = "Slosh::default_density_kg_m3")]
     #[schemars(range(min = 1, max = 20_000))]
     pub density_kg_m3: f64,
-    /// Of the first mode, in a fixed tank.
+    /// The damping ratio of the first slosh mode, in a fixed tank.
     #[serde(default = "Slosh::default_damping_ratio")]
     #[schemars(range(min = 0, max = 0.9))]
     pub damping_ratio: f64,
 }
 
 impl Slosh {
-    /// The first zero of the slope of the Bessel function J₁.
+    /// The first zero of the derivative of the Bessel function J₁.
     const FIRST_MODE: f64 = 1.841_183_781;
 
     fn default_density_kg_m3() -> f64 {
@@ -75,18 +75,18 @@ impl Slosh {
         self.density_kg_m3 * PI * self.radius_m.powi(2) * self.depth_m
     }
 
-    /// Of the first mode, in a fixed tank.
+    /// The natural frequency of the first slosh mode, in a fixed tank.
     pub fn frequency_rad_s(&self) -> f64 {
         (GRAVITY_M_S2 * Self::FIRST_MODE / self.radius_m * self.relative_depth().tanh()).sqrt()
     }
 
-    /// The part of the liquid that swings in the first mode. The rest moves with the floater.
+    /// The slosh mass: the part of the liquid that moves in the first mode. The rest moves with the floater.
     pub fn moving_mass_kg(&self) -> f64 {
         let depth = self.relative_depth();
         2.0 * self.liquid_mass_kg() * depth.tanh() / (depth * (Self::FIRST_MODE.powi(2) - 1.0))
     }
 
-    /// Of the spring that holds the moving mass to the tank's axis.
+    /// The stiffness of the equivalent spring between the slosh mass and the tank's axis.
     pub fn stiffness_n_m(&self) -> f64 {
         self.moving_mass_kg() * self.frequency_rad_s().powi(2)
     }
@@ -99,7 +99,7 @@ impl Slosh {
 /// A uniform rod that points outward from a sprung hinge on the floater's rim.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Panel {
-    /// In addition to `floater.mass_kg`.
+    /// The panel's mass, which is in addition to `floater.mass_kg`.
     #[schemars(range(min = 1e-4, max = 1000))]
     pub mass_kg: f64,
     #[schemars(range(min = 0.001, max = 5))]
@@ -107,7 +107,7 @@ pub struct Panel {
     /// The stiffness of the hinge's spring.
     #[schemars(range(min = 0, max = 1e6))]
     pub hinge_n_m_rad: f64,
-    /// Of the panel's swing on a floater that is held.
+    /// The damping ratio of the panel's oscillation when the floater is held fixed.
     #[serde(default)]
     #[schemars(range(min = 0, max = 2))]
     pub damping_ratio: f64,
@@ -122,7 +122,7 @@ impl Panel {
         90.0
     }
 
-    /// About its own centre.
+    /// The panel's moment of inertia about its own centre.
     pub fn inertia_kg_m2(&self) -> f64 {
         self.mass_kg * self.length_m.powi(2) / 12.0
     }

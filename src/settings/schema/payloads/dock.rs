@@ -16,21 +16,21 @@ pub struct Dock {
     #[serde(default)]
     #[schemars(range(min = -360, max = 360))]
     pub heading_deg: f64,
-    /// Between the axis and each wall. At 90 the dock is a flat wall.
+    /// The angle between the axis and each wall. At 90 the dock is a flat wall.
     #[schemars(range(min = 5, max = 90))]
     pub half_angle_deg: f64,
-    /// From the axis to each edge of the mouth.
+    /// The distance from the axis to each edge of the mouth.
     #[schemars(range(min = 0.001, max = 5))]
     pub half_width_m: f64,
-    /// Of the tip on a wall, and in the latch.
+    /// The contact stiffness of the tip against a wall, and in the latch.
     #[serde(default = "Dock::default_stiffness_n_m")]
     #[schemars(range(min = 1, max = 1e9))]
     pub stiffness_n_m: f64,
-    /// Of the floater's whole mass on that stiffness.
+    /// The damping ratio of the floater's whole mass on that stiffness.
     #[serde(default = "Dock::default_damping_ratio")]
     #[schemars(range(min = 0, max = 2))]
     pub damping_ratio: f64,
-    /// Coulomb coefficient between the tip and a wall.
+    /// The Coulomb friction coefficient between the tip and a wall.
     #[serde(default)]
     #[schemars(range(min = 0, max = 5))]
     pub friction: f64,
@@ -38,7 +38,7 @@ pub struct Dock {
     #[serde(default = "Dock::default_latch_distance_m")]
     #[schemars(range(min = 0, max = 0.1))]
     pub latch_distance_m: f64,
-    /// The latch misses a tip that is faster than this.
+    /// The highest tip speed at which the latch catches.
     #[serde(default = "Dock::default_latch_speed_m_s")]
     #[schemars(range(min = 1e-4, max = 10))]
     pub latch_speed_m_s: f64,
@@ -80,7 +80,7 @@ impl Dock {
         [1.0, -1.0].map(|side| middle_m + Vec2::new(-axis.y, axis.x) * side * self.half_width_m)
     }
 
-    /// From a point to the nearer wall.
+    /// The distance from a point to the nearer wall.
     pub fn distance_m(&self, point_m: Vec2) -> f64 {
         let apex_m = Vec2::from(self.apex_m);
         let [left_m, right_m] = self.mouth_m().map(|edge_m| {
