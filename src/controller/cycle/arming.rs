@@ -1,11 +1,11 @@
-//! What must hold before the bench may move.
+//! The conditions for arming the bench.
 
 use super::monitors::Monitors;
 use crate::controller::estimation::Estimate;
 use crate::controller::safety::{Findings, Latch};
 use crate::signals::{Blocker, Device, Equipment, Fault, Gains, Goal};
 
-/// The first thing about the bench that stands in the way of arming.
+/// The first reason why the bench cannot be armed, if there is one.
 pub fn blocker(
     clock_s: f64,
     monitors: &Monitors,

@@ -1,4 +1,5 @@
-//! Cancels the legs' believed gain, coupling and backlash, so that the rest of the cycle deals in the top's real tilt.
+//! Compensates for the legs' modelled gain, cross-coupling and backlash, so that the rest of the cycle works
+//! with the table top's true tilt.
 
 use nalgebra::Matrix2;
 
@@ -6,37 +7,37 @@ use crate::controller::estimation::{Lag, LagStep, Model};
 use crate::settings::{Bench, Table};
 use crate::signals::{Command, Motion, Readings, Tilt, Vec2, behind_play};
 
-/// What the top has missed is made up over this many lags.
+/// The time, in table lags, over which the tilt that was lost to backlash is made up.
 const MAKE_UP_LAGS: f64 = 2.0;
 
-/// The map between the top's tilt and the legs', with a model of where each leg is in its play.
+/// The map between the table top's tilt and the legs' angles, with a model of each leg's backlash.
 #[derive(Debug)]
 pub struct LegCompensation {
     gain: Matrix2<f64>,
     inverse_gain: Matrix2<f64>,
     half_play_rad: f64,
     lag_s: f64,
-    /// `None` while the legs are not driven.
+    /// The backlash model's state, or `None` while the legs are not driven.
     play: Option<Play>,
 }
 
-/// The legs as modelled, in their own angles.
+/// The state of the backlash model, in leg angles.
 #[derive(Debug, Clone, Copy)]
 struct Play {
-    /// The last command without and with what was added for the play.
+    /// The last command, before (`asked_rad`) and after (`sent_rad`) backlash compensation.
     asked_rad: Vec2,
     sent_rad: Vec2,
-    /// Each of those behind the lag.
+    /// The same two commands, filtered by the table's lag.
     asked: Lag,
     sent: Lag,
-    /// Where the legs hold the top.
+    /// The output of the backlash: the angle at which the legs hold the table top.
     held_rad: Vec2,
-    /// The integral of what the top has fallen short by while a leg crossed its play.
+    /// The integral of the tilt error that built up while a leg crossed its backlash.
     missed_rad_s: Vec2,
 }
 
 impl LegCompensation {
-    /// `None` for legs that are believed to be ideal.
+    /// The compensation for this bench, or `None` if its legs are modelled as ideal.
     pub fn of(bench: &Bench) -> Option<Self> {
         let table = &bench.table;
         (table.gain != Table::ideal_gain() || table.backlash_deg > 0.0).then(|| Self {
@@ -48,7 +49,7 @@ impl LegCompensation {
         })
     }
 
-    /// The readings, with the legs' report turned into the top's tilt.
+    /// The readings, with the legs' reported angles converted to the table top's tilt.
     pub fn of_the_top(&self, readings: &Readings) -> Readings {
         let mut readings = readings.clone();
         if let Some(report) = &mut readings.tilt {
@@ -57,14 +58,14 @@ impl LegCompensation {
         readings
     }
 
-    /// What the floater gets beyond the asked push, because a leg is crossing its play or making up for that.
+    /// The floater's acceleration error while a leg crosses its backlash, or makes up for having done so.
     pub fn play_m_s2(&self) -> Vec2 {
         let error_rad = self.play.map_or(Vec2::zeros(), |play| play.held_rad - play.asked.value);
         Tilt::from_vector_rad(self.gain * error_rad).acceleration_m_s2()
     }
 
-    /// The command that gives the top the tilt in `command`. A stop ends with the legs exactly at level, where every
-    /// other way of levelling puts them.
+    /// The leg command that gives the table top the tilt in `command`. The final level of a stop is not
+    /// compensated, so that the legs end exactly where every other way of levelling puts them.
     pub fn for_the_legs(&mut self, command: Command, elapsed_s: f64, is_running: bool) -> Command {
         let tilt = match command.legs {
             Motion::MoveTo(tilt) if is_running || tilt != Tilt::LEVEL => tilt,
@@ -95,8 +96,8 @@ impl Play {
         }
     }
 
-    /// What to add to the legs' command: half the play toward where the top must go next, and at most as much again for
-    /// the push that the floater missed while a leg crossed over.
+    /// The correction to the legs' command: half the backlash in the direction in which the top must move
+    /// next, and at most as much again to make up the impulse that was lost while a leg crossed its backlash.
     fn extra_rad(&self, lag_s: f64, half_play_rad: f64) -> Vec2 {
         let make_up_rad = (self.missed_rad_s / (MAKE_UP_LAGS * lag_s))
             .map(|rad| rad.max(-half_play_rad).min(half_play_rad));

@@ -5,7 +5,8 @@ use crate::controller::safety::{Brake, DriveWatch, Findings};
 use crate::settings::Bench;
 use crate::signals::{Reply, SafetyGains};
 
-/// What a phase may look at in one cycle. The laws' gains are left out, so that a stop cannot use them.
+/// The inputs that a phase may read in one cycle. The laws' gains are left out, so that a stop cannot use
+/// them.
 pub struct TickContext<'a> {
     pub clock_s: f64,
     pub elapsed_s: f64,
@@ -13,14 +14,15 @@ pub struct TickContext<'a> {
     pub model: &'a Model,
     pub safety: &'a SafetyGains,
     pub estimate: Option<&'a Estimate>,
-    /// `None` without thrusters, or while they or the yaw cannot be trusted.
+    /// The thrusters' model and the attitude. It is `None` without thrusters, or while they or the yaw cannot
+    /// be trusted.
     pub thrusters: Option<(&'a ThrusterModel, Attitude)>,
     pub is_docked: bool,
     /// The load cell's latest reading.
     pub tension_n: Option<f64>,
     pub drives: &'a DriveWatch,
     pub findings: &'a Findings,
-    /// The external law's reply that is in force.
+    /// The external law's current reply.
     pub reply: Option<Reply>,
 }
 

@@ -1,4 +1,5 @@
-//! The thrusters' part in a safe stop: no force, and torque only to end the spin.
+//! The despin, which is the thrusters' part in a safe stop: no force, and only the torque that stops the
+//! spin.
 
 use super::context::TickContext;
 use crate::controller::laws::rate_torque_n_m;
@@ -6,11 +7,11 @@ use crate::controller::safety::limited_thrust;
 use crate::signals::{Event, Events, Thrust};
 
 const MAX_DESPIN_S: f64 = 10.0;
-/// Half of the 2°/s that a stop promises, to allow for the estimate's error.
+/// The yaw rate that counts as rest: half of the 2°/s that a stop promises, to allow for estimation error.
 const AT_REST_DEG_S: f64 = 1.0;
 const AT_REST_FOR_S: f64 = 0.5;
 
-/// The end of a spin, in progress.
+/// A despin in progress.
 #[derive(Debug, Clone, Copy)]
 pub struct Despin {
     since_s: f64,
@@ -22,7 +23,8 @@ impl Despin {
         Self { since_s: clock_s, last_spinning_s: clock_s }
     }
 
-    /// `None` once it is over, or if the thrusters cannot or need not do it.
+    /// This cycle's thrust. It is `None` once the despin is over, or if the thrusters cannot or need not
+    /// despin.
     pub fn thrust(&mut self, context: &TickContext, events: &mut Events) -> Option<Thrust> {
         let (model, attitude) =
             context.thrusters.filter(|(model, _)| model.max_torque_n_m > 0.0 && !context.is_docked)?;

@@ -1,4 +1,5 @@
-//! The cycle's side of the exchange with an external law: when to observe, which reply holds, and when it is late.
+//! The cycle's side of the exchange with an external law: when to send an observation, which reply applies,
+//! and when the law is late.
 
 use super::monitors::Monitors;
 use crate::controller::estimation::Estimate;
@@ -7,23 +8,23 @@ use crate::controller::safety::{Findings, SpoolRamp};
 use crate::settings::Bench;
 use crate::signals::{Fault, LawInput, Observation, Readings, Reply};
 
-/// Times are sums of periods, so two that should be equal may not quite be.
+/// The tolerance for comparing times, which are sums of periods and so have rounding errors.
 const ROUNDING_S: f64 = 1e-7;
 
-/// It lasts for the whole run, so that `seq` goes on counting across hand-overs.
+/// The state of the exchange. It lasts for the whole run, so that `seq` keeps counting across hand-overs.
 #[derive(Debug)]
 pub struct Exchange {
     period_s: f64,
     deadline_s: f64,
     is_tethered: bool,
     next_seq: u64,
-    /// While the law is in command.
+    /// The state that exists only while the law is in command.
     command: Option<InCommand>,
 }
 
 #[derive(Debug)]
 struct InCommand {
-    /// A reply to an earlier observation is out of date.
+    /// The oldest observation whose reply is still accepted.
     oldest_seq: u64,
     observed_s: f64,
     awaited_since_s: Option<f64>,
@@ -41,12 +42,12 @@ impl Exchange {
         }
     }
 
-    /// The reply that is in force.
+    /// The law's current reply.
     pub fn reply(&self) -> Option<Reply> {
         self.command.as_ref()?.reply
     }
 
-    /// Takes what has come from the law. Its failures count only while it is in command.
+    /// Takes this cycle's input from the law. The law's failures are faults only while it is in command.
     pub fn receive(&mut self, clock_s: f64, readings: &Readings, findings: &mut Findings) {
         let Some(command) = &mut self.command else { return };
         match readings.law {
@@ -71,12 +72,12 @@ impl Exchange {
         }
     }
 
-    /// For each cycle in which the law is not in command.
+    /// Drops the current reply. Call it in each cycle in which the law is not in command.
     pub fn pause(&mut self) {
         self.command = None;
     }
 
-    /// For each cycle in which it is. Returns the observation, if one is due.
+    /// Returns an observation, if one is due. Call it in each cycle in which the law is in command.
     pub fn observe(
         &mut self,
         (clock_s, t_s): (f64, Option<f64>),

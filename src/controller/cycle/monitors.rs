@@ -1,4 +1,4 @@
-//! Readings in, believed values out: every watch and the estimator behind them.
+//! Screens the readings for faults, and feeds the valid ones to the estimator.
 
 use super::payloads::PayloadMonitors;
 use super::phase::Phase;
@@ -9,7 +9,7 @@ use crate::controller::safety::{
 use crate::settings::Bench;
 use crate::signals::{Device, Equipment, Health, Readings};
 
-/// The watches on every device, and the estimator that they feed.
+/// The monitors of every device, and the estimator that they feed.
 #[derive(Debug)]
 pub struct Monitors {
     pub equipment: Equipment,
@@ -20,7 +20,7 @@ pub struct Monitors {
     pub external: ExternalWatch,
     pub estimator: Estimator,
     pub payloads: PayloadMonitors,
-    /// Whether there is a load cell that can be believed.
+    /// Whether there is a load cell whose readings are valid.
     pub trusts_load_cell: bool,
     pub rejected_samples: u64,
     /// The cycles missed since time zero.
@@ -102,7 +102,8 @@ impl Monitors {
         self.estimator.estimate(self.length_m(phase))
     }
 
-    /// Starts afresh from what the bench reports.
+    /// Resets the monitors and the estimator for a new run, and returns the armed phase at the reported tilt
+    /// and length.
     pub fn arm(&mut self, model: Model) -> Phase {
         self.estimator.forget(self.reported_length_m());
         self.motion.forget();
@@ -118,7 +119,8 @@ impl Monitors {
         zero_n.is_finite()
     }
 
-    /// Each device that the plant could have, in the order of [`Device`].
+    /// The liveness of each device, in the order of [`Device`]. It is `None` for a device that the plant
+    /// lacks.
     pub fn liveness(&self) -> [Option<(Device, &Liveness)>; 6] {
         let [roll, pitch, spool, inputs] = &self.drives.liveness;
         [

@@ -1,4 +1,4 @@
-//! Readings in, believed values out, for what the floater carries and may touch.
+//! Estimation and fault monitoring for what the floater carries and may touch.
 
 use crate::controller::estimation::{
     Attitude, AttitudeEstimator, DockingObserver, Estimate, Estimator, ThrusterModel,
@@ -7,10 +7,11 @@ use crate::controller::safety::{Brake, ContactWatch, Findings, PoseWatch, Torque
 use crate::settings::Bench;
 use crate::signals::{Fault, FaultSet, Pose, Readings, Stamped, Thrust, Vec2, VehicleSample, wrapped_rad};
 
-/// After any of these, a torque could make a spin worse. A camera that only falls silent leaves a good estimate.
+/// The faults after which a torque could make a spin worse. A camera that only falls silent leaves a good
+/// estimate, so that fault is not among them.
 const FAULTS_OF_YAW: [Fault; 3] = [Fault::ThrustersSilent, Fault::NotFollowingTorque, Fault::PoseJump];
 
-/// The estimators and the watches of the yaw, the thrusters and contact.
+/// The estimators and monitors of the yaw, the thrusters and contact.
 #[derive(Debug)]
 pub struct PayloadMonitors {
     pub thrusters: Option<ThrusterModel>,
@@ -36,7 +37,8 @@ impl PayloadMonitors {
         }
     }
 
-    /// Tells the estimator of the position about thrust and contact, before it gets this cycle's pose.
+    /// Tells the position estimator about thrust and contact. Call it before that estimator gets this cycle's
+    /// pose.
     pub fn advance(&mut self, clock_s: f64, elapsed_s: f64, position: &mut Estimator) {
         if let Some(given_m_s2) = self.estimator.advance(clock_s, elapsed_s) {
             position.observe_thrust(given_m_s2);
@@ -71,7 +73,7 @@ impl PayloadMonitors {
         self.attitude = self.estimator.at(clock_s);
     }
 
-    /// Says what the thrusters are told from now on.
+    /// Records the thrust command that applies from now on.
     pub fn command(&mut self, thrust: Thrust) {
         self.estimator.command(thrust);
     }
@@ -96,13 +98,13 @@ impl PayloadMonitors {
         commanded_m_s2: Vec2,
         findings: &mut Findings,
     ) {
-        // A latched floater goes nowhere, whatever the tilt.
+        // A latched floater cannot move, whatever the tilt.
         if let Some(attitude) = self.attitude.filter(|_| self.is_docked() != Some(true)) {
             self.contact.look_ahead(brake, estimate, commanded_m_s2, attitude.yaw_rad, findings);
         }
     }
 
-    /// The thrusters with the attitude to steer them by, unless a latched fault puts either in doubt.
+    /// The thrusters' model and the attitude estimate, unless a latched fault puts either in doubt.
     pub fn trusted_thrusters(&self, latched: FaultSet) -> Option<(&ThrusterModel, Attitude)> {
         self.thrusters
             .as_ref()
@@ -110,7 +112,7 @@ impl PayloadMonitors {
             .filter(|_| !FAULTS_OF_YAW.iter().any(|fault| latched.contains(*fault)))
     }
 
-    /// `None` without a dock or a pose.
+    /// Whether the floater is docked, or `None` without a dock or a pose.
     pub fn is_docked(&self) -> Option<bool> {
         self.docking.as_ref()?.is_docked()
     }

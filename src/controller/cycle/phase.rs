@@ -46,7 +46,7 @@ pub struct Active {
     spool_steering: SpoolSteering,
     virtual_mass: VirtualMass,
     thrust: ThrustControl,
-    /// Until there is one, the table is held level.
+    /// The controller. Until the first goal there is none, and the table is held level.
     controller: Option<Controller>,
 }
 
@@ -67,7 +67,7 @@ impl Phase {
         !matches!(self, Self::Resting)
     }
 
-    /// Whether findings latch, as they do from arming until the end of the stop that follows.
+    /// Whether detected faults latch, as they do from arming until the end of the stop that follows.
     pub fn is_supervised(&self) -> bool {
         match self {
             Self::Resting => false,
@@ -93,7 +93,7 @@ impl Phase {
         }
     }
 
-    /// Of the orbital forces beneath the law. Zero without them.
+    /// The mean motion of the emulated orbit, or zero without orbital forces.
     pub fn mean_motion_rad_s(&self) -> f64 {
         match self {
             Self::Active(Active { controller: Some(controller), .. }) => controller.mean_motion_rad_s(),
@@ -106,12 +106,12 @@ impl Phase {
         matches!(self, Self::Active(Active { controller: Some(controller), .. }) if controller.is_holding())
     }
 
-    /// The speed at which the spool is told to pay out.
+    /// The spool's commanded speed, positive when it pays out.
     pub fn spool_speed_m_s(&self) -> f64 {
         if let Self::Active(active) = self { active.spool.speed_m_s } else { 0.0 }
     }
 
-    /// The tilt that the legs were last sent to.
+    /// The last commanded tilt, or `None` while the legs are not driven.
     pub fn commanded(&self) -> Option<Tilt> {
         match self {
             Self::Resting => None,
@@ -120,7 +120,7 @@ impl Phase {
         }
     }
 
-    /// Returns whether the goal was taken.
+    /// Sets the goal. Returns whether it was accepted.
     pub fn set_goal(&mut self, goal: &Goal, clock_s: f64) -> bool {
         let Self::Active(active) = self else { return false };
         match &mut active.controller {
@@ -136,13 +136,13 @@ impl Phase {
         true
     }
 
-    /// Returns whether the move was taken.
+    /// Starts a spool move. Returns whether it was accepted.
     pub fn move_spool(&mut self, spool_move: SpoolMove, spool: &Spool) -> bool {
         let Self::Active(active) = self else { return false };
         let sane =
             spool_move.length_m.is_finite() && spool_move.speed_m_s.is_finite() && spool_move.speed_m_s > 0.0;
         if sane {
-            // The following error that is allowed grows with the speed, so a request must not set that freely.
+            // The allowed following error grows with the speed, so a request must not set the speed freely.
             let speed_m_s = spool_move.speed_m_s.min(spool.max_speed_m_s);
             active.spool.goal = Some(SpoolMove { speed_m_s, ..spool_move });
             (active.spool_steering, active.virtual_mass) = Default::default();
@@ -150,7 +150,8 @@ impl Phase {
         sane
     }
 
-    /// Thrusters make the burn if there are any, and otherwise the table. Returns whether it was taken.
+    /// Starts a burn, by the thrusters if there are any and otherwise by tilt. Returns whether it was
+    /// accepted.
     pub fn burn(&mut self, delta_v_m_s: Vec2, shaper: &Shaper, thrusters: Option<ThrusterModel>) -> bool {
         let Self::Active(Active { controller: Some(controller), thrust, .. }) = self else { return false };
         if !delta_v_m_s.norm().is_finite() || controller.mode() != Mode::Orbit {
@@ -163,7 +164,7 @@ impl Phase {
         true
     }
 
-    /// Returns whether the yaw was taken.
+    /// Sets the yaw reference. Returns whether it was accepted.
     pub fn hold_yaw(&mut self, yaw_rad: f64) -> bool {
         let is_sane = yaw_rad.is_finite() && !matches!(self.mode(), Mode::Level | Mode::Tilt);
         if let (Self::Active(active), true) = (self, is_sane) {
@@ -194,7 +195,8 @@ impl Phase {
         }
     }
 
-    /// Gives this cycle's command. A fault, even one that the law raises now, is answered at once.
+    /// Computes this cycle's command. A fault starts the safe stop in the same cycle, even if the law raises
+    /// it only now.
     pub fn act(
         &mut self,
         context: &TickContext,
@@ -227,7 +229,7 @@ impl Active {
     fn thrust(&mut self, context: &TickContext, reply: Option<Reply>) -> Result<Thrust, Fault> {
         let Some((model, attitude)) = context.thrusters else { return Ok(Thrust::OFF) };
         let mut wanted = self.thrust.update(&attitude, model, reply, self.free_orbit().is_some());
-        // The latch holds the yaw, and the built-in loop would only wind up against it.
+        // The dock's latch holds the yaw, and the built-in loop would only wind up against it.
         if context.is_docked && reply.is_none_or(|reply| reply.torque_n_m.is_none()) {
             wanted.torque_n_m = 0.0;
         }

@@ -1,4 +1,4 @@
-//! The safe stop: halt the spool, end the thrust and the spin, brake, level, and wait for the legs to confirm it.
+//! The safe stop: halt the spool, cut the thrust, despin, brake, level, and wait for the legs to confirm it.
 //!
 //! Holding the last tilt would keep accelerating the floater, and levelling alone would let it
 //! coast into a rail.
@@ -9,13 +9,14 @@ use crate::controller::safety::{NEARLY_LEVEL_DEG, Response, TiltLimiter};
 use crate::signals::{Command, Event, Events, Motion, Tilt, Vec2};
 
 const MAX_BRAKING_S: f64 = 4.0;
-/// Half of the 2 mm/s that a stop promises, to allow for the estimate's error.
+/// The speed that counts as rest: half of the 2 mm/s that a stop promises, to allow for estimation error.
 const AT_REST_M_S: f64 = 0.001;
 const AT_REST_FOR_S: f64 = 0.15;
 /// How long the legs have to report level, once they have been sent there.
 const CONFIRM_WITHIN_S: f64 = 1.5;
 const EXACTLY_LEVEL_DEG: f64 = 0.001;
-/// A coarse leg may never report exactly level, so after this time nearly will do.
+/// A leg with a coarse resolution may never report exactly level, so after this time a looser tolerance
+/// applies.
 const ARRIVE_WITHIN_S: f64 = 0.5;
 
 /// A stop in progress.
@@ -25,7 +26,7 @@ pub struct SafeStop {
     halt_spool: bool,
     was_armed: bool,
     progress: StopProgress,
-    /// Goes on beside the rest, until it is over.
+    /// The despin, which runs alongside the other stages until it is over.
     despin: Option<Despin>,
 }
 
@@ -77,7 +78,7 @@ impl SafeStop {
         }
     }
 
-    /// Returns whether it is still braking.
+    /// Runs one cycle of braking. Returns whether the stop is still braking.
     fn brake(&mut self, context: &TickContext, response: Option<Response>, events: &mut Events) -> bool {
         let (StopProgress::Braking { since_s, last_moving_s }, Some(estimate)) =
             (&mut self.progress, context.estimate)
@@ -107,7 +108,7 @@ impl SafeStop {
         let tolerance_deg = if waited_s < ARRIVE_WITHIN_S { EXACTLY_LEVEL_DEG } else { NEARLY_LEVEL_DEG };
         let legs = context.drives.legs_level(since_s, tolerance_deg, context.findings);
         let level = legs == [Some(true); 2];
-        // A leg that failed in a run is given up. Without a run, it may just not have answered yet.
+        // A leg that failed in a run is not waited for. Without a run, it may just not have answered yet.
         let pending = if self.was_armed { legs.contains(&Some(false)) } else { !level };
         (self.despin.is_none() && (!pending || waited_s >= CONFIRM_WITHIN_S)).then_some(level)
     }

@@ -1,4 +1,4 @@
-//! The cycle against legs that go exactly where they are sent, with no other device.
+//! Tests of the cycle with ideal legs, which go exactly where they are sent, and no other device.
 
 use super::Cycle;
 use super::tick::Output;

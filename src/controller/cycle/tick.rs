@@ -23,12 +23,12 @@ pub struct Output {
     pub status: Status,
     pub row: Row,
     pub flight: FlightSample,
-    /// Of the orbital forces that the table applies. Zero without them.
+    /// The mean motion of the emulated orbit, or zero without orbital forces.
     pub mean_motion_rad_s: f64,
-    /// How far from a disc the camera sees its marker.
+    /// The camera's parallax error: the offset from a disc to where its marker is seen.
     pub parallax_m: Vec2,
     pub events: Events,
-    /// For the external law, if it is in command and one is due.
+    /// The observation for the external law, if the law is in command and one is due.
     pub observation: Option<Observation>,
 }
 
@@ -50,8 +50,8 @@ pub struct Cycle {
 }
 
 impl Cycle {
-    /// `bench` fixes every fault threshold, and `safety` the brake and the command delay. No request
-    /// changes them afterwards.
+    /// Builds an idle cycle. `bench` fixes every fault threshold, and `safety` fixes the brake and the
+    /// command delay. No request changes them afterwards.
     pub fn new(bench: &Bench, equipment: Equipment, safety: SafetyGains) -> Self {
         Self {
             bench: bench.clone(),
@@ -71,7 +71,7 @@ impl Cycle {
     pub fn tick(&mut self, clock_s: f64, readings: &Readings, requests: &[Request]) -> Output {
         let (elapsed_s, horizon_s) = match self.last_clock_s.replace(clock_s) {
             Some(last_s) => ((clock_s - last_s).max(0.0), clock_s + self.safety.command_delay_s),
-            // No command is on its way yet.
+            // In the first cycle no command is in transit, so there is no delay to predict across.
             None => (self.model.period_s, clock_s),
         };
         let state_before = self.phase.state(&self.latch);
@@ -85,7 +85,8 @@ impl Cycle {
         self.monitors.observe(clock_s, horizon_s, elapsed_s, readings, &self.phase, &mut findings);
         self.exchange.receive(clock_s, readings, &mut findings);
         let mut estimate = self.monitors.estimate(&self.phase);
-        // After a hang the table is levelled without braking, so a simulated brake would name a second cause.
+        // After a hang the table is levelled without braking, so the look-ahead would only add a misleading
+        // second fault.
         if !requests.iter().any(|request| matches!(request, Request::Raise(Fault::LoopHung))) {
             self.supervise(clock_s, estimate.as_ref(), elapsed_s, &mut findings);
         }
@@ -135,7 +136,7 @@ impl Cycle {
         let Some(estimate) = estimate else { return };
         let monitors = &mut self.monitors;
         monitors.motion.watch_speed(estimate, findings);
-        // Once the legs or the pose are in doubt, so is everything that the model says.
+        // Once the legs or the pose are in doubt, so are the model's predictions.
         if self.phase.is_supervised() && self.latch.response() < Some(Response::Level) {
             monitors.motion.watch_forces(estimate, monitors.trusts_load_cell, elapsed_s, findings);
             // A dock may hold the floater still against any tilt.
@@ -239,7 +240,7 @@ impl Cycle {
         self.latch.response() == Some(Response::Halt)
     }
 
-    /// The first thing that stands in the way of arming.
+    /// The first reason why the bench cannot be armed, if there is one.
     fn blocker(&self, clock_s: f64, estimate: Option<&Estimate>, findings: &Findings) -> Option<Blocker> {
         arming::blocker(clock_s, &self.monitors, &self.latch, estimate, findings)
             .or(self.gains.is_none().then_some(Blocker::NoGains))

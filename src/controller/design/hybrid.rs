@@ -1,16 +1,18 @@
-//! The loop from the load cell through a virtual mass to the spool, and the lead that keeps its delay from pumping it.
+//! The hybrid-simulation loop from the load cell through a virtual mass to the spool, and the lead that keeps
+//! its delay from destabilising it.
 
 use super::poles::Pole;
 use super::polynomial::Polynomial;
 use crate::controller::estimation::Model;
 use crate::settings::Bench;
 
-/// The delay is known to this share, or to half a period if that is more.
+/// The delay's relative uncertainty. Half a period is used instead if that is more.
 const DELAY_DOUBT_SHARE: f64 = 0.2;
-/// Leads are tried from the delay itself up to this many times it, in steps of a twentieth.
+/// The largest lead that is tried, as a multiple of the delay. The search starts at the delay, and steps by a
+/// twentieth of it.
 const MAX_LEAD_DELAYS: u32 = 3;
 
-/// A vibration with delayed feedback: `own(p) + fed_back(p) e^(−pτ) = 0`.
+/// A loop with delayed feedback, as its characteristic equation `own(p) + fed_back(p) e^(−pτ) = 0`.
 struct DelayedLoop {
     own: Polynomial,
     fed_back: Polynomial,
@@ -20,7 +22,7 @@ struct DelayedLoop {
 impl DelayedLoop {
     /// The mode that grows fastest, or decays slowest.
     fn worst_mode(self) -> Pole {
-        // Two halves keep the approximation good to a whole turn of phase.
+        // Approximating the delay as two halves keeps the phase accurate up to 360°.
         let pade = |delay_s: f64| Polynomial::pade(delay_s / 2.0) * &Polynomial::pade(delay_s / 2.0);
         let roots = (self.own * &pade(self.delay_s) + &(self.fed_back * &pade(-self.delay_s))).roots();
         roots.first().copied().unwrap_or(Pole { growth_per_s: f64::NAN, frequency_rad_s: f64::NAN })
@@ -31,21 +33,23 @@ impl DelayedLoop {
 #[derive(Debug, Clone, Copy)]
 pub struct HybridLoop {
     model: Model,
-    /// From a change of tension to the spool's answer.
+    /// The delay from a change of tension to the spool's response.
     pub delay_s: f64,
-    /// The shortest and the longest that the tether gets.
+    /// The tether's shortest and longest length during the move.
     lengths_m: [f64; 2],
 }
 
 impl HybridLoop {
     pub fn new(bench: &Bench, command_delay_s: f64, lengths_m: [f64; 2]) -> Self {
         let cell = &bench.load_cell.model;
-        // A reading is half its interval old when it is used, and the drive needs part of a period to change speed.
+        // A reading is half its interval old when it is used, and the drive needs part of a period to change
+        // speed.
         let delay_s = cell.delay_s + 0.5 / cell.rate_hz + command_delay_s + bench.period_s() / 4.0;
         Self { model: Model::of(bench), delay_s, lengths_m }
     }
 
-    /// The least lead with which the ring decays, or else the worst mode with a lead of just the delay.
+    /// The smallest lead with which the tether's ringing decays. If there is none, the error is the worst
+    /// mode with a lead equal to the delay.
     pub fn lead_s(&self, mass_kg: f64) -> Result<f64, Pole> {
         (20..=20 * MAX_LEAD_DELAYS)
             .map(|twentieths| self.delay_s * f64::from(twentieths) / 20.0)
@@ -53,7 +57,7 @@ impl HybridLoop {
             .ok_or_else(|| self.worst_mode(mass_kg, self.delay_s))
     }
 
-    /// Over the range of lengths, and the delays that the bench may really have.
+    /// The least stable mode over the range of lengths and the delay's uncertainty.
     fn worst_mode(&self, mass_kg: f64, lead_s: f64) -> Pole {
         let doubt_s = (DELAY_DOUBT_SHARE * self.delay_s).max(self.model.period_s / 2.0);
         let [short_m, long_m] = self.lengths_m;
@@ -68,7 +72,8 @@ impl HybridLoop {
         })
     }
 
-    /// p² + T(p)/m + T(p)(1 + p·lead) e^(−pτ)/M = 0, where T(p) is the tension for each metre of stretch.
+    /// The least stable root of p² + T(p)/m + T(p)(1 + p·lead) e^(−pτ)/M = 0, where T(p) is the tension per
+    /// metre of stretch, m is the floater's mass and M is the virtual mass.
     fn mode(&self, length_m: f64, mass_kg: f64, delay_s: f64, lead_s: f64) -> Pole {
         let stiffness_n_m = self.model.stiffness_n_m(length_m);
         let pull = |mass_kg: f64| {
@@ -85,7 +90,7 @@ mod tests {
 
     use super::*;
 
-    /// 1 kg on a wall of 2000 N/m, whose force comes late.
+    /// The worst mode of 1 kg against a wall of 2000 N/m whose force is delayed.
     fn contact(delay_s: f64, damper_n_s_m: f64, delayed_damper_n_s_m: f64) -> Pole {
         let (own, fed_back) =
             (Polynomial::new(&[0.0, damper_n_s_m, 1.0]), Polynomial::new(&[2000.0, delayed_damper_n_s_m]));
@@ -105,7 +110,7 @@ mod tests {
         }
     }
 
-    /// atan(ωc/k)/ω, where m²ω⁴ = k² + c²ω².
+    /// The critical delay is atan(ωc/k)/ω, where m²ω⁴ = k² + c²ω².
     #[test]
     fn a_delayed_damper_stops_helping_at_the_critical_delay() {
         assert!(contact(0.004_917 * 0.99, 0.0, 10.0).decays());

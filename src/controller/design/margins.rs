@@ -1,4 +1,4 @@
-//! How much a stable loop's gain, phase or delay may change before it is not.
+//! The gain, phase and delay margins of a stable loop.
 
 use std::f64::consts::{PI, TAU};
 
@@ -7,24 +7,24 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 const LOWEST_RAD_S: f64 = 1e-3;
-/// The ratio of neighbouring frequencies, fine enough for the peak of a lightly damped ring.
+/// The ratio of neighbouring frequencies, which is fine enough to resolve a lightly damped resonance.
 const GRID_RATIO: f64 = 1.008;
 
 /// A loop's stability margins. One that is absent is unlimited.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Margins {
-    /// How far the loop's gain may rise.
+    /// The upper gain margin: how far the loop's gain may rise.
     pub gain_up_db: Option<f64>,
-    /// How far it may fall.
+    /// The lower gain margin: how far the loop's gain may fall.
     pub gain_down_db: Option<f64>,
-    /// The least lag or lead that upsets the loop.
+    /// The phase margin: the smallest lag or lead that makes the loop unstable.
     pub phase_deg: Option<f64>,
-    /// How much more delay it takes.
+    /// The delay margin: how much more delay the loop tolerates.
     pub delay_s: Option<f64>,
 }
 
 impl Margins {
-    /// The margins over every crossing of the open loop's response, since a ring gives several.
+    /// The smallest margins over all crossovers of the open-loop response, since a resonance gives several.
     pub fn of(open_loop: impl Fn(Complex<f64>) -> Complex<f64>, highest_rad_s: f64) -> Self {
         let response = |rad_s: f64| open_loop(Complex::new(0.0, rad_s));
         let tighten =

@@ -1,4 +1,4 @@
-//! Gains from the bench's model, and what the model says about any gains.
+//! Gain design from the bench's model, and stability analysis of any gains.
 
 mod hybrid;
 mod margins;
@@ -28,10 +28,11 @@ use tension::TensionPlant;
 /// The command delay in bus periods. A command waits half a bus period for its turn, and its frame takes
 /// about another third.
 const BUS_DELAY_SHARE: f64 = 0.8;
-/// Neighbouring lengths of the gain table differ by about this factor at most.
+/// The largest ratio between neighbouring lengths of the gain schedule, unless the schedule runs out of
+/// points.
 const SCHEDULE_RATIO: f64 = 1.12;
 
-/// A bench, as gain design sees it.
+/// The inputs of gain design: a bench, its bus and its orbit.
 pub struct Designer<'a> {
     pub bench: &'a Bench,
     /// The time between two commands to the same leg; zero on the twin.
@@ -67,7 +68,8 @@ impl Designer<'_> {
         Ok(SafetyGains { command_delay_s: self.command_delay_s(), brake })
     }
 
-    /// Designs whatever is not `chosen`. Tension gains cover `lengths_m`, if that is given.
+    /// Designs the gains that are not `chosen`. The tension gains are scheduled over `lengths_m`, if that is
+    /// given.
     pub fn design(&self, chosen: &ChosenGains, lengths_m: Option<[f64; 2]>) -> Result<Design, Problem> {
         let plant = self.position_plant();
         let (lqr_weights, lqr) = match chosen.lqr {
@@ -132,7 +134,8 @@ impl Designer<'_> {
         Some(self.position_plant().top_speed_m_s(&feedback, max_error_m))
     }
 
-    /// The LQR's margins on a table whose response is the model's times `ratio`, which takes rad/s.
+    /// The LQR's margins on a table whose frequency response is the model's times `ratio`, a function of
+    /// rad/s.
     pub fn lqr_margins_with(&self, gains: &Gains, ratio: &dyn Fn(f64) -> Complex<f64>) -> Margins {
         self.position_plant().margins_with(&gains.lqr, 0.0, ratio)
     }
@@ -146,7 +149,7 @@ impl Designer<'_> {
     }
 }
 
-/// What the model says about one closed loop.
+/// The stability analysis of one closed loop.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Review {
     pub stable: bool,

@@ -1,4 +1,4 @@
-//! The modes of a closed loop.
+//! The poles of a closed loop.
 
 use std::f64::consts::TAU;
 
@@ -6,7 +6,7 @@ use nalgebra::{Complex, DMatrix, Schur};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-/// One mode of a closed loop.
+/// One pole of a closed loop, in the s-plane.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 pub struct Pole {
     /// The real part: negative for a mode that dies away.
@@ -36,7 +36,7 @@ pub fn poles_of(mut matrix: DMatrix<f64>, to_s_plane: impl Fn(Complex<f64>) -> C
         return unknown;
     }
     nalgebra::linalg::balancing::balance_parlett_reinsch(&mut matrix);
-    // Equal eigenvalues, as on two like axes, can keep the QR iteration from its tightest tolerance.
+    // Repeated eigenvalues, as of two identical axes, can keep the QR iteration from its tightest tolerance.
     let Some(schur) = [1e-15, 1e-12, 1e-9]
         .into_iter()
         .find_map(|tolerance| Schur::try_new(matrix.clone(), tolerance, 2000))

@@ -1,4 +1,5 @@
-//! The position loops' model: Hill-Clohessy-Wiltshire motion behind the table's lag.
+//! Design and analysis of the position loops. The plant is Hill-Clohessy-Wiltshire motion in series with the
+//! table's lag.
 
 use std::f64::consts::PI;
 
@@ -20,9 +21,9 @@ const MAX_OVERSHOOT: f64 = 0.01;
 const MAX_OVERSHOOT_M: f64 = 0.003;
 /// The share of `limits.speed_m_s` that a long move may reach.
 const CRUISE_SHARE: f64 = 0.6;
-/// The lengths of the moves that a bound on the error is tried with, as multiples of it.
+/// The move distances with which an error limit is tested, as multiples of that limit.
 const TRIAL_MOVES: [f64; 7] = [1.0, 3.0, 1.5, 0.7, 0.5, 0.35, 0.25];
-/// A loop with a longer period can outrun the brake, which begins a period late.
+/// The loop period above which moves are also checked against the brake, since braking begins a period late.
 const SLOW_PERIOD_S: f64 = 0.025;
 
 /// One step of a simulated move along x, toward a target at zero.
@@ -32,7 +33,7 @@ struct MoveState {
     velocity_m_s: f64,
     table: Lag,
     legs_m_s2: f64,
-    /// The loop's next cycle comes now.
+    /// Whether the controller runs at this step.
     is_cycle: bool,
 }
 
@@ -41,13 +42,13 @@ pub struct PositionPlant {
     model: Model,
     mean_motion_rad_s: f64,
     command_delay_s: f64,
-    /// The mean time from an exposure until the commands that rest on it take effect.
+    /// The mean time from a camera exposure until the commands based on it take effect.
     camera_age_s: f64,
     camera_noise_m2_s: f64,
     max_speed_m_s: f64,
 }
 
-/// The gains of x on itself, and of y on itself.
+/// The per-axis gains, without the cross terms between x and y.
 fn axes(feedback: &Feedback) -> [AxisFeedback; 2] {
     [0, 1].map(|axis| [0, 2, 4, 6].map(|column| feedback[axis][column + axis]))
 }
@@ -56,10 +57,10 @@ pub fn pid_as_feedback(Pid { kp, kd, .. }: Pid) -> Feedback {
     [[kp, 0.0, kd, 0.0, 0.0, 0.0, 0.0, 0.0], [0.0, kp, 0.0, kd, 0.0, 0.0, 0.0, 0.0]]
 }
 
-/// Whether every stop that the watches would predict during a move ends within `room_m` past the target.
+/// Whether every stop that the look-ahead would predict during a move ends within `room_m` past the target.
 fn stops_within(brake: &Brake, states: impl Iterator<Item = MoveState>, room_m: f64) -> bool {
     const MOVING_M_S: f64 = 0.01;
-    // What the estimate's noise may add to a predicted stop's travel.
+    // The fraction that estimation noise may add to a predicted stopping distance.
     const NOISE_SHARE: f64 = 0.06;
     states.filter(|state| state.is_cycle && state.velocity_m_s > MOVING_M_S).all(|state| {
         let estimate = Estimate {
@@ -92,7 +93,8 @@ impl PositionPlant {
         2.0 / self.model.lag_s
     }
 
-    /// One axis without an orbit. The last state is jerk ÷ the lag's frequency, to keep the entries alike in size.
+    /// The matrices A and B of one axis without an orbit. The last state is jerk ÷ the lag's natural
+    /// frequency, to keep the entries alike in size.
     fn axis(&self) -> (DMatrix<f64>, DMatrix<f64>) {
         let w = self.lag_rad_s();
         let a = dmatrix![0.0, 1.0, 0.0, 0.0; 0.0, 0.0, 1.0, 0.0; 0.0, 0.0, 0.0, w; 0.0, 0.0, -w, -2.0 * w];
@@ -106,7 +108,8 @@ impl PositionPlant {
         (a, b.kronecker(&both))
     }
 
-    /// What turns a gain on a state of [`Self::both_axes`] into one on the physical state.
+    /// The scale of a state of [`Self::both_axes`]. Dividing a gain by it gives the gain on the physical
+    /// state.
     fn unit_of(&self, column: usize) -> f64 {
         if column < 6 { 1.0 } else { self.lag_rad_s() }
     }
@@ -117,11 +120,13 @@ impl PositionPlant {
         Some([0, 1].map(|row| std::array::from_fn(|column| gain[(row, column)] / self.unit_of(column))))
     }
 
-    /// The default weights, with speed made dearer until a move hardly overshoots, since a target
-    /// may lie close to a rail, and effort made dearer until the loop has room for an uneven bus.
+    /// The LQR for the default weights, adjusted for this bench. The velocity weights are raised until a move
+    /// hardly overshoots, since a target may lie close to a rail. The input weights are raised until the
+    /// delay margin covers the bus's jitter.
     pub fn robust_lqr(&self) -> Option<(LqrWeights, Feedback)> {
         let mut weights = LqrWeights::default();
-        // An orbit's gains couple the axes. One axis of them alone would seem to overshoot whatever the weights.
+        // An orbit's gains couple the axes, so one axis taken alone would seem to overshoot whatever the
+        // weights.
         let without_orbit = Self { mean_motion_rad_s: 0.0, ..*self };
         for _ in 0..24 {
             let [feedback, _] = axes(&without_orbit.lqr(&weights)?);
@@ -147,7 +152,8 @@ impl PositionPlant {
         Pid { kp: 0.017 * bandwidth_rad_s.powi(2), ki: 0.0, kd: 0.21 * bandwidth_rad_s }
     }
 
-    /// An LQR on velocity alone, firmer than any position loop so that it can always stop sooner.
+    /// The brake's gains: an LQR that weights only velocity. It is more aggressive than any position loop, so
+    /// that it can always stop sooner.
     pub fn brake(&self) -> Option<[f64; 3]> {
         let on_velocity = (5.0 + 6.0 * self.model.lag_s)
             .min(0.35 / (self.model.period_s + self.command_delay_s) + 6.0 * self.model.lag_s);
@@ -161,8 +167,8 @@ impl PositionPlant {
         Some([gain[0], gain[1], gain[2] / self.lag_rad_s()])
     }
 
-    /// The largest error at which a move of any length, saturation included, stays below cruising
-    /// speed and overshoots by less than targets keep from the rails.
+    /// The limit for the position error: the largest with which a move of any length, saturation included,
+    /// stays below cruising speed and overshoots by less than a target's margin from the rails.
     pub fn max_error_m(&self, feedback: &Feedback) -> f64 {
         let [x_m, y_m] = axes(feedback).map(|axis| self.axis_max_error_m(axis));
         x_m.min(y_m)
@@ -179,10 +185,10 @@ impl PositionPlant {
         let span_m = 2.0 * self.model.reach_m.norm();
         let (_, linear_overshoot) = self.long_move(feedback, 1e-4, span_m);
         if linear_overshoot.is_nan() || linear_overshoot > 1.0 {
-            // Unstable gains have no safe size, and are refused or allowed elsewhere.
+            // No limit makes unstable gains safe. Whether they may run is decided elsewhere.
             return span_m;
         }
-        // Chosen gains may overshoot by nature, which no bound on the error would cure.
+        // The user's gains may overshoot even in the linear range, which no limit on the error would cure.
         let own_share = if linear_overshoot > MAX_OVERSHOOT { 1.2 * linear_overshoot } else { 0.0 };
         let mut model = self.model;
         model.tethered = false;
@@ -203,7 +209,7 @@ impl PositionPlant {
         candidates_m.find(is_safe).unwrap_or(span_m * 0.8_f64.powi(20))
     }
 
-    /// The peak speed, and the overshoot as a share of the distance.
+    /// Simulates a move. Returns its peak speed, and its overshoot as a fraction of the distance.
     fn long_move(&self, feedback: AxisFeedback, distance_m: f64, max_error_m: f64) -> (f64, f64) {
         self.move_states(feedback, distance_m, max_error_m).fold(
             (0.0, 0.0),
@@ -267,14 +273,15 @@ impl PositionPlant {
         self.margins_with(feedback, ki, &|_| Complex::from(1.0))
     }
 
-    /// The same for a table whose response is the model's times `ratio`, which takes rad/s.
+    /// Like [`Self::margins`], for a table whose frequency response is the model's times `ratio`, a function
+    /// of rad/s.
     pub fn margins_with(&self, feedback: &Feedback, ki: f64, ratio: &dyn Fn(f64) -> Complex<f64>) -> Margins {
         let [x, y] = axes(feedback).map(|axis| self.axis_margins(axis, ki, ratio));
         x.worse(y)
     }
 
-    /// The margins of one axis, with the loop broken where the table meets the floater. The estimator takes
-    /// the command as known, so only a difference between bench and model travels through the camera.
+    /// The margins of one axis, with the loop broken between the table and the floater. The estimator knows
+    /// the command, so only a mismatch between bench and model feeds back through the camera.
     fn axis_margins(
         &self,
         [on_position, on_velocity, on_acceleration, on_jerk]: AxisFeedback,
@@ -298,7 +305,7 @@ impl PositionPlant {
         Margins::of(open_loop, PI / self.model.period_s)
     }
 
-    /// The Kalman filter's steady gains, which are the LQR's of the transposed system.
+    /// The Kalman filter's steady-state gains, computed as the LQR gains of the dual system.
     fn estimator_gains(&self) -> Option<[f64; 3]> {
         let transposed = dmatrix![0.0, 0.0, 0.0; 1.0, 0.0, 0.0; 0.0, 1.0, 0.0];
         let ProcessNoise { accel_m2_s3, disturbance_m2_s5 } = ProcessNoise::FOR_FEEDBACK;

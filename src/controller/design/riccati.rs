@@ -34,7 +34,8 @@ pub fn optimal_gain(a: &DMatrix<f64>, b: &DMatrix<f64>, q: &[f64], r: &[f64]) ->
     (residual <= TOLERANCE * (drift.norm() + quadratic.norm() + q.norm())).then(|| to_gain * p)
 }
 
-/// Newton's iteration, scaled by the determinant. It fails for an eigenvalue on the imaginary axis.
+/// The matrix sign function, by Newton's iteration with determinant scaling. It fails for an eigenvalue on
+/// the imaginary axis.
 fn matrix_sign(mut z: DMatrix<f64>) -> Option<DMatrix<f64>> {
     for _ in 0..MAX_ITERATIONS {
         let lu = z.clone().lu();

@@ -1,4 +1,4 @@
-//! Input shapers for the modes that the bench file describes: the tether's ring and the liquid's slosh.
+//! Input shapers for the modes that the bench file describes: the tether's ringing and the liquid's slosh.
 
 use std::f64::consts::PI;
 
@@ -8,10 +8,11 @@ use crate::controller::estimation::Model;
 use crate::settings::{Bench, ShaperKind};
 use crate::signals::{Shaper, ShaperStage};
 
-/// A slower root is the floater's free drift.
+/// The lowest frequency that counts as a vibration. A slower root is the floater's rigid-body mode.
 const SLOWEST_MODE_RAD_S: f64 = 1e-3;
 
-/// The floater's modes along a taut tether of this length, or without a tether those of its liquid alone.
+/// The floater's vibration modes along a taut tether of this length. Without a tether, only the slosh mode
+/// remains.
 pub fn vibration_modes(bench: &Bench, length_m: f64) -> Vec<Pole> {
     let (model, floater) = (Model::of(bench), &bench.floater);
     let mass_kg = floater.mass_kg + floater.panel.map_or(0.0, |panel| panel.mass_kg);
@@ -26,11 +27,12 @@ pub fn vibration_modes(bench: &Bench, length_m: f64) -> Vec<Pole> {
     characteristic.roots().into_iter().filter(|mode| mode.frequency_rad_s > SLOWEST_MODE_RAD_S).collect()
 }
 
-/// One stage for each of up to two modes, or two stages for ZVD.
+/// The shaper for up to two modes, with one stage for each, or two for ZVD.
 pub fn shaper(kind: ShaperKind, modes: &[Pole]) -> Shaper {
     let repeats = if kind == ShaperKind::Zvd { 2 } else { 1 };
     let stages = modes.iter().take(2).flat_map(|mode| {
-        // Half a period later, the first part's vibration has shrunk to this share, which the second must match.
+        // After half a period the first impulse's vibration has decayed to `left`, which the second impulse
+        // must match.
         let delay_s = PI / mode.frequency_rad_s;
         let left = (mode.growth_per_s * delay_s).exp();
         std::iter::repeat_n(ShaperStage { first_share: 1.0 / (1.0 + left), delay_s }, repeats)

@@ -1,10 +1,10 @@
-//! Nelder and Mead's search, which copes with the kinks of a worst-case cost.
+//! The Nelder-Mead simplex search, which copes with the non-smooth cost of a worst-case design.
 
 use nalgebra::Vector3;
 
 type Point = Vector3<f64>;
 
-/// The best point found in a fixed number of moves, and its cost.
+/// Minimises `cost` for a fixed number of iterations. Returns the best point and its cost.
 pub fn minimise(cost: impl Fn(&Point) -> f64, start: Point, size: Point, moves: usize) -> (Point, f64) {
     let scored = |point: Point| (point, cost(&point));
     let mut simplex = [Point::zeros(), Point::x(), Point::y(), Point::z()]

@@ -1,8 +1,8 @@
-//! The tension loop's model, and a PID for it.
+//! The tension loop's model, and the design of its PID.
 //!
-//! Lag, filter and delay turn the phase by about 120° at the ring, so the usual positive gains pump
-//! it. The search therefore allows any sign, and makes the slowest mode as fast as it can be over
-//! a range of benches around the described one.
+//! The table's lag, the filter and the delay add about 120° of phase lag at the tether's resonance, so the
+//! usual positive gains destabilise it. The search therefore allows gains of either sign, and maximises the
+//! decay rate of the slowest pole over a range of benches around the nominal one.
 
 use std::f64::consts::{PI, TAU};
 
@@ -15,10 +15,11 @@ use crate::controller::estimation::Model;
 use crate::settings::Bench;
 use crate::signals::Pid;
 
-/// Stiffness and mass, as factors: the softest, heaviest bench and the stiffest, lightest one.
+/// The model errors to design for, as factors on stiffness and mass: the softest, heaviest bench and the
+/// stiffest, lightest one.
 const BUILD_ERRORS: [(f64, f64); 2] = [(0.8, 1.1), (1.25, 0.9)];
 const DELAY_ERROR_S: f64 = 0.01;
-/// From this share of the Nyquist frequency on, the loop's samples give the ring an unknown phase.
+/// The fraction of the Nyquist frequency above which sampling makes the phase at the resonance unknown.
 const ALIASED_SHARE: f64 = 0.7;
 const LEAST_DAMPING_RATIO: f64 = 0.005;
 
@@ -27,14 +28,15 @@ const LEAST_DAMPING_RATIO: f64 = 0.005;
 pub struct TensionPlant {
     mass_kg: f64,
     stiffness_n_m: f64,
-    /// Damping over stiffness, which is the material's and does not change with length.
+    /// The tether's damping divided by its stiffness. It is a material property, independent of length.
     relaxation_s: f64,
     lag_s: f64,
     filter_s: f64,
     delay_s: f64,
     command_delay_s: f64,
     nyquist_rad_s: f64,
-    /// The largest gain at the ring that does not saturate the tilt on the bounce of a first contact.
+    /// The largest controller gain at the resonance for which the bounce of a first contact does not saturate
+    /// the tilt.
     max_ring_gain: f64,
 }
 
@@ -51,7 +53,8 @@ impl TensionPlant {
             relaxation_s: model.relaxation_s,
             lag_s: model.lag_s,
             filter_s: 1.0 / (TAU * bench.control.tension_filter_hz),
-            // Holding a sample costs half its interval, of which the discrete filter wins some back.
+            // Holding a sample adds a delay of half its interval, of which the discrete filter wins some
+            // back.
             delay_s: cell.delay_s + 0.4 / cell.rate_hz + model.period_s / 2.0 + command_delay_s,
             command_delay_s,
             nyquist_rad_s: PI / model.period_s,
@@ -60,7 +63,7 @@ impl TensionPlant {
         if ring_rad_s < ALIASED_SHARE * plant.nyquist_rad_s {
             return plant;
         }
-        // Whatever its phase, so small a gain takes only half of the tether's own damping away.
+        // Whatever its phase, a gain this small cancels at most half of the tether's own damping.
         let damping_ratio = (model.relaxation_s * ring_rad_s / 2.0).max(LEAST_DAMPING_RATIO);
         let harmless_gain =
             damping_ratio / (model.mass_kg * plant.path(Complex::new(0.0, ring_rad_s)).norm());
@@ -71,7 +74,7 @@ impl TensionPlant {
         (self.stiffness_n_m / self.mass_kg).sqrt()
     }
 
-    /// The frequency response of everything but the ring itself.
+    /// The frequency response of the delay, the table's lag and the filter, without the resonance.
     fn path(&self, s: Complex<f64>) -> Complex<f64> {
         (-s * self.delay_s).exp() / ((s * (self.lag_s / 2.0) + 1.0).powi(2) * (s * self.filter_s + 1.0))
     }
@@ -98,8 +101,8 @@ impl TensionPlant {
         Margins::of(open_loop, self.nyquist_rad_s.max(2.0 * self.ring_rad_s()))
     }
 
-    /// The PID for this length. `neighbour` is the design for a nearby one; starting there keeps the table
-    /// smooth.
+    /// Designs the PID for this length. `neighbour` is the design for a nearby length, and starting from it
+    /// keeps the gain schedule smooth.
     pub fn design(&self, neighbour: Option<Pid>) -> Pid {
         let benches = self.possible_benches().map(|plant| plant.transfer());
         let ring = Complex::new(0.0, self.ring_rad_s());
@@ -116,7 +119,7 @@ impl TensionPlant {
             Vector3::new(1.0, 0.0, 1.0 / ring.im) * response(guess, ring).norm() + Vector3::y() * guess.ki;
         let start = neighbour.unwrap_or(guess);
         let mut best = Vector3::new(start.kp, start.ki, start.kd);
-        // The simplex flattens against the kinks; a fresh one gets it moving again.
+        // The simplex collapses where the cost is not smooth, so the search is restarted with a fresh one.
         for share in [0.5, -0.2, 0.05].into_iter().skip(usize::from(neighbour.is_some())) {
             best = minimise(cost, best, size * share, 60).0;
         }
@@ -136,7 +139,8 @@ impl TensionPlant {
         })
     }
 
-    /// A gentle integrator, and the phase at the ring that acts as pure damping.
+    /// The search's starting point: a small integral gain, and the phase that gives pure damping at the
+    /// resonance.
     fn first_guess(&self) -> Pid {
         let ring = Complex::new(0.0, self.ring_rad_s());
         let ki = 0.1 / (self.mass_kg * (self.lag_s + self.filter_s + self.delay_s + 1.0 / ring.im));

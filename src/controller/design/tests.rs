@@ -1,4 +1,4 @@
-//! The model against stability limits that were worked out apart from it.
+//! Tests of the model against stability limits that were computed independently.
 
 use super::*;
 use crate::signals::Pid;

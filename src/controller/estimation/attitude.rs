@@ -1,7 +1,7 @@
-//! The floater's yaw and its rate, from the camera and the thrust that was commanded.
+//! The estimate of the floater's yaw and yaw rate, from the camera and the commanded thrust.
 //!
-//! The turn that the thrusters have given is known without delay. The filter follows only what the camera sees
-//! beyond that.
+//! The rotation due to the thrusters is known from their model, without delay. The filter tracks only the
+//! rest of the measured yaw.
 
 use nalgebra::{Rotation2, Vector3};
 
@@ -12,23 +12,23 @@ use crate::settings::Bench;
 use crate::signals::{Stamped, Thrust, Vec2, wrapped_rad};
 
 const HISTORY_S: f64 = 2.0;
-/// After a longer gap between two frames, the filter starts again.
+/// The longest gap between two frames before the filter restarts.
 const LONGEST_GAP_S: f64 = 0.5;
 
-/// The floater's rotation, now.
+/// The floater's estimated rotational state at the present time.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Attitude {
-    /// Within ±π.
+    /// The yaw, within ±π.
     pub yaw_rad: f64,
     pub rate_rad_s: f64,
-    /// What the thrusters give, behind their lag.
+    /// The angular acceleration from the thrusters, after their lag.
     pub thrust_rad_s2: f64,
-    /// What they do not explain. It is zero without thrusters.
+    /// The angular acceleration that the thrusters do not explain. It is zero without thrusters.
     pub disturbance_rad_s2: f64,
 }
 
 impl Attitude {
-    /// The yaw and the rate with what the thrusters' lag has yet to give. These follow a command without lag.
+    /// The yaw and yaw rate, predicted ahead by the thrusters' lag. They respond to a command without lag.
     pub fn ahead_of_lag(&self, lag_s: f64) -> (f64, f64) {
         let accel_rad_s2 = self.thrust_rad_s2 + self.disturbance_rad_s2;
         (self.yaw_rad + self.rate_rad_s * lag_s, self.rate_rad_s + accel_rad_s2 * lag_s)
@@ -41,10 +41,10 @@ pub struct AttitudeEstimator {
     thrusters: Option<ThrusterModel>,
     camera_delay_s: f64,
     filter: YawFilter,
-    /// The force along the floater's x and y, and the torque: as last commanded, and behind the lag.
+    /// The body-frame force along x and y, and the torque: as last commanded, and as `given` after the lag.
     commanded: Vector3<f64>,
     given: Vector3<f64>,
-    /// The sum of all the angle, in x, and all the rate, in y, that the torque has given.
+    /// The total angle (in x) and the total yaw rate (in y) that the thrusters' torque has produced.
     turned: Vec2,
     turned_history: VectorHistory,
 }
@@ -65,12 +65,12 @@ impl AttitudeEstimator {
         }
     }
 
-    /// Says what the thrusters are told from now on.
+    /// Records the thrust command that applies from now on.
     pub fn command(&mut self, thrust: Thrust) {
         self.commanded = thrust.as_array().into();
     }
 
-    /// Moves on to `clock_s`. Returns the mean acceleration that thrusters gave meanwhile, in the bench frame.
+    /// Advances to `clock_s`. Returns the thrusters' mean acceleration over the interval, in the bench frame.
     pub fn advance(&mut self, clock_s: f64, elapsed_s: f64) -> Option<Stamped<Vec2>> {
         let model = self.thrusters.filter(|_| elapsed_s > 0.0)?;
         let change = (self.commanded - self.given) * (1.0 - (-elapsed_s / model.lag_s).exp());
@@ -85,7 +85,7 @@ impl AttitudeEstimator {
         Some(Stamped { at_s: clock_s - elapsed_s / 2.0, value: heading * mean.xy() / model.mass_kg })
     }
 
-    /// Takes a yaw with the time of its arrival.
+    /// Takes a measured yaw, stamped with its arrival time.
     pub fn observe(&mut self, seen_rad: Stamped<f64>) {
         let at_s = seen_rad.at_s - self.camera_delay_s;
         let turned = self.turned_history.at(at_s);
@@ -95,7 +95,7 @@ impl AttitudeEstimator {
         self.filter.observe(Stamped { at_s, value: seen_rad.value - turned.x });
     }
 
-    /// `None` until the camera has seen the floater.
+    /// The attitude at `clock_s`, or `None` until the camera has seen the floater.
     pub fn at(&self, clock_s: f64) -> Option<Attitude> {
         let (yaw_rad, rate_rad_s) = self.filter.at(clock_s)?;
         let Some(model) = self.thrusters else {

@@ -3,27 +3,28 @@
 use crate::settings::{Bench, Dock, Probe};
 use crate::signals::{Pose, Stamped, Vec2};
 
-/// The time constant that smooths the tip's position.
+/// The time constant of the low-pass filter on the tip's position.
 const SMOOTHING_S: f64 = 0.1;
-/// A tip that only bounces off the apex has left again within this time.
+/// How long the tip must stay in the latch to count as docked. A tip that only bounces off the apex leaves
+/// sooner.
 const STAYED_S: f64 = 0.3;
-/// A latched tip may seem this far outside the latch, besides the camera's noise.
+/// How far outside the latch a latched tip may appear, in addition to the camera's noise.
 const GIVE_M: f64 = 5e-4;
 
-/// Follows the probe's tip into the latch.
+/// The observer that tracks the probe's tip and detects docking.
 #[derive(Debug)]
 pub struct DockingObserver {
     dock: Dock,
     probe: Probe,
     allowance_m: f64,
-    /// From its seat, smoothed.
+    /// The tip's filtered position, relative to its seat.
     tip_m: Option<Stamped<Vec2>>,
     near_since_s: Option<f64>,
     is_docked: bool,
 }
 
 impl DockingObserver {
-    /// `None` for a bench without a dock.
+    /// The observer for this bench, or `None` if it has no dock.
     pub fn of(bench: &Bench) -> Option<Self> {
         let (dock, probe) = bench.dock.zip(bench.floater.probe)?;
         let camera = &bench.camera.model;
@@ -48,7 +49,7 @@ impl DockingObserver {
         (self.tip_m, self.near_since_s, self.is_docked) = (None, None, false);
     }
 
-    /// `None` without a pose.
+    /// Whether the floater is docked, or `None` without a pose.
     pub fn is_docked(&self) -> Option<bool> {
         self.tip_m.map(|_| self.is_docked)
     }

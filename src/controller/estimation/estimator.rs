@@ -1,8 +1,9 @@
-//! Where the floater is, from a late camera, the commanded tilt and thrust, and the measured tension.
+//! The estimate of the floater's state, from the delayed camera, the commanded tilt and thrust, and the
+//! measured tension.
 //!
-//! The filter stays at the moment of the last exposure. Each cycle carries a copy of it forward,
-//! through the recorded inputs, to the moment at which the next command will reach the legs. The
-//! control laws then see a plant without delay.
+//! The Kalman filter stays at the time of the last exposure. Each cycle propagates a copy of it through the
+//! recorded inputs to the horizon, which is when the next command will reach the legs. The control laws then
+//! see a plant without delay.
 
 use super::Model;
 use super::history::VectorHistory;
@@ -15,58 +16,60 @@ use crate::settings::Bench;
 use crate::signals::{Mode, Stamped, Tilt, Vec2};
 
 const INTEGRATION_STEP_S: f64 = 0.01;
-/// Without poses the filter is kept this close to the present, which bounds a cycle's work.
+/// The most that the filter may trail the present while no poses arrive, which bounds a cycle's work.
 const MAX_COAST_S: f64 = 0.8;
 const HISTORY_S: f64 = 2.0;
-/// A camera is never trusted to be better than this.
+/// The least camera noise that the filter assumes.
 pub const MIN_CAMERA_NOISE_M: f64 = 2e-5;
 const SURPRISE_SIGMAS: f64 = 5.5;
-/// The lag and the delays are known to about this, which makes a changing force uncertain.
+/// The uncertainty of the lag and the delays, which makes a changing force uncertain too.
 const TIMING_ERROR_S: f64 = 0.01;
 /// A floater this close to a rail, and this slow, is taken to rest on it.
 const RESTING_GAP_M: f64 = 0.002;
 const RESTING_SPEED_M_S: f64 = 0.01;
-/// A disturbance that is known this well has settled, and is kept through a contact.
+/// The standard deviation below which the disturbance estimate has converged, and is kept through a contact.
 const SETTLED_M_S2: f64 = 0.003;
 
-/// The state at the moment when the next command takes effect.
+/// The estimated state at the time when the next command takes effect.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Estimate {
     pub position_m: Vec2,
     pub velocity_m_s: Vec2,
-    /// What the table's tilt gives the floater, behind the lag.
+    /// The floater's acceleration from the table's tilt, after the lag.
     pub table_m_s2: Vec2,
     pub table_m_s3: Vec2,
-    /// The sum of all the velocity that the tilt has given. Only its changes mean anything.
+    /// The integral of the acceleration from the tilt. Only its differences are meaningful.
     pub table_m_s: Vec2,
-    /// What neither tilt, tether nor friction explains: mostly a level error.
+    /// The disturbance: the acceleration that tilt, tether and friction do not explain. It is mostly a level
+    /// error.
     pub disturbance_m_s2: Vec2,
-    /// What the level error alone gives, as far as holds have shown it.
+    /// The acceleration from the level error alone, as fitted while a loop held the floater.
     pub level_m_s2: Vec2,
-    /// The position and the velocity with that level taken as known: less noisy, but slow to follow a push.
+    /// The position and the velocity from the level filter. They are less noisy, but slow to follow a
+    /// disturbance.
     pub smoothed_m: Vec2,
     pub smoothed_m_s: Vec2,
-    /// The bearing's friction, with the believed drag and slope of the top.
+    /// The acceleration from the bearing's friction, the modelled air drag and the top's local slope.
     pub friction_m_s2: Vec2,
-    /// What the thrusters give, behind their lag.
+    /// The acceleration from the thrusters, after their lag.
     pub thrust_m_s2: Vec2,
     pub tether: TetherEstimate,
 }
 
 impl Estimate {
-    /// What acts on a free floater on a level table, and a controller should cancel.
+    /// The acceleration of a free floater on a nominally level table, which a controller should cancel.
     pub fn drift_m_s2(&self) -> Vec2 {
         self.disturbance_m_s2 + self.friction_m_s2
     }
 }
 
-/// What the estimator made of a pose.
+/// How the estimator treated a pose.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum PoseVerdict {
     Used,
-    /// Unlikely, so left out unless the next ones agree.
+    /// The pose is improbable, and is left out. If the next ones agree with it, they are used.
     Outlier,
-    /// Impossible: this far from where the floater was expected.
+    /// The pose is impossibly far from the predicted position.
     Jump {
         distance_m: f64,
     },
@@ -78,7 +81,7 @@ struct Filter {
     state: FilterState,
     covariance: Covariance,
     last_innovation_m: Vec2,
-    /// Unlikely poses in a row that agree with each other.
+    /// The number of consecutive improbable poses that agree with each other.
     surprises: u32,
     level: LevelFit,
 }
@@ -89,32 +92,32 @@ pub struct Estimator {
     model: Model,
     camera_delay_s: f64,
     stated_noise_m2: f64,
-    /// The poses' measured variance, for a camera that is noisier than its description.
+    /// The poses' measured variance, which is used if the camera is noisier than the bench file says.
     measured_noise_m2: f64,
     jump_m: f64,
     process_noise: ProcessNoise,
     horizon_s: f64,
     table: Option<Lag>,
-    /// What the legs' tilt would give, ahead of the lag.
+    /// The acceleration that the legs' tilt would give without the table's lag.
     legs_m_s2: Vec2,
     table_m_s: Vec2,
     table_history: VectorHistory,
-    /// What the table gives beyond that, by the fit of its response. Only an orbit allows for it.
+    /// The extra acceleration that the fit of the table's response predicts. It is used only in orbit mode.
     surplus_history: VectorHistory,
     effects: Effects,
     pull_history: VectorHistory,
     faint_pull_history: VectorHistory,
     thrust_history: VectorHistory,
-    /// The last settled disturbance without a contact.
+    /// The last converged disturbance estimate from a time without contact.
     free_disturbance_m_s2: Vec2,
     is_touching: bool,
     /// The spectral density of the load cell's noise, as an acceleration.
     pull_noise_m2_s3: f64,
     tether: TetherObserver,
     filter: Option<Filter>,
-    /// What was taken off the latest pose, for a camera that is fixed to the lab.
+    /// The parallax that was subtracted from the latest pose, for a camera that is fixed to the lab.
     pub parallax_m: Vec2,
-    /// What the legs' believed backlash adds to the table's push at present.
+    /// The present acceleration error from the legs' modelled backlash.
     pub play_m_s2: Vec2,
 }
 
@@ -150,8 +153,8 @@ impl Estimator {
         }
     }
 
-    /// Moves on to `horizon_s`, when the next command takes effect. `legs` is the tilt that they
-    /// have been going to for the last `elapsed_s`.
+    /// Advances to `horizon_s`, when the next command takes effect. `legs` is the tilt that the legs have
+    /// been moving to for the last `elapsed_s`.
     pub fn advance(&mut self, horizon_s: f64, elapsed_s: f64, legs: Option<Tilt>, mode: Mode) {
         self.process_noise =
             if mode == Mode::Orbit { ProcessNoise::FOR_ORBIT } else { ProcessNoise::FOR_FEEDBACK };
@@ -163,7 +166,8 @@ impl Estimator {
             self.filter.map(|filter| self.carried(filter, horizon_s - self.camera_delay_s - MAX_COAST_S));
     }
 
-    /// In short steps, because within the period of a slow loop the legs slew and the table settles.
+    /// Advances the table's model. It takes short steps, because within one period of a slow loop the legs
+    /// slew and the table settles.
     fn advance_table(&mut self, input_m_s2: Vec2, elapsed_s: f64, mode: Mode) {
         if self.table.is_none() {
             self.legs_m_s2 = input_m_s2;
@@ -185,15 +189,16 @@ impl Estimator {
         }
     }
 
-    /// Says whether a loop holds the floater, so that nothing but the bench's own forces acts on it.
+    /// Sets whether a loop holds the floater, in which case only the bench's own forces are taken to act on
+    /// it.
     pub fn set_holding(&mut self, is_holding: bool) {
         if let Some(filter) = &mut self.filter {
             filter.level.set_holding(is_holding, &self.model);
         }
     }
 
-    /// Says whether the floater may be touching something. The filter then follows that force, but does not report it
-    /// as a disturbance, which the laws would cancel by pushing ever harder.
+    /// Sets whether the floater may be touching something. The filter then tracks the contact force, but does
+    /// not report it as a disturbance, which the laws would try to cancel by pushing ever harder.
     pub fn set_touching(&mut self, is_touching: bool) {
         let was_touching = std::mem::replace(&mut self.is_touching, is_touching);
         let Some(Filter { state, covariance, .. }) = &mut self.filter else { return };
@@ -207,7 +212,7 @@ impl Estimator {
         }
     }
 
-    /// Takes the acceleration that the thrusters have given.
+    /// Records the acceleration that the thrusters have given.
     pub fn observe_thrust(&mut self, sample: Stamped<Vec2>) {
         self.thrust_history.push(sample.at_s, sample.value);
     }
@@ -218,7 +223,7 @@ impl Estimator {
         self.faint_pull_history.push(pull.at_s, pull.value.faint_m_s2);
     }
 
-    /// Forgets the tension, because the load cell can no longer be believed.
+    /// Discards the tension, because the load cell's readings are no longer valid.
     pub fn lose_tension(&mut self) {
         self.tether.lose();
         for history in [&mut self.pull_history, &mut self.faint_pull_history] {
@@ -264,7 +269,7 @@ impl Estimator {
             (true, false) => 1,
             (true, true) => filter.surprises.saturating_add(1),
         };
-        // A large surprise is followed sooner, before it grows into a jump.
+        // A large innovation is accepted sooner, before it grows into a jump.
         let needed = if distance_m > self.jump_m / 3.0 { 2 } else { 3 };
         let outlier = surprising && filter.surprises < needed;
         if !outlier {
@@ -278,18 +283,18 @@ impl Estimator {
         if outlier { PoseVerdict::Outlier } else { PoseVerdict::Used }
     }
 
-    /// Starts again from the next pose.
+    /// Discards the filter, which restarts from the next pose.
     pub fn lose_pose(&mut self) {
         self.filter = None;
     }
 
-    /// Drops what has been learned about the bench, so that nothing of one run steers the next.
+    /// Drops what has been learned about the bench, so that one run does not affect the next.
     pub fn forget(&mut self, length_m: f64) {
         self.free_disturbance_m_s2 = Vec2::zeros();
         if let Some(filter) = &mut self.filter {
             self.tether.forget(filter.state.position_m, length_m);
             filter.covariance.forget_disturbance(&mut filter.state);
-            // Whatever kept the floater still until now may let it go with a nudge.
+            // Whatever held the floater still until now may disturb it on release.
             let noise_m2 = self.stated_noise_m2.max(self.measured_noise_m2);
             let covariance = Covariance::after_first_sight(noise_m2 / 9.0);
             filter.level = LevelFit::new(filter.level.state(), covariance, &self.model);
@@ -367,7 +372,7 @@ impl Estimator {
     }
 }
 
-/// The middle and the length of each equal step across an interval.
+/// Splits an interval into equal integration steps, each given as its midpoint and its length.
 fn steps(from_s: f64, to_s: f64) -> impl Iterator<Item = (f64, f64)> {
     // Rounding must not split an interval of exactly one step in two.
     let count = ((to_s - from_s) / INTEGRATION_STEP_S - 1e-6).ceil().clamp(0.0, 256.0);

@@ -1,4 +1,5 @@
-//! The recent past of a vector, so that a late measurement can meet the inputs of its own time.
+//! The recent history of a vector, so that a delayed measurement can be matched with the inputs of its own
+//! time.
 
 use std::collections::VecDeque;
 

@@ -6,25 +6,27 @@ use nalgebra::{Matrix3, Vector3, matrix, vector};
 
 use crate::signals::Vec2;
 
-/// How far the filter trusts the model, as spectral densities of what the model leaves out.
+/// The process noise, as spectral densities of what the model leaves out.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct ProcessNoise {
-    /// White accelerations.
+    /// The density of white acceleration noise.
     pub accel_m2_s3: f64,
-    /// The wandering of the disturbance: the table is not perfectly flat.
+    /// The density of the disturbance's random walk, which allows for a table that is not perfectly flat.
     pub disturbance_m2_s5: f64,
 }
 
 impl ProcessNoise {
-    /// Quick enough to leave the position loops their margins when the model is wrong.
+    /// For feedback control. The filter is fast enough that the position loops keep their margins when the
+    /// model is wrong.
     pub const FOR_FEEDBACK: Self = Self { accel_m2_s3: 4e-7, disturbance_m2_s5: 2e-7 };
-    /// A contact's force is unknown, and comes and goes.
+    /// For contact, whose force is unknown and intermittent.
     pub const FOR_CONTACT: Self = Self { accel_m2_s3: 4e-6, disturbance_m2_s5: 5e-5 };
-    /// An orbit turns 0.1 mm/s of error at its release into 3 mm, so it needs a long average.
+    /// For orbit mode. An orbit turns 0.1 mm/s of error at its release into 3 mm, so the filter must average
+    /// for long.
     pub const FOR_ORBIT: Self = Self { accel_m2_s3: 1e-9, disturbance_m2_s5: 1e-10 };
 }
 
-/// What a level error of 0.1° gives.
+/// The disturbance's prior standard deviation, which is the acceleration from a level error of 0.1°.
 pub const DISTURBANCE_PRIOR_M_S2: f64 = 0.017;
 const SPEED_PRIOR_M_S: f64 = 0.05;
 const NOTICED_AFTER_S: f64 = 0.15;
@@ -79,14 +81,14 @@ impl Covariance {
         self.0.m33 += noise.disturbance_m2_s5 * h;
     }
 
-    /// Admits that something outside the model has moved the floater by `surprise_m`: a rail, a
-    /// hand, a snag. It may have been a kick or a lasting force.
+    /// Inflates the covariance after something unmodelled, such as a rail, a hand or a snag, has moved the
+    /// floater by `surprise_m`. The cause may be an impulse or a lasting force.
     pub fn doubt(&mut self, surprise_m: f64) {
         self.doubt_motion(surprise_m);
         self.0.m33 += (surprise_m / NOTICED_AFTER_S.powi(2)).powi(2);
     }
 
-    /// The same, taking it for a kick.
+    /// Like [`Self::doubt`], but for an impulse, so the disturbance's variance is unchanged.
     pub fn doubt_motion(&mut self, surprise_m: f64) {
         self.0.m11 += surprise_m.powi(2);
         self.0.m22 += (2.0 * surprise_m / NOTICED_AFTER_S).powi(2);
@@ -97,14 +99,15 @@ impl Covariance {
         self.set_disturbance_spread(DISTURBANCE_PRIOR_M_S2);
     }
 
-    /// With a spread of zero, no pose changes the disturbance.
+    /// Sets the disturbance's standard deviation, and clears its correlations. At zero, no pose changes the
+    /// disturbance.
     pub fn set_disturbance_spread(&mut self, spread_m_s2: f64) {
         self.0.row_mut(2).fill(0.0);
         self.0.column_mut(2).fill(0.0);
         self.0.m33 = spread_m_s2.powi(2);
     }
 
-    /// Returns the gains that it used.
+    /// The measurement update. Returns the Kalman gain that it used.
     pub fn correct(&mut self, state: &mut FilterState, innovation_m: Vec2, noise_m2: f64) -> Vector3<f64> {
         let spread_m2 = self.0.m11 + noise_m2;
         let gain = self.0.column(0) / spread_m2;

@@ -1,4 +1,4 @@
-//! A critically damped second-order lag: the table behind its legs.
+//! A critically damped second-order lag, which models how the table follows its legs.
 
 use crate::signals::Vec2;
 
@@ -14,7 +14,7 @@ impl Lag {
         Self { value, rate: Vec2::zeros() }
     }
 
-    /// The second derivative while it is driven by `input`.
+    /// The output's second derivative for this `input`.
     pub fn curvature(&self, input: Vec2, lag_s: f64) -> Vec2 {
         let natural_rad_s = 2.0 / lag_s;
         (input - self.value) * natural_rad_s.powi(2) - self.rate * (2.0 * natural_rad_s)
@@ -33,7 +33,7 @@ impl Lag {
     }
 }
 
-/// The exact solution over one interval of constant input, worked out once for many steps.
+/// The exact discretisation of the lag for one interval of constant input, computed once for many steps.
 pub struct LagStep {
     natural_rad_s: f64,
     duration_s: f64,

@@ -1,9 +1,10 @@
-//! The table's level error, fitted to the whole of every hold.
+//! The estimate of the table's level error, fitted over every hold, which is a time in which a loop steers
+//! the floater.
 //!
-//! The estimator's disturbance follows whatever acts on the floater, which suits a feedback loop. An orbit needs
-//! the one part of it that does not belong in space. So this second filter takes the level for a constant, counts
-//! even the faintest pull of the tether, and takes a surprise for a kick. Outside a hold it keeps its level, and
-//! goes on following the floater.
+//! The main estimator's disturbance tracks whatever acts on the floater, which suits a feedback loop. Orbit
+//! emulation must cancel only the part that would not exist in space. So this second filter models the level
+//! error as a constant, includes even the smallest pull of the tether, and treats a large innovation as an
+//! impulse. Outside a hold it freezes the level error, and goes on tracking the floater.
 
 use super::kalman::{Covariance, DISTURBANCE_PRIOR_M_S2, FilterState, ProcessNoise};
 use super::model::{Model, STILL_M_S};
@@ -13,26 +14,26 @@ use crate::signals::Vec2;
 /// A fitted level replaces the calibrated one only if they differ by this many standard deviations.
 const SIGNIFICANT_SIGMAS: f64 = 3.0;
 const KICK_SIGMAS: f64 = 4.5;
-/// The weight of a pose in the running mean that shows a kick.
+/// The weight of one pose in the running mean of the innovations, which detects an impulse.
 const MEAN_SHARE: f64 = 0.1;
-/// What is left unexplained even on a quiet bench.
+/// The least process noise, which even an undisturbed bench has.
 const QUIET_M2_S3: f64 = 1e-10;
-/// How long an error in the friction or the pull lasts.
+/// The correlation time of an error in the friction or in the tether's pull.
 const ERROR_LASTS_S: f64 = 0.3;
-/// The share of the friction on a moving floater, and of the tether's pull, that is uncertain.
+/// The relative uncertainty of the friction on a moving floater, and of the tether's pull.
 const UNCERTAIN_SHARE: f64 = 0.05;
-/// The jitter of a slower floater shows backlash and friction more than the table's response.
+/// The least speed at which the table's response is fitted. Slower motion mostly shows backlash and friction.
 const MOVING_M_S: f64 = 0.005;
-/// This close to a rail, the rail may be pushing.
+/// The distance from a rail within which the rail may be pushing on the floater.
 const RAIL_GAP_M: f64 = 0.003;
 const ON_A_RAIL_M2_S3: f64 = 1e-2;
 
-/// What acts on the floater during one step of the fit.
+/// The known accelerations of the floater during one step of the fit.
 pub struct Forces {
     pub table_m_s2: Vec2,
-    /// Of the tether and the thrusters.
+    /// The acceleration from the tether and the thrusters.
     pub pull_m_s2: Vec2,
-    /// The spectral density of their errors.
+    /// The spectral density of the errors in these accelerations.
     pub noise_m2_s3: f64,
 }
 
@@ -44,11 +45,11 @@ pub struct LevelFit {
     covariance: Covariance,
     mean_innovation_m: Vec2,
     is_holding: bool,
-    /// The fit and its standard deviation, as of the last pose of a hold.
+    /// The fitted level error and its standard deviation, as of the last pose of a hold.
     fitted_m_s2: Vec2,
     spread_m_s2: f64,
     held_s: f64,
-    /// The part of that time in which friction may have held the floater.
+    /// The part of `held_s` in which friction may have held the floater still.
     still_s: f64,
 }
 
@@ -73,7 +74,7 @@ impl LevelFit {
         self.response.corrected(self.state)
     }
 
-    /// What the level error gives the floater. It is zero unless the holds have shown otherwise.
+    /// The acceleration from the level error. It is zero unless the fit is statistically significant.
     pub fn level_m_s2(&self, model: &Model) -> Vec2 {
         let hidden_m_s2 = model.friction_m_s2 * self.still_s / self.held_s.max(model.period_s);
         let (shift_m_s2, shift_spread_m_s2) = self.response.level_shift_m_s2();

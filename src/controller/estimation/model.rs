@@ -1,4 +1,4 @@
-//! What the controller believes about the bench, in the form that the laws use.
+//! The controller's model of the bench, in the form that the laws use.
 
 use super::defects::{Defects, usable_tilt};
 use crate::settings::Bench;
@@ -8,13 +8,14 @@ use crate::signals::{GRAVITY_M_S2, Vec2};
 const MIN_LAG_S: f64 = 0.004;
 /// The range of designed creep speeds. A slower one would be lost in the position loop's own jitter.
 const CREEP_M_S: [f64; 2] = [0.0005, 0.003];
-/// A first contact may peak at this share of the tension that is wanted, or at this force if that is more.
+/// The allowed peak of a first contact: this fraction of the target tension, or `GENTLE_CONTACT_N` if that is
+/// more.
 const CONTACT_SHARE: f64 = 0.6;
 const GENTLE_CONTACT_N: f64 = 0.04;
 /// Below this speed, the direction of an estimated velocity is mostly noise.
 pub const STILL_M_S: f64 = 1e-3;
 
-/// The bench as the controller believes it, in SI units.
+/// The controller's model of the bench, in SI units.
 #[derive(Debug, Clone, Copy)]
 pub struct Model {
     pub period_s: f64,
@@ -30,7 +31,7 @@ pub struct Model {
     pub anchor_m: Vec2,
     pub axial_rigidity_n: f64,
     pub tether_search_m: f64,
-    /// The tether's damping over its stiffness, which is the material's and does not change with length.
+    /// The tether's damping divided by its stiffness. It is a material property, independent of length.
     pub relaxation_s: f64,
     pub tether_weight_n_m: f64,
     chosen_creep_m_s: Option<f64>,
@@ -70,27 +71,29 @@ impl Model {
         (self.stiffness_n_m(length_m) / self.mass_kg).sqrt()
     }
 
-    /// The pull of a tether that hangs clear of the table, and is `slack_m` longer than its span.
+    /// The tension of a tether that hangs clear of the table, and is `slack_m` longer than its span.
     pub fn hanging_n(&self, span_m: f64, slack_m: f64) -> f64 {
         self.tether_weight_n_m * (span_m.powi(3) / (24.0 * slack_m)).sqrt()
     }
 
-    /// The tension from which the tether's sag takes up next to none of its length.
+    /// The tension above which the tether's sag takes up a negligible part of its length.
     pub fn straight_n(&self, length_m: f64) -> f64 {
         const HIDDEN_SLACK_M: f64 = 1.7e-4;
         self.hanging_n(length_m, HIDDEN_SLACK_M)
     }
 
-    /// The length of a weightless tether that is as soft as this one, whose sag gives way too at a low tension.
+    /// The length of a weightless tether with the same stiffness as this one, which sag softens at a low
+    /// tension.
     pub fn equivalent_length_m(&self, length_m: f64, tension_n: f64) -> f64 {
-        // The gains' margins cover a little sag, and a thread that sags very far lies on the table.
+        // The gains' margins cover a little sag, and a tether that sags very far lies on the table.
         const IGNORED_SHARE: f64 = 0.1;
         const MAX_SOFTENING: f64 = 25.0;
         let sag_m_n = self.tether_weight_n_m.powi(2) * (length_m / tension_n.max(1e-6)).powi(3) / 12.0;
         length_m * (1.0 + sag_m_n * self.stiffness_n_m(length_m) - IGNORED_SHARE).clamp(1.0, MAX_SOFTENING)
     }
 
-    /// The speed at which to feel for the tether's end. The first contact peaks at that speed × √(km).
+    /// The speed at which to creep toward the tether's end. The tension of first contact peaks at that speed
+    /// × √(km).
     pub fn creep_speed_m_s(&self, length_m: f64, tension_n: f64) -> f64 {
         let peak_n = (CONTACT_SHARE * tension_n).max(GENTLE_CONTACT_N);
         let designed_m_s = peak_n / (self.mass_kg * self.ring_rad_s(length_m));
@@ -101,13 +104,15 @@ impl Model {
         self.chosen_creep_m_s.unwrap_or(CREEP_M_S[1])
     }
 
-    /// The bearing's friction, which fades out at rest, with the believed drag and slope of the top.
+    /// The acceleration from the bearing's friction, which fades out at rest, and from air drag and the top's
+    /// local slope.
     pub fn friction_at_m_s2(&self, position_m: Vec2, velocity_m_s: Vec2) -> Vec2 {
         -velocity_m_s * (self.friction_m_s2 / velocity_m_s.norm().max(STILL_M_S))
             + self.defects.acceleration_m_s2(position_m, velocity_m_s)
     }
 
-    /// The legs' mean push over a step in which they slew from one push toward another, and their push at its end.
+    /// Applies the legs' rate limit over one step, in terms of acceleration. Returns the step's mean and
+    /// final values.
     pub fn slew_m_s2(&self, from_m_s2: Vec2, to_m_s2: Vec2, step_s: f64) -> [Vec2; 2] {
         let most_m_s2 = (GRAVITY_M_S2 * self.max_rate_rad_s * step_s).max(f64::MIN_POSITIVE);
         let change_m_s2 = (to_m_s2 - from_m_s2).cap_magnitude(most_m_s2);
@@ -115,8 +120,8 @@ impl Model {
         [end_m_s2 - change_m_s2 * (change_m_s2.norm() / most_m_s2 / 2.0), end_m_s2]
     }
 
-    /// The command after which the table delivers `[acceleration, jerk, snap]`: the inverse of
-    /// its lag, advanced by the half period for which a command is held on average.
+    /// The feed-forward command for which the table delivers `[acceleration, jerk, snap]`. It inverts the
+    /// table's lag, and leads by half a period for the zero-order hold.
     pub fn lead<T>(&self, [acceleration, jerk, snap]: [T; 3]) -> T
     where
         T: std::ops::Add<Output = T> + std::ops::Mul<f64, Output = T>,

@@ -1,8 +1,9 @@
-//! How the table's response differs from the bench file, fitted to the moves before a release.
+//! The fit of how the table's response differs from the bench file, from the moves before a release.
 //!
-//! An orbit is flown without feedback on its path, so 1% of gain or 10 ms of lag grows into centimetres. Both also
-//! pass for a level error. The level's filter is linear, so what each error would do to its innovations can be
-//! carried along with it, and the real innovations are regressed on those.
+//! An orbit is flown without feedback on its path, so an error of 1% in gain or 10 ms in lag grows into
+//! centimetres. Both can also be mistaken for a level error. The level filter is linear, so the sensitivity
+//! of its innovations to each error is propagated alongside it, and the real innovations are regressed on
+//! those sensitivities.
 
 use arrayvec::ArrayVec;
 use nalgebra::{SMatrix, SVector, Vector3};
@@ -12,20 +13,20 @@ use super::model::Model;
 use crate::signals::Vec2;
 
 const TERMS: usize = 6;
-/// The four entries of the gain matrix, the delay and the lag, each less what is believed.
+/// The fitted terms: the errors in the four entries of the gain matrix, in the delay and in the lag.
 type Terms = SVector<f64, TERMS>;
 
-/// How well those are known before the fit: the gains, the delay, and the lag as a share of itself.
+/// The prior standard deviations of the terms. The lag's is a fraction of the lag.
 const GAIN_SPREAD: f64 = 0.03;
 const DELAY_SPREAD_S: f64 = 0.015;
 const LAG_SPREAD_SHARE: f64 = 0.07;
-/// A term counts once it is this many standard deviations from zero.
+/// A term is used once it is this many standard deviations from zero.
 const SIGNIFICANT_SIGMAS: f64 = 2.5;
 
-/// The accelerations that one unit of each term adds to the table's push.
+/// The sensitivity of the table's acceleration to each term.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Effects {
-    /// The last push, and the same behind one more pole of the lag.
+    /// The table's last acceleration, and the same filtered by one more pole of the lag.
     pushes_m_s2: Option<[Vec2; 2]>,
     each_m_s2: [Vec2; TERMS],
 }
@@ -50,14 +51,14 @@ impl Effects {
 #[derive(Debug, Clone, Copy)]
 pub struct ResponseFit {
     effects: Effects,
-    /// How far one unit of each term would have put the floater from the level's filter.
+    /// The sensitivity of the level filter's state error to each term.
     shifts: [FilterState; TERMS],
-    /// The shifts of the level, as of the last pose of a hold.
+    /// The sensitivity of the fitted level error to each term, as of the last pose of a hold.
     level_shifts_m_s2: [Vec2; TERMS],
-    /// The normal equations.
+    /// The matrix of the normal equations, whose right-hand side is `evidence`.
     information: SMatrix<f64, TERMS, TERMS>,
     evidence: Terms,
-    /// Each is zero unless the moves have shown otherwise.
+    /// The fitted terms. Each is zero unless it is statistically significant.
     terms: Terms,
     covariance: SMatrix<f64, TERMS, TERMS>,
 }
@@ -77,12 +78,12 @@ impl ResponseFit {
         }
     }
 
-    /// What the table gives beyond its believed push.
+    /// The acceleration that the table gives in addition to the modelled one.
     pub fn surplus_m_s2(&self, effects: &Effects) -> Vec2 {
         self.weighed(effects.each_m_s2)
     }
 
-    /// The filter's state, as it would be had it known the terms.
+    /// The level filter's state, corrected for the fitted terms.
     pub fn corrected(&self, state: FilterState) -> FilterState {
         FilterState {
             position_m: state.position_m + self.weighed(self.shifts.map(|shift| shift.position_m)),
@@ -92,7 +93,7 @@ impl ResponseFit {
         }
     }
 
-    /// What the terms add to the level that the holds have shown, and the standard deviation of that.
+    /// The terms' correction to the fitted level error, and the standard deviation of that correction.
     pub fn level_shift_m_s2(&self) -> (Vec2, f64) {
         let shifts_m_s2 = SMatrix::<f64, 2, TERMS>::from_columns(&self.level_shifts_m_s2);
         (shifts_m_s2 * self.terms, (shifts_m_s2 * self.covariance).dot(&shifts_m_s2).max(0.0).sqrt())
@@ -102,7 +103,7 @@ impl ResponseFit {
         each.iter().zip(&self.terms).map(|(one, term)| one * *term).sum()
     }
 
-    /// Outside a hold, the filter is given the corrected level.
+    /// Starts or ends a hold. Outside a hold, the level filter already uses the corrected level error.
     pub fn set_holding(&mut self, is_holding: bool) {
         for (shift, level_m_s2) in self.shifts.iter_mut().zip(self.level_shifts_m_s2) {
             shift.disturbance_m_s2 = if is_holding { level_m_s2 } else { Vec2::zeros() };
@@ -116,7 +117,7 @@ impl ResponseFit {
         }
     }
 
-    /// Takes in one of the filter's innovations, which has the variance `spread_m2`.
+    /// Updates the fit with one of the level filter's innovations, which has the variance `spread_m2`.
     pub fn learn(&mut self, innovation_m: Vec2, spread_m2: f64) {
         let shifts_m = SMatrix::<f64, 2, TERMS>::from_columns(&self.shifts.map(|shift| shift.position_m));
         self.information += shifts_m.tr_mul(&shifts_m) / spread_m2;
@@ -127,7 +128,8 @@ impl ResponseFit {
         }
     }
 
-    /// A term that is not needed would only add noise. The most doubtful goes first, since that may show another.
+    /// Sets insignificant terms to zero, since they would only add noise. The least significant goes first,
+    /// because removing it may make another significant.
     fn drop_doubtful_terms(&mut self) {
         let mut kept: ArrayVec<usize, TERMS> = (0..TERMS).collect();
         loop {
@@ -142,7 +144,7 @@ impl ResponseFit {
         }
     }
 
-    /// Follows a correction that the filter has made with these gains.
+    /// Updates the sensitivities for a measurement update that the level filter made with this gain.
     pub fn correct(&mut self, gain: Vector3<f64>, is_holding: bool) {
         self.shifts.iter_mut().for_each(|shift| shift.correct(gain, -shift.position_m));
         if is_holding {

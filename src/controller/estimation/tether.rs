@@ -1,4 +1,4 @@
-//! The tether as the load cell and the camera show it.
+//! The estimate of the tether's tension and length, from the load cell and the camera.
 
 use std::f64::consts::TAU;
 
@@ -7,14 +7,16 @@ use super::kalman::FilterState;
 use crate::settings::Bench;
 use crate::signals::{Stamped, Vec2};
 
-/// Above this speed, the camera's lag spoils a measurement of the tether's end.
+/// The highest speed at which the tether's length is measured. Above it, the camera's delay spoils the
+/// measurement.
 const MEASURING_SPEED_M_S: f64 = 0.02;
-/// An end that has been felt for less than this may have been a brush of the slack thread.
+/// How long the tether must be taut before its measured length is trusted. A briefer pull may come from a
+/// slack tether.
 const CERTAIN_AFTER_S: f64 = 0.5;
 const PASSED_M: f64 = 0.002;
 const SLACK_MEAN_S: f64 = 3.0;
 
-/// The least tension that counts as taut: above the noise, and the weight of a slack thread.
+/// The least tension that counts as taut. It is above both the noise and the weight of a slack tether.
 pub fn contact_n(bench: &Bench) -> f64 {
     (4.0 * bench.load_cell.model.noise_n).max(0.006)
 }
@@ -26,7 +28,7 @@ pub struct TetherEstimate {
     pub distance_m: f64,
     pub direction: Vec2,
     pub length_m: f64,
-    /// The distance at which the tether takes up, once the load cell has shown it.
+    /// The distance from the anchor at which the tether becomes taut, once that has been measured.
     pub found_end_m: Option<f64>,
     /// The floater is far enough out for the tether to be taut.
     pub near_end: bool,
@@ -34,18 +36,19 @@ pub struct TetherEstimate {
     /// The low-pass filtered tension.
     pub tension_n: f64,
     pub tension_n_s: f64,
-    /// The latest reading, which shows a ring that is too fast for the filter.
+    /// The latest unfiltered reading, which shows ringing that is too fast for the filter.
     pub reading_n: f64,
 }
 
 impl TetherEstimate {
-    /// The distance at which the tether takes up: as found, or else as believed.
+    /// The distance from the anchor at which the tether becomes taut: as measured, or else its nominal
+    /// length.
     pub fn end_m(&self) -> f64 {
         self.found_end_m.unwrap_or(self.length_m)
     }
 }
 
-/// The load cell's filter, which also measures where the tether ends.
+/// The load cell's low-pass filter, which also measures the tether's true length.
 #[derive(Debug)]
 pub struct TetherObserver {
     model: Model,
@@ -59,25 +62,25 @@ pub struct TetherObserver {
     filtered_n: Option<f64>,
     filtered_n_s: f64,
     reading_n: f64,
-    /// What the cell reads while the tether is certainly slack.
+    /// The load cell's offset: what it reads while the tether is certainly slack.
     slack_n: f64,
-    /// The real length less the believed one.
+    /// The measured length minus the nominal one.
     length_error_m: Option<f64>,
     felt_s: f64,
     noise_n: f64,
     /// The mean of the latest readings with a slack tether, and their number.
     slack_mean_n: f64,
     slack_count: f64,
-    /// The part of that mean which the hanging thread cannot explain.
+    /// The part of that mean which the weight of the hanging tether cannot explain.
     zero_n: f64,
 }
 
 /// The acceleration that the tether gives the floater.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Pull {
-    /// Zero unless a single reading shows it.
+    /// The acceleration from a tension above the contact threshold, and otherwise zero.
     pub felt_m_s2: Vec2,
-    /// However small. It is noisy, but right on average.
+    /// The acceleration without that threshold. It is noisy, but unbiased.
     pub faint_m_s2: Vec2,
 }
 
@@ -105,7 +108,8 @@ impl TetherObserver {
         }
     }
 
-    /// Returns the acceleration that the tether gave the floater, and when.
+    /// Takes one reading. Returns the acceleration that the tether gave the floater, with the time at which
+    /// it acted.
     pub fn observe(
         &mut self,
         sample: Stamped<f64>,
@@ -136,7 +140,7 @@ impl TetherObserver {
         }
         self.slack_count = (self.slack_count + 1.0).min((SLACK_MEAN_S / self.interval_s).max(1.0));
         self.slack_mean_n += (reading_n - self.slack_mean_n) / self.slack_count;
-        // A slack thread pulls no harder than it would if it hung clear of the table.
+        // A slack tether pulls no harder than it would if it hung clear of the table.
         let hanging_n = self.model.hanging_n(distance_m, length_m - distance_m);
         let scatter_n = 3.0 * self.noise_n / self.slack_count.sqrt();
         self.zero_n = self.slack_mean_n - self.slack_mean_n.max(-scatter_n).min(hanging_n + scatter_n);

@@ -1,24 +1,24 @@
-//! The floater's thrusters, as the controller believes them to be.
+//! The controller's model of the floater's thrusters.
 
 use crate::settings::Bench;
 
-/// A floater may spin only as fast as its thrusters can stop it in this time.
+/// The longest despin. The yaw rate is limited to what the thrusters can stop in this time.
 const LONGEST_DESPIN_S: f64 = 6.0;
 /// The yaw loop's natural frequency, unless the bench calls for a lower one.
 const YAW_LOOP_RAD_S: f64 = 2.0;
 /// The most phase that the yaw loop may lose at that frequency to the delays and the thrusters' lag.
 const DELAY_PHASE_RAD: f64 = 0.25;
-/// It stays this many times below the swing of a panel, which it does not model.
+/// The least ratio of a panel's natural frequency to the yaw loop's, since the loop does not model the panel.
 const PANEL_SEPARATION: f64 = 10.0;
 
-/// The thrusters' limits and lag, and what they have to move.
+/// The thrusters' limits and lag, with the floater's mass and inertia.
 #[derive(Debug, Clone, Copy)]
 pub struct ThrusterModel {
     pub max_force_n: f64,
     pub max_torque_n_m: f64,
     pub lag_s: f64,
     pub period_s: f64,
-    /// Both with any panel, as if it were rigid.
+    /// The mass. Like the inertia, it includes any panel as if that were rigid.
     pub mass_kg: f64,
     pub inertia_kg_m2: f64,
     pub max_yaw_rate_rad_s: f64,
@@ -26,7 +26,7 @@ pub struct ThrusterModel {
 }
 
 impl ThrusterModel {
-    /// `None` for a floater without thrusters.
+    /// The model for this bench, or `None` if its floater has no thrusters.
     pub fn of(bench: &Bench) -> Option<Self> {
         let (floater, camera) = (&bench.floater, &bench.camera.model);
         let thrusters = floater.thrusters.as_ref()?;

@@ -1,13 +1,15 @@
-//! A filter for an angle that a camera sees.
+//! A tracking filter for the yaw that the camera measures.
 
 use crate::signals::{Stamped, wrapped_rad};
 
-/// The time in which an error of the estimate fades.
+/// The time constant of the estimation error, when the filter feeds no yaw loop.
 const FADING_S: f64 = 0.1;
-/// Under a loop, the yaw and its rate are followed this many times faster than the loop, and a steady torque this many
-/// times slower. The loop then bears an inertia that is off by a factor of two.
+/// The ratio of the filter's poles to the yaw loop's. The yaw and its rate are tracked this many times faster
+/// than the loop, and a constant torque this many times slower. The loop then tolerates an inertia that is
+/// off by a factor of two.
 const LOOP_RATIO: f64 = 3.0;
-/// Under a loop, a yaw this far from the expected one is left out, unless it comes this many times in a row.
+/// With a yaw loop, a yaw this far from the prediction is dropped as an outlier, unless that happens
+/// `OUTLIERS_IN_A_ROW` times in a row.
 const OUTLIER_RAD: f64 = 0.35;
 const OUTLIERS_IN_A_ROW: u32 = 3;
 
@@ -17,7 +19,8 @@ pub struct YawFilter {
     yaw_rad: Option<Stamped<f64>>,
     rate_rad_s: f64,
     accel_rad_s2: f64,
-    /// The natural frequency of the loop that it feeds, if any. It then follows a steady torque too.
+    /// The natural frequency of the yaw loop that it feeds, if any. With one, it also estimates a constant
+    /// torque.
     loop_rad_s: Option<f64>,
     outliers: u32,
 }
@@ -33,7 +36,7 @@ impl YawFilter {
         *self = Self { rate_rad_s, loop_rad_s: self.loop_rad_s, ..Self::default() };
     }
 
-    /// `at_s` is the moment of the exposure.
+    /// Takes a measured yaw, stamped with the time of its exposure.
     pub fn observe(&mut self, Stamped { at_s, value: seen_rad }: Stamped<f64>) {
         if !(seen_rad + at_s).is_finite() {
             return;

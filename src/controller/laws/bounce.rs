@@ -1,31 +1,32 @@
-//! Damping a floater that bounces on its tether.
+//! Active damping of a floater that bounces on its tether.
 //!
-//! The table answers late, so a push against the present velocity would pump a short bounce. The bounces are timed,
-//! and the velocity is advanced by the phase that the table loses at their frequency.
+//! The table lags, so a force against the present velocity would add energy to a fast bounce. The bounces are
+//! therefore timed, and the velocity is advanced by the phase that the table loses at their frequency.
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 
 use super::context::LawContext;
 
-/// The damping, times the table's lag, and the most that the camera's noise allows.
+/// The damping rate, in units of 1 ÷ the table's lag. The camera's noise limits it to `MAX_DAMPING_PER_S`.
 const DAMPING_LAGS: f64 = 0.5;
 const MAX_DAMPING_PER_S: f64 = 2.0;
 /// About how long the sensors take to show a rebound.
 const SEEN_AFTER_S: f64 = 0.03;
-/// The floater has left the tether below this share of the pull, and is back above all of it.
+/// The fraction of the steady pull below which the tether counts as slack. It counts as taut again above the
+/// full pull.
 const LEFT_SHARE: f64 = 0.5;
 
 /// The timing of the latest bounces.
 #[derive(Debug, Default)]
 pub struct Bounces {
-    /// How long the floater has been off the tether, while it is.
+    /// How long the tether has been slack, or `None` while it is taut.
     off_s: Option<f64>,
-    /// The same for the last bounce, less the time that it has been back.
+    /// How long it was slack in the last bounce, minus the time that it has been taut since.
     last_off_s: f64,
 }
 
 impl Bounces {
-    /// `pull_n` is the tension that the table's pull gives a floater at rest.
+    /// Updates the timing. `pull_n` is the tension that the table's tilt gives a floater at rest.
     pub fn observe(&mut self, context: &LawContext, pull_n: f64) {
         let reading_n = context.estimate.tether.reading_n;
         match self.off_s {
@@ -48,7 +49,8 @@ impl Bounces {
         let damping_per_s = (DAMPING_LAGS / (model.lag_s + model.period_s)).min(MAX_DAMPING_PER_S);
         let outward_m_s = estimate.velocity_m_s.dot(&tether.direction) - spool.speed_m_s;
         let outward_m_s2 = (pull_n - tether.reading_n) / model.mass_kg;
-        // The phase of a bounce that is quick beside the delay is too uncertain, so the tether must damp it alone.
+        // The phase of a bounce that is fast compared with the delay is too uncertain, so that is left to the
+        // tether's own damping.
         let trust = delay_rad.min(FRAC_PI_2).cos();
         -damping_per_s * trust * (cos * outward_m_s + sin * outward_m_s2 / bounce_rad_s)
     }

@@ -1,4 +1,4 @@
-//! What goes into a law, and what comes out.
+//! The inputs and outputs of the control laws.
 
 use super::hcw::orbital_forces;
 use super::reference::Kinematics;
@@ -18,7 +18,7 @@ pub struct LawInputs<'a> {
     pub spool: &'a SpoolRamp,
     /// The last command, after the limits.
     pub applied: Tilt,
-    /// The external law's reply that is in force.
+    /// The external law's current reply.
     pub reply: Option<Reply>,
 }
 
@@ -28,16 +28,17 @@ pub(super) struct LawContext<'a> {
     pub gains: &'a Gains,
     pub estimate: &'a Estimate,
     pub spool: &'a SpoolRamp,
-    /// The orbit beneath the law. Its mean motion is zero while orbital forces are off.
+    /// The emulated orbit. Its mean motion is zero while orbital forces are off.
     pub orbit: Orbit,
     /// The orbital acceleration of the floater, and its two derivatives.
     pub orbital: [Vec2; 3],
     pub elapsed_s: f64,
     /// The time since the goal was set.
     pub since_s: f64,
-    /// The same time when the command takes effect. The estimate is of that moment, so a reference must be too.
+    /// The value of `since_s` when the command takes effect. The estimate is for that time, so the reference
+    /// must be too.
     pub ahead_s: f64,
-    /// What the last cycle asked for, less what the limits let through.
+    /// The last cycle's command before the limits minus its command after them, for anti-windup.
     pub shortfall_m_s2: Vec2,
     pub reply: Option<Reply>,
 }
@@ -50,7 +51,8 @@ impl LawContext<'_> {
         [reference[2] - orbital[0] - drift_m_s2, reference[3] - orbital[1], reference[4] - orbital[2]]
     }
 
-    /// The friction to overcome. On a floater at rest, it opposes the way that the floater ought to go.
+    /// The friction to compensate. On a floater at rest, it opposes the direction in which the floater should
+    /// move.
     fn friction_m_s2(&self, reference: &Kinematics) -> Vec2 {
         const CLOSING_PER_S: f64 = 0.2;
         let Estimate { position_m, velocity_m_s, .. } = *self.estimate;
@@ -70,7 +72,7 @@ impl LawContext<'_> {
     }
 }
 
-/// What a law asks for, before the limits.
+/// A law's output, before the limits.
 #[derive(Debug, Clone, Copy)]
 pub struct LawOutput {
     pub acceleration_m_s2: Vec2,
@@ -92,12 +94,12 @@ impl LawOutput {
     }
 }
 
-/// The references in force, for the record.
+/// The current references, for the recording.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Targets {
     pub position_m: Option<Vec2>,
     pub tension_n: Option<f64>,
     pub yaw_rad: Option<f64>,
-    /// Where a floater that has been left to an orbit would ideally be, at the moment of the estimate.
+    /// The floater's position on the ideal orbital motion after a release, at the time of the estimate.
     pub ideal_m: Option<Vec2>,
 }

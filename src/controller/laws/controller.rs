@@ -1,11 +1,12 @@
-//! The running controller: one law, the orbital forces beneath it, and smooth hand-overs between goals.
+//! The running controller: one law, the orbital forces that are added to it, and bumpless transfer between
+//! goals.
 
 use super::context::{LawContext, LawInputs, LawOutput};
 use super::hcw::forces_on_floater;
 use super::law::Law;
 use crate::signals::{Events, Fault, Goal, Mode, Orbit, Vec2};
 
-/// The difference between the old law and the new one fades over this time.
+/// The time constant with which the difference between the old and the new law's commands fades.
 const HAND_OVER_S: f64 = 0.1;
 
 /// The law that follows the present goal, with what every law shares.
@@ -14,9 +15,9 @@ pub struct Controller {
     law: Law,
     orbit: Orbit,
     started_s: f64,
-    /// What the last cycle asked for, before the limits.
+    /// The last cycle's command, before the limits.
     wanted_m_s2: Option<Vec2>,
-    /// What is left of the difference from the command before the hand-over. `None` starts a new one.
+    /// The decaying offset that makes a hand-over bumpless. `None` starts a new hand-over.
     hand_over_m_s2: Option<Vec2>,
 }
 
@@ -34,7 +35,7 @@ impl Controller {
         self.orbit.mean_motion_rad_s
     }
 
-    /// The orbit that the floater has been left to.
+    /// The orbit into which the floater has been released, if it is in free flight.
     pub fn free_orbit(&self) -> Option<Orbit> {
         if let Law::Orbit(orbit) = &self.law { orbit.free_orbit() } else { None }
     }
@@ -44,7 +45,7 @@ impl Controller {
         matches!(self.mode(), Mode::Position | Mode::Tension | Mode::Orbit) && self.free_orbit().is_none()
     }
 
-    /// Returns whether the burn was taken.
+    /// Starts a burn by tilt. Returns whether it was accepted.
     pub fn burn(&mut self, delta_v_m_s: Vec2) -> bool {
         let Law::Orbit(orbit) = &mut self.law else { return false };
         orbit.burn(delta_v_m_s);
@@ -59,16 +60,17 @@ impl Controller {
         self.hand_over();
     }
 
-    /// Makes the next command carry on from the last, whatever the law then says.
+    /// Starts a bumpless transfer, so that the next command continues from the last whatever the law's output
+    /// is.
     pub fn hand_over(&mut self) {
         self.hand_over_m_s2 = None;
     }
 
-    /// What to ask of the table in this cycle, or the fault that ends the run.
+    /// Computes this cycle's acceleration command, or the fault that ends the run.
     pub fn update(&mut self, inputs: &LawInputs, events: &mut Events) -> Result<LawOutput, Fault> {
         let LawInputs { model, elapsed_s, .. } = *inputs;
         let since_s = inputs.clock_s - self.started_s;
-        // An open-loop tilt is given as asked, behind the rate limit alone.
+        // An open-loop tilt needs no bumpless transfer, since the rate limit smooths it.
         if let Law::Tilt(tilt) = &mut self.law {
             return Ok(tilt.update(inputs.applied, since_s));
         }

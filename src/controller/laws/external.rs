@@ -4,7 +4,7 @@ use super::context::{LawContext, LawOutput, Targets};
 use super::reference::Reference;
 use crate::signals::{Trajectory, Vec2};
 
-/// Far past any tilt, and still safe to square.
+/// The bound on a law's acceleration. It is far beyond any tilt, and its square does not overflow.
 const ABSURD_M_S2: f64 = 1e6;
 
 /// The law of external mode.

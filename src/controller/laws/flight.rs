@@ -1,9 +1,10 @@
-//! Free flight: the table gives the floater the orbital forces and its burns, and nothing else.
+//! Free flight, in which the table gives the floater only the orbital forces and its burns.
 //!
-//! Any stray impulse along the track grows into a drift. So the law keeps an account of the velocity that the
-//! table has given against the velocity that it owes, and the LQR holds the balance at zero. What is owed follows
-//! from where the floater has been, not from its noisy velocity. A push or a pull is in neither column, so it is
-//! never undone. The lag, the limits and a burn are all made good by the same loop.
+//! Any stray along-track impulse grows into a drift. So the law integrates the difference between the
+//! acceleration that the table has given and the orbital acceleration, and the LQR holds the resulting
+//! offsets of position and velocity at zero. The orbital term is computed from the floater's positions, not
+//! from its noisy velocity. An external push or the tether's pull enters neither term, so it is never
+//! cancelled. The same loop makes up for the table's lag and limits, and delivers a burn.
 
 use super::context::LawContext;
 use super::hcw::field;
@@ -11,26 +12,27 @@ use super::ideal::IdealMotion;
 use super::lqr::regulate;
 use crate::signals::Vec2;
 
-/// Without a release state, it takes this long to measure the velocity that the floater was let go with.
+/// The time that it takes to measure the floater's initial velocity, when no release state is given.
 pub const MEASURING_S: f64 = 1.5;
 
-/// A floater that has been left to the orbit.
+/// The state of a floater's free flight, after its release into the orbit.
 #[derive(Debug)]
 pub struct FreeFlight {
     pub ideal: IdealMotion,
-    /// What is left of the time in which the ideal solution is still being fitted to the floater.
+    /// The time that remains for fitting the ideal solution's initial state to the floater.
     measuring_s: f64,
     level_m_s2: Vec2,
-    /// Where the floater is, less where a perfect table would have put it, and the same for its velocity.
+    /// The floater's position minus the one that an ideal table would have given it. `offset_m_s` is the same
+    /// for velocity.
     offset_m: Vec2,
     offset_m_s: Vec2,
-    /// As of the last cycle: the position on a perfect table, and the sum of what the table has given.
+    /// The last cycle's position on an ideal table. `last_table_m_s` is the last cycle's `table_m_s`.
     last_m: Vec2,
     last_table_m_s: Vec2,
 }
 
 impl FreeFlight {
-    /// Starts from the position and the velocity that were asked for, or else from the floater's own.
+    /// Starts from the requested position and velocity, or else from the floater's estimated ones.
     pub fn new(context: &LawContext, asked: Option<[Vec2; 2]>) -> Self {
         let LawContext { estimate, model, .. } = *context;
         let [position_m, velocity_m_s] = asked.unwrap_or([estimate.smoothed_m, estimate.smoothed_m_s]);
@@ -50,7 +52,7 @@ impl FreeFlight {
         self.ideal.velocity_m_s += delta_v_m_s;
     }
 
-    /// Brings the account and the ideal solution up to date.
+    /// Advances the offsets and the ideal solution by one cycle.
     pub fn advance(&mut self, context: &LawContext) {
         let LawContext { orbit, estimate, model, elapsed_s, .. } = *context;
         let given_m_s = estimate.table_m_s - self.last_table_m_s + self.drift_m_s2(context) * elapsed_s;
@@ -72,13 +74,13 @@ impl FreeFlight {
         }
     }
 
-    /// What the table must give besides the orbital forces.
+    /// The acceleration command, without the orbital forces.
     pub fn command_m_s2(&self, context: &LawContext) -> Vec2 {
         let needed = [-self.drift_m_s2(context), Vec2::zeros(), Vec2::zeros()];
         regulate(context, [self.offset_m, self.offset_m_s], needed, |error| error)
     }
 
-    /// Space has no level error and no friction, so those are cancelled. Nothing else is.
+    /// The acceleration to cancel: only the level error and the friction, which do not exist in space.
     fn drift_m_s2(&self, context: &LawContext) -> Vec2 {
         self.level_m_s2 + context.estimate.friction_m_s2
     }

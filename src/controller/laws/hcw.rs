@@ -15,14 +15,15 @@ pub fn orbital_forces(orbit: &Orbit, motion: &Kinematics) -> [Vec2; 3] {
     ]
 }
 
-/// The orbital acceleration. It is linear, so it maps each derivative of the state to its own.
+/// The orbital acceleration for a position and a velocity. It is linear, so their derivatives give its
+/// derivatives.
 pub fn field(orbit: &Orbit, position: Vec2, velocity: Vec2) -> Vec2 {
     let n = orbit.mean_motion_rad_s;
     Vec2::new(3.0 * n * n * position.x + 2.0 * n * velocity.y, -2.0 * n * velocity.x)
 }
 
-/// The orbital forces on the floater as it really moves, with everything that acts on it. Their first
-/// derivative also holds the lead for the defects, which the laws cancel as part of the drift.
+/// The orbital acceleration and its two derivatives, for the floater's estimated motion. The first derivative
+/// also includes the lead for drag and flatness error, which the laws cancel as part of the drift.
 pub fn forces_on_floater(orbit: &Orbit, estimate: &Estimate, model: &Model) -> [Vec2; 3] {
     let acceleration_m_s2 = net_acceleration_m_s2(estimate, model);
     let motion =
@@ -39,7 +40,7 @@ fn net_acceleration_m_s2(estimate: &Estimate, model: &Model) -> Vec2 {
     estimate.table_m_s2 + estimate.drift_m_s2() - tether.direction * (pull_n / model.mass_kg)
 }
 
-/// Free motion, `t_s` after (or before) passing through the given state.
+/// The closed-form free motion, `t_s` after (or before) passing through the given state.
 pub fn orbit_motion(orbit: &Orbit, position_m: Vec2, velocity_m_s: Vec2, t_s: f64) -> Kinematics {
     let n = orbit.mean_motion_rad_s;
     let origin_m = Vec2::from(orbit.origin_m);

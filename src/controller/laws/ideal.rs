@@ -1,11 +1,11 @@
-//! The motion that a flight would have in space: orbital forces and a weightless tether, and nothing else.
+//! The ideal motion that a flight would have in space, with only orbital forces and a weightless tether.
 
 use super::hcw::orbit_motion;
 use crate::controller::estimation::{Model, TetherEstimate};
 use crate::controller::safety::SpoolRamp;
 use crate::signals::{Orbit, Vec2};
 
-/// A step turns the tether's ring by no more than this.
+/// The largest phase of the tether's oscillation that one integration step may span.
 const STEP_RAD: f64 = 0.25;
 const MAX_STEPS: f64 = 128.0;
 
@@ -14,19 +14,20 @@ const MAX_STEPS: f64 = 128.0;
 pub struct IdealMotion {
     pub position_m: Vec2,
     pub velocity_m_s: Vec2,
-    /// The real tether's length less the spool's.
+    /// The tether's measured length minus the length that the spool gives.
     extra_length_m: f64,
 }
 
 impl IdealMotion {
     pub fn new(position_m: Vec2, velocity_m_s: Vec2, tether: &TetherEstimate, model: &Model) -> Self {
-        // A tether that is longer than was believed must not start the solution with a jerk.
+        // A tether that is longer than its nominal length must not start the solution overstretched.
         let stretch_m = tether.tension_n.max(0.0) / model.stiffness_n_m(tether.length_m);
         let end_m = tether.end_m().max(model.chord(position_m).0 - stretch_m);
         Self { position_m, velocity_m_s, extra_length_m: end_m - tether.length_m }
     }
 
-    /// Moves on to the moment that `spool` is at. Between the tether's kicks, the motion is exact.
+    /// Advances by `elapsed_s`, to the time of `spool`. The tether acts as impulses, between which the motion
+    /// is exact.
     pub fn advance(&mut self, orbit: &Orbit, model: &Model, spool: &SpoolRamp, elapsed_s: f64) {
         let ring_rad_s = if model.tethered { model.ring_rad_s(spool.length_m) } else { 0.0 };
         let steps = (elapsed_s * ring_rad_s / STEP_RAD).ceil().clamp(1.0, MAX_STEPS);

@@ -1,6 +1,6 @@
-//! The I of a PID.
+//! A PID's integral term, with anti-windup.
 
-/// An integrator that holds its output, not the summed error, so that a new gain causes no jump.
+/// An integrator that stores its output, not the summed error, so that a new gain causes no jump.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Integrator {
     pub output_m_s2: f64,

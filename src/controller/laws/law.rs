@@ -67,8 +67,8 @@ impl Law {
         }
     }
 
-    /// What a feedback law asks for, without the orbital forces beneath it, or the fault that ends
-    /// it. `None` for a law without feedback.
+    /// A feedback law's output without the orbital forces, or the fault that ends the run. It is `None` for
+    /// an open-loop law.
     pub fn feedback(
         &mut self,
         context: &LawContext,

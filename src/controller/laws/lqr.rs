@@ -18,8 +18,8 @@ pub fn lqr_on(context: &LawContext, reference: &Kinematics, select: impl Fn(Vec2
     regulate(context, errors, context.feed_forward(&reference), select)
 }
 
-/// The LQR on errors of position and velocity. `needed` is the acceleration, jerk and snap that the table must
-/// give, besides the orbital forces, while there are none.
+/// The LQR's command for these errors of position and velocity. `needed` is the feed-forward: the
+/// acceleration, jerk and snap that the table must give at zero error, besides the orbital forces.
 pub fn regulate(
     context: &LawContext,
     [error_m, error_m_s]: [Vec2; 2],

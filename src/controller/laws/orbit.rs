@@ -1,4 +1,4 @@
-//! Orbit mode: steer the floater onto its release state, then leave it to the orbital forces.
+//! Orbit mode: steer the floater to its release state, then apply only the orbital forces.
 
 use super::context::{LawContext, LawOutput};
 use super::flight::FreeFlight;
@@ -7,7 +7,7 @@ use super::lqr::lqr;
 use super::reference::{Kinematics, at_rest};
 use crate::signals::{Event, Events, Orbit, Release, Vec2};
 
-/// Farther than this from its release state, the floater is on another orbit than the one that was asked for.
+/// The largest error at the release. Beyond it, the floater is on a different orbit from the requested one.
 const RELEASE_TOLERANCE_M: f64 = 0.01;
 const RELEASE_TOLERANCE_M_S: f64 = 0.01;
 
@@ -15,10 +15,10 @@ const RELEASE_TOLERANCE_M_S: f64 = 0.01;
 #[derive(Debug)]
 pub struct OrbitControl {
     orbit: Orbit,
-    /// The release that was asked for. Without one, the floater is let go at once.
+    /// The requested release. Without one, the floater is released at once.
     planned: Option<Release>,
     flight: Option<FreeFlight>,
-    /// The burns that have been asked for and not yet begun.
+    /// The sum of the burns that have been requested and not yet begun.
     burn_m_s: Vec2,
 }
 
@@ -27,7 +27,7 @@ impl OrbitControl {
         Self { orbit, planned, flight: None, burn_m_s: Vec2::zeros() }
     }
 
-    /// The orbit that the floater has been left to.
+    /// The orbit into which the floater has been released, if it is in free flight.
     pub fn free_orbit(&self) -> Option<Orbit> {
         self.flight.as_ref().map(|_| self.orbit)
     }
@@ -57,7 +57,7 @@ impl OrbitControl {
         };
         flight.burn(std::mem::take(&mut self.burn_m_s));
 
-        // A tethered floater that was not steered anywhere was given no path to keep to.
+        // A tethered floater without a release state has no position reference.
         let target_m = (self.planned.is_some() || !context.model.tethered)
             .then(|| flight.ideal.position_m - flight.ideal.velocity_m_s * (ahead_s - since_s));
         let mut output = LawOutput::new(flight.command_m_s2(context), target_m);

@@ -18,7 +18,8 @@ impl PositionPid {
         let reference = &context.within(gains.pid_max_error_m, reference);
         let error_m = reference[0] - estimate.position_m;
         if pid.ki == 0.0 {
-            // Nothing would ever work off what an earlier gain has left behind.
+            // Without an integral gain, nothing would ever clear what an earlier gain left in the
+            // integrators.
             self.integrators = Default::default();
         }
         let integral_m_s2 = Vec2::from_fn(|axis, _| {

@@ -35,7 +35,7 @@ impl PositionControl {
     }
 }
 
-/// The reference, held back to the spool's pace while the tether does not reach it yet.
+/// The reference, limited to the tether's present length while the spool is moving.
 fn within_tether(context: &LawContext, reference: Kinematics) -> Kinematics {
     const CLEARANCE_M: f64 = 0.01;
     let LawContext { model, spool, .. } = context;

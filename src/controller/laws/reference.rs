@@ -19,7 +19,7 @@ impl Reference {
         Self { trajectory, start: None }
     }
 
-    /// Fixes the start, if it is not fixed yet. A law calls this with the bench's present value.
+    /// Sets the starting value, unless it is already set. A law calls this with the bench's present value.
     pub fn start_from(&mut self, present: Vec2) {
         self.start.get_or_insert(present);
     }

@@ -1,14 +1,16 @@
-//! Laws of deployment and retrieval: the speed that each asks of the spool.
+//! Deployment and retrieval laws, which set the spool's speed.
 
 use super::context::LawInputs;
 use super::hcw::field;
 use crate::signals::{Orbit, SpoolLaw, Vec2};
 
-/// The proportional law keeps its speed over this last stretch, or it would never arrive.
+/// The final distance over which the proportional law holds a constant speed, since it would otherwise never
+/// arrive.
 const LAST_STRETCH_M: f64 = 2e-4;
 
-/// The speed that the spool's law asks for, positive outward, or `None` if it has no law. `free_orbit` is the
-/// orbit that the floater has been left to. A law that lacks what it needs asks for zero.
+/// The speed that the spool's law commands, positive to pay out, or `None` if the move has no law.
+/// `free_orbit` is the orbit into which the floater has been released. A law that lacks an input commands
+/// zero.
 pub fn spool_speed_m_s(inputs: &LawInputs, free_orbit: Option<Orbit>) -> Option<f64> {
     let (goal, length_m) = (inputs.spool.goal?, inputs.spool.length_m);
     let left_m = goal.length_m - length_m;
@@ -20,7 +22,7 @@ pub fn spool_speed_m_s(inputs: &LawInputs, free_orbit: Option<Orbit>) -> Option<
         SpoolLaw::Threshold { tension_n } => (inputs.estimate)
             .filter(|estimate| (estimate.tether.tension_n > tension_n) == (left_m > 0.0))
             .map(|_| goal.speed_m_s.copysign(left_m)),
-        // It has a state, so `VirtualMass` works it out.
+        // This law has a state, so `VirtualMass` computes it.
         SpoolLaw::VirtualMass { .. } => None,
         SpoolLaw::Tension { stiffness_n_m, damping_n_s_m } => {
             free_orbit.and_then(|orbit| kissel_m_s(inputs, &orbit, left_m, stiffness_n_m, damping_n_s_m))
@@ -29,10 +31,11 @@ pub fn spool_speed_m_s(inputs: &LawInputs, free_orbit: Option<Orbit>) -> Option<
     Some(speed_m_s.filter(|speed_m_s| speed_m_s.is_finite()).unwrap_or(0.0))
 }
 
-/// Kissel's law, T = 3mn²l + k(l − goal) + c·dl/dt.
+/// The spool speed for Kissel's law, T = 3mn²l + k(l − goal) + c·dl/dt.
 ///
-/// The spool is a source of speed, and feeding the load cell back to it would pump the tether's ring. So it gives
-/// way with the acceleration that this tension would leave the floater.
+/// The spool is speed-controlled, and feeding the load cell back to it would destabilise the tether's
+/// ringing. So the spool instead follows the radial acceleration that the floater would have under this
+/// tension.
 fn kissel_m_s(
     inputs: &LawInputs,
     orbit: &Orbit,

@@ -6,9 +6,9 @@
 //!     └───────────────────────────── slack ─────────────────────┘
 //! ```
 //!
-//! The PID must never run on a slack tether: the floater would fall through the slack and hit
-//! the end at many times the tension asked for. Nor may it run between bounces, which it would pump. A bouncing
-//! floater gets a steady pull and some damping until it stays on the tether.
+//! The PID must never run on a slack tether: the floater would accelerate through the slack, and hit the end
+//! at many times the target tension. Nor may it run between bounces, which it would amplify. A bouncing
+//! floater gets a steady pull and some damping until the tether stays taut.
 
 use std::f64::consts::TAU;
 
@@ -21,31 +21,34 @@ use crate::controller::estimation::{Lag, LagStep, STILL_M_S};
 use crate::controller::safety::SpoolPace;
 use crate::signals::{Event, Events, Fault, Trajectory, Vec2};
 
-/// The approach ends this far short of the tether's believed end, or of its measured one.
+/// How far short of the tether's end the approach stops. `FOUND_STANDOFF_M` applies once the end has been
+/// measured.
 const STANDOFF_M: f64 = 0.009;
 const FOUND_STANDOFF_M: f64 = 0.003;
 const ARRIVED_M: f64 = 0.004;
-/// Farther inside the end than this is slack, not a bounce.
+/// The distance from the tether's end beyond which a loss of tension is slack, not a bounce.
 const SLACK_M: f64 = 0.004;
-/// A bounce is over once the tether has stayed taut for this much longer than one ring. On a stiff tether, the
-/// load cell's filter hides the last bounces.
+/// A bounce is over once the tether has stayed taut for one period of its ringing plus this time. A stiff
+/// tether needs longer, because the load cell's filter hides its last bounces.
 const SETTLED_S: f64 = 0.3;
 const STIFF_SETTLED_S: f64 = 1.0;
 /// How long a bounce may leave the tether without tension, beyond the table's lag.
 const LONGEST_BOUNCE_S: f64 = 2.0;
 /// The least time over which a change of tension is smoothed.
 const MIN_SMOOTHING_S: f64 = 0.6;
-/// A rising pull throws a bouncing floater harder. So until it has settled on a stiff tether, it is pulled with
-/// only this share of the target, or with this force if that is more.
+/// The fraction of the target tension that is applied until the floater has settled on a stiff tether, or
+/// `SEATING_N` if that is more. A rising pull would make the bounces larger.
 const SEATING_SHARE: f64 = 0.3;
 const SEATING_N: f64 = 0.15;
-/// A reading under this share of the filtered tension is a bounce that the filter hides.
+/// A reading under this fraction of the filtered tension is a bounce that the filter hides.
 const DIP_SHARE: f64 = 0.4;
-/// A floater that an answering tether keeps this far behind the creep has found it, however softly it pulls.
+/// The lag behind the creep's reference at which a taut tether counts as found, however low its tension is.
 const HELD_BACK_M: f64 = 0.008;
-/// Paying out slows from full speed at the upper share of the wanted tension to a halt at the lower.
+/// The fractions of the target tension between which paying out slows, from full speed at the upper to a halt
+/// at the lower.
 const SAG_SHARES: [f64; 2] = [0.35, 0.65];
-/// The table follows the spool's ramp late. Until then, the ramp may change the tension by this share.
+/// The fraction by which the spool's acceleration may change the tension before the lagging table has
+/// followed.
 const RAMP_SHARE: f64 = 0.2;
 
 #[derive(Debug)]
@@ -58,13 +61,13 @@ enum TensionPhase {
 /// The state of the PID on a taut tether.
 #[derive(Debug)]
 struct Hold {
-    /// The target, smoothed so that it does not ring the tether. Only x is used.
+    /// The target tension, smoothed so that it does not excite the tether's ringing. Only x is used.
     smoothed_n: Lag,
     integrator: Integrator,
     without_tension_s: f64,
-    /// How long the tether must yet stay taut before a bounce counts as over.
+    /// How much longer the tether must stay taut before a bounce counts as over.
     bouncing_s: f64,
-    /// How long it must yet stay taut before it takes the whole pull.
+    /// How much longer the tether must stay taut before the full tension is applied.
     seating_s: f64,
     bounces: Bounces,
 }
@@ -72,7 +75,7 @@ struct Hold {
 /// The law of tension mode.
 #[derive(Debug)]
 pub struct TensionControl {
-    /// The tension to hold, in x.
+    /// The tension reference, in its x component.
     reference_n: Reference,
     /// A point on the line from the anchor that the floater is held on.
     toward_m: Vec2,
@@ -93,14 +96,14 @@ impl TensionControl {
         self.toward_m = toward_m.into();
     }
 
-    /// Fails when the search has gone too far past the tether's believed end.
+    /// Computes this cycle's command. It fails if the creep has gone too far past the tether's nominal end.
     pub fn update(&mut self, context: &LawContext, events: &mut Events) -> Result<LawOutput, Fault> {
         let LawContext { estimate, model, since_s, .. } = *context;
         self.reference_n.start_from(Vec2::x() * estimate.tether.tension_n.max(0.0));
         let (path_n, wave_n) = (self.reference_n.path_at(since_s)[0].x, self.reference_n.wave_at(since_s));
         let (_, bearing) = model.chord(self.toward_m);
         let creep_m_s = model.creep_speed_m_s(estimate.tether.length_m, path_n);
-        // The sag of a long thread makes the load cell answer millimetres before its end.
+        // The sag of a long tether makes the load cell respond millimetres before its end.
         let straight_n = model.straight_n(estimate.tether.length_m).min(path_n / 2.0);
         let is_firm = estimate.tether.taut && estimate.tether.tension_n > straight_n;
         self.change_phase(context, bearing, creep_m_s, is_firm, events);
@@ -178,7 +181,8 @@ impl TensionControl {
                 hold.bouncing_s =
                     if is_steady { hold.bouncing_s - context.elapsed_s } else { ring_s + settled_s };
                 hold.seating_s -= if hold.bouncing_s > 0.0 { 0.0 } else { context.elapsed_s };
-                // A bounce is back within half a ring. Past the end without tension, the thread is gone.
+                // A bounce is brief, and stays near the end. Past the end without tension, the tether is
+                // broken.
                 let bounced = hold.without_tension_s < LONGEST_BOUNCE_S + model.lag_s
                     && (tether.distance_m - end_m).abs() < SLACK_M;
                 if !tether.taut && !bounced {
@@ -194,7 +198,7 @@ fn standoff_m(context: &LawContext) -> f64 {
     if context.estimate.tether.found_end_m.is_some() { FOUND_STANDOFF_M } else { STANDOFF_M }
 }
 
-/// The time over which a change of tension is slow against the tether's ring.
+/// A smoothing time that is long compared with the period of the tether's ringing.
 fn ring_smoothing_s(context: &LawContext) -> f64 {
     7.0 / context.model.ring_rad_s(context.estimate.tether.length_m)
 }
@@ -208,7 +212,7 @@ impl Hold {
         let LawContext { estimate, model, .. } = context;
         let along = estimate.tether.direction;
         let bias_m_s2 = (estimate.drift_m_s2() + context.orbital[0]).dot(&along);
-        // Start from what the table already pulls with. A bounce reads more, but does not last.
+        // Start from the table's present pull. The load cell reads more during a bounce, but only briefly.
         let pull_n = model.mass_kg * (estimate.table_m_s2 + estimate.drift_m_s2()).dot(&along);
         Self {
             smoothed_n: Lag::at_rest(Vec2::x() * pull_n.min(estimate.tether.tension_n).max(0.0)),
@@ -220,11 +224,11 @@ impl Hold {
         }
     }
 
-    /// The acceleration along the tether.
+    /// The acceleration command along the tether.
     fn command_m_s2(&mut self, context: &LawContext, target_n: f64, wave_n: &Kinematics) -> f64 {
         let LawContext { estimate, model, .. } = context;
         let tether = &estimate.tether;
-        // Not so fast that the lead for a slow table saturates.
+        // The smoothing must be slow enough that the feed-forward for a slow table does not saturate.
         let smoothing_s = ring_smoothing_s(context).max(0.7 * model.lag_s).max(MIN_SMOOTHING_S);
         let seating_n = (SEATING_SHARE * target_n).max(SEATING_N);
         let is_seating = self.seating_s > 0.0 && seating_n < target_n;

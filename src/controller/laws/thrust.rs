@@ -1,4 +1,4 @@
-//! What the thrusters are asked for during a run: a held yaw, burns, or whatever the external law says.
+//! The thrusters' commands during a run: yaw hold, burns, or the external law's force and torque.
 
 use nalgebra::Rotation2;
 
@@ -7,7 +7,7 @@ use super::yaw::yaw_torque_n_m;
 use crate::controller::estimation::{Attitude, ThrusterModel};
 use crate::signals::{Reply, Shaper, Thrust, Trajectory, Vec2};
 
-/// The goals of the thrusters. They work beside the law that has the table.
+/// The thrusters' goals. They act alongside the law that controls the table.
 #[derive(Debug, Default)]
 pub struct ThrustControl {
     pub target_yaw_rad: Option<f64>,
@@ -18,7 +18,7 @@ pub struct ThrustControl {
 #[derive(Debug)]
 struct Burn {
     delta_v_m_s: Vec2,
-    /// The velocity that it should have given, over time.
+    /// The planned change of velocity, as a function of time.
     plan_m_s: Trajectory,
     given_m_s: Vec2,
     fired_s: f64,
@@ -38,7 +38,8 @@ impl ThrustControl {
         self.burn = None;
     }
 
-    /// The thrust before the limits. A burn waits until the floater `is_flying` freely.
+    /// The thrust before the limits. A burn waits until the floater is in free flight, which `is_flying`
+    /// says.
     pub fn update(
         &mut self,
         attitude: &Attitude,

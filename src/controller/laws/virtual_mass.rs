@@ -1,25 +1,27 @@
-//! Hybrid simulation: the measured tension drives a mass that exists only here, and the spool follows it.
+//! Hybrid simulation: the measured tension drives a simulated mass, and the spool follows it.
 
 use crate::controller::safety::SpoolRamp;
 use crate::settings::Bench;
 use crate::signals::{Fault, SpoolLaw};
 
-/// The spool makes up what it has fallen behind over this time, which is slow against the tether's ring.
+/// The time constant with which the spool corrects its position error. It is long compared with the tether's
+/// ringing.
 const CATCH_UP_S: f64 = 2.0;
-/// The share of its acceleration with which the spool is taken to brake for the end of the move.
+/// The fraction of the spool's acceleration limit that is assumed for braking at the end of the move.
 const BRAKING_SHARE: f64 = 0.7;
 
 /// The motion of the simulated mass.
 #[derive(Debug, Default)]
 pub struct VirtualMass {
-    /// Its place as a length of tether, and its speed. `None` until it has taken over from the spool.
+    /// The mass's position, as a tether length, and its speed. It is `None` until it is initialised from the
+    /// spool.
     motion: Option<(f64, f64)>,
     has_reached_end: bool,
 }
 
 impl VirtualMass {
-    /// The speed to ask of the spool, or `None` if its law is another. Fails once the spool has fallen too far
-    /// behind for the simulation to be true.
+    /// Advances the mass. Returns the spool's speed command, or `None` if the move has another law. It fails
+    /// once the spool has fallen too far behind for the simulation to be valid.
     pub fn advance(
         &mut self,
         ramp: &SpoolRamp,

@@ -1,14 +1,15 @@
-//! Bringing the floater to rest, and predicting where that would happen.
+//! The brake, which brings the floater to rest, and the prediction of its stopping path.
 
 use crate::controller::estimation::{Estimate, Model};
 use crate::controller::estimation::{Lag, LagStep};
 use crate::signals::{GRAVITY_M_S2, Vec2};
 
-/// The most disturbance that a stop cancels: a level error of 0.35°. Near the tether's end a large
-/// one is more likely a pull that the load cell missed, and cancelling that would keep the tether taut.
+/// The largest disturbance that a stop cancels, which is a level error of 0.35°. The limit is lower near the
+/// tether's end, where a large disturbance is more likely a pull that the load cell missed. Cancelling that
+/// would keep the tether taut.
 const MAX_TRIM_M_S2: f64 = 0.06;
 const MAX_TRIM_NEAR_END_M_S2: f64 = 0.02;
-/// A slow loop's coarse estimate is allowed for as this many periods of further travel.
+/// The extra travel, in periods, that allows for a slow loop's coarse estimate.
 const WAIT_PERIODS: f64 = 0.25;
 const MAX_PREDICTION_STEPS: usize = 150;
 
@@ -24,7 +25,7 @@ pub struct Brake<'a> {
 pub struct PathPoint {
     pub position_m: Vec2,
     pub velocity_m_s: Vec2,
-    /// The peak tension of reaching the tether's end during this step, or zero.
+    /// The peak tension if the tether snaps taut during this step, or zero.
     pub snap_n: f64,
 }
 
@@ -37,7 +38,7 @@ impl Brake<'_> {
         let [on_velocity, on_acceleration, on_jerk] = self.gains;
         let braking_m_s2 =
             velocity_m_s * on_velocity + (table.value + trim_m_s2) * on_acceleration + table.rate * on_jerk;
-        // No more tilt than the legs can take back by the time that the floater is at rest.
+        // Use no more tilt than the rate limit lets the legs remove by the time that the floater is at rest.
         let leftover_m_s = self.leftover_m_s(velocity_m_s, table, trim_m_s2);
         -braking_m_s2.cap_magnitude((GRAVITY_M_S2 * self.model.max_rate_rad_s * leftover_m_s).sqrt())
             - trim_m_s2
@@ -54,9 +55,9 @@ impl Brake<'_> {
         velocity_m_s.norm_squared().max((velocity_m_s + still_to_come_m_s).norm_squared()).sqrt()
     }
 
-    /// The floater's path if the brake took over from `commanded_m_s2` now, with the table's lag
-    /// and limits. A formula in speed alone cannot tell a table that is already braking from one
-    /// that still pushes. The path begins with a period of `next_m_s2`, since the next chance
+    /// Predicts the floater's path if the brake took over from `commanded_m_s2` now, with the table's lag and
+    /// limits. It is simulated, because a formula in speed alone cannot tell a table that is already braking
+    /// from one that still accelerates. The path begins with one period of `next_m_s2`, since the next chance
     /// to brake is a period away.
     pub fn stopping_path(
         &self,
@@ -66,13 +67,13 @@ impl Brake<'_> {
     ) -> StoppingPath<'_> {
         let step_s = (self.model.lag_s / 25.0).clamp(0.025, 0.1).max(self.model.period_s);
         let tether = &estimate.tether;
-        // Short of its end, a long thread tugs at the load cell as it whips about.
+        // A long tether that is still slack tugs at the load cell as it whips about.
         let is_taut = tether.taut
             && (tether.distance_m > tether.end_m()
                 || tether.tension_n > self.model.straight_n(tether.length_m));
         let held_m_s2 = if is_taut { tether.tension_n.max(0.0) / self.model.mass_kg } else { 0.0 };
         let ring_rad2_s2 = self.model.ring_rad_s(tether.length_m).powi(2);
-        // On a stiff tether, the camera's noise would pass for slack to fall through, or for stretch.
+        // On a stiff tether, the camera's noise would be mistaken for slack or for stretch.
         let stretch_m = (tether.distance_m - tether.end_m()).min(held_m_s2 / ring_rad2_s2).max(1e-9);
         let end_m = if is_taut { tether.distance_m - stretch_m } else { tether.end_m() };
         let wait_s = WAIT_PERIODS * self.model.period_s;
@@ -113,30 +114,32 @@ pub struct StoppingPath<'a> {
     step_s: f64,
     lag_step: LagStep,
     steps_left: usize,
-    /// The distance at which the tether takes up.
+    /// The distance from the anchor at which the tether becomes taut.
     end_m: Option<f64>,
     trim_m_s2: Vec2,
     commanded_m_s2: Vec2,
-    /// Where the legs have got to on their way there.
+    /// The legs' rate-limited position on their way to `commanded_m_s2`, as an acceleration.
     legs_m_s2: Vec2,
     table: Lag,
-    /// What the tether already pulls with, unless it is slack.
+    /// The tether's present pull as an acceleration, or `None` while it is slack.
     held_m_s2: Option<f64>,
-    /// What a taut tether pulled with at the start, and would at `end_m`. The next impact gets that energy.
+    /// A taut tether's pull at the start, and its pull at `end_m`. The elastic energy between the two adds to
+    /// the next impact.
     stored_m_s2: [f64; 2],
     position_m: Vec2,
     velocity_m_s: Vec2,
-    /// How fast the tether's end comes in, on a path that rebounds from it.
+    /// The spool's reel-in speed, or `None` unless the path rebounds from the tether's end.
     reel_in_m_s: Option<f64>,
 }
 
 impl StoppingPath<'_> {
-    /// The path on a tether that gives back all its energy, and whose spool does not halt in time.
+    /// The worst-case path, on a perfectly elastic tether whose spool does not halt in time.
     pub fn rebounding(self, reel_in_m_s: f64) -> Self {
         Self { reel_in_m_s: Some(reel_in_m_s), ..self }
     }
 
-    /// The tether takes up all outward speed; its energy gives the peak tension.
+    /// Applies the tether's constraint, which absorbs all outward speed. Returns the peak tension, from the
+    /// energy absorbed.
     fn snap_n(&mut self, acceleration_m_s2: Vec2) -> f64 {
         let model = self.brake.model;
         let Some(end_m) =

@@ -1,6 +1,7 @@
-//! What the floater is meant to touch: the dock, further bodies, and the threads to them.
+//! The monitor of intended contact: with the dock, the passive bodies, and the links to those bodies.
 //!
-//! Near any of those, a force that the model does not explain is expected. Only too fast an approach is a fault.
+//! Near any of them, a force that the model does not explain is expected. Only an approach that is too fast
+//! is a fault.
 
 use arrayvec::ArrayVec;
 
@@ -13,14 +14,14 @@ use crate::signals::{Fault, MAX_BODIES, Pose, Readings, Stamped, Vec2};
 const NEAR_M: f64 = 0.003;
 const NOISE_SIGMAS: f64 = 4.0;
 const NEAR_FRAMES: f64 = 2.0;
-/// The estimator has followed a bounce within this time.
+/// The time that the estimator takes to converge again after a bounce.
 const SETTLING_S: f64 = 0.6;
-/// The time constant that smooths the speed at which a gap closes.
+/// The time constant of the low-pass filter on a gap's closing speed.
 const SMOOTHING_S: f64 = 0.05;
-/// An impact with a body counts as certain this long before it.
+/// How far ahead an impact with a body is predicted.
 const WARNING_S: f64 = 0.15;
 
-/// The distance to something, from frame to frame.
+/// A measured distance and its closing speed.
 #[derive(Debug, Clone, Copy, Default)]
 struct Gap {
     width_m: Option<Stamped<f64>>,
@@ -36,16 +37,16 @@ impl Gap {
         }
     }
 
-    /// What will be left of it after `time_s`, if it is closing.
+    /// The predicted gap after `time_s`. A gap that is opening is taken to stay as it is.
     fn left_m(&self, time_s: f64) -> f64 {
         self.width_m.map_or(f64::INFINITY, |width_m| width_m.value - self.closing_m_s.max(0.0) * time_s)
     }
 }
 
-/// A further body, as far as it concerns the floater.
+/// A passive body's geometry and distance, relative to the floater.
 #[derive(Debug, Clone)]
 struct Neighbour {
-    /// The distances between the centres at which the rims touch, and at which a link to the floater is taut.
+    /// The distance between the centres at which the rims touch. At `taut_m`, a link to the floater is taut.
     touching_m: f64,
     taut_m: f64,
     distance: Gap,
@@ -90,8 +91,8 @@ impl ContactWatch {
         }
     }
 
-    /// Takes the floater's pose on the table, and the bodies in the same frame, which `parallax_m` is yet to be taken
-    /// off. A body that is not seen excuses nothing.
+    /// Takes the floater's pose, already corrected for parallax, and the bodies' poses in `readings`, from
+    /// which `parallax_m` is yet to be subtracted. A body that is not seen never counts as touching.
     pub fn observe(
         &mut self,
         Stamped { at_s, value: pose }: Stamped<Pose>,
@@ -121,13 +122,13 @@ impl ContactWatch {
         }
     }
 
-    /// Whether something that was declared may be pushing or pulling the floater, or has only just stopped.
+    /// Whether the dock, a body or a link may be acting on the floater, or has only just stopped.
     pub fn is_touching(&self, clock_s: f64) -> bool {
         clock_s - self.touched_s < SETTLING_S
     }
 
-    /// Trips at the last moment from which the brake still has the probe arrive slowly enough. Tilt moves all bodies
-    /// alike, so an impact with one of those can only be reported.
+    /// Trips at the last moment at which the brake can still slow the probe enough for the dock. Tilt
+    /// accelerates all bodies alike, so an impact with a body can be reported but not prevented.
     pub fn look_ahead(
         &self,
         brake: &Brake,
@@ -147,7 +148,7 @@ impl ContactWatch {
         };
         let mut from_m = estimate.position_m;
         for point in brake.stopping_path(estimate, commanded_m_s2, commanded_m_s2) {
-            // Closely enough that the tip cannot pass through a wall between two of them.
+            // Sample the path finely enough that the tip cannot pass through a wall between two samples.
             let samples = ((point.position_m - from_m).norm() / probe.tip_radius_m).ceil().clamp(1.0, 32.0);
             let mut along_m =
                 (1..=samples as u32).map(|index| from_m.lerp(&point.position_m, f64::from(index) / samples));

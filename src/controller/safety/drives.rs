@@ -15,7 +15,7 @@ pub struct DriveWatch {
     equipment: Equipment,
     limits: Limits,
     spool: Spool,
-    /// One for each of [`Device::DRIVES`], then one for the inputs.
+    /// The liveness of each of [`Device::DRIVES`], and then of the inputs.
     pub liveness: [Liveness; 4],
     conditions: [DriveCondition; 3],
     interlocks: Interlocks,
@@ -24,7 +24,7 @@ pub struct DriveWatch {
     commanded: Option<Envelope>,
 }
 
-/// The range of the commands in the present window of time and in the one before.
+/// The range of the tilt commands in the present time window and in the one before.
 #[derive(Debug, Clone, Copy)]
 struct Envelope {
     began_s: f64,
@@ -94,8 +94,8 @@ impl DriveWatch {
         }
     }
 
-    /// Checks the legs' following error. A leg is behind by an uneven time, so it is compared with all
-    /// recent commands. `commanded` is `None` while the legs are not driven.
+    /// Checks the legs' following error. A leg's delay varies, so its position is compared with the range of
+    /// all recent commands. `commanded` is `None` while the legs are not driven.
     pub fn follow_legs(
         &mut self,
         clock_s: f64,
@@ -118,7 +118,7 @@ impl DriveWatch {
         }
         (lowest_rad[0], highest_rad[0]) = (lowest_rad[0].inf(&now_rad), highest_rad[0].sup(&now_rad));
 
-        // Where the legs share both axes, one leg's trouble would be blamed on the other.
+        // Where both legs affect both axes, one leg's fault would be blamed on the other.
         if findings.concern(Device::Roll) || findings.concern(Device::Pitch) {
             return;
         }
@@ -165,13 +165,13 @@ impl DriveWatch {
             .then(|| tilt.value.as_vector_rad().amax() < NEARLY_LEVEL_DEG.to_radians())
     }
 
-    /// For each leg: whether it has reported level since `since_s`, or `None` if it never will.
+    /// For each leg, whether it has reported level since `since_s`. It is `None` for a leg that has a fault.
     pub fn legs_level(&self, since_s: f64, tolerance_deg: f64, findings: &Findings) -> [Option<bool>; 2] {
         [0, 1].map(|axis| {
             let level = |tilt: Stamped<Tilt>| {
                 tilt.at_s > since_s && tilt.value.as_vector_rad()[axis].abs() < tolerance_deg.to_radians()
             };
-            // A tilt is as new as its newer leg, so each leg needs a report of its own too.
+            // A tilt has the timestamp of its newer leg, so each leg also needs a report of its own.
             let level = self.tilt.is_some_and(level) && self.liveness[axis].is_newer_than(since_s);
             (!findings.concern(Device::DRIVES[axis])).then_some(level)
         })

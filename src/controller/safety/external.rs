@@ -1,24 +1,26 @@
-//! What is added to the limits while an external law is in command, since no preflight has seen what it will ask.
+//! The extra limits that apply while an external law is in command, since preflight cannot check its
+//! commands.
 
 use super::{Brake, Findings, RAIL_MARGIN_M, SNAP_SHARE, SpoolRamp};
 use crate::controller::estimation::{Estimate, Model};
 use crate::settings::{Bench, Spool};
 use crate::signals::{Fault, SpoolMove, Vec2};
 
-/// A predicted stop may turn out longer by this share.
+/// The fraction by which the real stopping distance may exceed the predicted one.
 const TRAVEL_ERROR_SHARE: f64 = 0.25;
-/// A floater that begins within a rail's margin may come this much nearer than it has been.
+/// How much nearer to a rail a floater may come, if it starts inside the rail's margin.
 const LEEWAY_M: f64 = 0.002;
 /// How long a spool may go on paying out after it has been told to halt.
 const SPOOL_HALT_S: f64 = 0.1;
-/// The tether stays this much longer than the way to the nearest rail.
+/// The least excess of the tether's length over the distance from the anchor to the nearest rail.
 const WINCH_MARGIN_M: f64 = 0.05;
-/// Twice the distance from the spool's ends at which they are a fault.
+/// The margin from the spool's ends. It is twice the distance at which `spool_at_end` trips.
 const SPOOL_MARGIN_M: f64 = 0.002;
-/// Lets the drive catch up with a ramp that has stopped.
+/// The speed at which the drive catches up with a ramp that has stopped.
 const CATCH_UP_M_S: f64 = 0.001;
 
-/// A stricter look-ahead. It allows no creeping onto a rail, and follows the floater back from the tether's end.
+/// A stricter look-ahead. It allows no slow drift onto a rail, and includes the rebound from the tether's
+/// end.
 #[derive(Debug)]
 pub struct ExternalWatch {
     max_snap_n: f64,
@@ -52,7 +54,8 @@ impl ExternalWatch {
             if point.snap_n > self.max_snap_n {
                 return findings.add(Fault::SnapAhead, None, point.snap_n);
             }
-            // The path turns at the tether's end, and the floater only once the tether has given way.
+            // The predicted path turns at the tether's end, but the real floater goes on until the tether has
+            // stretched.
             let (distance_m, outward) = brake.model.chord(point.position_m);
             let stretch_m = point.snap_n / brake.model.stiffness_n_m(distance_m);
             let give_m =
@@ -67,10 +70,11 @@ impl ExternalWatch {
     }
 }
 
-/// Turns the speeds that an external law asks of the spool into moves of its ramp, within a safe range of lengths.
+/// Turns the speeds that an external law asks of the spool into moves of its ramp, within a safe range of
+/// lengths.
 #[derive(Debug, Default)]
 pub struct SpoolSteering {
-    /// The ramp's goal is the law's, so it must not outlast the law's replies.
+    /// Whether the ramp's goal comes from the law, in which case it must not outlast the law's replies.
     is_steering: bool,
 }
 

@@ -1,4 +1,4 @@
-//! What is wrong with the bench in this cycle.
+//! The fault conditions that are detected in one cycle.
 
 use arrayvec::ArrayVec;
 
@@ -9,16 +9,16 @@ use crate::signals::{Device, Fault};
 pub struct Finding {
     pub fault: Fault,
     pub device: Option<Device>,
-    /// What tripped it, in the unit of its limit.
+    /// The measurement that tripped it, in the unit of its limit.
     pub value: f64,
 }
 
 /// All the findings of one cycle.
 #[derive(Debug, Default)]
 pub struct Findings {
-    /// Room for every fault, on every device that it can concern.
+    /// The findings, with room for every fault on every device that it can concern.
     list: ArrayVec<Finding, 48>,
-    /// Samples that were dropped.
+    /// The number of samples that were rejected.
     pub rejected: u32,
 }
 
@@ -34,7 +34,7 @@ impl Findings {
         }
     }
 
-    /// Puts a fault down to the device that explains it.
+    /// Replaces each finding of `symptom` with the fault `cause` on `device`, which explains it.
     pub fn blame(&mut self, symptom: Fault, cause: Fault, device: Device) {
         for finding in self.list.iter_mut().filter(|finding| finding.fault == symptom) {
             *finding = Finding { fault: cause, device: Some(device), value: 0.0 };

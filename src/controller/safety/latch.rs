@@ -1,4 +1,4 @@
-//! Faults stay until they are reset.
+//! The fault latch, which keeps faults until they are reset.
 
 use super::findings::{Finding, Findings};
 use super::table::{Clearing, Response, rule};
@@ -21,8 +21,8 @@ impl Latch {
         self.worst
     }
 
-    /// Latches the findings. On a bench that is not armed, only an emergency stop latches; the others just
-    /// stand in the way of arming.
+    /// Latches the findings. On a bench that is not armed, only an emergency stop latches, and the other
+    /// faults just prevent arming.
     pub fn observe(&mut self, findings: &Findings, armed: bool, events: &mut Events) {
         for finding in findings.iter().filter(|finding| armed || finding.fault == Fault::EmergencyStop) {
             self.keep(finding, events);

@@ -1,10 +1,10 @@
-//! From an acceleration to a tilt that the legs may be given.
+//! Converts a commanded acceleration to a tilt within the table's angle and rate limits.
 
 use crate::controller::estimation::Model;
 use crate::signals::{Tilt, Vec2};
 
-/// The limits on tilt and its rate, and the last tilt that they let through. Both limits act on the vector,
-/// not on each axis, so that the push keeps its direction.
+/// The limits on tilt and its rate, with the last limited tilt. Both limits act on the vector, not on each
+/// axis, so that the acceleration keeps its direction.
 #[derive(Debug, Clone, Copy)]
 pub struct TiltLimiter {
     model: Model,
@@ -22,7 +22,8 @@ impl TiltLimiter {
         self.tilt
     }
 
-    /// Takes one cycle's step toward the acceleration. Returns false, and stays, if it is not finite.
+    /// Moves the tilt one cycle's step toward this acceleration. If that is not finite, returns false and
+    /// keeps the tilt.
     #[must_use]
     pub fn approach(&mut self, acceleration_m_s2: Vec2) -> bool {
         // `min`, `max` and `clamp` turn NaN into full scale, so it must not get that far.
@@ -32,7 +33,7 @@ impl TiltLimiter {
         let wanted = Tilt::for_acceleration(acceleration_m_s2.cap_magnitude(self.model.max_accel_m_s2));
         let wanted_rad = wanted.as_vector_rad().cap_magnitude(self.model.max_tilt_rad);
         let change_rad = wanted_rad - self.tilt.as_vector_rad();
-        // One period's worth even after missed cycles: lost time is never made up.
+        // Allow one period's change even after missed cycles: lost time is never made up.
         let max_change_rad = self.model.max_rate_rad_s * self.model.period_s;
         let next_rad = if change_rad.norm() <= max_change_rad {
             wanted_rad

@@ -1,9 +1,9 @@
-//! Whether a device is still talking, and how fast.
+//! Whether a device is still sending, and at what rate.
 
 use crate::signals::Health;
 
-/// Before arming, a device must have been heard this often and for this long without a gap, so
-/// that the estimator has settled.
+/// Before arming, a device must have sent this many messages, and for `WARM_UP_S` without a gap, so that the
+/// estimator has converged.
 const WARM_UP_MESSAGES: u32 = 3;
 const WARM_UP_S: f64 = 0.3;
 
@@ -32,7 +32,7 @@ impl Liveness {
         }
     }
 
-    /// The time since the last message, if that is too long. Infinite if none ever came.
+    /// The time since the last message, if that exceeds the limit. It is infinite if no message ever came.
     pub fn overdue_s(&self, clock_s: f64) -> Option<f64> {
         Some(self.last_s.map_or(f64::INFINITY, |last_s| clock_s - last_s))
             .filter(|age_s| *age_s > self.max_age_s)

@@ -1,4 +1,4 @@
-//! The load cell: stale, overloaded, not finite, restarted, frozen, or past the tension limit.
+//! The load cell's faults: stale, overloaded, not finite, restarted, frozen, or past the tension limit.
 
 use super::Findings;
 use super::liveness::Liveness;
@@ -9,14 +9,14 @@ use crate::signals::{Device, Fault, Load, LoadSample, Stamped};
 const BAD_IN_A_ROW: u32 = 3;
 const FROZEN_AFTER_S: f64 = 0.5;
 const FROZEN_PULL_N: f64 = 0.015;
-/// A cell counts as noisy once this share of its changes turn back, as two in three do for pure noise, and they
-/// are larger than its last digit and small enough to be noise.
+/// A load cell counts as noisy once this fraction of its changes reverse direction, as two in three do for
+/// white noise. The changes must also be larger than its resolution, and small enough to be noise.
 const NOISY_REVERSALS: f64 = 0.3;
 const NOISY_DIGITS: f64 = 1.5;
 const NOISE_STEPS_N: std::ops::Range<f64> = 1e-5..0.01;
-/// A noisy cell is frozen after this many of its usual times between changes.
+/// A noisy load cell counts as frozen after this many of its mean intervals between changes.
 const FROZEN_CHANGES: f64 = 10.0;
-/// Past anything that a load cell could mean, and still safe to compute with.
+/// The bound on a reading. It is beyond any real load, and still safe to compute with.
 const ABSURD_N: f64 = 1e9;
 
 /// The monitor of the load cell.
@@ -25,20 +25,21 @@ pub struct LoadWatch {
     /// The liveness of readings that were numbers.
     pub liveness: Liveness,
     limit_n: f64,
-    /// A step larger than this, beyond the trend, waits for the next reading to confirm it.
+    /// The spike threshold. A larger step, beyond the trend, is held back until the next reading confirms it.
     spike_n: f64,
     zero_n: f64,
     needs_tare: bool,
-    /// The value at which it was found frozen.
+    /// The reading at which the load cell was found frozen.
     frozen_n: Option<f64>,
     latest_n: Option<f64>,
     last_step_n: f64,
     unconfirmed: Option<Stamped<f64>>,
-    /// The smallest change so far: a coarse cell repeats itself by nature.
+    /// The smallest change so far, as an estimate of the resolution. A coarse load cell repeats its readings
+    /// even when healthy.
     resolution_n: f64,
-    /// When the reading last changed, and what the table pulled with then.
+    /// The time of the reading's last change, and the table's pull at that time.
     last_change: Option<Stamped<f64>>,
-    /// What is wrong with the newest readings, and how many in a row.
+    /// The fault in the newest readings, and the number of consecutive bad readings.
     trouble: Option<(Fault, u32)>,
     noise: Noise,
     stated_noise_n: f64,
@@ -117,7 +118,7 @@ impl LoadWatch {
         estimator.lose_tension();
     }
 
-    /// Passes the readings that can be believed to `accept`.
+    /// Screens the samples, and passes the valid readings to `accept`.
     pub fn screen(
         &mut self,
         samples: &[LoadSample],
@@ -168,7 +169,8 @@ impl LoadWatch {
         );
     }
 
-    /// The readings that are now confirmed: none, this one, or one that was held back and this one.
+    /// The spike filter. Returns the readings that are now confirmed: none, this one, or one that was held
+    /// back and this one.
     fn confirm(
         &mut self,
         reading: Stamped<f64>,
@@ -190,7 +192,8 @@ impl LoadWatch {
         confirmed.into_iter().flatten()
     }
 
-    /// Notices a reading that ignores the table. The tension loop would wind up against it.
+    /// Detects a frozen reading that does not respond to the table's pull. The tension loop would wind up
+    /// against it.
     pub fn follow_pull(&mut self, clock_s: f64, estimate: &Estimate, mass_kg: f64, findings: &mut Findings) {
         let pull_n = mass_kg * estimate.table_m_s2.dot(&estimate.tether.direction);
         let since = *self.last_change.get_or_insert(Stamped { at_s: clock_s, value: pull_n });
@@ -209,7 +212,7 @@ impl LoadWatch {
             || (!shows_zero && self.noise.has_stopped(self.resolution_n, self.stated_noise_n))
     }
 
-    /// Returns whether the cell can be believed.
+    /// Reports the load cell's faults. Returns whether its readings are valid.
     pub fn judge(&self, clock_s: f64, findings: &mut Findings) -> bool {
         let cell = Some(Device::LoadCell);
         match (self.trouble, self.liveness.overdue_s(clock_s)) {

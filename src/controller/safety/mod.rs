@@ -1,7 +1,7 @@
-//! States, limits, and the table of faults and responses. Pure.
+//! The fault monitors, the limits, the brake, and the table of faults and responses. Pure.
 //!
-//! The watches look at the bench and report [`Findings`] every cycle, whatever the state. The
-//! [`Latch`] decides what is kept, and the cycle's state machine what is done about it.
+//! The monitors report [`Findings`] in every cycle, whatever the state. The [`Latch`] decides which of them
+//! are kept, and the cycle's state machine decides the response.
 
 mod brake;
 mod contact;

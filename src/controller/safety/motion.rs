@@ -1,19 +1,21 @@
-//! The floater: too fast, heading for a rail or a snap, off its tether, or not following the tilt.
+//! The faults of the floater's motion: too fast, heading for a rail or a snap load, off its tether, or not
+//! following the tilt.
 
 use super::{Brake, Findings};
 use crate::controller::estimation::{Estimate, Model};
 use crate::settings::{Bench, Limits};
 use crate::signals::{Blocker, Fault, Mode, Vec2};
 
-/// Targets, and stops, keep this far from the rails.
+/// The least distance from the rails that a predicted stop must keep.
 pub const RAIL_MARGIN_M: f64 = 0.005;
 /// A floater may rest on a rail, or drift against one this slowly.
 const HARMLESS_SPEED_M_S: f64 = 0.012;
-/// The prediction trips below the limit, so that the brake still keeps the snap under it.
+/// The fraction of the tension limit at which the look-ahead trips, so that the brake still keeps a snap load
+/// under the limit.
 pub const SNAP_SHARE: f64 = 0.8;
 const BROKEN_PAST_M: f64 = 0.008;
-/// The share of the push that may stay unexplained. A floater held by a snag looks like a disturbance as
-/// large as the push.
+/// The fraction of the applied acceleration that may stay unexplained. A snagged floater shows a disturbance
+/// as large as the whole of it.
 const UNEXPLAINED_SHARE: f64 = 0.5;
 
 /// The monitor of the floater's estimated motion.
@@ -59,7 +61,7 @@ impl MotionWatch {
         let (model, tether) = (&self.model, &estimate.tether);
         let lasted_s = |so_far_s: f64, present: bool| if present { so_far_s + elapsed_s } else { 0.0 };
 
-        // What a tether pulls with is unknown without a load cell, so only the rest can be judged.
+        // Without a load cell the tension is unknown, so only the component across the tether is checked.
         let may_be_taut = tether.near_end && !trusts_load_cell;
         let judged = |vector: Vec2| {
             if may_be_taut { vector - tether.direction * vector.dot(&tether.direction) } else { vector }
@@ -102,7 +104,8 @@ impl MotionWatch {
         mode: Mode,
         findings: &mut Findings,
     ) {
-        // An open-loop tilt that is on its way goes on, and slow legs take as long again to come back.
+        // Extrapolate an open-loop tilt that is still changing, since slow legs take as long again to come
+        // back.
         let last_m_s2 = self.last_command_m_s2.replace(commanded_m_s2).filter(|_| mode == Mode::Tilt);
         let next_m_s2 = last_m_s2.map_or(commanded_m_s2, |last_m_s2| commanded_m_s2 * 2.0 - last_m_s2);
         let clear_m = self.model.reach_m.add_scalar(-RAIL_MARGIN_M);
@@ -126,7 +129,8 @@ impl MotionWatch {
         }
     }
 
-    /// Where the bench contradicts its description in a way that would make a run dangerous.
+    /// The reason not to arm, if the measurements contradict the bench file in a way that would make a run
+    /// dangerous.
     pub fn contradiction(&self, estimate: &Estimate, tension_n: Option<f64>) -> Option<Blocker> {
         let Self { model, limits, .. } = self;
         if let Some(blocker) = off_table(estimate.position_m, model.reach_m) {
@@ -144,7 +148,7 @@ impl MotionWatch {
     }
 }
 
-/// Whether a camera puts the floater where it cannot be.
+/// The reason not to arm, if the measured position is off the table.
 pub fn off_table(position_m: Vec2, reach_m: Vec2) -> Option<Blocker> {
     const OFF_TABLE_M: f64 = 0.02;
     ((position_m.abs() - reach_m).max() > OFF_TABLE_M)

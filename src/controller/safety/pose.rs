@@ -1,4 +1,4 @@
-//! The camera: stale, lost, frozen, late or jumping.
+//! The camera's faults: stale, lost, frozen, late or jumping.
 
 use super::Findings;
 use super::liveness::Liveness;
@@ -7,22 +7,22 @@ use crate::settings::Bench;
 use crate::signals::{Device, Fault, Pose, PoseSample, Readings, Stamped, Vec2};
 
 const JUMPS_IN_A_ROW: u32 = 3;
-/// A camera counts as one that always jitters after this many frames that all differ, by this much
-/// on average. One that rounds its output may well repeat itself.
+/// A camera counts as always noisy after this many consecutive frames that all differ, by `JITTER_STEP_M` on
+/// average. One that rounds its output may repeat a pose even when healthy.
 const JITTER_FRAMES: u32 = 15;
 const JITTER_STEP_M: f64 = 5e-6;
-/// A pose that stands still is frozen once the floater must have moved this many of the camera's smallest steps,
-/// and at least this far.
+/// An unchanged pose counts as frozen once the model says that the floater has moved by this many of the
+/// camera's smallest steps, and by at least `FROZEN_M`.
 const FROZEN_STEPS: f64 = 3.0;
 const FROZEN_M: f64 = 0.003;
 /// Within this of a rail, the rail may be holding the floater.
 const NEAR_RAIL_M: f64 = 0.005;
-/// A pose that has been exactly the same for this long explains a floater that seems not to follow the tilt.
+/// How long a pose must be unchanged before `not_following_tilt` is blamed on a frozen camera.
 const STANDING_S: f64 = 0.4;
-/// A burst of late frames catches up sooner than this.
+/// How long frames must stay late before that is a fault. A burst of late frames catches up sooner.
 const LATE_FOR_S: f64 = 0.25;
 const MAX_LATE_S: f64 = 1.0;
-/// Past anything that a camera could mean, and still safe to square.
+/// The bound on a position. It is beyond any real one, and its square does not overflow.
 const ABSURD_M: f64 = 1e6;
 
 /// The monitor of the camera.
@@ -39,15 +39,16 @@ pub struct PoseWatch {
     mean_step_m: f64,
     jumps: u32,
     smallest_step_m: f64,
-    /// When the pose last changed, and what the model has made of the time since.
+    /// The time of the pose's last change. `coast` is the modelled motion since then.
     changed_s: f64,
     coast: Option<Coast>,
-    /// From then on, a pose that has not changed is frozen.
+    /// The time from which an unchanged pose counts as frozen.
     frozen_from_s: f64,
-    /// Since when every frame has been too late, and the newest one's lateness.
+    /// The time since which every frame has been too late, and the newest frame's lateness.
     late: Option<(f64, f64)>,
     late_limit_s: f64,
-    /// How long after the model a move may show in the frames, beyond the wait of `liveness`.
+    /// How much later than in the model a move may appear in the frames, beyond the age that `liveness`
+    /// allows.
     allowance_s: f64,
     disturbance_limit_m_s2: f64,
     reach_m: Vec2,
@@ -93,12 +94,13 @@ impl PoseWatch {
         self.latest
     }
 
-    /// Whether the newest frame was believed.
+    /// Whether the newest frame was valid.
     pub fn is_believed(&self) -> bool {
         self.trouble.is_none()
     }
 
-    /// Gives the estimator the sample if it can be believed, and takes its pose away if none can.
+    /// Screens the new frame, and gives it to the estimator if it is valid. If valid poses have stopped, the
+    /// estimator loses its pose.
     pub fn observe(
         &mut self,
         clock_s: f64,
@@ -116,7 +118,7 @@ impl PoseWatch {
             findings.rejected += u32::from(self.trouble.is_some());
         }
         if let Some(age_s) = self.liveness.overdue_s(clock_s) {
-            // One bad frame before a silence does not name it.
+            // A single bad frame before a silence does not decide which fault is raised.
             let talking = self.bad_frames >= 2 && self.frames.overdue_s(clock_s).is_none();
             findings.add(
                 self.trouble.filter(|_| talking).unwrap_or(Fault::PoseStale),
@@ -129,8 +131,8 @@ impl PoseWatch {
         }
     }
 
-    /// Notices a pose that stands still where the floater must have moved. A camera that rounds to its pixels
-    /// repeats itself by nature, so the repeats alone prove nothing.
+    /// Detects a pose that stays the same while the floater must have moved. A camera that rounds to its
+    /// pixels repeats poses even when healthy, so repeats alone prove nothing.
     pub fn follow_motion(
         &mut self,
         clock_s: f64,
@@ -165,7 +167,8 @@ impl PoseWatch {
         }
     }
 
-    /// The model knows nothing of a floater that was held or moved by hand before arming.
+    /// Discards the modelled motion, which is not valid for a floater that is in contact or was moved by hand
+    /// before arming.
     pub fn forget(&mut self) {
         self.coast = None;
     }

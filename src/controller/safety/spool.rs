@@ -1,23 +1,26 @@
-//! The spool's ramp. A drive's own ramp is far too fast for a thread, so the cycle makes one.
+//! The spool's acceleration-limited ramp. A drive's own ramp is far too abrupt for a thin tether, so the
+//! cycle generates one.
 
 use crate::settings::Spool;
 use crate::signals::{SpoolLaw, SpoolMove, SpoolTarget, Stamped};
 
-/// The ramp leaves the drive room to catch up within its limit.
+/// The fraction of the spool's acceleration limit that the ramp uses. The rest lets the drive catch up.
 const ACCEL_SHARE: f64 = 0.8;
-/// The target runs this far, and a cycle, ahead of the ramp, so that the drive does not stop between two updates.
+/// The drive's setpoint leads the ramp by this time plus one cycle, so that the drive does not stop between
+/// two updates.
 const LEAD_S: f64 = 0.11;
-/// A dead controller leaves the spool this much travel at most.
+/// The most that the setpoint may lead the drive, which bounds the spool's travel if the controller dies.
 const MAX_LEAD_S: f64 = 0.2;
 const CATCH_UP_S: f64 = 1.0;
-/// Slow enough not to ring the tether when the drive stops dead.
+/// The final approach speed, which is slow enough not to excite the tether's ringing when the drive stops
+/// abruptly.
 const FINAL_SPEED_M_S: f64 = 2e-4;
 const ARRIVED_M: f64 = 5e-5;
 
-/// What a law lets the spool do, within the spool's own limits.
+/// The limits that a control law puts on the spool, within the spool's own limits.
 #[derive(Debug, Clone, Copy)]
 pub struct SpoolPace {
-    /// The share of its speed at which it may pay out, from 0 to 1.
+    /// The fraction of its speed at which the spool may pay out, from 0 to 1.
     pub pay_out_share: f64,
     pub accel_m_s2: f64,
 }
@@ -26,14 +29,14 @@ impl SpoolPace {
     pub const FULL: Self = Self { pay_out_share: 1.0, accel_m_s2: f64::INFINITY };
 }
 
-/// Where the spool should be, and how it moves.
+/// The spool's reference length, speed and acceleration.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct SpoolRamp {
     pub length_m: f64,
     pub speed_m_s: f64,
     pub accel_m_s2: f64,
     pub goal: Option<SpoolMove>,
-    /// The length of the last cycle.
+    /// The duration of the last cycle.
     cycle_s: f64,
 }
 
@@ -47,13 +50,13 @@ impl SpoolRamp {
         self.goal.filter(|goal| !matches!(goal.law, Some(SpoolLaw::Tension { .. }))).map(|goal| goal.length_m)
     }
 
-    /// Moves the ramp on by one cycle. `law_m_s` is the speed that the goal's law asks for, if it has one.
+    /// Advances the ramp by one cycle. `law_m_s` is the speed that the goal's law commands, if it has one.
     pub fn advance(&mut self, spool: &Spool, law_m_s: Option<f64>, pace: SpoolPace, elapsed_s: f64) {
         let Some(goal) = self.goal.filter(|_| elapsed_s > 0.0) else { return };
         let last_m = if law_m_s > Some(0.0) { spool.capacity_m } else { spool.min_length_m };
         let may_go_back = matches!(goal.law, Some(SpoolLaw::VirtualMass { .. })) && law_m_s < Some(0.0);
         let left_m = self.end_m().filter(|_| !may_go_back).unwrap_or(last_m) - self.length_m;
-        // A gentler pace never makes the ramp pass its end.
+        // A lower acceleration limit from `pace` must never make the ramp overshoot its end.
         let needed_m_s2 = self.speed_m_s.powi(2) / (2.0 * left_m.abs());
         let max_change_m_s =
             pace.accel_m_s2.max(needed_m_s2).min(ACCEL_SHARE * spool.max_accel_m_s2) * elapsed_s;

@@ -19,7 +19,7 @@ pub enum Response {
 /// What it takes to clear a latched fault.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display)]
 pub enum Clearing {
-    /// The cause can only be seen while the bench runs.
+    /// A reset always clears it, because its cause can be seen only while the bench runs.
     #[strum(to_string = "reset")]
     Reset,
     /// A reset leaves it latched while the cause is still there.
@@ -41,7 +41,8 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// The legs can still brake when it is only the spool's drive that failed.
+    /// The response to this fault on `device`. If only the spool's drive has failed, the legs can still
+    /// brake.
     pub fn response(&self, device: Option<Device>) -> Response {
         if device == Some(Device::Spool) { self.response.min(Response::Brake) } else { self.response }
     }

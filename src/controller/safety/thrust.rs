@@ -1,24 +1,25 @@
-//! The thrusters: their limits, what they add to a stop, and whether the floater turns as they say.
+//! The thrusters' limits, their effect on a predicted stop, and the check that the floater responds to
+//! torque.
 
 use super::Findings;
 use crate::controller::estimation::{Attitude, Estimate, ThrusterModel};
 use crate::signals::{Fault, Thrust, Vec2};
 
-/// The rate of yaw closes on its limit over this many periods.
+/// The time constant, in periods, with which the yaw rate may approach its limit.
 const GOVERNOR_PERIODS: f64 = 4.0;
-/// Torque that had no effect is forgotten over this time.
+/// The time constant with which torque that had no effect is forgotten.
 const MEMORY_S: f64 = 2.0;
-/// The time constant that smooths the camera's noise out of that.
+/// The time constant of the low-pass filter on the unexplained angular acceleration.
 const SMOOTHING_S: f64 = 0.2;
-/// It is a fault once it amounts to full torque for this long, or to the limit on the rate of yaw.
+/// Torque without effect is a fault once it adds up to full torque for this long, or to the yaw-rate limit.
 const FULL_TORQUE_S: f64 = 1.4;
-/// A smaller rate may be the camera's noise.
+/// The least threshold for that fault, since a smaller rate may be the camera's noise.
 const NOTICEABLE_RAD_S: f64 = 0.1;
-/// A law may fire at will for this many periods before the next look-ahead has seen it.
+/// The number of periods for which an external law may fire the thrusters before the look-ahead sees it.
 const UNSEEN_PERIODS: f64 = 1.5;
 
-/// The thrust that may be sent, or `None` if `wanted` is not finite. The force keeps its direction, and no torque
-/// spins the floater past its limit.
+/// The thrust that may be sent, or `None` if `wanted` is not finite. The force keeps its direction, and no
+/// torque spins the floater past its limit.
 pub fn limited_thrust(wanted: Thrust, model: &ThrusterModel, attitude: &Attitude) -> Option<Thrust> {
     let (_, rate_rad_s) = attitude.ahead_of_lag(model.lag_s);
     if !wanted.as_array().iter().chain([&rate_rad_s]).all(|value| value.is_finite()) {
@@ -37,16 +38,16 @@ pub fn limited_thrust(wanted: Thrust, model: &ThrusterModel, attitude: &Attitude
     Some(Thrust::from_array([force_n.x, force_n.y, torque_n_m].map(|value| value + 0.0)))
 }
 
-/// The state from which a stop begins. The estimate takes the thrust to go on for the legs' delay, but a stop ends
-/// it at once, and it then fades with its lag.
+/// The state from which a stop begins. The estimate assumes that the thrust continues through the command
+/// delay, but a stop cuts it at once, and it then decays with the thrusters' lag.
 pub fn with_thrust_ended(estimate: &Estimate, model: &ThrusterModel, command_delay_s: f64) -> Estimate {
     let velocity_m_s = estimate.velocity_m_s + estimate.thrust_m_s2 * (model.lag_s - command_delay_s);
     Estimate { velocity_m_s, ..*estimate }
 }
 
-/// The extremes of where an external law's thrust may take that state before the next chance to stop.
+/// The four worst-case states that an external law's thrust could reach before the next chance to stop.
 pub fn after_worst_thrust(estimate: &Estimate, model: &ThrusterModel) -> [Estimate; 4] {
-    // Thrust that is still fading turns with the floater, so it may end up in any direction.
+    // Thrust that is still decaying turns with the floater, so it may end up in any direction.
     let kick_m_s =
         model.max_accel_m_s2() * UNSEEN_PERIODS * model.period_s + estimate.thrust_m_s2.norm() * model.lag_s;
     [[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]].map(|corner| Estimate {
@@ -55,14 +56,14 @@ pub fn after_worst_thrust(estimate: &Estimate, model: &ThrusterModel) -> [Estima
     })
 }
 
-/// The monitor of the floater's answer to torque. A dead or reversed thruster, or a camera that sends no yaw, would
-/// otherwise have the yaw loop spin the floater up without end.
+/// The monitor of the floater's response to torque. Without it, a dead or reversed thruster, or a camera that
+/// sends no yaw, would make the yaw loop spin the floater up without limit.
 #[derive(Debug, Default)]
 pub struct TorqueWatch {
-    /// The rate that torque should lately have given, and did not.
+    /// The yaw rate that recent torque should have produced, and did not.
     missing_rad_s: f64,
     last_rate_rad_s: Option<f64>,
-    /// The change of the rate, less what the thrusters give.
+    /// The measured angular acceleration minus the thrusters'.
     unexplained_rad_s2: f64,
 }
 

@@ -1,11 +1,11 @@
-//! The loop's own health.
+//! The faults of the loop itself.
 
 use super::Findings;
 use crate::settings::Bench;
 use crate::signals::{Fault, Readings};
 
 const WINDOW_S: f64 = 2.0;
-/// One long stall counts as this much, since the fault is for misses that keep coming.
+/// The most that one stall counts for, since the fault is for repeated misses.
 const MAX_STALL_S: f64 = 0.15;
 
 /// The monitor of missed cycles, the recorder and the twin.

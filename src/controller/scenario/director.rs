@@ -1,26 +1,25 @@
-//! Whoever decides what the loop is asked to do.
+//! The interface through which a run issues its requests.
 
 use arrayvec::ArrayVec;
 
 use super::Ending;
 use crate::signals::{Injection, Request, Requests, Tick};
 
-/// Plays a run. It runs on the cycle's thread, so it must not block,
-/// lock or allocate.
+/// The source of a run's requests. It runs on the cycle's thread, so it must not block, lock or allocate.
 pub trait Director: Send {
-    /// Called before each cycle with the previous one, which is the default before the first.
-    /// Once it gives an ending, the engine stops the bench and calls it no more.
+    /// Adds this cycle's requests to `cues`. `last` is the previous cycle's tick, or the default before the
+    /// first cycle. Once this returns an ending, the engine stops the bench and does not call it again.
     fn direct(&mut self, clock_s: f64, last: &Tick, cues: &mut Cues) -> Option<Ending>;
 }
 
-/// What is asked of the cycle and the plant in one cycle.
+/// The requests to the cycle and to the plant in one cycle.
 #[derive(Debug, Default)]
 pub struct Cues {
     pub requests: Requests,
     pub injections: ArrayVec<Injection, 8>,
-    /// Let a simulated floater go.
+    /// Whether to release a simulated floater.
     pub release: bool,
-    /// Prepare the plant for a reset.
+    /// Whether to clear the plant's alarms, in preparation for a reset.
     pub clear_alarms: bool,
 }
 

@@ -8,7 +8,7 @@ use crate::signals::{Blocker, Event};
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Ending {
     Completed,
-    /// By a stop request or a signal.
+    /// A stop request or a signal ended the run.
     Stopped,
     Faulted,
     NeverArmed(Blocker),
@@ -21,11 +21,11 @@ pub enum Ending {
         wait: Wait,
         value: Option<f64>,
     },
-    /// Waiting moved this step past the end of the run.
+    /// Waits delayed this step past the end of the run.
     OutOfTime {
         step: usize,
     },
-    /// The floater was this far from its release state when the time came.
+    /// The floater was this far from its release state at release time.
     ReleaseMissed {
         error_m: f64,
         error_m_s: f64,
@@ -36,7 +36,7 @@ pub enum Ending {
     Busy,
     /// A device cannot be opened, or stays silent.
     Unreachable,
-    /// The recording stops before the run did.
+    /// The recording is truncated, and ends before the run did.
     Cut,
 }
 

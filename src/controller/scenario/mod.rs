@@ -1,4 +1,4 @@
-//! Steps to requests, over time. Pure.
+//! Turns a scenario's steps into timed requests. Pure.
 
 mod director;
 mod ending;

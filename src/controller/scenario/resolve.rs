@@ -1,4 +1,4 @@
-//! From a step as people write it, in bench or orbit units, to what the cycle takes.
+//! Converts a step as the user writes it, in bench or orbit units, into the cycle's goals and moves.
 
 use crate::settings::{Bench, Problem, ScaleFactors, SpoolLawKind, Step, StepSpoolLaw};
 use crate::signals::{
@@ -6,7 +6,7 @@ use crate::signals::{
     Waypoint,
 };
 
-/// Reads one step. `prefix` places it in messages, as in `step[2].`.
+/// The converter of one step. `prefix`, such as `step[2].`, goes before the keys in its error messages.
 pub struct StepReader<'a> {
     pub step: &'a Step,
     pub bench: &'a Bench,
@@ -52,7 +52,7 @@ impl StepReader<'_> {
         }))
     }
 
-    /// Each reference is optional, and is read as in its own mode.
+    /// The goal of external mode. Each reference is optional, and is read as in its own mode.
     fn external(&self, target_m: Option<[f64; 2]>) -> Result<Goal, Problem> {
         let step = self.step;
         if self.bench.controller.name().is_none() {
@@ -68,7 +68,7 @@ impl StepReader<'_> {
             step.ramp_s.or(step.frequency_hz).or(step.end_frequency_hz).or(step.chirp_s).is_some();
         let has_position =
             target_m.or(step.amplitude_m).is_some() || step.waypoints.is_some() || is_shaped && !has_tension;
-        // A sine that is on one reference leaves the other alone.
+        // A sine on one reference must not apply to the other.
         let still = Step { frequency_hz: None, end_frequency_hz: None, chirp_s: None, ..step.clone() };
         let reader = |is_still: bool| StepReader { step: if is_still { &still } else { step }, ..*self };
         let [on_position, on_tension] = [step.amplitude_m.is_some(), step.amplitude_n.is_some()];
@@ -111,7 +111,8 @@ impl StepReader<'_> {
         }
     }
 
-    /// The most tether that lets the floater hang across the table's centre, clear of the far rail.
+    /// The longest tether that keeps the floater clear of the far rail, on the line through the table's
+    /// centre.
     fn longest_m(&self) -> f64 {
         const CLEARANCE_M: f64 = 0.02;
         let (anchor_m, usable_m) =
@@ -120,7 +121,7 @@ impl StepReader<'_> {
         (anchor_m.norm() + beyond_centre_m).min(self.bench.spool.capacity_m - CLEARANCE_M)
     }
 
-    /// The yaw that the step has the thrusters hold.
+    /// The step's yaw reference for the thrusters.
     pub fn yaw_rad(&self) -> Result<Option<f64>, Problem> {
         let can_turn =
             self.bench.floater.thrusters.as_ref().is_some_and(|thrusters| thrusters.max_torque_n_m > 0.0);
@@ -217,7 +218,8 @@ impl StepReader<'_> {
         Ok(())
     }
 
-    /// A value that may be given as `key` on the bench, or as `orbit_key` and `factor` times as large.
+    /// A vector in bench units. The step gives it either as `key`, or in orbit units as `orbit_key`, which is
+    /// `factor` times as large.
     fn vector(
         &self,
         key: &str,
@@ -241,7 +243,7 @@ impl StepReader<'_> {
         }
     }
 
-    /// A position. In orbit units, it counts from the origin.
+    /// A position in bench units. One that is given in orbit units is relative to `origin_m`.
     fn position_m(
         &self,
         key: &str,
@@ -321,7 +323,7 @@ impl StepReader<'_> {
                 let remedy = "give no target_m, waypoints, ramp_s or sine beside it";
                 return Err(self.problem("trajectory", "the file makes the whole path", remedy));
             }
-            // Whoever reads the file fills it in.
+            // Preflight reads the file, and fills the trajectory in.
             return Ok(Trajectory::default());
         }
         let Some(given) = &self.step.waypoints else {

@@ -1,4 +1,4 @@
-//! A scenario with everything worked out, ready for the cycle's thread.
+//! A fully resolved scenario, ready for the cycle's thread.
 
 use crate::settings::{Prepare, Wait};
 use crate::signals::{Gains, Goal, Injection, Request, Signal};
@@ -6,7 +6,7 @@ use crate::signals::{Gains, Goal, Injection, Request, Signal};
 /// A checked scenario, as the sequencer plays it.
 #[derive(Debug, Clone)]
 pub struct Script {
-    /// The gains for `prepare`, and until a step brings others.
+    /// The initial gains, which apply to `prepare` and until a step sets others.
     pub gains: Gains,
     pub prepare: Option<Prepare>,
     pub steps: Vec<ScriptStep>,
@@ -19,9 +19,10 @@ pub struct Script {
 #[derive(Debug, Clone)]
 pub struct ScriptStep {
     pub at_s: f64,
-    /// With the signal that the wait names.
+    /// The condition to wait for, with the signal that it names.
     pub wait_for: Option<(Signal, Wait)>,
     pub requests: Vec<Request>,
-    /// The goals that carry a long trajectory on until a later step sets another, with their times from this step's start.
+    /// The goals for the later pieces of a long trajectory, each with its time from this step's start. They
+    /// stop when a later step sets a goal.
     pub sequels: Vec<(f64, Goal)>,
 }

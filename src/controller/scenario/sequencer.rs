@@ -4,11 +4,12 @@ use super::{Cues, Director, Ending, Script};
 use crate::settings::Prepare;
 use crate::signals::{Goal, PositionLaw, Request, Row, Signal, State, Tick, Trajectory};
 
-/// Opening its port keeps an Arduino silent for up to 3 s.
+/// How long to wait for the bench to become ready. An Arduino is silent for up to 3 s after its port is
+/// opened.
 pub const ARM_WITHIN_S: f64 = 5.0;
 const SETTLED_SPEED_M_S: f64 = 0.002;
 const SETTLED_FOR_S: f64 = 0.5;
-/// Times are sums of periods, so two that should be equal may not quite be.
+/// The tolerance for comparing times, which are sums of periods and so have rounding errors.
 const ROUNDING_S: f64 = 1e-7;
 
 #[derive(Debug, Clone, Copy)]
@@ -28,14 +29,14 @@ pub struct Sequencer {
     arming: Option<Stage>,
     next_step: usize,
     next_injection: usize,
-    /// How far waiting has moved the remaining steps back.
+    /// The total time by which waits have delayed the remaining steps.
     waited_s: f64,
-    /// Since when the condition in hand has held.
+    /// The time since which the awaited condition has held.
     holding_since_s: Option<f64>,
     goal_step: Option<GoalStep>,
 }
 
-/// The step whose goal is in force.
+/// The step whose goal is active.
 #[derive(Debug, Clone, Copy)]
 struct GoalStep {
     index: usize,
@@ -64,7 +65,7 @@ impl Sequencer {
         }
         match self.stage {
             Stage::Over(_) => self.stage,
-            // The first status that says anything is that of the next cycle.
+            // There is no valid status until one cycle has run.
             Stage::New => Stage::AwaitingSensors { since_s: clock_s },
             _ if !status.faults.is_empty() => Stage::Over(Ending::Faulted),
             Stage::AwaitingSensors { since_s } => match status.blocker {
@@ -115,7 +116,7 @@ impl Sequencer {
         self.holding_since_s.is_some_and(|since_s| now_s - since_s + ROUNDING_S >= for_s)
     }
 
-    /// Cues what is due at `t_s`. Returns the ending, once there is one.
+    /// Issues the requests and injections that are due at `t_s`. Returns the ending, once there is one.
     fn play(&mut self, t_s: f64, row: &Row, cues: &mut Cues) -> Option<Ending> {
         let over = t_s > self.script.duration_s + ROUNDING_S;
         while let Some((at_s, injection)) = self.script.injections.get(self.next_injection) {
