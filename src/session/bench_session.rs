@@ -22,16 +22,16 @@ use crate::signals::{
 
 type PlantWrapper = Arc<dyn Fn(Box<dyn Plant>) -> Box<dyn Plant> + Send + Sync>;
 
-/// What a session has from the process around it, whichever plant is open.
+/// The process-wide resources and options that a session uses, whichever plant is open.
 #[derive(Clone)]
 pub struct Environment {
     pub interrupts: Interrupts,
     pub clock: Clock,
-    /// Gets every entry, in a run or not.
+    /// A sink that gets every entry, in a run or not.
     pub watcher: Option<Arc<Mutex<dyn Sink>>>,
-    /// Stands between the cycle and each plant that is opened.
+    /// A wrapper that is put between the cycle and each plant that is opened.
     pub wrapper: Option<PlantWrapper>,
-    /// For a plant that need not keep real time.
+    /// The pace for a plant that need not keep real time.
     pub simulated_pace: Pace,
 }
 
@@ -52,8 +52,8 @@ impl Environment {
     }
 }
 
-/// The one way to a plant. Its methods wait until they are done; a stop goes past them, through the
-/// [`Interrupts`]. Dropping it stops the bench safely.
+/// An open plant with its control loop, and the only way to operate one. Its methods block until they are
+/// done, and a stop bypasses them through the [`Interrupts`]. Dropping it stops the bench safely.
 ///
 /// Each method that could move the bench or clear a fault takes the count of stops that its caller had seen,
 /// and fails with [`SessionError::Stopped`] if another has come since.
@@ -62,23 +62,23 @@ pub struct Session {
     pub(super) kind: PlantKind,
     pub(super) equipment: Equipment,
     pub(super) drivers: Option<Arc<dyn Drivers>>,
-    /// As the present cycle believes it.
+    /// The bench that the present cycle was built with.
     pub(super) bench: Bench,
     pub(super) tare_n: Option<f64>,
-    /// The present cycle's last wait for the drives ran out, so closing need not wait again.
+    /// Whether the last wait for the drives' confirmation failed, so that closing need not wait again.
     has_given_up: bool,
     pub(super) fanout: Arc<Mutex<Fanout>>,
     pub(super) open_run: Option<OpenRun>,
-    /// On real hardware.
+    /// The fault latch on disk, which only real hardware has.
     pub(super) latch: Option<DiskLatch>,
     pub(super) control: ControlLoop,
 }
 
-/// A run that has a folder, and is yet to be concluded.
+/// A run that has begun, and has no verdict yet.
 pub(super) struct OpenRun {
-    /// An operator's run has no end of its own, so a stop completes it.
+    /// Whether this is an operator's run, which has no end of its own, so that a stop completes it.
     pub is_manual: bool,
-    /// It is over before it began.
+    /// How the run ended, if it was refused before its first cycle.
     pub refusal: Option<RunEnd>,
     pub law: Option<LawLink>,
 }
@@ -109,13 +109,14 @@ impl Opened {
 }
 
 impl Session {
-    /// Moves nothing. No cycle runs until [`Self::idle`] or a run.
+    /// Opens the plant without moving anything. No cycle runs until [`Self::idle`] or a run.
     pub fn open(plan: &Plan, environment: &Environment, stops_seen: StopCount) -> Result<Self, SessionError> {
         let first = Snapshot { stops: stops_seen, ..Snapshot::default() };
         Self::start(Opened::of(plan, environment)?, environment, first)
     }
 
-    /// Opens a real bench's drives alone, to level or reset it whatever its sensors and gains are like.
+    /// Opens only a real bench's drives, so that it can be levelled or reset whatever the state of its
+    /// sensors and gains.
     pub(super) fn open_drives(
         loaded: &Loaded,
         access: Access,
@@ -173,8 +174,8 @@ impl Session {
         })
     }
 
-    /// Builds a simulated plant anew from `plan`. The tare and the latched faults stay. If that fails, the old
-    /// plant goes on.
+    /// Rebuilds a simulated plant from `plan`, keeping the tare and the latched faults. If that fails, the
+    /// old plant keeps running.
     pub fn rebuild(&mut self, plan: &Plan) -> Result<(), SessionError> {
         let opened = Opened::of(plan, &self.environment)?;
         // A stop after this snapshot is one that the new loop has not seen.
@@ -186,7 +187,7 @@ impl Session {
         Ok(())
     }
 
-    /// Keeps a loop running that moves nothing, with the plan's bench and gains.
+    /// Starts an idle loop, which moves nothing, with the plan's bench and gains.
     pub fn idle(&mut self, plan: &Plan) -> Result<(), SessionError> {
         self.begin(&plan.settings().bench, &plan.approved.gains, &plan.approved.signals, None, None)
     }
@@ -254,7 +255,7 @@ impl Session {
         confirmed
     }
 
-    /// Waits at most `within_s` of the loop's own time. Returns whether the condition was met.
+    /// Waits for `condition`, for at most `within_s` on the loop's clock. Returns whether it was met.
     pub fn wait_until(&mut self, within_s: f64, mut condition: impl FnMut(&Snapshot) -> bool) -> bool {
         let (until_s, mut is_met) = (self.cell().read(|snapshot| snapshot.tick.clock_s) + within_s, false);
         self.control.wait_until(|snapshot| {
@@ -264,7 +265,7 @@ impl Session {
         is_met
     }
 
-    /// Waits until the cycle has heard of every stop, and none is under way.
+    /// Waits until the cycle has seen every stop request, and no stop is under way.
     pub fn await_rest(&mut self) -> Result<(), SessionError> {
         let interrupts = self.environment.interrupts.clone();
         self.control.wait_until(|snapshot| {

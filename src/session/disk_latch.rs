@@ -25,7 +25,7 @@ struct LatchWriter {
 }
 
 impl DiskLatch {
-    /// `on_disk` are the faults that the file has now.
+    /// Starts the writer's thread. `on_disk` is the set of faults that the file has now.
     pub fn start(file: StateFile, cell: SnapshotCell, on_disk: FaultSet) -> io::Result<Self> {
         let writer = Arc::new(LatchWriter { file, cell, written: Mutex::new(on_disk) });
         let (alive, ended) = mpsc::channel();
@@ -48,7 +48,7 @@ impl DiskLatch {
         self.writer.write()
     }
 
-    /// The faults in the file, if one more could be written there.
+    /// Checks that the file is up to date and writable, and returns the faults in it.
     pub fn check(&self) -> Result<FaultSet, StateError> {
         self.sync()?;
         self.writer.file.check_writable()?;

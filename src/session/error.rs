@@ -6,7 +6,8 @@ use crate::recording::RecordingError;
 use crate::settings::{Loaded, SettingsError};
 use crate::signals::{Blocker, Device, DriveError};
 
-/// A run that is refused for the state of its bench is not among these: it gets a verdict.
+/// An error of a session. A run that is refused because of its bench's state is not an error: it gets a
+/// verdict.
 #[derive(Debug, thiserror::Error)]
 pub enum SessionError {
     #[error(transparent)]
@@ -72,7 +73,7 @@ impl SessionError {
     }
 }
 
-/// A blocker, with the remedy that an operator at the console has.
+/// Describes a blocker, with the remedy that is available to an operator at the console.
 pub fn explain(blocker: Blocker, is_latched: bool) -> String {
     match blocker {
         Blocker::Fault { .. } if is_latched => format!("{blocker} is latched; mend the cause, then reset"),

@@ -1,4 +1,4 @@
-//! Hands what leaves the loop to those who want it.
+//! Distributes the loop's entries to the sinks.
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,13 +9,14 @@ use crate::signals::{Entry, Load, Stamped};
 
 const TARE_WINDOW_S: f64 = 1.0;
 
-/// Lives on the observer's thread. A sink that panics is a fault, and the others go on.
+/// The distributor of entries, on the observer's thread. A sink that panics raises a fault, and the others
+/// carry on.
 pub struct Fanout {
-    /// Takes the entries of the present run.
+    /// The sink for the entries of the present run.
     pub run: Option<Box<VerdictSink>>,
-    /// The load cell's last second at rest, before any tare.
+    /// The untared load-cell readings of the last second outside a run, for the tare.
     pub loads_n: VecDeque<Stamped<f64>>,
-    /// Takes every entry, in a run or not.
+    /// The sink for every entry, in a run or not.
     watcher: Option<Box<dyn Sink>>,
     interrupts: Interrupts,
 }
@@ -25,7 +26,7 @@ impl Fanout {
         Self { run: None, loads_n: VecDeque::new(), watcher, interrupts: interrupts.clone() }
     }
 
-    /// Returns whether the run's recorder has failed.
+    /// Passes one entry to the sinks. Returns whether the run's recorder has failed.
     pub fn deliver(&mut self, OutgoingEntry { mut entry, timing, is_in_run }: OutgoingEntry) -> bool {
         let mut has_failed = false;
         if let Some(run) = self.run.as_mut().filter(|run| is_in_run && !run.has_panicked) {

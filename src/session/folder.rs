@@ -14,19 +14,19 @@ pub const FOLDER_TIME: &str = "%Y%m%d-%H%M%S";
 
 #[derive(Debug, Clone)]
 pub enum Folder {
-    /// Made if need be. It must not hold a run.
+    /// This folder, which is created if need be. It must not already hold a run.
     Exactly(PathBuf),
     /// A fresh folder in this one, named for the time in UTC, the scenario and the plant.
     Under(PathBuf),
 }
 
 impl Folder {
-    /// The one that `--out` names, or else a fresh one under ./runs.
+    /// The folder that `--out` names, or else a fresh one under `./runs`.
     pub fn chosen(out: Option<PathBuf>) -> Self {
         out.map_or_else(|| Self::Under("runs".into()), Self::Exactly)
     }
 
-    /// Refuses a taken folder early, before any device is opened.
+    /// Refuses a folder that already holds a run, before any device is opened.
     pub fn check_free(&self) -> Result<(), RecordingError> {
         match self {
             Self::Exactly(dir)
@@ -49,7 +49,8 @@ impl Folder {
     }
 }
 
-/// Creating a folder is atomic, so runs that start together still get one each.
+/// Creates a new folder, with a number added if the name is taken. Creation is atomic, so runs that start
+/// together still get one each.
 fn create_fresh(parent: &Path, name: &str) -> Result<PathBuf, RecordingError> {
     fs::create_dir_all(parent).map_err(|error| RecordingError::write(parent, error))?;
     let (mut dir, mut number) = (parent.join(name), 1);
@@ -63,9 +64,9 @@ fn create_fresh(parent: &Path, name: &str) -> Result<PathBuf, RecordingError> {
     }
 }
 
-/// A scenario's name is the user's text, and must not steer the path.
+/// A safe file name for a scenario. Its name is the user's text, and must not be able to change the path.
 pub fn file_name_for(scenario: &str) -> String {
-    // Many scripts need marks that are not letters, and only ASCII means anything in a path.
+    // Many writing systems need marks that are not letters, and only ASCII characters are special in a path.
     let is_kept =
         |c: char| c.is_alphanumeric() || c == '_' || !(c.is_ascii() || c.is_control() || c.is_whitespace());
     scenario.chars().take(48).map(|c| if is_kept(c) { c } else { '-' }).collect()

@@ -1,4 +1,4 @@
-//! What is done to an idle bench: level, reset and tare.
+//! The operations on an idle bench: level, reset and tare.
 
 use super::runtime::{Interrupts, Snapshot, StopCount};
 use super::{Session, SessionError};
@@ -9,18 +9,18 @@ use crate::signals::{Device, DriveCondition, DriveError, Fault, FaultSet, Reques
 
 /// How long the drives and the interlock inputs get to answer for the first time.
 const ANSWER_WITHIN_S: f64 = 2.0;
-/// Time for a cleared alarm to show, and for a leg to arrive.
+/// How long to wait for a cleared alarm to show in the readings, or for a leg to arrive.
 const SETTLE_WITHIN_S: f64 = 1.0;
 const MIN_TARE_SAMPLES: usize = 3;
-/// Just after a run there are none yet, and they are waited for.
+/// How long a tare waits for load-cell readings, of which there are none just after a run.
 const TARE_WITHIN_S: f64 = 1.0;
-/// A tether that may be this near to taut is not trusted to be slack.
+/// The least slack at which the tether is trusted to be slack.
 const SLACK_MARGIN_M: f64 = 0.002;
 
 /// What a reset did.
 pub struct Cleared {
     pub cleared: FaultSet,
-    /// Their causes are still there.
+    /// The faults that stay latched, because their causes are still there.
     pub kept: FaultSet,
     /// What is wrong with each drive that is not ready.
     pub complaints: Vec<(Device, String)>,
@@ -33,8 +33,9 @@ impl Session {
         Self::open_drives(loaded, Access::Drives, interrupts)
     }
 
-    /// Opens a real bench's drives for [`Self::level`]. If its state cannot be read, an emergency stop may be
-    /// latched there: the spool is then halted, and only the operator's word lets the legs move.
+    /// Opens a real bench's drives for [`Self::level`]. If the state file cannot be read, it may hide a
+    /// latched emergency stop. The spool is then halted and this fails, unless the operator has set
+    /// `ignores_state`.
     pub fn open_to_level(
         loaded: &Loaded,
         ignores_state: bool,
@@ -120,7 +121,8 @@ impl Session {
         Ok(())
     }
 
-    /// An old pose or an old length says nothing of the tether now.
+    /// Fails unless the tether is known to be slack. A stale pose or length says nothing about the tether
+    /// now.
     fn require_slack(&self) -> Result<(), SessionError> {
         let (tether, tick) = (&self.bench.tether, self.snapshot().tick);
         if !tether.attached {

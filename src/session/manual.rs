@@ -1,4 +1,4 @@
-//! Opens the drives for a jog, which needs no zero and so cannot go through the cycle.
+//! Opens the drives for a jog, which must work before homing and so cannot go through the cycle.
 
 use super::SessionError;
 use crate::plants::Clock;
@@ -6,7 +6,7 @@ use crate::plants::hardware::{Access, Hardware, StateFile, no_drives};
 use crate::settings::Loaded;
 use crate::signals::Fault;
 
-/// The drives, once they have answered or had their chance. It fails under an emergency stop.
+/// Opens the drives, and waits until they have answered or timed out. It fails under an emergency stop.
 pub fn open_to_jog(loaded: &Loaded) -> Result<Hardware, SessionError> {
     let (bench, bench_path) = (&loaded.settings.bench, loaded.bench_path.as_deref());
     bench.drives.as_ref().ok_or_else(|| loaded.locate(no_drives()))?;

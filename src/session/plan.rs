@@ -8,15 +8,15 @@ use crate::recording::Header;
 use crate::settings::{Loaded, Problem, SensorFidelity, Settings};
 use crate::signals::{FaultSet, PlantKind};
 
-/// Settings that are fit for a plant. They need not have a scenario.
+/// Settings that have passed preflight for a plant. They need not include a scenario.
 #[derive(Clone)]
 pub struct Plan {
-    /// On hardware, with the tether length that the spool was left at.
+    /// The settings. On hardware, they have the tether length at which the spool was left.
     pub loaded: Loaded,
     pub options: Options,
     pub conditions: Conditions,
     pub approved: Approved,
-    /// On hardware, where its state is kept.
+    /// The file that keeps the bench's state, on hardware.
     pub state_file: StateFile,
 }
 
@@ -28,7 +28,8 @@ impl Plan {
         };
         state_file.load()?.apply(&mut loaded.settings.bench);
         let bench = &mut loaded.settings.bench;
-        // Predicting across a delay that is not there is as wrong as ignoring one that is.
+        // Ideal sensors have no delay, and predicting across a delay that is not there is as wrong as
+        // ignoring one that is.
         if options.plant == PlantKind::Twin && bench.twin.sensors == SensorFidelity::Ideal {
             (bench.camera.model.delay_s, bench.load_cell.model.delay_s) = (0.0, 0.0);
         }
@@ -47,7 +48,7 @@ impl Plan {
         Ok(self.state_file.load()?.faults)
     }
 
-    /// For a run that starts now.
+    /// The recording's header for a run that starts now.
     pub fn header(&self) -> Header {
         let name = self.settings().scenario.name.as_deref().unwrap_or("unnamed");
         let header = Header::new(
@@ -84,7 +85,8 @@ impl Plan {
         self.clone().start_law(interrupts, interrupts.stops()).map(drop)
     }
 
-    /// Refuses settings that make no whole scenario, and reads the checks' baselines.
+    /// Builds the run's judge, which reads the checks' baselines. It fails if the settings have no
+    /// `duration_s`.
     pub fn judge(&self) -> Result<Judge, SessionError> {
         let judge = match self.settings().scenario.duration_s {
             Some(_) => Judge::new(self.settings(), &self.approved.signals),

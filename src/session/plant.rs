@@ -8,7 +8,7 @@ use crate::plants::twin::{Twin, check_solver};
 use crate::settings::{Bench, Loaded, Problem};
 use crate::signals::{Equipment, Plant, PlantKind};
 
-/// Steps of one tether segment in a second. No processor is known that does as many.
+/// The most tether-segment steps per second that a real-time twin may need. No known processor does as many.
 const MAX_REAL_TIME_WORK_HZ: f64 = 2e8;
 
 /// What to run on, and how.
@@ -33,7 +33,7 @@ impl Options {
     }
 }
 
-/// Moves nothing. `clock` stamps the plant's readings.
+/// Opens a plant without moving anything. `clock` stamps the plant's readings.
 pub fn open_plant(loaded: &Loaded, options: Options, clock: Clock) -> Result<Box<dyn Plant>, OpenError> {
     let (bench, start, seed) = (&loaded.settings.bench, &loaded.settings.scenario.start, options.seed);
     Ok(match options.plant {
@@ -43,7 +43,7 @@ pub fn open_plant(loaded: &Loaded, options: Options, clock: Clock) -> Result<Box
     })
 }
 
-/// What the settings alone say of a plant, before it is opened.
+/// The plant's equipment and bus period as the settings predict them, before it is opened.
 pub fn expected_conditions(loaded: &Loaded, options: Options) -> Result<Conditions, Problem> {
     let Options { plant, allow_unstable, seed, .. } = options;
     let (bench, start) = (&loaded.settings.bench, &loaded.settings.scenario.start);

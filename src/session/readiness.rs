@@ -1,4 +1,4 @@
-//! Listens to a bench before arming it: whether it is ready, and how fast its devices really are.
+//! Observes a bench before arming it, to see whether it is ready and to measure its devices' rates.
 
 use super::runtime::{Snapshot, StopCount};
 use super::{Conditions, Plan, Session, SessionError};
@@ -6,14 +6,14 @@ use crate::controller::scenario::{ARM_WITHIN_S, Cues};
 use crate::settings::Bench;
 use crate::signals::{Blocker, Device, Request};
 
-/// Enough for a rate.
+/// The number of messages that is enough to measure a rate.
 const MIN_MESSAGES: f64 = 8.0;
 const MIN_LISTENING_S: f64 = 0.5;
 /// The longest wait for a device that keeps showing that it is starting up.
 const MAX_START_UP_S: f64 = 20.0;
-/// A measured rate this near the described one is the same rate, seen through jitter.
+/// The fraction of the configured rate above which a lower measured rate is put down to jitter.
 const SAME_RATE_SHARE: f64 = 0.85;
-/// A bus this much slower than planned is worth a word.
+/// The factor by which the bus must be slower than planned to cause a warning.
 const NOTABLY_SLOWER: f64 = 1.5;
 
 /// A plan's bench and bus, at the rates that were measured.
@@ -21,7 +21,7 @@ const NOTABLY_SLOWER: f64 = 1.5;
 pub struct Measured {
     pub bench: Bench,
     pub conditions: Conditions,
-    /// Each rate that is lower than the plan's, in words.
+    /// A warning for each rate that is lower than the plan's.
     pub warnings: Vec<String>,
 }
 
@@ -39,7 +39,7 @@ impl Session {
         })
     }
 
-    /// Fails if a fault could not be latched on disk. Takes over any that is there.
+    /// Fails if a fault could not be latched on disk. Any fault that is already there is raised in the cycle.
     pub(super) fn check_latch(&mut self) -> Result<(), SessionError> {
         let Some(latch) = &self.latch else { return Ok(()) };
         let (on_disk, known) = (latch.check()?, self.cell().read(|snapshot| snapshot.latched));
@@ -47,7 +47,7 @@ impl Session {
         unknown.try_for_each(|fault| self.cue(Cues::asking([Request::Raise(fault)]), None))
     }
 
-    /// Waits until every device has been heard for long enough to tell its rate.
+    /// Waits until every device has been sending for long enough to measure its rate.
     pub(super) fn listen(&mut self, stops_seen: StopCount) -> Result<(), SessionError> {
         let (interrupts, has_wires) = (self.environment.interrupts.clone(), self.drivers.is_some());
         if let Some(drivers) = self.drivers.clone() {
@@ -66,12 +66,12 @@ impl Session {
         }
     }
 
-    /// The twin's rates are the plan's own.
+    /// The plan's bench and bus, at the measured rates. The twin's rates are always the plan's.
     pub fn measure(&self, plan: &Plan) -> Measured {
         let (mut bench, mut conditions, mut warnings) =
             (plan.settings().bench.clone(), plan.conditions, Vec::new());
         let Some(drivers) = &self.drivers else { return Measured { bench, conditions, warnings } };
-        // The cycle takes only the newest pose, so it cannot see a camera that is faster than itself.
+        // The cycle takes only the newest pose, so it cannot measure a camera rate above the loop's.
         let (loop_hz, health) =
             (self.bench.timing.rate_hz, self.cell().read(|snapshot| snapshot.tick.status.health));
         for (device, described_hz) in [

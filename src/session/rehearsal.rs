@@ -1,4 +1,4 @@
-//! Tries a scenario on the twin before it meets a real table.
+//! Rehearsal: a trial of a scenario on the twin before it runs on a real table.
 
 use std::sync::{Arc, Mutex};
 
@@ -9,12 +9,14 @@ use crate::plants::hardware::locked;
 use crate::settings::Start;
 use crate::signals::{Entry, Fault, Mode, Outcome, PlantKind, ShadowSample, Signal, Vec2};
 
-/// A rehearsal is cut short after this many steps of one tether segment, or this many cycles, so that it takes seconds.
+/// The most tether-segment steps in a rehearsal. With `MAX_CYCLES`, it cuts a long one short so that it takes
+/// seconds.
 const MAX_SEGMENT_STEPS: f64 = 5e7;
 const MAX_CYCLES: f64 = 2e5;
-/// A marginal scenario passes with some noise and fails with other, so a short one is tried with this many seeds.
+/// The most seeds that a short scenario is tried with, since a marginal one passes or fails depending on the
+/// noise.
 const MAX_SEEDS: f64 = 3.0;
-/// The floater is on a rail within this distance, and has left it beyond the second.
+/// The gap within which the floater touches a rail, and the gap beyond which it is clear of it.
 const RAIL_GAPS_M: [f64; 2] = [5e-4, 5e-3];
 
 /// How a scenario went on the twin.
@@ -28,16 +30,17 @@ pub struct Rehearsal {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RehearsalVerdict {
     Passed,
-    /// It hands over to the user's own controller, which may keep state or have effects, and so is run only for real.
+    /// The scenario uses an external law, which may keep state or have side effects, and so is not rehearsed.
     Skipped,
-    /// An open-loop tilt without checks went on until the brake took over, as any lasting tilt must, and no harm came of it.
+    /// An open-loop tilt without checks ran until the brake took over, as any lasting tilt must, and did no
+    /// harm.
     Braked,
     /// It ended in a fault or a failed check, touched a rail, or could not be tried.
     Doubtful,
 }
 
 impl Rehearsal {
-    /// `position_m` is where the floater is, if that is known. `play` runs a plan.
+    /// Rehearses `plan`. `position_m` is where the floater is, if that is known, and `play` runs a plan.
     pub(super) fn of(
         plan: &Plan,
         position_m: Option<Vec2>,
@@ -84,14 +87,14 @@ impl Rehearsal {
             && summary.checks.is_empty()
             && summary.outcome == Outcome::Fault
             && summary.faults.iter().all(|fault| is_looking_ahead(fault.name));
-        // A scenario that expects a fault has asked for whatever comes of it.
+        // A scenario that expects a fault also accepts its consequences.
         let is_harm_news = summary.faults.iter().all(|fault| !fault.expected);
         let harm = match watch.rail_s {
             Some(t_s) => Some(format!("the floater reaches a rail at {t_s:.2} s")),
             None => (watch.peak_n > settings.bench.limits.tension_n)
                 .then(|| format!("the tension reaches {:.2} N", watch.peak_n)),
         };
-        // The checks of a part say nothing about the whole.
+        // A failed check means nothing if the rehearsal was cut short.
         let failure = summary.message.as_deref().filter(|_| !is_cut || summary.outcome != Outcome::Fail);
         let failure = failure.map(|message| format!("the outcome is {}: {message}", summary.outcome));
         let (verdict, ending) = match (failure, harm.filter(|_| is_harm_news)) {
@@ -113,7 +116,7 @@ impl Rehearsal {
     }
 }
 
-/// The plan for the twin, and the number of times that it can be afforded.
+/// The plan for the twin, and the number of seeds that fit in the budget of work.
 fn on_the_twin(plan: &Plan, position_m: Option<Vec2>) -> Result<(Plan, u64), SessionError> {
     let mut loaded = plan.loaded.clone();
     let (scenario, bench) = (&mut loaded.settings.scenario, &loaded.settings.bench);
@@ -131,11 +134,11 @@ fn on_the_twin(plan: &Plan, position_m: Option<Vec2>) -> Result<(Plan, u64), Ses
     Ok((twin, (affordable_s / duration_s).clamp(1.0, MAX_SEEDS) as u64))
 }
 
-/// Follows the twin's truth for what no fault reports.
+/// Monitors the twin's true state for harm that no fault reports: rail contact and peak tension.
 #[derive(Default)]
 struct HarmWatch {
     reach_m: Vec2,
-    /// A floater may start on a rail.
+    /// Whether the floater has been clear of the rails yet, since it may start on one.
     has_been_clear: bool,
     rail_s: Option<f64>,
     peak_n: f64,

@@ -1,12 +1,13 @@
-//! Shortens the numbers that a real-time run works out, which saves a quarter of its recording.
+//! Rounds the computed signals of a run on the emulator or hardware, which makes its recording a quarter
+//! smaller.
 
 use crate::recording::Header;
 use crate::signals::{LOGGED_PREFIX, PlantKind, Row, Signal};
 
-/// To 0.1 µm and 0.1 µN, which is thousands of times finer than any sensor's noise.
+/// The rounding grid: 0.1 µm or 0.1 µN, which is thousands of times finer than any sensor's noise.
 const STEPS_PER_UNIT: f64 = 1e7;
 
-/// What was measured, commanded or asked for.
+/// The signals that are never rounded: measurements, commands and references.
 const EXACT: [Signal; 11] = [
     Signal::Time,
     Signal::X,
@@ -21,11 +22,13 @@ const EXACT: [Signal; 11] = [
     Signal::TargetTension,
 ];
 
-/// The signals of a run that are rounded before they are judged and recorded. The cycle never sees the result.
+/// The signals of a run that are rounded before they are judged and recorded. The cycle never sees the
+/// result.
 pub struct Rounding(Vec<Signal>);
 
 impl Rounding {
-    /// None on the twin, whose runs come back exactly. What a law logs may be of any size, so it stays too.
+    /// The signals to round in this run. There are none on the twin, whose runs are reproduced exactly. A
+    /// law's logged values may have any magnitude, so they are not rounded either.
     pub fn of(header: &Header) -> Self {
         let is_rounded = |signal: &Signal| {
             header.plant != PlantKind::Twin

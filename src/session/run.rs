@@ -15,7 +15,8 @@ use crate::recording::Note;
 use crate::settings::Settings;
 use crate::signals::{Blocker, Device, DriveError, Fault, FaultSet, PlantKind, Request, Signal, Vec2};
 
-/// Plays a plan's scenario to its end. A bench that is latched, busy or out of reach gets a verdict too.
+/// Plays a plan's scenario to its end. The run gets a verdict even if the bench is latched, busy or
+/// unreachable.
 ///
 /// `session` lets runs share one open bench. If it is empty, the plant is opened into it.
 pub fn run(
@@ -62,7 +63,8 @@ fn latched_earlier(faults: FaultSet) -> RunEnd {
 impl Session {
     /// Begins a plan's scenario, and returns the run's folder. [`Self::finish`] must follow.
     ///
-    /// With real wires it first listens to the devices, and checks the gains again with the measured rates.
+    /// On the emulator and on hardware, it first measures the devices' rates and checks the gains again with
+    /// them.
     pub fn start_scenario(
         &mut self,
         plan: &Plan,
@@ -74,7 +76,8 @@ impl Session {
         let mut plan = Cow::Borrowed(plan);
         let (law, port) = self.start_law_if(plan.settings().hands_over(), &mut plan, stops_seen)?;
         let refusal = if self.drivers.is_some() { self.survey(&plan, stops_seen)? } else { None };
-        // A calibration wraps the plant to disguise it, which a twin would know nothing of.
+        // A calibration wraps the plant to alter its behaviour, which a rehearsal on the twin would not
+        // model.
         if self.kind == PlantKind::Hardware && refusal.is_none() && self.environment.wrapper.is_none() {
             let warning = self.rehearsal_warning(&plan);
             plan.to_mut().approved.warnings.extend(warning);
@@ -93,8 +96,8 @@ impl Session {
             .inspect(|account| tracing::warn!("{account}"))
     }
 
-    /// Begins an operator's run, in which [`Self::steer`] gives the goals, and returns its folder. The bench is
-    /// armed unless the run is over already. [`Self::finish`] must follow.
+    /// Begins an operator's run, in which [`Self::steer`] gives the goals, and returns its folder. The bench
+    /// is armed unless the run is over already. [`Self::finish`] must follow.
     pub fn arm(
         &mut self,
         plan: &Plan,
@@ -102,7 +105,7 @@ impl Session {
         stops_seen: StopCount,
     ) -> Result<PathBuf, SessionError> {
         self.require_ready(stops_seen)?;
-        // Any later step may hand over, and the run's signals are fixed by then.
+        // Any later step may hand over to the law, and by then the run's signals are fixed.
         let (has_law, mut plan) = (plan.settings().bench.controller.name().is_some(), Cow::Borrowed(plan));
         let (law, port) = self.start_law_if(has_law, &mut plan, stops_seen)?;
         let judge = Judge::new(plan.settings(), &plan.approved.signals)
@@ -246,7 +249,7 @@ impl Session {
         }
         let has_armed = end.log.has_armed;
         let run = sink.conclude(end);
-        // What the cycle did not live to hear of must keep the next run from arming too.
+        // A fault that arose after the run's last cycle must also keep the next run from arming.
         for fault in run.summary.faults.iter().filter(|_| has_armed) {
             self.latch_now(fault.name);
         }
@@ -257,7 +260,8 @@ impl Session {
         Ok(run)
     }
 
-    /// The engine's account of the run, and whether the drives confirmed its last command.
+    /// Waits for the drives to confirm the last command. Returns the result, with the engine's log of the
+    /// run.
     fn confirm_stop(&mut self) -> RunEnd {
         let has_armed = self.cell().read(|snapshot| snapshot.log.has_armed);
         let drivers = self.drivers.clone().filter(|_| has_armed);

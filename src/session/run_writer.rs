@@ -13,14 +13,16 @@ use super::verdict::Summary;
 use crate::recording::{Header, Note, Recorder, RecordingError};
 use crate::signals::Entry;
 
-/// Leaves time for the disk within the one second that `kill -9` or a power cut may cost.
+/// The time between syncs. It leaves the disk time to finish, so that `kill -9` or a power cut loses at most
+/// one second.
 const SYNC_INTERVAL_S: f64 = 0.5;
 /// How long the disk may stall before entries are dropped.
 const QUEUE_S: f64 = 3.0;
 /// Room for the requests and events that come on top of the ticks.
 const QUEUE_MARGIN: usize = 32;
 
-/// In real time it writes on a thread of its own. In lockstep the loop waits for it, so nothing is dropped.
+/// The writer of a run's recording. In real time it has a thread of its own. In lockstep the loop waits for
+/// it, so nothing is dropped.
 pub struct RunWriter {
     notes: mpsc::Sender<Note>,
     has_failed: Arc<AtomicBool>,
@@ -103,7 +105,8 @@ pub struct RunFiles {
     recorder: Recorder,
     trace: Trace,
     notes: mpsc::Receiver<Note>,
-    /// `None` in lockstep, where a lost run is quicker to repeat than to sync.
+    /// The time of the next sync. It is `None` in lockstep, where a lost run is quicker to repeat than to
+    /// sync.
     next_sync_s: Option<f64>,
     has_failed: Arc<AtomicBool>,
 }
@@ -113,7 +116,8 @@ impl RunFiles {
         self.has_failed.load(Relaxed)
     }
 
-    /// Closes the recording and writes the summary and the report. Each is tried whatever became of the others.
+    /// Closes the recording and writes the summary and the report. Those two are written even if closing
+    /// fails.
     pub fn finish(mut self, header: &Header, summary: &Summary) -> Result<(), RecordingError> {
         let noted = self.write_notes();
         let closed = self.recorder.finish(summary);

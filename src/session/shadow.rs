@@ -1,4 +1,4 @@
-//! A twin that runs beside the bench, on the same commands, and says when the two part.
+//! The shadow twin, which runs beside the bench on the same commands, and warns when the two diverge.
 
 use crate::plants::twin::reduced::{
     ANCHOR_S, Cause, HORIZON_S, History, Noise, PLAY_MEMORY_S, Physics, Reduced, Rollout, Window,
@@ -6,24 +6,27 @@ use crate::plants::twin::reduced::{
 use crate::settings::Bench;
 use crate::signals::{Entry, ShadowSample, SignalTable, Vec2};
 
-/// The first forecast after arming is anchored to at least this much.
+/// The least span of measurements to which the first forecast after arming is fitted.
 const SHORTEST_ANCHOR_S: f64 = 0.6;
 /// The time constant of the residuals' mean squares.
 const SMOOTHING_S: f64 = 2.0;
-/// A residual may be this many times its sensor's noise, beyond the allowances below.
+/// The multiple of a sensor's noise that its residual may reach, in addition to the allowances below.
 const NOISE_FACTOR: f64 = 5.0;
 const ALLOWED_M: f64 = 0.002;
 const ALLOWED_N: f64 = 0.005;
 const ALLOWED_SHARE_OF_TENSION: f64 = 0.05;
-/// A forecast may be off by the speed that the legs' reports leave unknown, over this long.
+/// The time for which the speed uncertainty from the legs' reports is allowed to add to a forecast's position
+/// error.
 const UNKNOWN_SPEED_S: f64 = 1.0;
-/// The cause of a warning is sought in this many windows, each of a forecast and its anchor.
+/// The number of windows that are analysed for a warning's cause. Each spans a forecast and the measurements
+/// that it was fitted to.
 const DIAGNOSED_WINDOWS: u32 = 4;
 const DIAGNOSED_S: f64 = DIAGNOSED_WINDOWS as f64 * HORIZON_S + ANCHOR_S;
-/// A warning ends once the residuals are below this share of what raised it.
+/// The warning's hysteresis: it ends once the residuals are below this fraction of their thresholds.
 const ALL_CLEAR: f64 = 0.6;
 
-/// Its memory and its work for each entry are bounded, but it allocates: keep it off the cycle's thread.
+/// The shadow twin. Its memory and its work per entry are bounded, but it allocates, so keep it off the
+/// cycle's thread.
 #[derive(Debug)]
 pub struct Shadow {
     signals: SignalTable,
@@ -32,19 +35,20 @@ pub struct Shadow {
     noise: Noise,
     forecast: Option<Rollout<Reduced>>,
     next_anchor_s: f64,
-    /// Of the tension itself, on which a part of its allowance depends.
+    /// The RMS of the predicted tension, on which a part of the tension's threshold depends.
     pull_rms_n: f64,
-    /// What no model could lately have known of the position and the tension. It fades as the residuals do.
+    /// The recent uncertainty of the position and the tension that no model could remove. It decays as the
+    /// residuals do.
     unknown_m: f64,
     unknown_n: f64,
     latest: ShadowSample,
-    /// Of the tick before.
+    /// The clock time of the previous tick.
     clock_s: f64,
 }
 
 impl Shadow {
-    /// It models what the controller believes, so keys repeated under `[twin]` show as residuals.
-    /// `None` for a run whose table has no place for it.
+    /// Builds the shadow from the controller's model, so that overrides under `[twin]` show as residuals.
+    /// Returns `None` if the run's table has no shadow signals.
     pub fn new(bench: &Bench, signals: &SignalTable) -> Option<Self> {
         signals.added().any(|signal| ShadowSample::is_signal(signal.into())).then(|| Self {
             signals: signals.clone(),
@@ -61,8 +65,9 @@ impl Shadow {
         })
     }
 
-    /// Takes every entry, ahead of the judge, the recorder and live clients. It fills its signals into
-    /// a tick's row once the bench has been armed, without a fault and in view, for most of a second.
+    /// Takes one entry, ahead of the judge, the recorder and live clients. It writes its signals into a
+    /// tick's row once the bench has been armed for most of a second, with no fault and with the floater in
+    /// view.
     pub fn observe(&mut self, entry: &mut Entry) {
         self.history.observe(entry);
         let Entry::Tick(tick) = entry else { return };
@@ -82,7 +87,7 @@ impl Shadow {
         }
     }
 
-    /// What the error of the last few seconds correlates with.
+    /// The likely cause of a warning, from what the residuals of the last few seconds correlate with.
     pub fn likely_cause(&self) -> Cause {
         let free_since_s =
             self.history.present_span_s().map_or(self.clock_s, |[from_s, _]| from_s + self.physics.lead_s());
@@ -150,7 +155,8 @@ mod tests {
     use crate::settings::Start;
     use crate::signals::{Command, Plant, State, Tick, Tilt};
 
-    /// The shadow's samples while the floater rings on the tether of the reference bench, with `changes` to its twin.
+    /// The shadow's samples while the floater rings on the tether of the reference bench, with `changes` to
+    /// its twin.
     fn beside_a_twin(changes: &[&str]) -> Vec<ShadowSample> {
         let changes: Vec<_> =
             changes.iter().chain(&["twin.segments=5"]).map(|text| (*text).to_owned()).collect();

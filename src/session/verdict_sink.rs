@@ -1,4 +1,4 @@
-//! Follows one run for its checks, its shadow and its files, and concludes it.
+//! The sink of one run, which feeds its checks, its shadow twin and its files, and gives the verdict.
 
 use std::path::PathBuf;
 
@@ -10,14 +10,14 @@ use super::{Folder, Plan, SessionError, Shadow};
 use crate::recording::{Header, Note, RecordingError};
 use crate::signals::{Entry, Event, Fault, ShadowSample, Tick};
 
-/// Where a run goes.
+/// Where a run's output goes.
 #[derive(Default)]
 pub struct RunOptions {
-    /// Without one, nothing is written.
+    /// The folder for the run's files. Without one, nothing is written.
     pub folder: Option<Folder>,
-    /// The recording goes on in a new file at this size.
+    /// The size at which the recording continues in a new file.
     pub part_limit_bytes: Option<u64>,
-    /// Gets this run's entries.
+    /// An extra sink for this run's entries.
     pub sink: Option<Box<dyn Sink>>,
 }
 
@@ -31,7 +31,7 @@ impl RunOptions {
 #[derive(Debug)]
 pub struct Run {
     pub summary: Summary,
-    /// Empty if nothing was written.
+    /// The run's folder. It is empty if nothing was written.
     pub dir: PathBuf,
     /// Whether the recording, the summary and the report all reached the disk.
     pub saved: Result<(), RecordingError>,
@@ -39,17 +39,17 @@ pub struct Run {
 
 pub struct VerdictSink {
     pub dir: PathBuf,
-    /// What it has seen can no longer be trusted.
+    /// Whether this sink has panicked, so that its state can no longer be trusted.
     pub has_panicked: bool,
     header: Header,
-    /// What was foreseen before the run began.
+    /// The warnings from preflight and the rehearsal.
     warnings: Vec<String>,
     adjustments: Vec<String>,
     /// The index and the clock of the latest cycle.
     latest: (u64, f64),
     judge: Judge,
     stopwatch: Stopwatch,
-    /// Beside every plant but the twin itself.
+    /// The shadow twin, which runs beside every plant but the twin itself.
     shadow: Option<Shadow>,
     shadow_warns: bool,
     rounding: Rounding,
@@ -130,7 +130,8 @@ impl VerdictSink {
             + self.sink.as_ref().map_or(0, |sink| sink.dropped())
     }
 
-    /// Waits for the disk. What went wrong too late for the cycle to hear of is still a fault of the run.
+    /// Waits for the disk, and gives the verdict. A failure that came after the last cycle is still a fault
+    /// of the run.
     pub fn conclude(mut self, mut end: RunEnd) -> Run {
         let (index, clock_s) = self.latest;
         for LoggedFault { fault, device, .. } in

@@ -1,4 +1,5 @@
-//! The two ways from the cycle to a conversation: waiting for the law, and never waiting for it.
+//! The two channels from the cycle to an external law: a blocking one for lockstep, and a wait-free one for
+//! real time.
 
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
@@ -16,10 +17,11 @@ use crate::plants::hardware::locked;
 use crate::session::runtime::{Answer, LawChannel, LawReport};
 use crate::signals::Observation;
 
-/// The session keeps a share, so that it can end the law while the engine still has the task.
+/// A shared conversation. The session keeps a handle, so that it can end the law while the engine still has
+/// the task.
 pub type SharedConversation = Arc<Mutex<Option<Conversation>>>;
 
-/// For lockstep, where the session and the cycle are one thread.
+/// The blocking channel, for lockstep, where the session and the cycle share one thread.
 pub struct Waiting {
     pub conversation: SharedConversation,
     pub patience: Patience,
@@ -34,13 +36,14 @@ impl LawChannel for Waiting {
         let mut conversation = locked(&self.conversation);
         let Some(conversation) = conversation.as_mut() else { return LawReport::default() };
         conversation.await_answer(&self.patience);
-        // The wall clock must leave no trace in a run that is to repeat.
+        // A lockstep run must be reproducible, so no wall-clock time may enter it.
         let answer = conversation.report.answer.map(|answer| Answer { round_trip_s: None, ..answer });
         LawReport { answer, ..conversation.report }
     }
 }
 
-/// For real time: the cycle's ends of two latest-value cells, whose other ends a [`Relay`] has.
+/// The wait-free channel, for real time. It holds the cycle's ends of two latest-value cells, and a [`Relay`]
+/// holds the other ends.
 pub struct WaitFree {
     observations: Input<Observation>,
     reports: Output<LawReport>,
@@ -59,7 +62,7 @@ impl LawChannel for WaitFree {
 }
 
 struct RelayWakeup {
-    /// Writing to it never blocks.
+    /// A non-blocking eventfd.
     event: OwnedFd,
     is_closed: AtomicBool,
 }
@@ -81,8 +84,8 @@ pub struct Relay {
 }
 
 impl Relay {
-    /// The law is sent an observation only once it has answered the last, so none grows old in a queue. After
-    /// `lost_after` without an answer, a datagram is taken to be lost.
+    /// Starts the thread. The law is sent an observation only once it has answered the last, so that none
+    /// goes stale in a queue. After `lost_after` without an answer, a datagram is taken to be lost.
     pub fn start(conversation: SharedConversation, lost_after: Duration) -> io::Result<(Self, WaitFree)> {
         let event = eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?;
         let wakeup = Arc::new(RelayWakeup { event, is_closed: AtomicBool::new(false) });

@@ -12,12 +12,12 @@ use super::transport::{Received, Transport};
 use crate::session::runtime::{Answer, Interrupts, LawReport, StopCount};
 use crate::signals::Observation;
 
-/// How often a wait for the law looks for a stop.
+/// How often a wait for the law checks for a stop request.
 const LOOK_INTERVAL: Duration = Duration::from_millis(10);
-/// A law on UDP may not be listening yet.
+/// How often the hello is repeated over UDP, where the law may not be listening yet.
 const HELLO_INTERVAL: Duration = Duration::from_millis(500);
 
-/// What ends a wait for the law.
+/// The timeout and the stop requests that end a wait for the law.
 #[derive(Clone)]
 pub struct Patience {
     pub timeout_s: f64,
@@ -48,10 +48,10 @@ pub struct Conversation {
     pub transport: Box<dyn Transport>,
     pub codec: Codec,
     pub report: LawReport,
-    /// Once there is one, nothing more is sent or read.
+    /// The first error, after which nothing more is sent or read.
     pub error: Option<LawError>,
     has_spool: bool,
-    /// Oldest first.
+    /// The observations that await a reply, oldest first.
     unanswered: VecDeque<Sent>,
     newest_seq: Option<u64>,
     /// When an observation was last sent or answered.
@@ -118,7 +118,7 @@ impl Conversation {
         }
     }
 
-    /// Takes one message into the report. Returns whether there was one.
+    /// Reads one message and updates the report. Returns whether there was a message or an error.
     pub fn receive(&mut self) -> bool {
         self.try_receive().unwrap_or_else(|error| {
             self.fail(error);
@@ -126,7 +126,7 @@ impl Conversation {
         })
     }
 
-    /// Returns once the law may have sent more, or `other` is readable, or the time is up.
+    /// Blocks until the transport or `other` is readable, or the time is up.
     pub fn await_input(&self, within: Duration, other: Option<BorrowedFd>) {
         let own = self.transport.as_fd();
         let mut watched = [own, other.unwrap_or(own)].map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));

@@ -4,7 +4,7 @@ use std::io;
 
 use crate::signals::{Fault, MAX_LOGGED, SignalError};
 
-/// Each reads on from the law's name.
+/// An error of the external law. Each message is worded to follow the law's name.
 #[derive(Debug, thiserror::Error)]
 pub enum LawError {
     #[error("cannot be started: {0}; check the program's name and its folder")]
@@ -60,7 +60,8 @@ pub enum LawError {
 }
 
 impl LawError {
-    /// `None` for silence, which the cycle finds by its own deadline.
+    /// The fault that this error raises. It is `None` for an interrupt, and for a timeout, which the cycle
+    /// detects by its own deadline.
     pub fn fault(&self) -> Option<Fault> {
         match self {
             Self::Silent(_) | Self::Interrupted => None,
@@ -70,13 +71,13 @@ impl LawError {
     }
 }
 
-/// A law that did not get as far as its first observation.
+/// The error for a law that failed before its first observation.
 #[derive(Debug, thiserror::Error)]
 #[error("the controller `{name}` {cause}{last_words}")]
 pub struct StartError {
     pub name: String,
     pub cause: Box<LawError>,
-    /// How its program ended, and its own error output.
+    /// The program's exit status and its error output.
     pub last_words: String,
 }
 

@@ -17,12 +17,13 @@ use crate::session::runtime::{Interrupts, LawChannel, LawPort, StopCount};
 use crate::settings::{Loaded, Settings};
 use crate::signals::{LinkStatus, Signal, SignalError, SignalTable, logged_signal};
 
-/// The sections that a law is not shown. `twin` holds the truth.
+/// The bench's sections that are left out of the hello. `twin` would reveal the true parameters.
 const HIDDEN_SECTIONS: [&str; 3] = ["twin", "drives", "controller"];
 
 /// The run that a law is started for.
 pub struct LawRun<'a> {
-    /// They give the bench and the law's timing, and never the program, since they may come from a recording.
+    /// The settings that give the bench and the law's timing. They never give the program, since they may
+    /// come from a recording.
     pub settings: &'a Settings,
     pub seed: u64,
     pub has_spool: bool,
@@ -50,7 +51,7 @@ impl LawRun<'_> {
     }
 }
 
-/// The session's hold on a running law. Dropping it ends the law.
+/// The session's handle to a running law. Dropping it ends the law.
 pub struct LawLink {
     name: String,
     conversation: SharedConversation,
@@ -119,7 +120,7 @@ impl LawLink {
         Ok(LawPort::new(channel, bench.controller.delay_cycles(rate_hz), rate_hz, signals))
     }
 
-    /// Ends the law. Returns what its author should be told.
+    /// Ends the law. Returns warnings for its author.
     pub fn close(&mut self) -> Vec<String> {
         self.relay = None;
         let Some(mut conversation) = locked(&self.conversation).take() else { return Vec::new() };
@@ -151,7 +152,7 @@ impl Drop for LawLink {
     }
 }
 
-/// Returns the signals of the link, and then those of the law.
+/// Exchanges the hello and adds the signals to `table`. Returns the link's signals, and then the law's.
 fn greet(
     conversation: &mut Conversation,
     hello: &Hello,

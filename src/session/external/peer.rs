@@ -1,4 +1,4 @@
-//! A law that is already running, with a message in each datagram.
+//! The UDP transport, for a law that is already running. Each datagram holds one message.
 
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
@@ -10,7 +10,8 @@ use super::transport::{MAX_MESSAGE_BYTES, Received, Transport};
 use crate::plants::hardware::locked;
 use crate::settings::ExternalController;
 
-/// A law has one state, so the runs of a suite or a sweep take turns with it.
+/// Whether a run is using the law. A law has a single state, so the runs of a suite or a sweep take turns
+/// with it.
 static IS_IN_USE: Mutex<bool> = Mutex::new(false);
 static FREED: Condvar = Condvar::new();
 
@@ -64,7 +65,8 @@ fn with_address<T>(
     first.and_then(work).map_err(|cause| LawError::Address { key, address: text.to_owned(), cause })
 }
 
-/// A law on this computer opens no port to the network.
+/// The local address to bind. For a law on loopback it is loopback too, so that no port is open to the
+/// network.
 fn own_side_of(law: IpAddr) -> IpAddr {
     match law {
         _ if law.is_loopback() => law,

@@ -20,23 +20,24 @@ use crate::session::runtime::end_with_this_thread;
 
 /// How long a law has to save its work and exit, once its standard input has ended.
 const TIME_TO_EXIT: Duration = Duration::from_secs(2);
-/// One that has failed only gets to finish its error output.
+/// How long a law that has failed gets to finish its error output.
 const TIME_TO_COMPLAIN: Duration = Duration::from_millis(300);
 const MAX_ERROR_LINE_BYTES: u64 = 2000;
 const MAX_KEPT_LINES: usize = 40;
 
-/// The error output of a law that is starting, which is kept for the message if it fails. `None` once it has started.
+/// The error output of a law that is starting, kept for the message if it fails. It is `None` once the law
+/// has started.
 type KeptLines = Arc<Mutex<Option<VecDeque<String>>>>;
 
-/// Dropping it ends the process, and those that it has started.
+/// A law's child process. Dropping it kills the process, and those that it has started.
 pub struct Program {
     child: Child,
-    /// `None` once it has been closed.
+    /// The child's standard input, or `None` once that has been closed.
     input: Option<ChildStdin>,
     output: BufReader<ChildStdout>,
     line: Vec<u8>,
     kept: KeptLines,
-    /// Disconnects when the error output has been read to its end.
+    /// A channel that disconnects when the error output has been read to its end.
     errors_end: mpsc::Receiver<()>,
 }
 
@@ -44,7 +45,8 @@ impl Program {
     pub fn start(words: &[String], folder: Option<&Path>) -> io::Result<Self> {
         let (name, arguments) = words.split_first().ok_or(ErrorKind::NotFound)?;
         let mut command = Command::new(name);
-        // In a group of its own, Ctrl-C reaches only us, and the law stays until the bench has stopped.
+        // The law gets its own process group, so that Ctrl-C does not reach it and it runs until the bench
+        // has stopped.
         command
             .args(arguments)
             .process_group(0)
@@ -113,7 +115,7 @@ impl Transport for Program {
     fn send(&mut self, message: &[u8]) -> Result<(), LawError> {
         match self.input.as_mut().map(|input| input.write_all(message)) {
             Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => Err(LawError::NotReading),
-            // If it has gone, what it wrote first says more than a broken pipe does.
+            // A broken pipe is ignored, because the law's last output explains its exit better.
             _ => Ok(()),
         }
     }

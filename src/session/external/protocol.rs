@@ -12,14 +12,14 @@ use crate::signals::{MAX_LOGGED, Observation, Reply};
 
 pub const VERSION: u32 = 1;
 const PACKED_OBSERVATION: usize = 17;
-/// `seq`, the acceleration and the spool's speed.
+/// The number of doubles that begin a packed reply: `seq`, the acceleration and the spool's speed.
 const PACKED_REPLY: usize = 4;
-/// The force and the torque, which may follow the logged values.
+/// The number of doubles for the force and the torque, which may follow the logged values.
 const PACKED_THRUST: usize = 3;
 const PACKED_HELLO_SEQ: f64 = -1.0;
 const MAX_QUOTED_CHARS: usize = 120;
 
-/// What a law is told once, before arming.
+/// The first message to a law, which is sent before arming.
 #[derive(Serialize)]
 pub struct Hello {
     pub protocol: u32,
@@ -46,7 +46,7 @@ struct HelloReply {
     _kind: IgnoredAny,
     #[serde(default)]
     log: Vec<String>,
-    /// For the messages that follow.
+    /// The format of the messages that follow.
     #[serde(default)]
     format: MessageFormat,
 }
@@ -73,7 +73,7 @@ pub struct Codec {
     has_thrusters: bool,
     /// The names of the values that the law logs.
     pub logged: Vec<String>,
-    /// The first value that it logged without having named it.
+    /// The name of the first value that the law logged without declaring it.
     pub unnamed: Option<String>,
 }
 
@@ -82,7 +82,8 @@ impl Codec {
         Self { format, has_thrusters, logged, unnamed: None }
     }
 
-    /// A block diagram takes datagrams of one size, so its hello is an observation of zeros.
+    /// Encodes the hello. A block-diagram tool needs datagrams of one size, so the packed hello is an
+    /// observation of zeros with a `seq` of −1.
     pub fn hello(&self, hello: &Hello) -> Vec<u8> {
         match self.format {
             MessageFormat::Json => line(&ToLaw::Hello(hello)),
@@ -92,7 +93,8 @@ impl Codec {
         }
     }
 
-    /// Packed doubles need datagrams, since they may hold a line break.
+    /// Decodes the reply to the hello. Packed doubles need datagrams, since their bytes may include a line
+    /// break.
     pub fn read_hello_reply(&mut self, message: &[u8], has_datagrams: bool) -> Result<(), LawError> {
         match self.format {
             MessageFormat::Json => HelloReply { log: self.logged, format: self.format, .. } = parse(message)?,
@@ -133,7 +135,7 @@ impl Codec {
         ])
     }
 
-    /// `None` for a packed answer to the hello.
+    /// Decodes a reply. Returns `None` for a packed answer to the hello.
     pub fn read_reply(&mut self, message: &[u8]) -> Result<Option<Decoded>, LawError> {
         match self.format {
             MessageFormat::Json => self.read_json(message).map(Some),

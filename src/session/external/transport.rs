@@ -1,4 +1,4 @@
-//! What carries messages to a law and back.
+//! The interface of the transports that carry messages to a law and back.
 
 use std::os::fd::AsFd;
 
@@ -14,7 +14,7 @@ pub enum Received<'a> {
     Stray,
 }
 
-/// Neither sending nor receiving waits. The descriptor is readable once there may be more to receive.
+/// A non-blocking message transport. Its descriptor is readable when there may be more to receive.
 pub trait Transport: AsFd + Send {
     fn send(&mut self, message: &[u8]) -> Result<(), LawError>;
 
@@ -23,10 +23,10 @@ pub trait Transport: AsFd + Send {
     /// Whether a message can be lost, or left over from an earlier run.
     fn is_lossy(&self) -> bool;
 
-    /// The law has answered the hello.
+    /// Notes that the law has answered the hello.
     fn note_started(&mut self) {}
 
-    /// Ends the law's run. Returns what is known of how it ended, to follow an error's words.
+    /// Ends the law's run. Returns what is known of how the law ended, as text to append to an error message.
     fn close(&mut self, _has_failed: bool) -> String {
         String::new()
     }

@@ -1,4 +1,5 @@
-//! The emulation error to expect of each flight, from noise, friction, level and lag.
+//! The error budget of each orbital flight: the emulation error to expect from noise, friction, level error
+//! and lag.
 
 use std::fmt;
 
@@ -10,21 +11,21 @@ use crate::controller::scenario::Script;
 use crate::settings::{Bench, Settings};
 use crate::signals::{GRAVITY_M_S2, Orbit, Vec2};
 
-/// What a careful calibration leaves of the level error.
+/// The level error that remains after a careful calibration.
 const CALIBRATED_LEVEL_DEG: f64 = 0.002;
-/// The share of the friction that stays uncancelled on a floater that moves briskly.
+/// The fraction of the friction that stays uncancelled on a floater that moves quickly.
 const FRICTION_SHARE: f64 = 0.01;
-/// The lag and the delays together are known to this time, and this share of the lag.
+/// The uncertainty of the lag and the delays together, which is this time plus `TIMING_SHARE` of the lag.
 const TIMING_S: f64 = 0.005;
 const TIMING_SHARE: f64 = 0.02;
-/// An error is large beside the motion from this share of it on.
+/// The fraction of the motion's size above which an error causes a warning.
 const LARGE_SHARE: f64 = 0.25;
-/// A smaller motion, or none, is judged as if it had this size.
+/// The least size that a motion is taken to have for that comparison.
 const LEAST_MOTION_M: f64 = 0.08;
 const FASTER_BY: [f64; 12] = [1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 7.5, 10.0, 15.0, 25.0, 50.0];
 const RESPONSE_POINTS: u32 = 200;
 
-/// What one flight's emulation error is expected to be made of.
+/// The contributions to one flight's expected emulation error.
 #[derive(Debug, Clone)]
 pub struct ErrorBudget {
     flight: PlannedFlight,
@@ -40,7 +41,7 @@ pub fn budgets(settings: &Settings, script: &Script) -> Vec<ErrorBudget> {
 }
 
 impl ErrorBudget {
-    /// For the same path, flown `pace` times as fast.
+    /// The budget of this flight, if its path were flown `pace` times as fast.
     fn of(flight: &PlannedFlight, bench: &Bench, pace: f64) -> Self {
         let (model, camera) = (Model::of(bench), &bench.camera.model);
         let Extent { size_m, is_on_tether } = flight.extent(&model);
@@ -52,11 +53,12 @@ impl ErrorBudget {
         let velocity_m_s = (noise_m2_s * (12.0 / MEASURING_S.powi(3) + 16.0 * n * n / MEASURING_S)).sqrt();
         let fitted_m_s2 = (720.0 * noise_m2_s / flight.held_s.powi(5)).sqrt();
         let level_m_s2 = fitted_m_s2.min(GRAVITY_M_S2 * CALIBRATED_LEVEL_DEG.to_radians());
-        // Friction cannot be cancelled while the direction of the motion is unknown, but it moves nothing that is at rest.
+        // Friction cannot be cancelled while the direction of the motion is unknown, but it moves nothing
+        // that is at rest.
         let speed_m_s = size_m * (n / 2.0).max(1.0 / duration_s);
         let briskness = speed_m_s / (STILL_M_S / 2.0);
         let friction_share = (FRICTION_SHARE + briskness.powi(-2)).min(briskness).min(1.0);
-        // Forces that come late by a time τ feed the motion at about n²τ.
+        // Orbital forces that are delayed by τ make the motion grow at a rate of about n²τ.
         let late_s = TIMING_S + TIMING_SHARE * model.lag_s;
         Self {
             flight: flight.clone(),
@@ -76,7 +78,8 @@ impl ErrorBudget {
         self.total_m() > LARGE_SHARE * self.motion_m.max(LEAST_MOTION_M)
     }
 
-    /// If the error is large beside the motion, a warning that names the time scale that would do.
+    /// A warning if the error is large compared with the motion. It names a time scale at which the error
+    /// would be small enough.
     pub fn warning(&self, bench: &Bench) -> Option<String> {
         if !self.is_large() {
             return None;
@@ -118,13 +121,14 @@ impl fmt::Display for ErrorBudget {
     }
 }
 
-/// How far a flight strays for each m/s of error at its release, and for each m/s² of steady error.
+/// A flight's position error per m/s of velocity error at its release, and per m/s² of constant acceleration
+/// error.
 fn sensitivities(mean_motion_rad_s: f64, duration_s: f64, is_on_tether: bool) -> (f64, f64) {
     if is_on_tether {
         let swing_s = 1.0 / (3.0_f64.sqrt() * mean_motion_rad_s);
         return (swing_s.min(duration_s), (2.0 * swing_s.powi(2)).min(duration_s.powi(2) / 2.0));
     }
-    // An error along the track is the worst. A steady acceleration is a train of small kicks.
+    // An along-track error is the worst case. A constant acceleration is summed as a train of small impulses.
     let (orbit, step_s) =
         (Orbit { mean_motion_rad_s, ..Orbit::default() }, duration_s / f64::from(RESPONSE_POINTS));
     let (mut per_velocity_s, mut summed_s2) = (0.0_f64, Vec2::zeros());
@@ -142,7 +146,8 @@ mod tests {
 
     use super::*;
 
-    /// After a whole orbit, a kick has drifted by 3vT, and a steady push by 4πa/n² radially and 1.5aT² along the track.
+    /// After a whole orbit, an impulse gives a drift of 3vT, and a constant acceleration gives 4πa/n²
+    /// radially and 1.5aT² along the track.
     #[test]
     fn the_sensitivities_of_a_whole_orbit_are_the_closed_forms() {
         let (n, period_s) = (0.5, TAU / 0.5);

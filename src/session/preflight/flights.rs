@@ -1,4 +1,4 @@
-//! The stretches of a scenario in which the floater is left to an orbit.
+//! A scenario's flights: the intervals in which the floater moves freely under orbital forces.
 
 use crate::controller::estimation::Model;
 use crate::controller::laws::orbit_motion;
@@ -10,20 +10,20 @@ use crate::signals::{Goal, Orbit, Request, Vec2};
 const PREPARE_S: f64 = 1.0;
 const PATH_POINTS: u32 = 200;
 
-/// One flight, as far as the scenario foretells it.
+/// One flight, as far as it can be predicted from the scenario.
 #[derive(Debug, Clone)]
 pub struct PlannedFlight {
     pub step: usize,
     pub orbit: Orbit,
-    /// How long loops have held the floater before it.
+    /// How long feedback loops have held the floater before this flight.
     pub held_s: f64,
     pub from_s: f64,
     pub to_s: f64,
     position_m: Vec2,
     velocity_m_s: Vec2,
-    /// Each with its time from the release.
+    /// The burns, each with its time from the release.
     burns_m_s: Vec<(f64, Vec2)>,
-    /// The tether's length at the release, and the way that the spool goes from there.
+    /// The tether's length at the release. `wound_m` is the spool's total travel after it.
     length_m: f64,
     wound_m: f64,
 }
@@ -41,7 +41,8 @@ impl PlannedFlight {
         for t_s in (0..=PATH_POINTS).map(|index| f64::from(index) * step_s) {
             let at_m = self.free_position_m(t_s);
             if model.tethered && model.chord(at_m).0 > self.length_m {
-                // It swings about the local vertical, at √3 times the mean motion.
+                // On a taut tether the floater librates about the local vertical, at √3 times the mean
+                // motion.
                 let kicks_m_s: f64 = self.burns_m_s.iter().map(|(_, burn_m_s)| burn_m_s.norm()).sum();
                 let swing_s =
                     (1.0 / (3.0_f64.sqrt() * self.orbit.mean_motion_rad_s)).min(self.to_s - self.from_s);
@@ -57,7 +58,7 @@ impl PlannedFlight {
         Extent { size_m: (high_m - low_m).norm(), is_on_tether: false }
     }
 
-    /// Without a tether the motion is linear, so each burn adds its own.
+    /// The position without a tether. That motion is linear, so the burns' responses are superposed.
     fn free_position_m(&self, t_s: f64) -> Vec2 {
         let origin_m = Vec2::from(self.orbit.origin_m);
         let burns_m = (self.burns_m_s.iter().filter(|(at_s, _)| *at_s < t_s))

@@ -1,4 +1,5 @@
-//! Designs the lead of a virtual mass, and refuses one that would grow or that the spool cannot follow.
+//! Designs the lead of a virtual mass, and refuses a mass that would be unstable or that the spool cannot
+//! follow.
 
 use super::reach::round_up;
 use crate::controller::design::HybridLoop;
@@ -6,12 +7,15 @@ use crate::controller::scenario::StepReader;
 use crate::settings::Problem;
 use crate::signals::{Goal, SpoolLaw, SpoolMove};
 
-/// The share of the spool's acceleration that a steady tension may use. The rest is for the ring and the noise.
+/// The fraction of the spool's acceleration limit that a steady tension may use. The rest is for ringing and
+/// noise.
 const ACCEL_SHARE: f64 = 0.8;
-/// The tension loop is designed for a fixed anchor, which a virtual mass is near enough to from this many floaters on.
+/// The least virtual mass in tension mode, in floater masses. The tension loop is designed for a fixed
+/// anchor, which a mass this heavy approximates.
 const FLOATERS_IN_TENSION_MODE: f64 = 3.0;
 
-/// Completes the move if its law is a virtual mass. `length_m` is where it starts, and `goal` is in force meanwhile.
+/// Fills in the move's lead, if its law is a virtual mass. `length_m` is the starting length, and `goal` is
+/// the active goal.
 pub fn design_lead(
     reader: &StepReader,
     spool_move: &mut SpoolMove,

@@ -1,4 +1,4 @@
-//! Refusing a bench that could never arm.
+//! Refuses settings with which the bench could never be armed.
 
 use super::Conditions;
 use crate::controller::estimation::Model;

@@ -1,4 +1,4 @@
-//! Everything that can be found wrong with a scenario before anything moves.
+//! Preflight: the checks on a scenario that are made before anything moves.
 
 mod budget;
 mod conditions;
@@ -32,10 +32,10 @@ pub struct Approved {
     pub script: Script,
     pub signals: SignalTable,
     pub warnings: Vec<String>,
-    /// Where the run will differ from the scenario, to suit the bench.
+    /// Descriptions of how the run will differ from the scenario, to suit the bench.
     pub adjustments: Vec<String>,
     pub loops: Vec<LoopInUse>,
-    /// One for each time that the floater is left to an orbit.
+    /// The error budget of each orbital flight.
     pub budgets: Vec<ErrorBudget>,
 }
 
@@ -100,7 +100,7 @@ pub fn recheck(measured: &Settings, approved: &Approved, conditions: &Conditions
     approved.loops.iter().try_for_each(|in_use| in_use.recheck(&measured.bench, conditions))
 }
 
-/// Whether the floater leaves the path that the step before had put it on.
+/// Whether this step takes the floater off the previous step's path, with a new mode or a burn.
 fn changes_course(step: &Step) -> bool {
     step.mode.is_some() || step.delta_v_m_s.or(step.orbit_delta_v_m_s).is_some()
 }

@@ -18,8 +18,8 @@ struct DesignInputs {
     lengths_m: Option<[f64; 2]>,
 }
 
-/// The translator of steps, which remembers what they have asked for so far. After an error it is
-/// no longer of use, so try a doubtful step on a clone.
+/// The translator from steps to requests, which remembers what earlier steps have asked for. An error leaves
+/// it unusable, so try a step that may fail on a clone.
 #[derive(Debug, Clone)]
 pub struct Planner {
     bench: Bench,
@@ -88,12 +88,13 @@ impl Planner {
         (std::mem::take(&mut self.warnings), std::mem::take(&mut self.loops))
     }
 
-    /// What steps since the last call have asked for and will get otherwise, to suit the bench.
+    /// Descriptions of how steps were changed to suit the bench, since the last call.
     pub fn take_adjustments(&mut self) -> Vec<String> {
         std::mem::take(&mut self.adjustments)
     }
 
-    /// The goals that carry the last step's trajectory on, each with its time from the start of that step.
+    /// The goals for the later pieces of the last step's trajectory, each with its time from the start of
+    /// that step.
     pub fn take_sequels(&mut self) -> Vec<(f64, Goal)> {
         std::mem::take(&mut self.sequels)
     }
@@ -104,8 +105,8 @@ impl Planner {
         self.redesign(&StepReader { step: &step, bench: &bench, prefix: "" }, gains)
     }
 
-    /// The requests for one step. `prefix` places it in messages, as in `step[2].`. `lasts_s` is how
-    /// long its goal stays in force, if that is known.
+    /// The requests for one step. `prefix`, such as `step[2].`, goes before the keys in error messages.
+    /// `lasts_s` is how long the step's goal stays active, if that is known.
     pub fn plan(&mut self, step: &Step, prefix: &str, lasts_s: Option<f64>) -> Result<Vec<Request>, Problem> {
         let bench = self.bench.clone();
         let reader = StepReader { step, bench: &bench, prefix };
@@ -199,7 +200,8 @@ impl Planner {
         }
     }
 
-    /// Orbital forces differ from body to body, and a tilt does not.
+    /// Refuses an orbit with passive bodies, except on the twin. Orbital forces differ from body to body, and
+    /// a tilt does not.
     fn require_twin(&self, reader: &StepReader, goal: Option<&Goal>) -> Result<(), Problem> {
         let is_in_orbit = goal.and_then(Goal::orbit).is_some_and(|orbit| orbit.mean_motion_rad_s > 0.0);
         match self.bench.bodies.first() {
@@ -215,7 +217,8 @@ impl Planner {
         }
     }
 
-    /// Checks the loops that the goal closes. Returns the gains if they are new.
+    /// Redesigns the gains if their inputs have changed, and checks the loops that the goal closes. Returns
+    /// the gains if they are new.
     fn redesign(&mut self, reader: &StepReader, chosen: ChosenGains) -> Result<Option<Gains>, Problem> {
         let inputs = DesignInputs {
             chosen,
@@ -260,7 +263,8 @@ impl Planner {
         Ok(changed.then(|| self.design.gains.clone()))
     }
 
-    /// In tension mode, the lengths of weightless tethers that are as stiff and as soft as this one may be.
+    /// In tension mode, the range of lengths to design for: those of the weightless tethers that match this
+    /// one at its stiffest and at its softest.
     fn equivalent_lengths_m(&self) -> Option<[f64; 2]> {
         let Goal::Tension { trajectory, .. } = &self.goal else { return None };
         let (model, [least_n, most_n]) = (Model::of(&self.bench), tensions_n(trajectory));

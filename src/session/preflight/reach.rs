@@ -1,4 +1,4 @@
-//! Refusing a step that needs more tilt, table or tether than there is.
+//! Refuses a step that needs more tilt, room or tether than the bench has.
 
 use std::f64::consts::TAU;
 
@@ -13,15 +13,15 @@ use crate::signals::{GRAVITY_M_S2, Goal, Mode, Orbit, SpoolLaw, SpoolMove, Traje
 const SAMPLES: u32 = 499;
 /// The share of the largest tilt that a reference may need. The rest is for feedback.
 const TILT_SHARE: f64 = 0.9;
-/// The share of the tension limit that a step may ask for, well under what trips the prediction of a snap.
+/// The fraction of the tension limit that a step may ask for, which is well under what trips the look-ahead.
 const TENSION_SHARE: f64 = 0.7;
 /// The least room that a target leaves between the floater and a rail.
 pub const TARGET_MARGIN_M: f64 = 2.0 * RAIL_MARGIN_M;
-/// The prediction of a snap rests on an estimated speed, which may be this far off.
+/// The possible error in the estimated speed from which the look-ahead predicts a snap load.
 const SPEED_ERROR_M_S: f64 = 0.002;
 const SLOWEST_SPOOL_M_S: f64 = 0.0005;
 
-/// What is short, and the factor by which the step must shrink to fit.
+/// A limit that a step exceeds, and the factor by which the step must shrink to fit.
 struct Shortage {
     what: String,
     fits_at: f64,
@@ -50,7 +50,7 @@ impl<'a> Reach<'a> {
         Self { reader, model: Model::of(reader.bench), start_m, lengths_m, lasts_s }
     }
 
-    /// Returns a warning if the move is allowed but will end in a fault.
+    /// Checks a spool move. Returns a warning if the move is allowed but will end in a fault.
     pub fn spool(
         &mut self,
         SpoolMove { length_m, speed_m_s, law }: SpoolMove,
@@ -85,7 +85,7 @@ impl<'a> Reach<'a> {
             ));
         }
         let fastest_m_s = self.law_speed_m_s(law, length_m).unwrap_or(0.0);
-        // A lower speed beside the law is a cap that was asked for.
+        // A lower spool speed in the same step is a deliberate cap on the law.
         if fastest_m_s.min(speed_m_s) >= spool.max_speed_m_s {
             let what = format!(
                 "the law asks for {fastest_m_s:.4} m/s, and spool.max_speed_m_s is {}",
@@ -107,7 +107,7 @@ impl<'a> Reach<'a> {
         }))
     }
 
-    /// The most that a law of length asks for on its way.
+    /// The highest speed that an exponential or proportional law commands during the move.
     fn law_speed_m_s(&self, law: Option<SpoolLaw>, length_m: f64) -> Option<f64> {
         match law? {
             SpoolLaw::Exponential { rate_per_s } => Some(rate_per_s * length_m.max(self.lengths_m[0])),
@@ -116,8 +116,9 @@ impl<'a> Reach<'a> {
         }
     }
 
-    /// Slows a move under tension control to a speed from which the spool may halt at any moment, as it does in a
-    /// stop. A halt adds speed × √(km) to the tension. Says so, if the move would have been faster.
+    /// Slows a move under tension control to a speed from which the spool can safely halt at any moment, as
+    /// it does in a stop. A halt adds speed × √(km) to the tension. Returns a description if the move was
+    /// slowed.
     pub fn slow_spool(&self, goal: &Goal, spool_move: &mut SpoolMove) -> Option<String> {
         let Goal::Tension { trajectory, .. } = goal else { return None };
         let (model, bench, [from_m, to_m]) = (&self.model, self.reader.bench, self.lengths_m);
@@ -173,7 +174,7 @@ impl<'a> Reach<'a> {
         worst(shortages).map_or(Ok(()), |shortage| Err(self.refusal("trajectory", shortage)))
     }
 
-    /// Also shortens an orbit's run-up to what fits.
+    /// Checks a goal against the bench's limits, and shortens an orbit's run-up to what fits.
     pub fn fit(&self, goal: &mut Goal) -> Result<(), Problem> {
         match goal {
             Goal::Level | Goal::Orbit { release: None, .. } => Ok(()),
@@ -193,7 +194,7 @@ impl<'a> Reach<'a> {
                 let one_orbit_s = (TAU / orbit.mean_motion_rad_s).min(600.0);
                 let free_s = self.lasts_s.map_or(one_orbit_s, |lasts_s| (lasts_s - release.after_s).max(0.0));
                 let key = self.key(&["orbit_release_position_m", "release_position_m"]);
-                // From where a tether takes up, or a burn comes, the free solution no longer says where it goes.
+                // The free solution is not valid after the tether becomes taut, or after a burn.
                 let is_slack = |t_s: &f64| {
                     *t_s == 0.0
                         || !self.model.tethered
@@ -241,7 +242,7 @@ impl<'a> Reach<'a> {
             .map_or(0.0, |wave| wave.chirp.map_or(1.0 / wave.frequency_hz, |chirp| chirp.duration_s));
         let efforts = over((path_s + wave_s).min(self.lasts_s.unwrap_or(f64::INFINITY))).flat_map(|t_s| {
             let motion = trajectory_at(trajectory, self.start_m, t_s);
-            // Beneath the controller the table must also be able to apply the orbital forces themselves.
+            // The table must also be able to apply the orbital forces, which are added to the law's output.
             let orbital_m_s2 = self.model.lead(orbital_forces(&orbit, &motion)).norm();
             self.effort(&motion).chain(self.acceleration(orbital_m_s2))
         });
@@ -320,7 +321,7 @@ impl<'a> Reach<'a> {
         self.room(motion[0], subject).chain(self.effort(motion))
     }
 
-    /// 1 at the edge of the usable table.
+    /// A position's distance from the centre as a fraction of the usable table, which is 1 at its edge.
     fn table_share(&self, position_m: Vec2) -> f64 {
         position_m.abs().component_div(&self.model.reach_m.add_scalar(-TARGET_MARGIN_M)).max()
     }
@@ -385,7 +386,8 @@ impl<'a> Reach<'a> {
         })
     }
 
-    /// Every bench quantity shrinks in step as the length scale grows.
+    /// The error for a shortage. It can suggest a length scale, since every bench quantity shrinks in
+    /// proportion as that grows.
     fn refusal(&self, key: &str, Shortage { what, fits_at, kind }: Shortage) -> Problem {
         let percent = (fits_at * 100.0).floor();
         let shrink = match kind {
@@ -399,7 +401,7 @@ impl<'a> Reach<'a> {
         self.reader.problem(key, what, shrink + &self.scale_for(fits_at))
     }
 
-    /// The first of these that the step has, so that the message points at a real line.
+    /// The first of these keys that the step has, so that the message points at a real line.
     fn key<'k>(&self, candidates: &[&'k str]) -> &'k str {
         let given = serde_json::to_value(self.reader.step).unwrap_or_default();
         candidates.iter().copied().find(|key| given.get(key).is_some()).unwrap_or("mode")
@@ -430,7 +432,7 @@ fn worst(shortages: impl Iterator<Item = Shortage>) -> Option<Shortage> {
     shortages.min_by(|a, b| a.fits_at.total_cmp(&b.fits_at))
 }
 
-/// To three digits.
+/// Rounds up to three significant digits.
 pub fn round_up(value: f64) -> f64 {
     let decimals = 2 - value.log10().floor() as i32;
     let unit = 10.0_f64.powi(decimals.abs());

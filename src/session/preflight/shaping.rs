@@ -1,4 +1,4 @@
-//! A step against the bench's vibrations: designs its input shaper, and refuses one that would do nothing.
+//! Designs a step's input shaper, and refuses one that would have no effect.
 
 use crate::controller::design::{shaper, vibration_modes};
 use crate::controller::estimation::Model;
@@ -6,8 +6,8 @@ use crate::controller::scenario::StepReader;
 use crate::settings::Problem;
 use crate::signals::{Goal, Shaper, Trajectory, Vec2};
 
-/// Puts the step's shaper, if it has one, on the references of its goal. Returns it, for the step's burn. `before`
-/// is the goal so far, and `length_m` the tether's length.
+/// Applies the step's shaper, if it has one, to its goal's references, and returns the shaper for the step's
+/// burn. `before` is the previous goal, and `length_m` is the tether's length.
 pub fn shape(
     reader: &StepReader,
     goal: Option<&mut Goal>,
@@ -54,7 +54,7 @@ pub fn shape(
     Ok(designed)
 }
 
-/// Warns that holding a yaw would pump a panel, unless that has enough damping of its own.
+/// Warns that the yaw loop would destabilise a panel that has too little damping of its own.
 pub fn panel_warning(reader: &StepReader) -> Option<String> {
     const LEAST_DAMPING_RATIO: f64 = 0.01;
     let panel = reader.bench.floater.panel.filter(|panel| panel.damping_ratio < LEAST_DAMPING_RATIO)?;
@@ -64,8 +64,8 @@ pub fn panel_warning(reader: &StepReader) -> Option<String> {
     ))
 }
 
-/// Turns a step of tilt into a ramp of whole periods that the legs can follow. The rate limit would otherwise delay
-/// the shaper's parts unequally, and each would be rounded to a cycle.
+/// Turns a step of tilt into a ramp of whole periods that the legs can follow. The rate limit would otherwise
+/// delay the shaper's impulses unequally, and each would be rounded to a cycle.
 fn spread_step(trajectory: &mut Trajectory, before: &Goal, model: &Model) {
     let from_rad = match before {
         Goal::Tilt(before) => before.waypoints.last().map_or(Vec2::zeros(), |last| last.value.into()),

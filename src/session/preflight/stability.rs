@@ -1,10 +1,10 @@
-//! Refusing gains that the model says are unstable.
+//! Refuses gains that are unstable on the bench's model.
 
 use super::Conditions;
 use crate::controller::design::{Design, Designer, Loop, Pole, Review};
 use crate::settings::{Bench, ChosenGains, Problem};
 
-/// A loop that a scenario closes, with the gains that it does so with.
+/// A loop that a scenario closes, with its gains.
 #[derive(Debug, Clone, PartialEq)]
 pub struct LoopInUse {
     pub which: Loop,
@@ -118,7 +118,7 @@ impl LoopInUse {
         })
     }
 
-    /// The same loop on designed gains, if those are stable.
+    /// The same loop with designed gains, if those are stable.
     fn designed(&self, bench: &Bench, bus_period_s: f64) -> Option<Self> {
         let lengths_m = if let Loop::Tension { length_m } = self.which { Some([length_m; 2]) } else { None };
         let design = self.designer(bench, bus_period_s).design(&ChosenGains::default(), lengths_m).ok()?;

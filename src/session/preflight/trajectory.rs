@@ -1,7 +1,7 @@
 //! A trajectory from a file, cut into pieces that each fit one request.
 //!
-//! The rows are joined by a curve that does not overshoot them. That curve is sampled evenly for a B-spline, whose
-//! derivatives are smooth enough to feed forward.
+//! The rows are joined by a curve that does not overshoot them. That curve is sampled evenly for a B-spline,
+//! whose derivatives are smooth enough to feed forward.
 
 use std::path::Path;
 
@@ -13,9 +13,11 @@ use crate::settings::Problem;
 use crate::signals::{MAX_WAYPOINTS, Orbit, Signal, Trajectory, Vec2, Waypoint};
 
 const MAX_DURATION_S: f64 = 36_000.0;
-/// Closer control points would turn the rounding of a file's numbers into tilt.
+/// The least spacing of the control points. Closer ones would turn the rounding of a file's numbers into
+/// tilt.
 const MIN_SPACING_S: f64 = 0.15;
-/// The spans from one piece to the next. The rest of a piece covers a request that comes late.
+/// The number of spline spans from the start of one piece to the next. A piece has further spans, in case the
+/// next request comes late.
 const SPANS_PER_PIECE: usize = 20;
 /// How far a path that is too sharp for the table may be rounded off.
 const MAX_ROUNDING_M: f64 = 0.003;
@@ -69,7 +71,7 @@ enum FileError {
     OutOfRange(String, f64, f64),
 }
 
-/// At least two positions, in order of time.
+/// The file's rows: at least two positions, in order of time.
 struct Rows {
     times_s: Vec<f64>,
     positions_m: Vec<Vec2>,
@@ -95,7 +97,8 @@ impl Rows {
         }
     }
 
-    /// A wait at the first row until `from_s`, the splines, and a stop at the last row.
+    /// The trajectory's pieces: a wait at the first row until `from_s`, the splines, and a stop at the last
+    /// row.
     fn pieces(&self, from_s: f64, spacing_s: f64) -> Vec<(f64, Trajectory)> {
         let last = self.times_s.len() - 1;
         let rest_at = |row: usize| Trajectory::step_to(self.positions_m[row].into());
@@ -121,7 +124,7 @@ impl Rows {
         wait.into_iter().chain(splines).chain([(self.times_s[last], rest_at(last))]).collect()
     }
 
-    /// The cubic Hermite curve through the rows. Beyond either end it goes straight on.
+    /// The cubic Hermite curve through the rows, extrapolated linearly beyond both ends.
     fn at(&self, t_s: f64) -> Vec2 {
         let last = self.times_s.len() - 1;
         let row = self.times_s.partition_point(|row_s| *row_s <= t_s).clamp(1, last) - 1;
@@ -133,7 +136,7 @@ impl Rows {
         straight_m + (leaving_m_s * (1.0 - share) - arriving_m_s * share) * (share * (1.0 - share) * gap_s)
     }
 
-    /// Fritsch and Butland's slope, with which the curve stays between each two rows.
+    /// The Fritsch-Butland slope at a row, which keeps the curve monotonic between each two rows.
     fn velocity_m_s(&self, row: usize) -> Vec2 {
         let (before, after) = (row.max(1) - 1, row.min(self.times_s.len() - 2));
         let (before_s, after_s) = (self.gap_s(before), self.gap_s(after));

@@ -12,7 +12,7 @@ use crate::signals::Pid;
 /// Every loop of a bench.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Tuning {
-    /// The time between two commands to the same leg that was allowed for; zero on the twin.
+    /// The time between two commands to the same leg that the design assumes. It is zero on the twin.
     pub bus_period_s: f64,
     pub loops: Vec<LoopReport>,
 }
@@ -30,7 +30,8 @@ pub struct LoopReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub length_m: Option<f64>,
     pub mean_motion_rad_s: f64,
-    /// The speed that a position loop reaches on a long move, from which the legs can still stop it cleanly.
+    /// The speed that a position loop reaches on a long move. It is limited so that the legs can still stop
+    /// the floater cleanly.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub top_speed_m_s: Option<f64>,
     #[serde(flatten)]
@@ -48,7 +49,8 @@ pub enum LoopGains {
     Lqr {
         #[serde(flatten)]
         weights: LqrWeights,
-        /// Rows x and y. Columns: position, velocity, the table's acceleration and its jerk, each x then y.
+        /// The gain matrix. Its rows are x and y. Its columns are position, velocity, the table's
+        /// acceleration and its jerk, each x then y.
         k: [[f64; 8]; 2],
     },
 }

@@ -1,4 +1,4 @@
-//! What happened in a run, in words.
+//! The report's tables of events and notes.
 
 use maud::{Markup, html};
 

@@ -34,7 +34,7 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), RecordingEr
     write_file(path, &(json + "\n"))
 }
 
-/// Whole or not at all, so that a script never reads half a verdict and a full disk keeps the old one.
+/// Writes a file atomically, so that a script never reads half a verdict and a full disk keeps the old one.
 pub fn write_file(path: &Path, content: &str) -> Result<(), RecordingError> {
     crate::settings::write_atomically_unsynced(path, content)
         .map_err(|error| RecordingError::write(path, error))

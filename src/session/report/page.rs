@@ -29,7 +29,7 @@ pub fn report(header: &Header, summary: &Summary, trace: &Trace, condition: &Con
         payloads: Some(&trace.payloads.view),
     };
     let merged = toml::to_string(settings).unwrap_or_else(|error| error.to_string());
-    // A cut is already the verdict's message, unless something graver is.
+    // A truncated recording is already the verdict's message, unless there is a more serious reason.
     let said = usize::from(summary.reason == Some(Reason::RecordingCut));
     let page = Page {
         kind: "run report",
@@ -88,7 +88,7 @@ fn fault_table(faults: &[RaisedFault]) -> Markup {
                 }
                 td.number { @if let Some(value) = fault.value { (figure(value)) } }
                 td {
-                    // What stands between backticks is a command or a key.
+                    // Text between backticks is a command or a key.
                     @for (index, part) in advice(fault.name).split('`').enumerate() {
                         @if index % 2 == 1 { code { (part) } } @else { (part) }
                     }

@@ -1,4 +1,4 @@
-//! Reads a run's rows into the picture of its payloads.
+//! Collects what the report's drawing of the payloads needs from a run's rows.
 
 use crate::report::{PayloadView, Trail};
 use crate::settings::Bench;
@@ -7,7 +7,7 @@ use crate::signals::{Row, Signal, SignalTable, Vec2};
 #[derive(Debug, Clone, Default)]
 pub struct PayloadTrace {
     pub view: PayloadView,
-    /// The measured x and y of each further body.
+    /// The signals of each passive body's measured x and y.
     bodies: Vec<[Option<Signal>; 2]>,
     slosh: [Option<Signal>; 2],
     panel: Option<Signal>,
@@ -28,7 +28,7 @@ impl PayloadTrace {
         }
     }
 
-    /// What no sensor measures is drawn at rest on hardware.
+    /// Takes one row. On hardware the slosh and the panel are not measured, so they are drawn at rest.
     pub fn observe(&mut self, row: &Row) {
         let value = |signal: Option<Signal>| row.get(signal?);
         for (trail, position) in self.view.bodies.iter_mut().zip(&self.bodies) {

@@ -9,11 +9,11 @@ use crate::session::verdict::{CheckResult, Summary};
 use crate::settings::{Aim, Check, Settings, Stat};
 use crate::signals::{Event, IDEAL_POSITION, Signal, SignalName, SignalTable, State};
 
-/// Beyond this many, plots would only bury the table above them.
+/// The most plots of checks. More would bury the table above them.
 const MAX_CHECK_PLOTS: usize = 16;
 const MAX_FAULT_MARKS: usize = 8;
 
-/// Signals that share a plot, from the lowest layer up.
+/// The groups of signals that share a plot, each in drawing order.
 const FAMILIES: &[(&str, &[(Signal, LineStyle)])] = &[
     ("Position error", &[(Signal::PositionError, LineStyle::First)]),
     (
@@ -71,7 +71,8 @@ impl Plots<'_> {
         }
     }
 
-    /// One plot for x and y. Each gets its own beside an ideal motion, or if their orbit axes start at different places.
+    /// The position plots. x and y share one, unless there is an ideal motion to show or the orbit's origin
+    /// is off centre.
     fn positions(&self) -> Vec<(&'static str, Vec<(Signal, LineStyle)>)> {
         let axes = [
             ("Position, x", Signal::TargetX, LineStyle::FirstDashed, Signal::X, LineStyle::First),
@@ -99,7 +100,7 @@ impl Plots<'_> {
         self.settings.scenario.steps.iter().rev().find_map(|step| step.origin_m).unwrap_or_default()
     }
 
-    /// The value of a signal that is zero in orbit units.
+    /// The bench value of a signal that corresponds to zero in orbit units.
     fn orbit_zero(&self, name: SignalName) -> f64 {
         let positions =
             [[Signal::X, Signal::TargetX, Signal::TrueX], [Signal::Y, Signal::TargetY, Signal::TrueY]];
@@ -109,7 +110,8 @@ impl Plots<'_> {
         (0..2).find(is_along).map_or(0.0, |axis| self.origin_m()[axis])
     }
 
-    /// The same for a check's value, which is a position only if it is neither a spread nor a difference.
+    /// Like [`Self::orbit_zero`], for a check's value. That value is a position only if it is neither a
+    /// spread nor a difference.
     pub fn orbit_zero_of_check(&self, index: usize) -> f64 {
         let is_position = |check: &&Check| {
             check.baseline.is_none()
@@ -120,7 +122,7 @@ impl Plots<'_> {
         name.map_or(0.0, |name| self.orbit_zero(name))
     }
 
-    /// Each check's window by itself, since a 5 mm bound is lost on the plot of a 200 mm move.
+    /// A plot of each check's window, since a 5 mm bound is invisible on the plot of a 200 mm move.
     pub fn of_checks(&self) -> Markup {
         let mut checks: Vec<_> = self.checks().filter(|(_, result)| result.t_s.is_some()).collect();
         checks.sort_by_key(|(_, result)| result.passed);
@@ -145,7 +147,8 @@ impl Plots<'_> {
         [result.from_s, result.to_s.unwrap_or(f64::INFINITY).min(self.trace.span_s()[1])]
     }
 
-    /// A length or an added signal that never changes, and the tension of a tether that is not there, say nothing.
+    /// Whether a signal is worth a plot. A constant length or added signal is not, nor is the tension without
+    /// a tether.
     fn is_of_interest(&self, signal: Signal) -> bool {
         match signal {
             Signal::Tension => self.settings.bench.tether.attached,
@@ -188,7 +191,7 @@ impl Plots<'_> {
     fn draw_check(&self, chart: &mut Chart, check: &Check, result: &CheckResult, with_mark: bool) {
         let window_s = self.window_s(result);
         let responds = check.stat.is_some_and(Stat::is_of_a_response);
-        // Only then are the bounds and the value in the terms of the plotted signal.
+        // Only in this case do the bounds and the value apply to the plotted signal itself.
         let direct = !responds && check.baseline.is_none();
         if direct {
             let label = check.stat.map_or("limit".to_owned(), |stat| format!("limit ({stat})"));

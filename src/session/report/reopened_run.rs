@@ -1,4 +1,4 @@
-//! Goes through a stored run again, to rebuild its verdict and its report.
+//! Reads a recorded run again, to rebuild its verdict and its report.
 
 use std::path::Path;
 
@@ -12,14 +12,15 @@ use crate::signals::{Entry, Timing};
 /// A run as read back from its recording, with all that its report needs.
 pub struct ReopenedRun {
     pub header: Header,
-    /// The summary that the run ended with. A cut run has none, so it is judged on what is there.
+    /// The summary that the run ended with. A truncated recording has none, so it is judged on the data that
+    /// it has.
     pub summary: Summary,
     pub condition: Condition,
     trace: Trace,
 }
 
 impl ReopenedRun {
-    /// `progress` is told how much has been read, from 0 to 1.
+    /// Reads a recording. `progress` is called with the fraction that has been read, from 0 to 1.
     pub fn of(run: &Path, progress: &dyn Fn(f64)) -> Result<Self, RecordingError> {
         let mut reader = Reader::open(run)?;
         let header = reader.header().clone();

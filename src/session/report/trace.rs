@@ -1,4 +1,4 @@
-//! What a report shows of a run, in memory that grows only with its notes.
+//! The data that a run's report shows. Apart from the notes, its memory is bounded.
 
 use super::payload_trace::PayloadTrace;
 use crate::recording::{Note, RunClock};
@@ -10,7 +10,7 @@ use crate::signals::{Entry, Event, IDEAL_POSITION, Injection, Mode, Row, Signal,
 const MAX_BUCKETS: usize = 4096;
 const MAX_EVENTS: usize = 1000;
 
-/// The range of each signal over some cycles in a row.
+/// The minimum and maximum of each signal over consecutive cycles.
 #[derive(Debug, Clone, Copy)]
 struct Bucket {
     from_clock_s: f64,
@@ -48,7 +48,7 @@ pub(super) enum ListedEvent {
 pub struct Trace {
     pub(super) run_clock: RunClock,
     buckets: Vec<Bucket>,
-    /// How often the buckets have merged.
+    /// The number of times that the buckets have been merged in pairs.
     halvings: u32,
     after_a_drop: bool,
     mode: Mode,

@@ -1,4 +1,4 @@
-//! An engine and what paces it, for as long as its plant is open.
+//! The control loop: an engine and its pacing, which last as long as the plant is open.
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -17,11 +17,11 @@ use crate::plants::Clock;
 use crate::plants::hardware::locked;
 use crate::signals::{Drivers, Fault};
 
-/// Waking another thread would cost the cycle a system call, so those who wait for it look this often.
+/// How often other threads poll the cycle's state. Waking them instead would cost the cycle a system call.
 const POLL_INTERVAL: Duration = Duration::from_millis(4);
-/// Two seconds of the fastest loop.
+/// The queue's capacity in real time, which is two seconds at the highest loop rate.
 const QUEUED_IN_REAL_TIME: usize = 2048;
-/// All that one cycle can report.
+/// The queue's capacity in lockstep, which is all the entries that one cycle can produce.
 const QUEUED_IN_LOCKSTEP: usize = 72;
 
 #[derive(Clone)]
@@ -29,14 +29,15 @@ pub enum Pace {
     /// A cycle runs whenever the caller waits, on the caller's thread, and the clock starts at zero. The
     /// same plant and messages give the same entries every time.
     Lockstep,
-    /// The same, but entries are left in the queue while the flag is set.
+    /// Lockstep, but entries are left in the queue while the flag is set.
     #[cfg(test)]
     Stalling(Arc<std::sync::atomic::AtomicBool>),
-    /// On a thread of its own, by the clock that stamps the plant's readings.
+    /// The cycle runs on a thread of its own, paced by the clock that stamps the plant's readings.
     RealTime(Clock),
 }
 
-/// Dropping it closes the plant, unless the cycle's thread hangs. Stop the bench first.
+/// The handle to a running loop. Dropping it closes the plant, unless the cycle's thread hangs. Stop the
+/// bench first.
 pub struct ControlLoop {
     outbox: Producer<Message>,
     sent: u64,
@@ -53,7 +54,8 @@ enum Pacer {
 }
 
 impl ControlLoop {
-    /// `observe` gets every entry that fits the queue, and returns whether the recorder has failed.
+    /// Starts the loop. `observe` gets every entry that fits in the queue, and returns whether the recorder
+    /// has failed.
     pub fn start(
         engine: Engine,
         pace: Pace,
@@ -122,7 +124,7 @@ impl ControlLoop {
             && !self.cell().read(|snapshot| snapshot.was_cancelled)
     }
 
-    /// Returns whether the condition was met; it is not if the loop breaks down first.
+    /// Waits until a snapshot meets `condition`. Returns false if the loop hangs or panics first.
     pub fn wait_until(&mut self, mut condition: impl FnMut(&Snapshot) -> bool) -> bool {
         loop {
             match self.cell().read(|snapshot| (condition(snapshot), snapshot.is_broken)) {
@@ -132,7 +134,7 @@ impl ControlLoop {
         }
     }
 
-    /// Passes on every entry up to the latest snapshot, and forgets a failure of the recorder.
+    /// Delivers every entry up to the latest snapshot, and clears the flag for a failed recorder.
     pub fn flush(&self) {
         locked(&self.observer).drain();
         self.watchdog.flags.has_recorder_failed.store(false, SeqCst);
@@ -202,7 +204,7 @@ impl Runner {
     fn run_in_real_time(mut self, clock: Clock) {
         if catch_unwind(AssertUnwindSafe(|| self.keep_time(clock))).is_err() {
             self.flags.has_panicked.store(true, SeqCst);
-            // The watchdog needs the devices open.
+            // Keep the plant alive, since the watchdog needs its devices open.
             while !self.flags.is_closed.load(SeqCst) {
                 thread::park();
             }

@@ -1,4 +1,4 @@
-//! One turn of the loop, whatever sets its pace: sense, ask, compute, command, report.
+//! One iteration of the loop, at any pace: sense, gather requests, compute, actuate and report.
 
 use super::{CycleTiming, Interrupts, LawPort, RunLog, Snapshot, StopCount};
 use crate::controller::cycle::Cycle;
@@ -11,34 +11,36 @@ use crate::signals::{
 
 /// A loop that completes no cycle for this long is taken to hang.
 pub const HANG_S: f64 = 0.5;
-/// More would leave a director no room in the cycle's requests.
+/// The most outside faults that are raised in one cycle. More would leave the director no room in the cycle's
+/// requests.
 const RAISED_PER_CYCLE: usize = 2;
 
-/// A fresh cycle, and what it is to do. Each recording begins with one, so that it replays exactly.
+/// A new cycle, with what it is to run. Each recording begins with one, so that it replays exactly.
 pub struct Task {
     pub cycle: Cycle,
     pub timing: LoopTiming,
     pub flight_columns: FlightColumns,
     pub payload_columns: PayloadColumns,
-    /// For its first cycle.
+    /// The requests for the task's first cycle.
     pub opening: Requests,
-    /// Makes it a run. Without one, the bench idles.
+    /// The source of a run's requests. Without one, the task is not a run and the bench idles.
     pub director: Option<Box<dyn Director>>,
-    /// The way to the external law, if the run has one.
+    /// The port to the external law, if the run has one.
     pub law: Option<LawPort>,
 }
 
 #[expect(clippy::large_enum_variant, reason = "a box would be freed on the cycle's thread while it is armed")]
 pub enum Instruction {
-    /// Waits until nothing is commanded. Latched faults carry over.
+    /// Begins a task, as soon as the drives are no longer commanded. Latched faults carry over.
     Begin(Box<Task>),
-    /// All go into one cycle.
+    /// Applies these cues, all in the same cycle.
     Cue(Cues),
 }
 
 pub struct Message {
     pub instruction: Instruction,
-    /// Any later stop cancels the message. `None` for what is safe after one.
+    /// The count of stops that the sender had seen. Any later stop cancels the message. It is `None` for a
+    /// message that is safe after a stop.
     pub stops_seen: Option<StopCount>,
 }
 
@@ -61,7 +63,7 @@ impl Default for TimedInjection {
     }
 }
 
-/// Owns the plant and the cycle, and is the one source of truth about them.
+/// The owner of the plant and the cycle, and the only source of their state.
 pub struct Engine {
     plant: Box<dyn Plant>,
     interrupts: Interrupts,
@@ -69,18 +71,19 @@ pub struct Engine {
     message: Option<Message>,
     state: Snapshot,
     last_slot: Option<i64>,
-    /// Faults from outside the cycle that it has yet to be told of.
+    /// The faults from outside the cycle that have not been raised in it yet.
     to_raise: FaultSet,
     /// Whether a stop also levels an idle table.
     levels_on_stop: bool,
     slow_loop: TimedInjection,
     recorder_failure: TimedInjection,
-    /// Set by whoever paces the engine.
+    /// Whether the recorder has failed. The control loop sets this before each step.
     pub has_recorder_failed: bool,
 }
 
 impl Engine {
-    /// Does nothing until it has a task. `first` has the faults that are latched and the stops that are past.
+    /// Makes an engine that does nothing until it has a task. `first` holds the latched faults and the count
+    /// of stops so far.
     pub fn new(
         plant: Box<dyn Plant>,
         interrupts: &Interrupts,
@@ -111,8 +114,8 @@ impl Engine {
         &mut *self.plant
     }
 
-    /// Asks for a message, unless the last one is still waiting. Call it between cycles. Returns the timing of
-    /// a task that begins.
+    /// Fetches a message from `next`, unless the last one is still pending. Call it between cycles. Returns
+    /// the new task's timing if one begins.
     pub fn receive(&mut self, next: impl FnOnce() -> Option<Message>) -> Option<&LoopTiming> {
         self.message = self.message.take().or_else(next);
         let is_at_rest = !self.state.tick.status.state.is_live() && !self.state.is_in_run;
@@ -148,18 +151,19 @@ impl Engine {
         &self.task.insert(task).timing
     }
 
-    /// The first slot of a task that has just begun, on a clock that only cycles advance.
+    /// The first time slot of a task that has just begun in lockstep, where only cycles advance the clock.
     pub fn next_slot(&self) -> i64 {
         let (last, rate_hz) = (&self.state.tick, self.task.as_ref().map_or(0.0, |task| task.timing.rate_hz));
         if last.clock_s > 0.0 { (last.clock_s * rate_hz).round() as i64 + 1 } else { 0 }
     }
 
-    /// Has the next cycle latch a fault.
+    /// Makes the next cycle latch a fault.
     pub fn raise(&mut self, fault: Fault) {
         self.to_raise.insert(fault);
     }
 
-    /// Whether an injected slow loop sleeps through `slot`. It ends as a hang would, or with any stop.
+    /// Whether an injected `slow_loop` skips `slot`. The injection ends at any stop, or when its gap is long
+    /// enough to be a hang.
     pub fn skips(&mut self, slot: i64) -> bool {
         let Some((task, last_slot)) = self.task.as_ref().zip(self.last_slot) else { return false };
         let [clock_s, gap_s] = [slot, slot - last_slot].map(|slots| slots as f64 / task.timing.rate_hz);
@@ -175,8 +179,8 @@ impl Engine {
         false
     }
 
-    /// Runs the cycle of `slot`. `timing` is called as soon as the plant has its command. `emit` returns
-    /// whether it had room.
+    /// Runs the cycle of `slot`. `timing` is called as soon as the plant has its command. `emit` queues an
+    /// entry, and returns whether there was room.
     pub fn step(
         &mut self,
         slot: i64,
@@ -248,7 +252,8 @@ impl Engine {
         readings
     }
 
-    /// Stops and faults come first, and nothing else is asked in a cycle that has a new one.
+    /// Collects this cycle's requests. Stops and faults come first, and a cycle with a new one takes no other
+    /// new request.
     fn gather(&mut self, clock_s: f64, director: Option<&mut (dyn Director + 'static)>, cues: &mut Cues) {
         let is_new_stop = self.take_stops();
         let is_raising = !self.to_raise.is_empty();
@@ -279,7 +284,7 @@ impl Engine {
         }
     }
 
-    /// Returns whether there is a stop that the cycle has not been told of.
+    /// Reads the interrupts. Returns whether there is a stop that the cycle has not seen yet.
     fn take_stops(&mut self) -> bool {
         let (stops, is_exiting) = (self.interrupts.stops(), self.interrupts.stop_requested());
         self.to_raise.insert_if(stops.emergency != self.state.stops.emergency, Fault::EmergencyStop);

@@ -9,7 +9,8 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::Interrupts;
 
-/// Each would end the process, or in the case of Ctrl-Z freeze it, with the table tilted.
+/// The signals that start a safe stop. Each would otherwise end the process, or for Ctrl-Z suspend it, with
+/// the table tilted.
 const STOP_SIGNALS: [(i32, &str); 9] = [
     (libc::SIGINT, "SIGINT"),
     (libc::SIGTERM, "SIGTERM"),
@@ -22,8 +23,8 @@ const STOP_SIGNALS: [(i32, &str); 9] = [
     (libc::SIGXCPU, "SIGXCPU"),
 ];
 
-/// Install one, once, before a plant is opened, and drop it when everything is stopped and saved.
-/// Until then no signal ends the process.
+/// The handlers for signals, panics and a closed standard output. Install it once, before a plant is opened,
+/// and drop it when everything is stopped and saved. Until then, those signals do not end the process.
 pub struct Guard {
     pub interrupts: Interrupts,
     _alive: Arc<()>,
@@ -39,7 +40,7 @@ impl Guard {
     }
 }
 
-/// For a command with nothing to stop: Ctrl-C ends it at once, with the exit code of an interrupt.
+/// Makes Ctrl-C exit at once with the code of an interrupt, for a command that has nothing to stop.
 pub fn exit_on_ctrl_c() -> io::Result<()> {
     watch_signals(&[(libc::SIGINT, "SIGINT")], &Interrupts::default(), &Weak::new())
 }
@@ -51,7 +52,7 @@ fn watch_signals(
 ) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let context = runtime.enter();
-    // With a handler, a file that grows past its limit is a write error instead of sudden death.
+    // With a handler, a file that exceeds its size limit gives a write error instead of killing the process.
     drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
     for &(number, name) in signals {
         let mut arrivals = signal(SignalKind::from_raw(number))?;

@@ -1,13 +1,14 @@
-//! The injected failures that are still in force, for the snapshot.
+//! The injected failures that are still active, for the snapshot.
 
 use arrayvec::ArrayVec;
 
 use crate::signals::{Injection, InjectionKind, Persistence};
 
-/// More than there are pairs of a kind and a device.
+/// The list's capacity, which exceeds the number of pairs of a kind and a device.
 const CAPACITY: usize = 96;
 
-/// Each injection with the clock at which it ends. A later one of the same kind and device replaces it.
+/// The active injections, each with the clock time at which it ends. A later one of the same kind and device
+/// replaces an earlier one.
 #[derive(Debug, Clone, Default)]
 pub struct Injected(ArrayVec<(Injection, f64), CAPACITY>);
 

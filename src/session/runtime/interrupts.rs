@@ -1,14 +1,14 @@
-//! What any thread can tell a running loop, without waiting for anything.
+//! The stop requests and panic reports that any thread can send to a running loop without blocking.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-/// How many stops there have been. A command carries the count from when it was sent, and any later stop
-/// cancels it. Unlike a flag, a count cannot be used up by the wrong reader.
+/// The number of stops so far. A command carries the count from when it was sent, and any later stop cancels
+/// it. Unlike a flag, a count cannot be consumed by the wrong reader.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct StopCount {
-    /// Emergency stops included.
+    /// The number of all stops, including emergency stops.
     pub all: u32,
     pub emergency: u32,
 }
@@ -23,7 +23,7 @@ impl StopCount {
     }
 }
 
-/// Clones share their state.
+/// A handle to the stop counts and flags. Clones share their state.
 #[derive(Debug, Clone, Default)]
 pub struct Interrupts(Arc<Flags>);
 
@@ -36,7 +36,7 @@ struct Flags {
 }
 
 impl Interrupts {
-    /// The process is to end: every loop makes a safe stop, and nothing arms again.
+    /// Asks the process to exit: every loop makes a safe stop, and nothing arms again.
     pub fn request_stop(&self) {
         self.0.is_exiting.store(true, SeqCst);
     }
@@ -45,7 +45,8 @@ impl Interrupts {
         self.0.is_exiting.load(SeqCst)
     }
 
-    /// The next cycle begins a safe stop, or an emergency stop if that count has risen.
+    /// Sets the counts. If they have risen, the next cycle begins a safe stop, or an emergency stop if that
+    /// count has risen.
     pub fn set_stops(&self, stops: StopCount) {
         self.0.stops.store(u64::from(stops.emergency) << 32 | u64::from(stops.all), SeqCst);
     }

@@ -7,45 +7,49 @@ use crate::signals::{
     State, Status,
 };
 
-/// A way to a law. Both methods run on the cycle's thread, so in real time they must not block, lock or allocate.
+/// A channel to an external law. Both methods run on the cycle's thread, so in real time they must not block,
+/// lock or allocate.
 pub trait LawChannel: Send {
     fn send(&mut self, observation: &Observation);
 
-    /// Called once in each cycle. In lockstep it first waits for the answer to the last observation.
+    /// The law's latest report, which is fetched once in each cycle. In lockstep this first waits for the
+    /// answer to the last observation.
     fn latest(&mut self, clock_s: f64) -> LawReport;
 }
 
-/// All that has come from a law so far.
+/// The state of the link to a law: its newest answer, and what has gone wrong so far.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct LawReport {
-    /// The newest.
+    /// The newest answer.
     pub answer: Option<Answer>,
     pub ignored: u32,
     pub failure: Option<Fault>,
 }
 
-/// A reply, with what came with it.
+/// A reply, with its logged values and its timing.
 #[derive(Debug, Clone, Copy)]
 pub struct Answer {
     pub reply: Reply,
-    /// In the order in which the law named them. NaN for one that it left out.
+    /// The logged values, in the order in which the law declared them. One that it left out is NaN.
     pub logged: [f64; MAX_LOGGED],
-    /// The clock of the observation.
+    /// The clock time of the observation that this answers.
     pub observed_s: f64,
     pub round_trip_s: Option<f64>,
 }
 
-/// Makes each reply an input of the cycle in which it is due, and what the law logs a part of the row.
+/// The engine's end of the link. It delivers each reply to the cycle in which it is due, and writes the law's
+/// logged values into the row.
 pub struct LawPort {
     channel: Box<dyn LawChannel>,
-    /// Half a cycle short of the least delay, so that rounding cannot matter.
+    /// The age at which a reply is due. It is half a cycle short of the least delay, so that rounding cannot
+    /// matter.
     due_after_s: f64,
-    /// The answers that are not due yet. It never grows.
+    /// The answers that are not due yet. The queue never grows past its initial capacity.
     held: VecDeque<Answer>,
     newest_seq: Option<u64>,
     in_force: Option<Answer>,
     status: LinkStatus,
-    /// For [`LinkStatus::values`] and then [`Answer::logged`].
+    /// The signals for [`LinkStatus::values`], and then those for [`Answer::logged`].
     signals: Vec<Signal>,
 }
 
@@ -62,7 +66,7 @@ impl LawPort {
         }
     }
 
-    /// Before the cycle.
+    /// Puts a due reply or a link failure into `readings`. Call it before the cycle.
     pub(super) fn receive(&mut self, clock_s: f64, readings: &mut Readings) {
         let LawReport { answer, ignored, failure } = self.channel.latest(clock_s);
         let is_new = |answer: &Answer| Some(answer.reply.seq) > self.newest_seq;
@@ -85,7 +89,8 @@ impl LawPort {
         }
     }
 
-    /// After the cycle.
+    /// Sends the observation, if there is one, and writes the link's signals into `row`. Call it after the
+    /// cycle.
     pub(super) fn report(
         &mut self,
         observation: Option<&Observation>,

@@ -1,4 +1,4 @@
-//! The facts of a run that its verdict rests on.
+//! The facts of a run on which its verdict is based.
 
 use arrayvec::ArrayVec;
 
@@ -6,22 +6,23 @@ use crate::controller::scenario::Ending;
 use crate::recording::RunClock;
 use crate::signals::{Device, Entry, Event, Fault};
 
-/// Kept on the cycle's thread, so that no full queue or stalled disk can lose any of it.
+/// The log of a run. It is kept on the cycle's thread, so that no full queue or stalled disk can lose any of
+/// it.
 #[derive(Debug, Clone, Default)]
 pub struct RunLog {
-    /// `None` until the run has been told to end.
+    /// Why the run is ending, or `None` until it has been told to end.
     pub ending: Option<Ending>,
-    /// Each once, in the order in which they came.
+    /// The faults, each listed once, in the order in which they occurred.
     pub faults: ArrayVec<LoggedFault, 64>,
     pub has_armed: bool,
     /// Whether the legs confirmed the last stop, if there was one.
     pub stopped_level: Option<bool>,
     pub brake_time_out: Option<Event>,
-    /// The same for the spin.
+    /// The event of a despin that timed out.
     pub despin_time_out: Option<Event>,
-    /// From time zero to the latest cycle.
+    /// The time from time zero to the latest cycle.
     pub elapsed_s: Option<f64>,
-    /// Entries that did not fit a queue.
+    /// The number of entries that did not fit in a queue.
     pub dropped: u64,
     run_clock: RunClock,
 }
@@ -29,10 +30,10 @@ pub struct RunLog {
 #[derive(Debug, Clone, Copy)]
 pub struct LoggedFault {
     pub fault: Fault,
-    /// `None` before time zero.
+    /// The time of the fault, or `None` before time zero.
     pub t_s: Option<f64>,
     pub device: Option<Device>,
-    /// `None` if no cycle raised it.
+    /// The measurement that tripped it, or `None` if no cycle raised it.
     pub value: Option<f64>,
 }
 
@@ -61,7 +62,7 @@ impl RunLog {
         }
     }
 
-    /// Adds a fault that no cycle raised, at the time of the latest one.
+    /// Adds a fault that no cycle raised, with the time of the latest cycle.
     pub fn raise(&mut self, fault: Fault, device: Option<Device>) {
         self.add(LoggedFault { fault, t_s: self.elapsed_s, device, value: None });
     }

@@ -11,7 +11,8 @@ use rustix::thread::{CpuSet, sched_setaffinity, set_current_timer_slack};
 use super::system::schedule_fifo;
 use crate::settings::LoopTiming;
 
-/// Applies the settings to the calling thread. What is refused costs punctuality, not the run.
+/// Applies the scheduling settings to the calling thread. A setting that the kernel refuses causes a warning,
+/// not a failure.
 pub fn apply(timing: &LoopTiming) {
     static WARNING: Once = Once::new();
     // By default Linux may wake a thread 50 µs late on purpose.

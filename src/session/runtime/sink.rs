@@ -1,4 +1,4 @@
-//! Those who take a run's entries, and the queues in front of them.
+//! Sinks, which consume a run's entries, and the queues in front of them.
 
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
@@ -7,13 +7,13 @@ use super::CycleTiming;
 use crate::plants::hardware::locked;
 use crate::signals::{Entry, SignalTable};
 
-/// Takes entries on the observer's thread, which must not wait for a disk or a network. A sink that may
-/// belongs behind a [`SinkQueue`].
+/// A consumer of entries. It runs on the observer's thread, which must not wait for a disk or a network, so a
+/// sink that may block belongs behind a [`SinkQueue`].
 pub trait Sink: Send {
-    /// Told to a session's watcher before each task: the signals that its rows are going to have.
+    /// Announces the signals that the next task's rows will have. It is called only on a session's watcher.
     fn expect_signals(&mut self, _signals: &SignalTable) {}
 
-    /// Each tick comes with its timing.
+    /// Takes one entry. A tick comes with its timing.
     fn consume(&mut self, entry: &Entry, timing: Option<CycleTiming>);
 
     /// How many entries it has lost. Any loss is the fault `recorder_failed`.
@@ -45,7 +45,7 @@ pub struct Gap {
 }
 
 impl Gap {
-    /// Pushes the entry, after the notice of any gap before it. Returns whether it fitted.
+    /// Pushes the entry, after an [`Entry::Dropped`] for any gap before it. Returns whether the entry fitted.
     pub fn offer(&mut self, entry: Entry, mut push: impl FnMut(Entry) -> bool) -> bool {
         if self.notice().is_some_and(&mut push) {
             self.count = 0;
@@ -67,13 +67,13 @@ impl Gap {
         false
     }
 
-    /// What the reader has yet to be told.
+    /// The [`Entry::Dropped`] that has not been delivered yet, if any.
     pub fn notice(&self) -> Option<Entry> {
         (self.count > 0).then_some(Entry::Dropped { clock_s: self.since_s, count: self.count })
     }
 }
 
-/// A bounded queue to a slow reader. It never blocks, so the reader hurts only itself.
+/// A bounded queue to a slow reader. It drops entries instead of blocking, so the reader delays nothing else.
 pub struct SinkQueue {
     sender: SyncSender<Entry>,
     gap: Gap,
@@ -86,7 +86,7 @@ impl SinkQueue {
         (Self { sender, gap: Gap::default(), dropped: 0 }, receiver)
     }
 
-    /// Ends the queue. Returns the notice of a gap at its very end.
+    /// Closes the queue. Returns the [`Entry::Dropped`] for a gap at its very end, if there is one.
     pub fn close(self) -> Option<Entry> {
         self.gap.notice()
     }

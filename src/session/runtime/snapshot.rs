@@ -16,37 +16,37 @@ use crate::signals::{
 #[derive(Debug, Clone, Default)]
 pub struct Snapshot {
     pub tick: Tick,
-    /// The tick's faults, and those that the cycle is about to be told of.
+    /// The tick's latched faults, and those that the next cycle will raise.
     pub latched: FaultSet,
     /// The device of each latched fault that has one.
     pub fault_devices: arrayvec::ArrayVec<(Fault, Device), 64>,
     /// The camera's last frame.
     pub pose: Option<PoseSample>,
-    /// As last read.
+    /// The interlock inputs, as last read.
     pub interlocks: Option<Interlocks>,
-    /// Of each drive, as last read.
+    /// Each drive's condition, as last read.
     pub conditions: [Option<DriveCondition>; 3],
-    /// The stops that the cycle has been told of.
+    /// The count of stops that the cycle has seen.
     pub stops: StopCount,
-    /// The cycle has been told that the process is ending.
+    /// Whether the cycle has seen that the process is exiting.
     pub is_exiting: bool,
     /// How many messages have been dealt with.
     pub messages: u64,
-    /// A stop came before the last message, so it was not carried out.
+    /// Whether a stop cancelled the last message, so that it was not carried out.
     pub was_cancelled: bool,
-    /// Until there is one, no cycle runs.
+    /// Whether the engine has a task. Until it has, no cycle runs.
     pub has_task: bool,
     /// The clock at the present task's first cycle.
     pub task_began_s: f64,
-    /// From a run's first cycle until its bench has stopped.
+    /// Whether a run is in progress, from its first cycle until its bench has stopped.
     pub is_in_run: bool,
-    /// Of the present run, or the last.
+    /// The log of the present run, or of the last one.
     pub log: RunLog,
     pub gap: Gap,
-    /// Of the present run's external law.
+    /// The status of the link to the present run's external law.
     pub law: LinkStatus,
     pub injected: Injected,
-    /// The cycle's thread has hung or panicked, and this is the last that it published.
+    /// Whether the cycle's thread has hung or panicked, so that this is the last snapshot that it published.
     pub is_broken: bool,
 }
 
@@ -61,7 +61,7 @@ impl Snapshot {
             || (self.is_in_run && (self.log.ending.is_some() || !self.latched.is_empty()))
     }
 
-    /// Latches a fault that the cycle cannot, because it is the cycle that broke down.
+    /// Latches a fault on behalf of a cycle that has hung or panicked.
     fn break_down(&mut self, fault: Fault) {
         self.latched.insert(fault);
         self.log.raise(fault, None);
@@ -80,7 +80,7 @@ impl SnapshotCell {
         (input, Self(Arc::new(Mutex::new(output))))
     }
 
-    /// `look` must be brief.
+    /// Calls `look` on the latest snapshot. It must be brief, since it blocks the other readers.
     pub fn read<T>(&self, look: impl FnOnce(&Snapshot) -> T) -> T {
         self.change(|snapshot| look(snapshot))
     }
@@ -93,7 +93,7 @@ impl SnapshotCell {
         self.change(|snapshot| snapshot.break_down(fault));
     }
 
-    /// Keeps a broken loop's last snapshot up with the stops, so that an emergency stop still latches.
+    /// Updates the count of stops in a broken loop's last snapshot, so that an emergency stop still latches.
     pub(super) fn count_stops(&self, stops: StopCount) {
         self.change(|snapshot| {
             if std::mem::replace(&mut snapshot.stops, stops).emergency != stops.emergency {

@@ -4,16 +4,16 @@ use hdrhistogram::Histogram;
 
 use crate::signals::{Percentiles, Tick, Timing};
 
-/// How one cycle kept time.
+/// The timing of one cycle.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct CycleTiming {
-    /// From the deadline to waking. Zero in lockstep.
+    /// The time from the deadline to waking. It is zero in lockstep.
     pub lateness_s: f64,
-    /// From waking until the plant had the command.
+    /// The time from waking until the plant had the command.
     pub compute_s: f64,
 }
 
-/// Its size does not grow with the length of a run.
+/// The accumulator of a run's timing statistics. Its size does not grow with the length of the run.
 #[derive(Debug, Default)]
 pub struct Stopwatch {
     lateness: Durations,
@@ -23,7 +23,7 @@ pub struct Stopwatch {
 
 impl Stopwatch {
     pub fn record(&mut self, tick: &Tick, timing: CycleTiming) {
-        // What was missed just before the first cycle was missed before the stopwatch started.
+        // The first tick's missed cycles date from before the stopwatch started.
         if !self.compute.nanoseconds.is_empty() {
             self.missed += u64::from(tick.readings.missed_cycles);
         }

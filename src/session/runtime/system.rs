@@ -1,4 +1,4 @@
-//! The two things that have no safe wrapper.
+//! The two system operations that need `unsafe`.
 #![expect(unsafe_code, reason = "system calls, with plain values only")]
 
 use std::io;
@@ -7,7 +7,7 @@ use std::process::Command;
 
 use rustix::process::{Signal, set_parent_process_death_signal};
 
-/// Has the kernel kill the command's process when the thread that spawns it ends, even by `kill -9`.
+/// Makes the kernel kill the command's process when the thread that spawns it ends, even by `kill -9`.
 pub fn end_with_this_thread(command: &mut Command) {
     // SAFETY: the closure makes one system call, and neither allocates nor locks.
     unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };

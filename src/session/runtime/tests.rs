@@ -67,7 +67,8 @@ impl Drivers for Forced {
     }
 }
 
-/// Arms, makes mischief once it is armed, and then carries on until something stops the bench.
+/// A director that arms, runs its injected misbehaviour once it is armed, and carries on until something
+/// stops the bench.
 struct Saboteur(Option<Mischief>);
 
 impl Director for Saboteur {
@@ -81,7 +82,7 @@ impl Director for Saboteur {
     }
 }
 
-/// A run in real time. The mischief is made on the cycle's thread, and on the observer's.
+/// Starts a run in real time, with one misbehaviour on the cycle's thread and one on the observer's.
 fn start(
     interrupts: &Interrupts,
     in_director: Mischief,

@@ -8,7 +8,7 @@ use rustix::time::{ClockId, Timespec, clock_gettime};
 
 use crate::plants::Clock;
 
-/// Slot `n` is due at `n / rate_hz` on the clock, so lateness never accumulates.
+/// The loop's periodic timer. Slot `n` is due at `n / rate_hz` on the clock, so lateness never accumulates.
 pub struct Ticker {
     clock: Clock,
     /// The kernel's monotonic time at the clock's zero.
@@ -18,12 +18,12 @@ pub struct Ticker {
     next_slot: i64,
 }
 
-/// One waking of the cycle's thread.
+/// One wake-up of the cycle's thread.
 pub struct Wakeup {
     /// The latest slot that is due. Earlier ones that were slept through are skipped.
     pub slot: i64,
     pub woke_s: f64,
-    /// Past the deadline that was waited for, even if its slot was skipped.
+    /// The time past the deadline that was waited for, even if that deadline's slot was skipped.
     pub lateness_s: f64,
 }
 

@@ -10,17 +10,17 @@ use super::engine::HANG_S;
 use super::{Interrupts, SnapshotCell};
 use crate::signals::{Drivers, Fault};
 
-/// The watchdog counts its own looks instead of time, so that it does not take a pause of the whole
-/// process for a hang.
+/// The number of polls without a new cycle that make a hang. The watchdog counts polls instead of time, so
+/// that it does not take a pause of the whole process for a hang.
 const LOOKS_TO_HANG: u32 = 10;
-/// A thread that stays away this long is given up on.
+/// The number of polls without a new cycle after which the cycle's thread is given up on.
 const LOOKS_TO_GIVE_UP: u32 = 3 * LOOKS_TO_HANG;
 
-/// What a loop's threads share.
+/// The flags that a loop's threads share.
 #[derive(Default)]
 pub struct LoopFlags {
     pub turns: AtomicU64,
-    /// For the cycle's thread to find if it wakes.
+    /// Set by the watchdog, so that the cycle's thread raises `loop_hung` if it wakes again.
     pub has_hung: AtomicBool,
     pub has_panicked: AtomicBool,
     pub has_recorder_failed: AtomicBool,
@@ -37,7 +37,8 @@ pub struct Watchdog {
 }
 
 impl Watchdog {
-    /// Until the loop is closed. It never waits for a drive, so an emergency stop can follow a hang.
+    /// Watches the cycle's thread until the loop is closed. It never waits for a drive, so it can still act
+    /// on an emergency stop after a hang.
     pub fn run(self) {
         let (mut turns, mut idle_looks, mut is_overriding) = (0, 0_u32, false);
         while !self.flags.is_closed.load(SeqCst) {
@@ -72,7 +73,7 @@ impl Watchdog {
         }
     }
 
-    /// Ends the override once the cycle would do no worse. Returns whether it did.
+    /// Ends the override once the cycle has finished its own stop. Returns whether it did.
     fn hand_back(&self, is_live: bool) -> bool {
         // A cycle that is still stopping would first take the legs back to the tilt that it left them at.
         let has_taken_over = !is_live && !self.flags.has_hung.load(SeqCst);

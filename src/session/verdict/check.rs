@@ -14,7 +14,7 @@ struct Sample {
     value: f64,
 }
 
-/// The samples of a window that is not empty.
+/// The first, last and extreme samples of a window that is not empty.
 #[derive(Debug, Clone, Copy)]
 struct Seen {
     first: Sample,
@@ -40,7 +40,7 @@ impl Mean {
     }
 }
 
-/// From and to, in seconds.
+/// A window's start and end, in seconds.
 #[derive(Debug, Clone, Copy)]
 struct Window(f64, f64);
 
@@ -50,10 +50,10 @@ impl fmt::Display for Window {
     }
 }
 
-/// When a run ended that did not go on as its scenario says.
+/// The end of a run that stopped earlier than its scenario planned.
 #[derive(Debug, Clone, Copy)]
 pub struct EarlyEnd {
-    /// `None` before time zero.
+    /// The time at which the run ended, or `None` before time zero.
     pub t_s: Option<f64>,
 }
 
@@ -100,13 +100,13 @@ enum NoValue {
 pub struct SignalCheck {
     check: Check,
     name: SignalName,
-    /// `None` if the run has no signal of that name.
+    /// The signal, or `None` if the run has none of that name.
     signal: Option<Signal>,
     aim: Option<Aim>,
     baseline: Option<Series>,
     pub from_s: f64,
     pub to_s: f64,
-    /// From when on samples of its window were lost.
+    /// The time from which samples in its window were lost.
     pub lost_since_s: Option<f64>,
     seen: Option<Seen>,
     mean: Mean,
@@ -115,10 +115,10 @@ pub struct SignalCheck {
     /// The latest value of the reference.
     target: Option<f64>,
     last_error: Sample,
-    /// Since when the signal has been within the band.
+    /// The time since which the signal has been within the band.
     settled_s: Option<f64>,
     first_outside_s: Option<f64>,
-    /// Samples for which the baseline has no value.
+    /// The number of samples for which the baseline has no value.
     unmatched: u64,
 }
 
@@ -186,7 +186,7 @@ impl SignalCheck {
             Aim::Value(value) => Some(value),
             Aim::Reference(signal) => row.get(signal),
         });
-        // Without a reference, as during a safe stop, there is no error to speak of.
+        // Without a reference, as during a safe stop, the error is undefined.
         let Some(target) = target else { return };
         self.target = Some(target);
         self.last_error = Sample { value: sample.value - target, ..sample };
@@ -208,7 +208,7 @@ impl SignalCheck {
             Some(Stat::Overshoot) => "%",
             _ => self.name.unit(),
         };
-        // A sample that was out of bounds before the end stays so, whatever might have followed.
+        // A sample that was out of bounds before the end fails the check, whatever might have followed.
         let has_failed = |end: &EarlyEnd| {
             let is_above = self.seen.zip(max).is_some_and(|(seen, max)| seen.highest.value > max);
             let is_below = self.seen.zip(min).is_some_and(|(seen, min)| seen.lowest.value < min);
@@ -254,7 +254,7 @@ impl SignalCheck {
         if let Some(since_s) = self.lost_since_s {
             return Err(NoValue::Lost { since_s });
         }
-        // A few samples may fall just off the baseline's ends or in its gaps; most of them may not.
+        // Up to a tenth of the samples may fall off the baseline's ends or in its gaps.
         if self.unmatched * 9 > self.mean.count {
             let total = self.unmatched + self.mean.count;
             return Err(NoValue::NoBaseline { unmatched: self.unmatched, total, window });
@@ -281,7 +281,7 @@ impl SignalCheck {
             band: self.check.band.unwrap_or(0.0),
             unit: self.name.unit(),
         })?;
-        // Rounded, so that 5.3 s less 1.3 s meets a limit of 4 s.
+        // Rounded, so that 5.3 s − 1.3 s meets a limit of 4 s.
         Ok(Sample { t_s, value: ((t_s - self.from_s).max(0.0) * 1e9).round() / 1e9 })
     }
 

@@ -10,7 +10,8 @@ use crate::signals::{
     State, Tick, Timing,
 };
 
-/// Less than any period, and more than the rounding in a week's worth of clock.
+/// The tolerance for comparing times. It is less than any period, and more than the clock's rounding after a
+/// week.
 const SLACK_S: f64 = 1e-7;
 /// The warning of a run whose safe stop was not confirmed.
 pub const LEVEL_DOUBT: &str = "the table may not be level; look at it, and try `tiptilt level`";
@@ -38,18 +39,18 @@ pub struct Judge {
     items: Vec<Item>,
     duration_s: f64,
     run_clock: RunClock,
-    /// The clock at which the samples stopped coming, if they have not come again.
+    /// The clock time at which the present gap in the samples began, if there is one.
     gap_since_s: Option<f64>,
     emulation_error: Option<Signal>,
-    /// The largest so far.
+    /// The largest emulation error so far.
     emulation_error_m: Option<f64>,
-    /// The time of the latest cycle before the safe stop, or of its first.
+    /// The time of the safe stop's first cycle, or until then of the latest cycle.
     ran_until_s: Option<f64>,
     is_stopping: bool,
 }
 
 impl Judge {
-    /// Reads the checks' baselines, so call it before anything moves.
+    /// Builds the judge. It reads the checks' baselines, so call it before anything moves.
     pub fn new(settings: &Settings, signals: &SignalTable) -> Result<Self, Problem> {
         let checks = settings.scenario.checks_and_metrics();
         let baselines: Result<_, _> =
@@ -57,7 +58,7 @@ impl Judge {
         Ok(Self::with_baselines(&settings.scenario, signals, baselines?))
     }
 
-    /// For a stored run, whose baselines may be gone. Their checks then fail.
+    /// Builds the judge of a recorded run, whose baselines may be gone. The checks that use them then fail.
     pub fn lenient(settings: &Settings, signals: &SignalTable) -> Self {
         let baselines = settings
             .scenario
@@ -66,7 +67,7 @@ impl Judge {
         Self::with_baselines(&settings.scenario, signals, baselines.collect())
     }
 
-    /// `baselines` are those of the checks, and then those of the metrics.
+    /// Builds the judge from `baselines`, which are those of the checks and then those of the metrics.
     fn with_baselines(
         scenario: &Scenario,
         signals: &SignalTable,
@@ -118,7 +119,8 @@ impl Judge {
         }
     }
 
-    /// Only the checks follow the entries. Faults come from the engine's own log, which cannot lose any.
+    /// Feeds an entry to the checks. Faults are not taken from the entries but from the engine's log, which
+    /// cannot lose any.
     pub fn observe(&mut self, entry: &Entry) {
         match *entry {
             Entry::Tick(ref tick) => self.observe_tick(tick),
@@ -127,7 +129,7 @@ impl Judge {
         }
     }
 
-    /// Fails each check whose window reaches into the gap that ends at `until_s`.
+    /// Marks as not judged each check whose window overlaps the gap that ends at `until_s`.
     fn close_gap(&mut self, until_s: f64) {
         let Some(clock_s) = self.gap_since_s.take() else { return };
         let since_s = if self.run_clock.has_started() { self.run_clock.time_s(clock_s) } else { 0.0 };
@@ -165,7 +167,8 @@ impl Judge {
         }
     }
 
-    /// A fault that comes before its time is not the one that was asked for.
+    /// Matches a fault against the expected ones, and returns whether it was expected. A fault that comes
+    /// before its window was not.
     fn meet_expectations(&mut self, fault: Fault, t_s: f64) -> bool {
         let mut expected = false;
         for item in &mut self.items {
@@ -213,7 +216,7 @@ impl Judge {
             }
         }
         let (reason, message) = objection(end, &faults, &checks).unzip();
-        // An idle cycle raises nothing, but a script wants the name.
+        // An idle cycle latches no fault, but a script needs the name of the one that prevented arming.
         if let Some(Ending::NeverArmed(Blocker::Fault { fault: name, device })) = log.ending
             && faults.iter().all(|fault| fault.name != name)
         {
@@ -252,9 +255,9 @@ impl Judge {
     }
 }
 
-/// The gravest reason not to pass the run.
+/// The most serious reason not to pass the run, with its message.
 fn objection(end: &RunEnd, faults: &[RaisedFault], checks: &[CheckResult]) -> Option<(Reason, String)> {
-    // Only a loop that broke down leaves no ending.
+    // Only a loop that hung or panicked leaves no ending.
     let ending = end.log.ending.unwrap_or(Ending::Faulted);
     let reason = match (ending, faults.iter().find(|fault| !fault.expected)) {
         (Ending::Unreachable | Ending::NeverArmed(Blocker::Silent(_)), _) => Reason::DeviceUnreachable,
@@ -284,7 +287,8 @@ fn objection(end: &RunEnd, faults: &[RaisedFault], checks: &[CheckResult]) -> Op
     Some((reason, end.detail.clone().unwrap_or_else(|| ending.to_string())))
 }
 
-/// A stop that the drives did not confirm is a fault, unless the scenario itself broke them.
+/// Records a stop that the drives did not confirm. That is a fault, unless the scenario expected a fault on a
+/// simulated bench.
 fn doubt_the_stop(summary: &mut Summary, why: &DriveError) {
     if summary.plant != PlantKind::Hardware && summary.faults.iter().any(|fault| fault.expected) {
         return tracing::debug!("after the expected fault, the stop was not confirmed: {why}");

@@ -10,12 +10,12 @@ use crate::signals::DriveError;
 #[derive(Debug, Default)]
 pub struct RunEnd {
     pub log: RunLog,
-    /// Says more than the ending's own words do.
+    /// A more detailed message, which replaces the ending's own.
     pub detail: Option<String>,
     /// Why the table may not be level.
     pub unconfirmed_stop: Option<DriveError>,
     pub tare_n: Option<f64>,
-    /// For the summary, whatever the outcome.
+    /// Warnings for the summary, whatever the outcome.
     pub warnings: Vec<String>,
 }
 
@@ -24,7 +24,7 @@ impl RunEnd {
         Self { log, ..Self::default() }
     }
 
-    /// Of a run that never had a cycle.
+    /// The end of a run that was refused before its first cycle.
     pub fn refused(ending: Ending, why: impl Display) -> Self {
         let mut end = Self { detail: Some(why.to_string()), ..Self::default() };
         end.log.ending = Some(ending);

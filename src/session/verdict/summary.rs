@@ -13,7 +13,7 @@ use crate::signals::{Device, Fault, Outcome, PlantKind, SignalName, Timing};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
     pub outcome: Outcome,
-    /// Null for a pass.
+    /// Why the run did not pass. Null for a pass.
     pub reason: Option<Reason>,
     /// The reason in words.
     pub message: Option<String>,
@@ -22,14 +22,16 @@ pub struct Summary {
     pub seed: u64,
     pub version: String,
     pub settings_hash: String,
-    /// UTC, as in RFC 3339.
+    /// The time at which the run started, in UTC, as in RFC 3339.
     pub started_at: String,
-    /// From time zero to the last cycle, the safe stop included. Null if time zero never came.
+    /// The time from time zero to the last cycle, including the safe stop. Null if the run never reached time
+    /// zero.
     pub elapsed_s: Option<f64>,
     /// The load cell's reading that counted as zero, if an operator had tared it.
     #[serde(default)]
     pub tare_n: Option<f64>,
-    /// The floater's largest distance from the ideal orbital motion. Null if it was never left to an orbit.
+    /// The floater's largest distance from the ideal orbital motion. Null if it was never released into an
+    /// orbit.
     #[serde(default)]
     pub emulation_error_m: Option<f64>,
     pub faults: Vec<RaisedFault>,
@@ -40,12 +42,13 @@ pub struct Summary {
     #[serde(default)]
     pub labels: BTreeMap<String, String>,
     pub timing: Timing,
-    /// Records that a slow disk kept from the recording. With any, the outcome is a fault.
+    /// The number of records that were lost from the recording, as with a slow disk. With any, the outcome is
+    /// a fault.
     pub dropped_records: u64,
     /// What the operator should look at, whatever the outcome.
     #[serde(default)]
     pub warnings: Vec<String>,
-    /// Where the run differed from its scenario, to suit the bench.
+    /// How the run differed from its scenario, to suit the bench.
     #[serde(default)]
     pub adjustments: Vec<String>,
 }
@@ -76,12 +79,12 @@ impl Reason {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RaisedFault {
     pub name: Fault,
-    /// Null before time zero.
+    /// The time of the fault. Null before time zero.
     pub t_s: Option<f64>,
     pub device: Option<Device>,
-    /// What tripped it, in the unit of its limit, or a drive's alarm code.
+    /// The measurement that tripped it, in the unit of its limit, or a drive's alarm code.
     pub value: Option<f64>,
-    /// Whether the scenario asked for it.
+    /// Whether the scenario expected it.
     pub expected: bool,
 }
 
@@ -103,10 +106,11 @@ impl fmt::Display for RaisedFault {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CheckResult {
-    /// Null for an expected fault.
+    /// The checked signal. Null for an expected fault.
     pub signal: Option<SignalName>,
     pub passed: bool,
-    /// False if its window was cut short or lost samples. It has then not passed either.
+    /// Whether the check could be judged. It is false if the window was cut short or lost samples, and the
+    /// check has then not passed either.
     #[serde(default = "CheckResult::judged_by_default")]
     pub judged: bool,
     /// The ids of the requirements that it verifies.
@@ -122,7 +126,7 @@ pub struct CheckResult {
     pub min: Option<f64>,
     pub max: Option<f64>,
     pub from_s: f64,
-    /// Null for a window without an end.
+    /// The end of the window. Null for a window without an end.
     pub to_s: Option<f64>,
     /// When the value occurred. For a mean or an RMS, the last sample's time.
     pub t_s: Option<f64>,
@@ -135,7 +139,7 @@ impl CheckResult {
         true
     }
 
-    /// Its verdict in four letters, for a column of text.
+    /// The check's verdict in four characters, for a column of text.
     pub fn mark(&self) -> &'static str {
         match (self.judged, self.passed) {
             (false, _) => "----",
@@ -152,7 +156,7 @@ pub struct MetricResult {
     pub name: String,
     pub signal: Option<SignalName>,
     pub stat: Option<Stat>,
-    /// Null if there is none.
+    /// The measured value. Null if there is none.
     pub value: Option<f64>,
     pub unit: String,
     pub from_s: f64,
