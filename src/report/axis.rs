@@ -1,4 +1,4 @@
-//! From values to pixels, and round numbers to label them with.
+//! Chart axes: the map from values to pixels, and round numbers for the ticks.
 
 /// A linear map from a range of values to a range of pixels.
 #[derive(Debug, Clone, Copy)]
@@ -13,7 +13,7 @@ impl Axis {
         start + (value - low) / (high - low) * (end - start)
     }
 
-    /// The same axis, in a unit of which `factor` make one of ours.
+    /// The same axis with its values multiplied by `factor`, as for another unit.
     pub fn times(self, factor: f64) -> Self {
         Self { values: self.values.map(|value| value * factor), ..self }
     }
@@ -44,7 +44,7 @@ pub fn extent(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
     finite.map(|value| [value; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
 }
 
-/// The range with a margin on each side, and some width even around a single value.
+/// The range with a margin on each side. A single value also gets a range of some width.
 pub fn padded([low, high]: [f64; 2], fraction: f64) -> [f64; 2] {
     let size = low.abs().max(high.abs());
     let margin =

@@ -40,13 +40,13 @@ pub struct Chart {
 }
 
 impl Chart {
-    /// `span` is the range of x. That of y follows from what is drawn.
+    /// Makes an empty chart. `span` is the range of x, and the range of y follows from what is drawn.
     pub fn new(title: impl Render, [x_unit, y_unit]: [&str; 2], span: [f64; 2]) -> Self {
         let span = if span[1] > span[0] { span } else { padded(span, 0.0) };
         Self { title: title.render(), units: [x_unit.to_owned(), y_unit.to_owned()], span, ..Self::default() }
     }
 
-    /// For one of two columns, as in `div.pair`.
+    /// Sizes the chart for one of two columns, as in `div.pair`.
     pub fn half_width(self) -> Self {
         Self { is_half: true, ..self }
     }
@@ -56,19 +56,19 @@ impl Chart {
         Self { orbit, ..self }
     }
 
-    /// Makes the orbit axis of y count from this value.
+    /// Sets the y value at which the orbit axis is zero.
     pub fn with_orbit_zero(self, orbit_zero: f64) -> Self {
         Self { orbit_zero, ..self }
     }
 
-    /// Later lines lie on top. A label that is empty or already there adds nothing to the legend.
+    /// Adds a line on top of the earlier ones. An empty or repeated label adds nothing to the legend.
     pub fn line(&mut self, label: &str, style: LineStyle, curve: Curve) {
         if !curve.is_empty() {
             self.lines.push(Line { label: label.to_owned(), style, curve });
         }
     }
 
-    /// A bound at `y`, over a range of x.
+    /// Draws a bound at `y`, over a range of x.
     pub fn limit(&mut self, label: &str, [from, to]: [f64; 2], y: f64) {
         if from <= self.span[1] {
             self.line(
@@ -86,12 +86,12 @@ impl Chart {
         }
     }
 
-    /// Greys a range of x.
+    /// Shades a range of x in grey.
     pub fn shade(&mut self, range: [f64; 2], label: &str) {
         self.shades.push((range, label.to_owned()));
     }
 
-    /// A ring around a point, or without `y` an upright line.
+    /// Marks a point with a circle, or without `y` marks `x` with a vertical line.
     pub fn mark(&mut self, x: f64, y: Option<f64>, style: LineStyle, label: &str) {
         if (self.span[0]..=self.span[1]).contains(&x) {
             self.marks.push(Mark { x, y, label: label.to_owned(), style });

@@ -1,6 +1,6 @@
-//! Long signals, thinned to what a screen can show.
+//! Long signals, decimated to what a screen can show.
 
-/// Points in the order of x. One whose y is not finite breaks the line.
+/// A curve, as points in order of x. A point whose y is not finite breaks the line.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Curve(pub(super) Vec<[f64; 2]>);
 
@@ -69,7 +69,8 @@ impl PixelColumn {
     }
 }
 
-/// A path over the table. The longer it gets, the farther apart are the points that it keeps.
+/// A path on the table. Its memory is bounded, because the spacing of the points that it keeps grows with its
+/// length.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Trail {
     pub(super) points_m: Vec<[f64; 2]>,

@@ -1,16 +1,17 @@
-//! Numbers as people read them.
+//! Formatting of numbers for people to read.
 
-/// Four significant digits, without trailing zeros.
+/// The value to four significant digits, without trailing zeros.
 pub fn figure(value: f64) -> String {
     with_digits(value, 4)
 }
 
-/// With its unit, if it has one.
+/// The value to four significant digits, with its unit if it has one.
 pub fn quantity(value: f64, unit: &str) -> String {
     with_unit(figure(value), unit)
 }
 
-/// With as many digits as tell it from `limit`, so that no message says that 0.13 is above 0.13.
+/// Like [`quantity`], with enough digits to tell the value from `limit`, so that no message says that 0.13 is
+/// above 0.13.
 pub fn quantity_beside(value: f64, limit: f64, unit: &str) -> String {
     let digits = (4..17).find(|digits| with_digits(value, *digits) != with_digits(limit, *digits));
     with_unit(with_digits(value, digits.unwrap_or(4)), unit)
@@ -26,7 +27,7 @@ pub fn rounded(value: f64, decimals: i32) -> f64 {
     (value * factor).round() / factor + 0.0
 }
 
-/// Rounded to so many significant digits.
+/// The value rounded to `digits` significant digits.
 pub fn significant(value: f64, digits: usize) -> f64 {
     format!("{value:.0$e}", digits - 1).parse().unwrap_or(value)
 }

@@ -10,7 +10,8 @@ pub struct Page<'a> {
     pub kind: &'a str,
     pub title: &'a str,
     pub outcome: Outcome,
-    /// Names the plant, so that nobody takes a twin's pass for the hardware's.
+    /// What the verdict applies to. It names the plant, so that nobody takes a twin's pass for the
+    /// hardware's.
     pub subject: &'a str,
     pub message: &'a str,
 }

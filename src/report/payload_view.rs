@@ -8,17 +8,17 @@ use super::svg::{polyline, px, text};
 use crate::settings::Bench;
 use crate::signals::Vec2;
 
-/// What a run showed of its payloads.
+/// The payloads' paths and final state in a run.
 #[derive(Debug, Clone, Default)]
 pub struct PayloadView {
-    /// The path of each further body.
+    /// The path of each passive body.
     pub bodies: Vec<Trail>,
     pub yaw_rad: f64,
     pub panel_rad: f64,
     pub slosh_m: Vec2,
 }
 
-/// Draws in metres on the table.
+/// A drawing surface whose coordinates are metres on the table.
 #[derive(Clone, Copy)]
 struct Canvas {
     x: Axis,
@@ -39,7 +39,7 @@ impl Canvas {
 }
 
 impl PayloadView {
-    /// With the floater at `floater_m`.
+    /// Draws the payloads, with the floater at `floater_m`.
     pub(super) fn draw(&self, bench: &Bench, floater_m: Vec2, x: Axis, y: Axis) -> Markup {
         let canvas = Canvas { x, y };
         html! {

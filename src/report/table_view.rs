@@ -10,17 +10,17 @@ use crate::settings::Bench;
 
 const WIDTH: f64 = 700.0;
 const MAX_TABLE: [f64; 2] = [590.0, 420.0];
-/// Left of and above the table.
+/// The margins to the left of the table and above it, in pixels.
 const MARGIN: [f64; 2] = [50.0, 26.0];
 
 /// A drawing of the floater's paths on the table. It renders as nothing at all if no path has a point.
 pub struct TableView<'a> {
-    /// Without one, the view fits the paths and shows no rails.
+    /// The bench. Without one, the view fits the paths and shows no rails.
     pub bench: Option<&'a Bench>,
-    /// The tether is drawn to the end of the first.
+    /// The paths, each with its label and style. The tether is drawn to the end of the first.
     pub paths: Vec<(&'a str, LineStyle, &'a Trail)>,
     pub target: Option<&'a Trail>,
-    /// Drawn around the end of the first path.
+    /// The payloads, which are drawn around the end of the first path.
     pub payloads: Option<&'a PayloadView>,
 }
 
@@ -59,7 +59,7 @@ impl Render for TableView<'_> {
 }
 
 impl TableView<'_> {
-    /// The same number of pixels to the metre along both axes.
+    /// The x and y axes, which have the same scale in pixels per metre.
     fn axes(&self) -> Option<[Axis; 2]> {
         let points_m = || self.paths.iter().flat_map(|(_, _, trail)| &trail.points_m);
         let covered = [extent(points_m().map(|point| point[0]))?, extent(points_m().map(|point| point[1]))?];
@@ -86,7 +86,7 @@ impl TableView<'_> {
         self.paths.first()?.2.last_m
     }
 
-    /// The tether. An anchor beyond the picture is shown at its edge, on the line to the floater.
+    /// Draws the tether. An anchor outside the picture is shown at its edge, on the line to the floater.
     fn tether(&self, bench: &Bench, x: Axis, y: Axis) -> Markup {
         let Some(end_m) = self.end_m().filter(|_| bench.tether.attached) else { return Markup::default() };
         let anchor_m = bench.tether.anchor_m;
