@@ -1,4 +1,4 @@
-//! What the commands that reach the devices share.
+//! Helpers for the commands that open devices.
 
 use std::path::Path;
 
@@ -45,7 +45,7 @@ impl From<SessionError> for Failure {
     }
 }
 
-/// The file that the bench's state is kept beside.
+/// The bench file's path. It is required because the state file is kept beside it.
 pub fn bench_path(loaded: &Loaded) -> Result<&Path, Failure> {
     let missing =
         || Failure::bad_input("a bench's state is kept beside its file; name that with --bench FILE");

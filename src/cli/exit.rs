@@ -12,7 +12,7 @@ pub enum Exit {
     BadInput = 2,
     /// A safety fault ended the run, a device could not be reached, or a result could not be written.
     Fault = 3,
-    /// After a safe stop.
+    /// The command was interrupted, and the bench was stopped safely.
     Interrupted = 130,
 }
 

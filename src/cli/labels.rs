@@ -4,13 +4,13 @@ use crate::settings::is_label_key;
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct LabelOptions {
-    /// Note something about the run, such as build=412, for `tiptilt runs`; may be repeated
+    /// Label the run for `tiptilt runs`, such as build=412; may be repeated
     #[arg(long = "label", value_name = "KEY=VALUE", value_parser = label)]
     labels: Vec<(String, String)>,
 }
 
 impl LabelOptions {
-    /// The labels as `--set` would take them, so that they reach a daemon as other settings do.
+    /// The labels as a `--set` assignment, so that they reach a daemon in the same way as other settings.
     pub fn assignment(&self) -> Option<String> {
         let table: toml::Table =
             self.labels.iter().map(|(key, value)| (key.clone(), value.as_str().into())).collect();

@@ -1,4 +1,4 @@
-//! Logs, on standard error.
+//! Logging to standard error.
 
 use std::io::{IsTerminal, stderr};
 
@@ -12,7 +12,7 @@ pub struct Options {
     /// Least severe level to log: off, error, warn, info, debug or trace
     #[arg(long, global = true, env = "TIPTILT_LOG", default_value = "info", value_name = "LEVEL")]
     log_level: LevelFilter,
-    /// Log as text, or as one JSON object a line
+    /// Log as text, or as one JSON object per line
     #[arg(long, global = true, value_enum, default_value_t, value_name = "FORMAT")]
     log_format: Format,
 }

@@ -1,4 +1,4 @@
-//! Tells the operator how a run is going: a progress bar on a terminal, and logs everywhere.
+//! Shows a run's progress: a progress bar on a terminal, and log lines in any case.
 
 use indicatif::ProgressBar;
 
@@ -13,7 +13,7 @@ const REDRAW_INTERVAL_S: f64 = 0.1;
 pub struct Narrator {
     bar: ProgressBar,
     duration_s: f64,
-    /// A run in lockstep is over before anyone could read about it.
+    /// Whether to log events. A run in lockstep ends too quickly for that to be useful.
     logs_events: bool,
     has_started: bool,
     next_redraw_s: f64,

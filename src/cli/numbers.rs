@@ -2,7 +2,7 @@
 
 use crate::signals::Vec2;
 
-/// JSON would turn any other number into null, which reads as a key left out.
+/// Parses a finite number. JSON would turn NaN or infinity into null, which reads as an omitted key.
 pub fn finite(text: &str) -> Result<f64, String> {
     within(f64::MIN, f64::MAX)(text).map_err(|_| "give a finite number".to_owned())
 }

@@ -22,7 +22,7 @@ pub struct SettingsOptions {
 }
 
 impl SettingsOptions {
-    /// `scenario` is a file or a built-in name.
+    /// The sources to load settings from. `scenario` is a file or a built-in name.
     pub fn sources(&self, scenario: Option<&Path>) -> Sources {
         Sources {
             bench: self.bench.clone(),
@@ -45,7 +45,7 @@ pub struct ControllerOption {
 }
 
 impl ControllerOption {
-    /// The `--set` that the flag is short for.
+    /// The `--set` assignment that is equivalent to this flag.
     pub fn assignment(&self) -> Option<String> {
         self.controller.clone()
     }

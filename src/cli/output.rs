@@ -1,7 +1,7 @@
-//! Results go to standard output, everything else to standard error.
+//! Terminal output. Results go to standard output, and everything else to standard error.
 //!
-//! `println!` panics on a failed write, which must not get between a table and its safe stop. Here the
-//! first failure is reported and remembered, and decides the exit code at the end.
+//! `println!` panics on a failed write, which could prevent a safe stop. Here the first failure is reported
+//! and remembered instead, and sets the exit code at the end.
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write, stdout};
@@ -15,7 +15,7 @@ use super::stderr::{self, Stderr};
 use crate::recording;
 use crate::recording::{RECORDING_FILE, REPORT_FILE, SUMMARY_FILE};
 
-/// Why standard output takes no more.
+/// The first error in writing to standard output.
 static WRITE_ERROR: OnceLock<ErrorKind> = OnceLock::new();
 
 pub fn result(text: impl Display) {
@@ -27,7 +27,7 @@ pub fn json(value: &impl Serialize) {
     result("");
 }
 
-/// Has `write` write to standard output, after whatever has gone to standard error.
+/// Calls `write` to write to standard output. Standard error is flushed first, to keep the two in order.
 pub fn print(write: impl FnOnce() -> io::Result<()>) {
     if has_ended() {
         return;
@@ -41,17 +41,17 @@ pub fn print(write: impl FnOnce() -> io::Result<()>) {
     }
 }
 
-/// Whether standard output takes no more.
+/// Whether a write to standard output has failed, a closed pipe included.
 pub fn has_ended() -> bool {
     WRITE_ERROR.get().is_some()
 }
 
-/// Whether a result was lost. A reader that has closed its pipe, as `head` does, has all that it wants.
+/// Whether a result was lost. A closed pipe does not count: a reader such as `head` closes it on purpose.
 pub fn has_failed() -> bool {
     WRITE_ERROR.get().is_some_and(|kind| *kind != ErrorKind::BrokenPipe)
 }
 
-/// The first column goes to the left, and the others to the right.
+/// Prints a table, with the first column aligned left and the others aligned right.
 pub fn table(rows: impl IntoIterator<Item = Vec<String>>) {
     let rows: Vec<_> = rows.into_iter().collect();
     let width = |column: usize| rows.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max();
@@ -68,7 +68,7 @@ pub fn notice(text: impl Display) {
     let _ = writeln!(Stderr, "{text}");
 }
 
-/// A slip in `flag`, such as a shell pattern right after it, must not cost settings or a run.
+/// Refuses an output path that would overwrite settings or a run, as a shell glob right after `flag` could.
 pub fn refuse_precious(path: &Path, flag: &str) -> Result<(), Failure> {
     let is_settings = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
     let is_of_a_run = [SUMMARY_FILE, REPORT_FILE].iter().any(|file| path.ends_with(file))

@@ -1,4 +1,4 @@
-//! Progress on a terminal. Elsewhere nothing is drawn, and whatever is dropped leaves no trace.
+//! Progress bars. They are drawn only on a terminal, and are erased when dropped.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use super::stderr::Stderr;
 
-/// For a bar that shows a share of the work.
+/// The number of steps in a bar that shows a fraction of the work.
 pub const STEPS: u64 = 1000;
 const REDRAWS_HZ: u8 = 20;
 
@@ -20,13 +20,13 @@ pub fn of_runs(runs: u64) -> ProgressBar {
     bar(runs, "[{bar:30}] {pos}/{len}, {eta} left  {wide_msg}")
 }
 
-/// Takes how much of the work is done, from 0 to 1.
+/// Starts a progress bar, and returns a callback that takes the fraction done, from 0 to 1.
 pub fn of_work(work: String) -> impl Fn(f64) {
     let bar = bar(STEPS, "[{bar:30}] {percent:>3}% {wide_msg}").with_message(work);
     move |done| bar.set_position((done * STEPS as f64) as u64)
 }
 
-/// For work that cannot tell how far it is.
+/// Shows a spinner during work whose progress is unknown.
 pub fn busy<T>(name: &'static str, work: impl FnOnce() -> T) -> T {
     let spinner = on_stderr(ProgressBar::new_spinner()).with_message(name);
     spinner.enable_steady_tick(Duration::from_millis(100));

@@ -1,4 +1,4 @@
-//! What the commands that read recordings share.
+//! Helpers for the commands that read recordings.
 
 use std::fmt::Display;
 
@@ -11,7 +11,7 @@ impl From<RecordingError> for Failure {
     }
 }
 
-/// Says what is missing from a recording, whatever the log level.
+/// Prints a recording's warnings, whatever the log level.
 pub fn warn(name: impl Display, warnings: &[String]) {
     warnings.iter().for_each(|warning| output::notice(format_args!("warning: {name}: {warning}")));
 }

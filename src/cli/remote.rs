@@ -1,4 +1,4 @@
-//! What the commands that go through a daemon share.
+//! Helpers for the commands that go through a daemon.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -20,7 +20,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 pub struct TokenOptions {
-    /// A file with the daemon's token [default: the variable TIPTILT_TOKEN]
+    /// A file with the daemon's token [default: the environment variable TIPTILT_TOKEN]
     #[arg(long, value_name = "FILE", global = true)]
     token_file: Option<PathBuf>,
 }
@@ -37,7 +37,7 @@ impl TokenOptions {
 #[derive(clap::Args)]
 #[command(next_help_heading = "If a daemon holds the bench")]
 pub struct DaemonOptions {
-    /// Wait this long for control of it
+    /// How long to wait for control of the bench
     #[arg(long, value_name = "SECONDS", value_parser = numbers::seconds)]
     pub wait: Option<f64>,
     #[command(flatten)]
@@ -74,7 +74,8 @@ impl From<ClientError> for Failure {
     }
 }
 
-/// Takes control once it is free and, if `when_idle`, once nothing is armed.
+/// Takes control, waiting up to `wait_s` for it to be free. With `when_idle`, it also waits until nothing is
+/// armed.
 pub fn await_control(
     client: &Client,
     wait_s: Option<f64>,
@@ -100,7 +101,7 @@ pub fn release_control(client: &Client) {
     let _ = client.post("/control/release", &json!({}));
 }
 
-/// `scenario` is a file or a built-in name.
+/// Builds the request to start a scenario. `scenario` is a file or a built-in name.
 pub fn choice(scenario: &Path, set: Vec<String>, seed: Option<u64>) -> Result<ScenarioChoice, Failure> {
     let is_built_in = BuiltIn::SCENARIOS.named_by(scenario).is_some();
     let toml = (!is_built_in).then(|| settings::read_text(scenario)).transpose()?;
@@ -112,7 +113,8 @@ pub fn choice(scenario: &Path, set: Vec<String>, seed: Option<u64>) -> Result<Sc
     })
 }
 
-/// What must be set on top of the scenario's text for the daemon to read it as `loaded` was read here.
+/// The overrides that make the daemon load the scenario as it was loaded here: environment variables, `--set`
+/// flags, and absolute paths for baselines and trajectories.
 pub fn overrides(loaded: &Loaded, flags: &[String]) -> Vec<String> {
     let variables = settings::variables()
         .into_iter()
@@ -128,7 +130,8 @@ pub fn overrides(loaded: &Loaded, flags: &[String]) -> Vec<String> {
     variables.chain(flags.iter().cloned()).chain(baselines).chain(trajectories).collect()
 }
 
-/// Waits its turn, and starts the scenario. A scenario needs no client, so control is given up at once.
+/// Waits for control and starts the scenario. A running scenario needs no client, so control is released at
+/// once.
 pub fn start(
     client: &Client,
     choice: &ScenarioChoice,
@@ -138,14 +141,15 @@ pub fn start(
     await_control(client, wait_s, true, interrupts)?;
     let started = client.post("/scenario", choice);
     if let Err(ClientError::Interrupted { .. }) = started {
-        // The daemon may yet start it, with nobody following.
+        // The daemon may still start the scenario, which would then run unattended.
         client.post("/stop", &json!({}))?;
     }
     release_control(client);
     Ok(started?)
 }
 
-/// Follows the scenario that `started` answered for to its end. An interrupt aborts it.
+/// Polls a scenario until it ends. `started` is the daemon's reply to starting it. An interrupt aborts the
+/// scenario.
 pub fn follow(
     client: &Client,
     started: Value,

@@ -1,7 +1,7 @@
-//! Standard error behind a queue, so that a stalled reader, such as a frozen ssh session, holds nobody up.
+//! Queued writes to standard error, so that a stalled reader, such as a frozen ssh session, blocks no thread.
 //!
-//! Logs, notices, progress bars and panics share the queue, which keeps their order and drops what it
-//! cannot hold.
+//! Logs, notices, progress bars and panics share the queue, which keeps their order and drops writes when it
+//! is full.
 
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::io::{self, Write};
@@ -23,13 +23,14 @@ static QUEUE: LazyLock<Queue> = LazyLock::new(|| {
     let (writer, _worker) = builder.finish(Destination { flushed: sender });
     Queue { writer, flushed: Mutex::new(flushed), _worker }
 });
-/// Set while a write that has outlasted one flush is still under way.
+/// Set when a flush times out, and cleared when the blocked write completes.
 static IS_STALLED: AtomicBool = AtomicBool::new(false);
 
 struct Queue {
     writer: NonBlocking,
     flushed: Mutex<mpsc::Receiver<()>>,
-    /// It is never dropped, since with a full queue that would print to standard output.
+    /// The worker's guard. It is never dropped, because dropping it with a full queue prints to standard
+    /// output.
     _worker: WorkerGuard,
 }
 
@@ -37,7 +38,7 @@ struct Queue {
 #[derive(Debug)]
 pub struct Stderr;
 
-/// Waits, briefly, until all that is queued has been written.
+/// Waits up to `FLUSH_PATIENCE` for the queue to drain.
 pub fn flush() {
     if let (false, Ok(flushed)) = (IS_STALLED.load(Relaxed), QUEUE.flushed.lock()) {
         flushed.try_iter().for_each(drop);
@@ -46,7 +47,8 @@ pub fn flush() {
     }
 }
 
-/// Replaces the default hook, which would block a panicking thread before it could stop anything.
+/// Sends panic messages through the queue. The default hook could block a panicking thread before it stops
+/// the bench.
 pub fn queue_panics() {
     panic::set_hook(Box::new(|panic| {
         let _ = writeln!(Stderr, "thread '{}' {panic}", thread::current().name().unwrap_or("unnamed"));
@@ -62,7 +64,7 @@ impl Write for Stderr {
         if bytes.is_empty() { Ok(0) } else { QUEUE.writer.clone().write(bytes) }
     }
 
-    /// In one piece, so that no other thread's line cuts in.
+    /// Queues the text as one write, so that another thread's line cannot split it.
     fn write_fmt(&mut self, text: fmt::Arguments) -> io::Result<()> {
         self.write_all(text.to_string().as_bytes())
     }
@@ -72,14 +74,14 @@ impl Write for Stderr {
     }
 }
 
-/// A progress bar asks the descriptor for the terminal's width.
+/// Lets a progress bar query the terminal's width.
 impl AsRawFd for Stderr {
     fn as_raw_fd(&self) -> RawFd {
         io::stderr().as_raw_fd()
     }
 }
 
-/// The queue's far end. An empty write is the mark that a flush waits for.
+/// The writer that drains the queue. An empty write is the marker that a flush waits for.
 struct Destination {
     flushed: mpsc::Sender<()>,
 }

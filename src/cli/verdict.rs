@@ -1,4 +1,4 @@
-//! How a run ended, for a terminal and for a script.
+//! A run's outcome, as text and as an exit code.
 
 use super::Exit;
 use crate::controller::safety::advice;

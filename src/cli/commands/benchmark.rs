@@ -13,14 +13,14 @@ use crate::signals::{PlantKind, Tilt};
 
 const SAMPLE_PERIOD_S: f64 = 0.02;
 
-/// Time the twin's bare stepping from a scenario's start, with legs and spool still; prints JSON
+/// Time the twin's mechanics alone, from a scenario's start with the legs and spool at rest; prints JSON
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt benchmark taut-ring --set twin.segments=350")]
 pub struct Arguments {
     /// A scenario file or built-in name
     #[arg(default_value = "taut-ring")]
     scenario: PathBuf,
-    /// Simulated time
+    /// How many seconds to simulate
     #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=3600))]
     seconds: u32,
     #[command(flatten)]
@@ -29,10 +29,10 @@ pub struct Arguments {
 
 #[derive(Serialize)]
 struct Timed {
-    /// Spent stepping; setting up and printing are left out.
+    /// The CPU time spent stepping, without setup and printing.
     cpu_s: f64,
     steps: usize,
-    /// Time, the floater's x, and the tension.
+    /// Each sample holds the time, the floater's x position and the tension.
     samples: Vec<[f64; 3]>,
 }
 

@@ -20,7 +20,7 @@ pub struct Arguments {
     /// The plant to check for; no device is opened
     #[arg(long, value_parser = variant::<PlantKind>(), default_value_t)]
     plant: PlantKind,
-    /// Only warn of gains that the bench's model says are unstable
+    /// Warn about gains that are unstable in the bench's model, instead of refusing them
     #[arg(long)]
     allow_unstable: bool,
     #[command(flatten)]
@@ -55,7 +55,7 @@ pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
     Ok(Exit::Passed)
 }
 
-/// Says how true each flight should be, and how the scenario goes on the twin.
+/// Prints the error budget of each orbit emulation, and the result of rehearsing the scenario on the twin.
 fn foretell(plan: &Plan) {
     plan.approved.adjustments.iter().for_each(|change| output::notice(format_args!("Adjusted: {change}.")));
     let modest =
@@ -70,7 +70,8 @@ fn foretell(plan: &Plan) {
     }
 }
 
-/// The twin has no bus, but whoever checks a file with drives will want to know.
+/// Reports the bus's command rate and its effect on the gains. This applies to the twin too: it has no bus,
+/// but a bench file with drives is meant for hardware.
 fn assess_bus(plan: &Plan) {
     let bench = &plan.settings().bench;
     let bus_period_s = plan.conditions.bus_period_s.max(bus_period_s(bench));
@@ -92,7 +93,8 @@ fn assess_bus(plan: &Plan) {
     objections.iter().for_each(|objection| tracing::warn!("{objection}"));
 }
 
-/// The scenario itself, or for a bare bench one that closes each loop.
+/// The scenarios on which to assess the bus: the given one or, without one, a position step and a tension
+/// step.
 fn trials(settings: &Settings) -> Vec<Settings> {
     if !settings.scenario.steps.is_empty() {
         return vec![settings.clone()];
@@ -105,7 +107,7 @@ fn trials(settings: &Settings) -> Vec<Settings> {
         .into()
 }
 
-/// What the preflight says on this bus, and would not say on an instant one.
+/// The preflight's warnings or error that occur with this bus but not with a bus without delay.
 fn objections_to_bus(settings: &Settings, conditions: Conditions) -> Vec<String> {
     let Ok(instant) = preflight(settings, &Conditions { bus_period_s: 0.0, ..conditions }) else {
         return Vec::new();

@@ -27,30 +27,33 @@ const COMPARISON_FILE: &str = "comparison.json";
 pub struct Arguments {
     /// The reference: a run's folder, its .mcap, or a CSV log
     a: PathBuf,
-    /// The run to compare with it; the default is the twin, given A's settings, start and requests
+    /// The run to compare with A [default: the twin, run with A's settings, start and requests]
     #[arg(conflicts_with = "controller")]
     b: Option<PathBuf>,
-    /// Without B: a bench file whose physical parameters the twin takes
+    /// Without B: a bench file from which the twin takes its physical parameters
     #[arg(long, value_name = "FILE", conflicts_with = "b")]
     bench: Option<PathBuf>,
-    /// Without B: one physical parameter for the twin, such as floater.mass_kg=1.1; may be repeated
+    /// Without B: override one of the twin's physical parameters, such as floater.mass_kg=1.1; may be
+    /// repeated
     #[arg(long = "set", value_name = "KEY=VALUE", conflicts_with = "b")]
     overrides: Vec<String>,
     #[command(flatten)]
     controller: ControllerOption,
-    /// B's time minus A's at the same instant; the default is to find it
+    /// B's time minus A's time at the same instant [default: estimated from the signals]
     #[arg(long, value_name = "S", allow_negative_numbers = true, value_parser = finite)]
     offset_s: Option<f64>,
     /// TOML file of tolerances, in place of the built-in ones
     #[arg(long, value_name = "FILE")]
     tolerances: Option<PathBuf>,
-    /// Let a run that faulted or was aborted pass against a whole one, on the part that they share
+    /// Allow a run that faulted or was aborted to pass against a complete one, on the time span that they
+    /// share
     #[arg(long)]
     allow_incomplete: bool,
-    /// Further runs of A's experiment, to show how much the bench scatters
+    /// Repeats of A's experiment, to show the bench's run-to-run scatter
     #[arg(long = "repeat", value_name = "RUN", num_args = 1..)]
     repeats: Vec<PathBuf>,
-    /// Another tool's columns and units: a TOML file, or motive, vicon, qualisys or labview; may be repeated
+    /// How to read another tool's columns and units: a TOML file, or motive, vicon, qualisys or labview; may
+    /// be repeated
     #[arg(long = "mapping", value_name = "FILE")]
     mappings: Vec<PathBuf>,
     /// Folder for report.html and comparison.json
@@ -106,7 +109,8 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     Ok(if comparison.outcome == Outcome::Pass { Exit::Passed } else { Exit::Failed })
 }
 
-/// An earlier comparison may be replaced, but not the report of a run or a sweep.
+/// Checks that `folder` may be written to. An earlier comparison may be replaced, but not the report of a run
+/// or a sweep.
 fn check_free(folder: &Path) -> Result<(), Failure> {
     if folder.join(RECORDING_FILE).exists() {
         return Err(RecordingError::Exists(folder.to_owned()).into());
@@ -149,7 +153,7 @@ fn twin_of(a: &Log, arguments: &Arguments, signals: &[Signal]) -> Result<(Log, O
             .map(|length_m| length_m.map_or("none".to_owned(), |length_m| quantity(length_m, "m")));
         twin.warnings.push(format!("its tether is {own}, where A began with {of_a}; --set can change tether.length_m and tether.attached"));
     }
-    // The twin is given the same stop, and ends where the recording does.
+    // The twin receives the same stop request and ends where the recording does, so it counts as aborted too.
     twin.outcome = a.outcome.filter(|outcome| *outcome == Outcome::Aborted);
     reading::warn(&twin.name, &twin.warnings);
     let prediction =
@@ -163,7 +167,7 @@ fn twin_of(a: &Log, arguments: &Arguments, signals: &[Signal]) -> Result<(Log, O
     Ok((twin, prediction.map(|prediction| prediction.counted_from(recorded.zero_s))))
 }
 
-/// The settings of this command line, if they name an external law.
+/// The settings given on this command line, if they name an external law.
 fn law_source(arguments: &Arguments) -> Result<Option<Loaded>, Failure> {
     let overrides = Vec::from_iter(arguments.controller.assignment());
     let loaded =

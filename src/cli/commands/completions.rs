@@ -10,11 +10,11 @@ use crate::cli::{Exit, Failure, output};
     after_help = "Example:\n  tiptilt completions bash > ~/.local/share/bash-completion/completions/tiptilt"
 )]
 pub struct Arguments {
-    /// The shell to complete in
+    /// The shell to generate completions for
     shell: Shell,
 }
 
-/// `program` is the whole command line.
+/// Prints the completion script. `program` is the top-level `tiptilt` command.
 pub fn run(arguments: Arguments, mut program: clap::Command) -> Result<Exit, Failure> {
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut program, "tiptilt", &mut script);

@@ -22,15 +22,15 @@ const TRUTH_PERIOD: Duration = Duration::from_millis(10);
 
 /// Serve the twin on a pty, UDP and Modbus, for `--plant hardware` and the other device commands
 ///
-/// The settings choose the protocols and the drive profile. Keys under [twin] make a bench that differs from
-/// the file that is written.
+/// The settings choose the protocols and the drive profile. Keys under [twin] make the simulated bench differ
+/// from the bench.toml that this command writes.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt emulate --dir demo --set drives.link='\"rtu\"' &\n  \
     tiptilt run position-lqr --plant hardware --bench demo/bench.toml")]
 pub struct Arguments {
-    /// A scenario to take [start] and any bench keys from. Its steps are not run
+    /// A scenario from which to take [start] and any bench keys. Its steps are not run
     scenario: Option<PathBuf>,
-    /// Where to write bench.toml, and truth.csv with what really happens
+    /// The folder for bench.toml and for truth.csv, which logs the twin's true state
     #[arg(long)]
     dir: PathBuf,
     #[command(flatten)]
@@ -38,10 +38,10 @@ pub struct Arguments {
     /// Stop after this long, instead of on Ctrl-C or SIGTERM
     #[arg(long, value_parser = numbers::seconds, value_name = "N")]
     seconds: Option<f64>,
-    /// Of the sensors' noise
+    /// The seed for the sensors' noise
     #[arg(long, default_value_t = 1, value_name = "N")]
     seed: u64,
-    /// Do what a person at the bench would, as lines on standard input say: `place X Y`, `release`, `hang GRAMS`
+    /// Read an operator's actions from standard input, one per line: `place X Y`, `release`, `hang GRAMS`
     #[arg(long)]
     stdin: bool,
 }
@@ -59,7 +59,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     let mut emulator = Emulator::start_in(Some(folder), bench, start, arguments.seed)
         .map_err(|error| devices::failure(&loaded, error.into()))?;
     emulator.release();
-    // The new twin has a new tether and a new load cell. Its legs are as after a power cut.
+    // The saved tether and tare belong to the previous twin. The legs' state is kept, as after a power cut.
     StateFile::of(emulator.bench(), Some(&bench_path))
         .update(|state| (state.tether, state.spoilt_tare) = (None, None))
         .map_err(Failure::bad_input)?;
@@ -89,7 +89,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     Ok(if guard.interrupts.stop_requested() { Exit::Interrupted } else { Exit::Passed })
 }
 
-/// Those that are not blank. A read blocks, so it has a thread of its own.
+/// The non-blank lines of standard input. Reading blocks, so it runs on its own thread.
 fn input_lines() -> mpsc::Receiver<String> {
     let (sender, lines) = mpsc::sync_channel(1);
     std::thread::spawn(move || {
@@ -105,7 +105,7 @@ fn input_lines() -> mpsc::Receiver<String> {
     lines
 }
 
-/// Opens truth.csv, unless the folder is that of a real bench or of another emulator.
+/// Opens and locks truth.csv. Fails if the folder belongs to a real bench or to another running emulator.
 fn claim(folder: &Path, bench_path: &Path) -> Result<File, Failure> {
     let refuse = |what: String| Failure::bad_input(format_args!("{what}; choose another --dir"));
     if fs::read(bench_path).is_ok_and(|contents| !contents.starts_with(HEADER.as_bytes())) {
@@ -122,7 +122,7 @@ fn claim(folder: &Path, bench_path: &Path) -> Result<File, Failure> {
     }
 }
 
-/// What the controller is to believe, so nothing of `[twin]`.
+/// The text of bench.toml. It omits `[twin]`, so that the controller does not know the true parameters.
 fn bench_file(bench: &Bench) -> io::Result<String> {
     let mut sections = toml::Table::try_from(bench).map_err(io::Error::other)?;
     sections.remove("twin");

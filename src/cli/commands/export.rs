@@ -8,25 +8,25 @@ use crate::cli::{Exit, Failure, output, progress, reading};
 use crate::recording;
 use crate::recording::{Reader, RecordingError, Span, Units};
 
-/// Write a run as CSV, one row a cycle
+/// Write a run as CSV, with one row per control cycle
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt export runs/first --csv first.csv")]
 pub struct Arguments {
     /// A run's folder or its .mcap
     run: PathBuf,
-    /// Where to write; - is standard output
+    /// The file to write, or - for standard output
     #[arg(long, value_name = "FILE")]
     csv: PathBuf,
     /// Also export the cycles before time zero, with negative times
     #[arg(long)]
     all: bool,
-    /// Convert times, lengths, speeds and forces to the orbit's, by the run's [scale]
+    /// Convert times, lengths, speeds and forces to orbital scale, using the run's [scale]
     #[arg(long)]
     orbit: bool,
 }
 
 pub fn run(Arguments { run, csv, all, orbit }: Arguments) -> Result<Exit, Failure> {
-    // A mistyped run must not cost the file that was there.
+    // Open the run first, so that a mistyped name does not truncate an existing output file.
     let units = match (orbit, Reader::open(&run)?.header().settings.bench.scale.factors()) {
         (false, _) => Units::Bench,
         (true, Some(scale)) => Units::Orbit(scale),
@@ -51,7 +51,7 @@ pub fn run(Arguments { run, csv, all, orbit }: Arguments) -> Result<Exit, Failur
     )?;
     match written {
         Ok(condition) => reading::warn(run.display(), &condition.warnings()),
-        // As under `| head`: the reader has all that it wants.
+        // The reader closed the pipe, as `head` does. That is not an error.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
         Err(error) => return Err(RecordingError::write(&csv, error).into()),
     }

@@ -8,11 +8,12 @@ use crate::cli::{Exit, Failure, devices, output};
 use crate::plants::hardware::{Access, no_drives};
 use crate::signals::{Device, PlantKind};
 
-/// Call where the legs stand zero. Level the table with `tiptilt jog` first; this moves nothing
+/// Set the legs' present positions as their zero. Level the table with `tiptilt jog` first; this moves
+/// nothing
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt home --bench lab/bench.toml")]
 pub struct Arguments {
-    /// One leg only: roll or pitch
+    /// Home only this leg: roll or pitch
     #[arg(hide_possible_values = true)]
     leg: Option<Drive>,
     #[command(flatten)]

@@ -17,7 +17,7 @@ use crate::workflows::identify::{
 use crate::workflows::prediction::PredictionErrors;
 use crate::workflows::rerun::Recorded;
 
-/// A spool that ends this far from where it began has moved.
+/// The spool counts as having moved if it ends further than this from where it began.
 const MOVED_M: f64 = 0.001;
 
 /// Fit the bench's physical parameters to recordings
@@ -26,13 +26,13 @@ const MOVED_M: f64 = 0.001;
     after_help = "Example:\n  tiptilt run identify --plant hardware --bench bench.toml --out runs/identify\n  tiptilt identify runs/identify --bench bench.toml --out fitted.toml"
 )]
 pub struct Arguments {
-    /// Runs of one bench: each a folder or its .mcap
+    /// Runs of the same bench, each given as a folder or its .mcap
     #[arg(value_name = "RUN", required = true)]
     runs: Vec<PathBuf>,
     /// The bench file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// The bench file to start from, whose comments are kept; the default is the first run's settings
+    /// The bench file to start from; its comments are kept [default: the first run's settings]
     #[arg(long, value_name = "FILE")]
     bench: Option<PathBuf>,
     /// Replace the file at --out if there is one
@@ -139,15 +139,16 @@ fn load(path: &Path) -> Result<Bench, Failure> {
     Ok(settings::load(&sources, PlantKind::Hardware)?.settings.bench.as_believed())
 }
 
-/// Refers every run's tether to the described one. Lengths that differ a little are two descriptions
-/// of the same tether; a larger difference is the spool's doing.
+/// Expresses every run's tether length relative to that of `described`. A small difference is taken as an
+/// error in the stated length, and a larger one as spool travel.
 fn on_one_tether(mut runs: Vec<Recorded>, described: &mut Bench) -> Vec<History> {
     for Recorded { history, .. } in &mut runs {
         let longer_m = history.believed.tether.length_m - described.tether.length_m;
         history.paid_out_before_m =
             if longer_m.abs() > described.control.tether_search_m { longer_m } else { 0.0 };
     }
-    // A changed length in a bench file stands for the tether as it is now, wherever the spool was left.
+    // A new length in a bench file is read as the present length, so add the spool's travel in the latest
+    // run.
     let real = runs.iter().filter(|run| run.header.plant == PlantKind::Hardware);
     let left_m =
         real.max_by_key(|run| run.header.started_at).map(|run| run.history.input(f64::MAX, 0.0).paid_out_m);
@@ -157,7 +158,7 @@ fn on_one_tether(mut runs: Vec<Recorded>, described: &mut Bench) -> Vec<History>
     runs.into_iter().map(|run| run.history).collect()
 }
 
-/// Only a file that loads takes the place of `out`.
+/// Writes the fit to a draft, which replaces `out` only if it loads as a valid bench.
 fn save(out: &Path, text: &str) -> Result<(), Failure> {
     let out = &out.canonicalize().unwrap_or_else(|_| out.to_owned());
     let draft = out.with_added_extension("fitted");
@@ -204,7 +205,7 @@ fn cells(FittedParameter { parameter, before, value, interval, fixed, .. }: &Fit
     let spec = parameter.spec();
     let (fitted, within) = match value.zip(*interval) {
         Some((value, [low, high])) => {
-            // Down to the second digit of the interval.
+            // Round to the second significant digit of the interval's half-width.
             let decimals =
                 (1.0 - ((high - low) / 2.0).max(spec.model_error).log10().floor()).max(0.0) as usize;
             let [value, low, high] =

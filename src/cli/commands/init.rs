@@ -18,10 +18,10 @@ use crate::workflows::starter::{Outline, fitted_scenarios};
     after_help = "Example:\n  tiptilt init lab\n  tiptilt run lab/scenarios/tension.toml --bench lab/bench.toml"
 )]
 pub struct Arguments {
-    /// The folder to fill. Files that are already there are kept
+    /// The folder to write into. Existing files are kept
     #[arg(default_value = ".")]
     dir: PathBuf,
-    /// The table between its rails, along x and y, in metres, such as 2x1.5
+    /// The table's size between its rails, along x and y, in metres, such as 2x1.5
     #[arg(long, value_name = "XxY", value_parser = size_m)]
     size: Option<[f64; 2]>,
     /// The floater's mass in kilograms
@@ -30,7 +30,7 @@ pub struct Arguments {
     /// The table's lag in seconds, if it is known
     #[arg(long, value_name = "S", value_parser = within(0.0, 5.0))]
     lag: Option<f64>,
-    /// The bench has no tether
+    /// Describe a bench without a tether
     #[arg(long)]
     no_tether: bool,
     /// Print the files written and kept as JSON
@@ -95,7 +95,7 @@ fn starting_files(outline: &Outline) -> Result<Vec<(String, String)>, Failure> {
     Ok(files)
 }
 
-/// False if the file exists already.
+/// Creates a file with this text. Returns false, without writing, if the file already exists.
 fn write_new(path: &Path, text: &str) -> io::Result<bool> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     match File::create_new(path) {

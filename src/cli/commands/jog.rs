@@ -7,11 +7,11 @@ use crate::plants::hardware::Hardware;
 use crate::session::open_to_jog;
 use crate::signals::{Device, PlantKind};
 
-/// A slip of the decimal point must not drive a leg into its end stop.
+/// The longest jog of a leg, so that a misplaced decimal point cannot drive it into its end stop.
 const MAX_LEG_JOG_MM: f64 = 10.0;
 const MAX_SPOOL_JOG_MM: f64 = 250.0;
 
-/// Move one drive by hand, slowly, whether it is homed or not
+/// Move one drive slowly by a given distance, whether or not it is homed
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
@@ -19,12 +19,12 @@ const MAX_SPOOL_JOG_MM: f64 = 250.0;
 )]
 pub struct Arguments {
     drive: Drive,
-    /// How far: up to 10 mm of leg, or 250 mm of tether. Positive extends or pays out
+    /// The distance: up to 10 mm for a leg, or 250 mm of tether. A positive value extends or pays out
     #[arg(long, value_name = "MM")]
     by_mm: f64,
     #[command(flatten)]
     settings: SettingsOptions,
-    /// Print where it ended as JSON
+    /// Print the final position as JSON
     #[arg(long)]
     json: bool,
 }
@@ -64,7 +64,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     Ok(Exit::Passed)
 }
 
-/// A drive that is past its limits may still be brought back.
+/// Refuses a jog that would exceed the drive's travel. A drive that is already past a limit may move back.
 fn refuse_overtravel(drives: &Hardware, device: Device, by_m: f64) -> Result<(), Failure> {
     if drives.plan().drive(device).is_none() {
         return Err(Failure::bad_input(format_args!("the bench has no {device}; add drives.{device}")));

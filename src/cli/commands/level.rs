@@ -7,16 +7,16 @@ use crate::session::Session;
 use crate::session::runtime::Interrupts;
 use crate::signals::PlantKind;
 
-/// Halt the spool and bring the table to level, even with a fault latched
+/// Halt the spool and level the table, even with a fault latched
 ///
-/// It needs only the drives, so it serves as a service's stop hook. It moves nothing under an emergency stop,
-/// and leaves a leg that has lost its zero where it is.
+/// This needs only the drives, so it can be a service's stop hook. It moves nothing during an emergency stop,
+/// and does not move a leg that has lost its zero.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt level --bench lab/bench.toml")]
 pub struct Arguments {
     #[command(flatten)]
     settings: SettingsOptions,
-    /// Level although the bench's state file cannot be read. Make sure first that nobody is near the table
+    /// Level even if the bench's state file cannot be read. First make sure that nobody is near the table
     #[arg(long)]
     ignore_state: bool,
     /// Print the result as JSON
@@ -42,7 +42,7 @@ fn level(arguments: &Arguments, interrupts: &Interrupts) -> Result<(), Failure> 
     let Some(client) = arguments.daemon.find(&loaded, "level", interrupts)? else {
         return Ok(Session::open_to_level(&loaded, arguments.ignore_state, interrupts)?.level()?);
     };
-    // Anyone may stop the table, so waiting is only a courtesy.
+    // Levelling needs no control lease, so wait for it only if asked to.
     if arguments.daemon.wait.is_some() {
         remote::await_control(&client, arguments.daemon.wait, true, interrupts)?;
     }

@@ -1,4 +1,4 @@
-//! One file a subcommand.
+//! The subcommands, one module each.
 
 mod benchmark;
 mod bode;

@@ -7,25 +7,26 @@ use crate::recording::REPORT_FILE;
 use crate::session::Folder;
 use crate::workflows::net::{NetResults, Study};
 
-/// Throw a net in free flight, at a target or without one
+/// Simulate a thrown net in free flight, with or without a target
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tiptilt net\n  \
     tiptilt net --set net.inner_nodes=2 --set net.speed_m_s=2.5\n  \
     tiptilt net --set net.inner_nodes=2 --set duration_s=2 --set 'target.box=[{size_m=[0.2,0.2,0.2]}]'\n  \
     tiptilt net flight.toml --tracks measured.csv")]
 pub struct Arguments {
-    /// Settings, layered over those of a published experiment
+    /// A settings file, layered over the built-in settings of a published experiment
     file: Option<PathBuf>,
     /// Override one setting, such as net.corner_mass_kg=0.05; may be repeated
     #[arg(long = "set", value_name = "KEY=VALUE")]
     overrides: Vec<String>,
-    /// Measured knots to find the RMSE against, with columns t_s, knot_0_x_m, knot_0_y_m, knot_0_z_m and so on
+    /// Measured knot positions to compute the RMSE against, with columns t_s, knot_0_x_m, knot_0_y_m,
+    /// knot_0_z_m and so on
     #[arg(long, value_name = "CSV")]
     tracks: Option<PathBuf>,
-    /// Also write the simulated knots, as knots.csv
+    /// Also write the simulated knot positions to knots.csv
     #[arg(long)]
     save_knots: bool,
-    /// The folder for the results [default: a fresh one under ./runs]
+    /// The folder for the results [default: a new folder under ./runs]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Print the results as JSON

@@ -16,10 +16,10 @@ use crate::signals::PlantKind;
 pub struct Arguments {
     #[command(flatten)]
     settings: SettingsOptions,
-    /// How long to listen. A load cell that is still starting up is waited for first
+    /// How long to listen, not counting the wait for a load cell that is still starting up
     #[arg(long, default_value_t = 4.0, value_parser = numbers::seconds, value_name = "N")]
     seconds: f64,
-    /// Print an object with a key for each device
+    /// Print a JSON object with a key for each device
     #[arg(long)]
     json: bool,
 }

@@ -6,7 +6,7 @@ use crate::cli::{Exit, Failure, output, progress, reading};
 use crate::recording::Reader;
 use crate::workflows::replay::{self, Difference, Replay};
 
-/// Recompute every command of a run, bit for bit
+/// Recompute every command of a run, and check that it matches the recording bit for bit
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt replay runs/bench")]
 pub struct Arguments {

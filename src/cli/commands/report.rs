@@ -8,19 +8,19 @@ use crate::recording::{RECORDING_FILE, REPORT_FILE, SUMMARY_FILE};
 use crate::session::report::{ReopenedRun, write_file, write_json};
 use crate::session::verdict::{Reason, Summary};
 
-/// The page of what is left of a recording that was whole when its report was written.
+/// The report's file name if the recording was truncated after its first report was written.
 const DAMAGED_REPORT_FILE: &str = "report.damaged.html";
 
 /// Rebuild a run's report
 ///
-/// A run that lacks its summary.json, as after `kill -9`, gets that too. The exit code is 0 whatever
-/// the run's own outcome.
+/// If the run has no summary.json, as after `kill -9`, that is rebuilt too. The exit code is 0 whatever the
+/// run's own outcome.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt report runs/first")]
 pub struct Arguments {
     /// A run's folder or its .mcap
     run: PathBuf,
-    /// Write the page here, and leave the run's folder as it is
+    /// Write the report to this file, and leave the run's folder unchanged
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     /// Print the run's summary as JSON
@@ -56,7 +56,8 @@ pub fn run(Arguments { run, html, json }: Arguments) -> Result<Exit, Failure> {
     Ok(Exit::Passed)
 }
 
-/// A report is from a whole recording unless the summary beside it says otherwise.
+/// Whether the folder has a report of the complete recording. This is assumed unless the summary says that
+/// the recording was truncated.
 fn has_whole_report(folder: &Path) -> bool {
     let summary = fs::read(folder.join(SUMMARY_FILE))
         .ok()
@@ -65,7 +66,7 @@ fn has_whole_report(folder: &Path) -> bool {
         && summary.is_none_or(|summary| summary.reason != Some(Reason::RecordingCut))
 }
 
-/// `None` for a recording under another name, which may share its folder with others.
+/// The run's folder. It is `None` for a renamed recording, which may share its folder with others.
 fn folder_of(run: &Path) -> Option<&Path> {
     if run.is_dir() { Some(run) } else { run.parent().filter(|_| run.ends_with(RECORDING_FILE)) }
 }

@@ -15,7 +15,7 @@ use crate::signals::{FaultSet, PlantKind};
 pub struct Arguments {
     #[command(flatten)]
     settings: SettingsOptions,
-    /// Print what was cleared, and what still stands in the way, as JSON
+    /// Print the cleared faults and the remaining problems as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -42,7 +42,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
     Ok(if kept.is_empty() && !has_alarm { Exit::Passed } else { Exit::Fault })
 }
 
-/// Returns what still stands in the way of arming.
+/// Resets through the daemon, and returns whatever still prevents arming.
 fn reset_through(
     client: &Client,
     wait_s: Option<f64>,

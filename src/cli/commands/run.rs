@@ -17,19 +17,19 @@ use crate::signals::PlantKind;
 pub struct Arguments {
     /// A scenario file, or a built-in name such as position-lqr
     scenario: PathBuf,
-    /// What to run it on
+    /// The plant to run the scenario on
     #[arg(long, value_parser = variant::<PlantKind>(), default_value_t)]
     plant: PlantKind,
-    /// The run's folder, which must not hold a run [default: a fresh one under ./runs]
+    /// The run's folder, which must not already hold a run [default: a new folder under ./runs]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Seeds the noise of a simulated bench
+    /// The seed for a simulated bench's noise
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
     seed: u64,
-    /// Run the twin at the pace of the clock, as the other plants always do
+    /// Run the twin in real time, as the other plants always do
     #[arg(long)]
     realtime: bool,
-    /// Run gains that the bench's model says are unstable
+    /// Allow gains that are unstable in the bench's model
     #[arg(long)]
     allow_unstable: bool,
     #[command(flatten)]
@@ -70,7 +70,7 @@ pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
                 let run = remote::follow(&client, started, &guard.interrupts)?;
                 return remote::conclude(&client, run, arguments.out, arguments.json);
             }
-            // Going on finds the bench busy or latched, and leaves a summary that says so.
+            // Fall through: the local run finds the bench busy or latched, and writes a summary saying so.
             Err(refusal) if refusal.exit == Exit::Fault => tracing::error!("the daemon: {}", refusal.message),
             Err(failure) => return Err(failure),
         }

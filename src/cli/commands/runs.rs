@@ -11,20 +11,20 @@ use crate::recording::RecordingError;
 use crate::report::number::figure;
 use crate::workflows::trend::Trend;
 
-/// The columns that only a file has room for.
+/// The columns that the terminal's table omits to save space.
 const DETAILS: [&str; 5] = ["reason", "seed", "version", "settings_hash", "elapsed_s"];
 
-/// List stored runs with their labels, checks and metrics, the oldest first
+/// List stored runs with their labels, checks and metrics, oldest first
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt runs runs --scenario position-lqr --csv trend.csv")]
 pub struct Arguments {
-    /// The folder to search, with those below it
+    /// The folder to search, including its subfolders
     #[arg(default_value = "runs")]
     dir: PathBuf,
     /// Only runs of the scenario with this name
     #[arg(long, value_name = "NAME")]
     scenario: Option<String>,
-    /// Write every column to this file; - is standard output
+    /// Write every column to this file, or to standard output with -
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
     /// Print the rows as JSON

@@ -19,10 +19,10 @@ use crate::signals::PlantKind;
     after_help = "Examples:\n  tiptilt serve --open\n  tiptilt serve --plant hardware --bench lab/bench.toml"
 )]
 pub struct Arguments {
-    /// What to begin with; it can be swapped while idle
+    /// The initial plant, which can be changed while the bench is idle
     #[arg(long, value_parser = variant::<PlantKind>(), default_value_t)]
     plant: PlantKind,
-    /// Where to listen. Any address but loopback needs a token, and port 0 takes a free one
+    /// The address to listen on. Any address other than loopback needs a token; port 0 picks a free port
     #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS, value_parser = address)]
     listen: SocketAddr,
     /// Open the console in a browser
@@ -42,10 +42,10 @@ pub struct Arguments {
     /// Refuse to arm with less free disk than this
     #[arg(long, value_name = "MB", default_value_t = 500)]
     min_free_mb: u64,
-    /// Go on in a new file when a recording reaches this size
+    /// Continue in a new file when a recording reaches this size
     #[arg(long, value_name = "MB", default_value_t = 256.0, value_parser = numbers::within(0.1, 1e6))]
     split_mb: f64,
-    /// Seeds the noise of a simulated bench
+    /// The seed for a simulated bench's noise
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
     seed: u64,
     #[command(flatten)]

@@ -35,30 +35,30 @@ pub struct Arguments {
     /// A setting and the values that it takes; may be repeated
     #[arg(long, value_name = "KEY=VALUES")]
     vary: Vec<VariedSetting>,
-    /// Runs at each point of the grid, each with its own noise and draws [default: 1 for grids alone, else 100]
+    /// Runs per grid point, each with its own noise and random values [default: 1 for grids alone, else 100]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_RUNS))]
     runs: Option<u64>,
-    /// Seeds every run's draws and noise
+    /// The seed for every run's random values and noise
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
     seed: u64,
-    /// Exit 1 if a smaller share of the runs passes
+    /// Exit with 1 if the fraction of runs that pass is below this
     #[arg(long, value_name = "SHARE", default_value_t = 1.0, value_parser = numbers::within(0.0, 1.0))]
     min_pass_rate: f64,
     /// How many of the worst cases to show
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u16).range(..=100))]
     worst: u16,
-    /// Run gains that the bench's model says are unstable, instead of counting them as refused
+    /// Run gains that are unstable in the bench's model, instead of counting them as refused
     #[arg(long)]
     allow_unstable: bool,
     /// Run only the Ith of N parts, counting from 1
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Join the folders of all the shards, instead of running anything
+    /// Merge the result folders of all the shards, instead of running anything
     #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = [
         "scenario", "vary", "runs", "seed", "min_pass_rate", "worst", "allow_unstable", "shard", "bench", "overrides", "controller"
     ])]
     merge: Vec<PathBuf>,
-    /// The folder for the results [default: a fresh one under ./runs]
+    /// The folder for the results [default: a new folder under ./runs]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -87,7 +87,7 @@ pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
         output::result(describe(&results, &dir))
     }
     if arguments.shard.is_some() && results.outcome != Outcome::Aborted {
-        // A job that depends on the shards must get to run, whatever they found.
+        // Exit with 0 whatever the results, so that a merge job that depends on the shards still runs.
         output::notice("note: this shard is complete; `tiptilt sweep --merge` gives the sweep's verdict");
         return Ok(Exit::Passed);
     }

@@ -24,8 +24,8 @@ const MAX_NOTICES: usize = 20;
 
 /// Run folders of scenarios as an acceptance suite
 ///
-/// Every scenario is checked before the first one runs. The twin plays them side by side. A real bench
-/// plays them in turn, returns to the start between them, and stops at the first unexpected fault.
+/// Every scenario is validated before the first one runs. On the twin they run in parallel. A real bench runs
+/// them one at a time, returns to the start between them, and stops at the first unexpected fault.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tiptilt test scenarios --junit results.xml\n  \
     tiptilt test scenarios --tag smoke --plant hardware --bench bench.toml")]
@@ -33,24 +33,25 @@ pub struct Arguments {
     /// Scenario files, folders to search, or built-in names
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// What to run them on
+    /// The plant to run the scenarios on
     #[arg(long, value_parser = variant::<PlantKind>(), default_value_t)]
     plant: PlantKind,
     #[command(flatten)]
     filter: ScenarioFilter,
-    /// Check the scenarios and name those that would run, without running them
+    /// Validate the scenarios and list those that would run, without running them
     #[arg(long, conflicts_with_all = ["out", "junit"])]
     list: bool,
-    /// The folder for the runs and the index [default: a fresh one under ./runs]
+    /// The folder for the runs and the index [default: a new folder under ./runs]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Also write the JUnit XML to this file
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// CSV file of requirements, with the columns id and text; one that no check covers fails the suite
+    /// CSV file of requirements, with the columns id and text; a requirement that no check covers fails the
+    /// suite
     #[arg(long, value_name = "FILE")]
     requirements: Option<PathBuf>,
-    /// Seeds the noise of a simulated bench, in every scenario
+    /// The seed for a simulated bench's noise, in every scenario
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
     seed: u64,
     #[command(flatten)]
@@ -131,7 +132,7 @@ fn plan(arguments: &Arguments) -> Result<Suite, Failure> {
     }
     let options = Options { plant, seed, ..Options::default() };
     let chosen = arguments.filter.choose(scenarios);
-    // With broken files about, a filter that finds nothing says little.
+    // The filter may have been meant for a file that failed to load, so report those errors instead.
     let chosen =
         if errors.is_empty() { chosen.map_err(Failure::bad_input)? } else { chosen.unwrap_or_default() };
     let suite = match Suite::plan(chosen, &bench, options) {
@@ -158,7 +159,8 @@ fn plan(arguments: &Arguments) -> Result<Suite, Failure> {
     Ok(suite)
 }
 
-/// Creates the JUnit file before anything moves, so that a bad path shows early and no old verdict outlives a killed suite.
+/// Creates the JUnit file before anything moves, so that a bad path fails early and a killed suite does not
+/// leave an old verdict behind.
 fn create(path: &Path) -> Result<File, Failure> {
     (path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path)))
         .map_err(|error| Failure::bad_input(RecordingError::write(path, error)))
@@ -188,7 +190,7 @@ fn describe(results: &SuiteResults, dir: &Path) -> String {
 
 struct ProgressDisplay {
     bar: ProgressBar,
-    /// Whether to log each scenario. A suite on the twin is over before anyone could read that.
+    /// Whether to log each scenario. A suite on the twin ends too quickly for that to be useful.
     logs: bool,
 }
 

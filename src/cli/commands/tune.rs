@@ -10,16 +10,16 @@ use crate::session::{LoopReport, Options, expected_conditions, tuning};
 use crate::settings::Bench;
 use crate::signals::PlantKind;
 
-/// Poles faster than these are many, and say little.
+/// How many of the slowest poles are printed. The faster ones are many and matter little.
 const SHOWN_POLES: usize = 4;
 
 /// Print designed gains, poles and margins
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt tune tension --bench bench.toml --set table.lag_s=0.35")]
 pub struct Arguments {
-    /// A scenario file or a built-in name, for its gains, orbit and tether lengths
+    /// A scenario file or a built-in name, from which to take the gains, orbit and tether lengths
     scenario: Option<PathBuf>,
-    /// The plant whose bus to allow for [default: hardware if the bench has drives, else twin]
+    /// The plant whose bus delay to design for [default: hardware if the bench has drives, else twin]
     #[arg(long, value_parser = variant::<PlantKind>())]
     plant: Option<PlantKind>,
     #[command(flatten)]

@@ -1,4 +1,4 @@
-//! What every calibration begins and ends with.
+//! The setup and the saving of results that all calibrations share.
 
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -18,10 +18,10 @@ use crate::workflows::calibrate::{BenchFile, Calibration, CalibrationError, Chan
 pub struct CommonOptions {
     #[command(flatten)]
     settings: SettingsOptions,
-    /// Never wait for Enter: move at once, and take each reading when it has changed and is steady
+    /// Never wait for Enter: start moving at once, and take each reading once it has changed and settled
     #[arg(long, short)]
     yes: bool,
-    /// Measure, moving the table if that takes it, but save nothing
+    /// Measure without saving the result. The table still moves if the calibration needs it to
     #[arg(long)]
     dry_run: bool,
     /// Print the result as JSON
@@ -29,16 +29,16 @@ pub struct CommonOptions {
     json: bool,
 }
 
-/// The bench, its file and the operator's options, for the length of one calibration.
+/// The bench, its file and the operator's options during one calibration.
 pub struct CalibrationContext<'a> {
     common: &'a CommonOptions,
-    /// The settings, with the tether length that the spool was left at.
+    /// The settings, with the tether length taken from the state file.
     pub loaded: Loaded,
     pub bench_path: PathBuf,
     pub state_file: StateFile,
     pub plan: DevicePlan,
     pub dialogue: Dialogue,
-    /// The file to save in. `None` in a dry run.
+    /// The file in which to save the result, or `None` in a dry run.
     file: Option<BenchFile>,
 }
 
@@ -87,7 +87,7 @@ impl<'a> CalibrationContext<'a> {
         }
     }
 
-    /// Saves and shows a calibration. `forget` drops what it supersedes from the state file.
+    /// Saves and prints a calibration. `forget` removes the values that it supersedes from the state file.
     pub fn end(
         &self,
         calibration: &Calibration,
@@ -99,7 +99,7 @@ impl<'a> CalibrationContext<'a> {
             file.save(&calibration.changes).map_err(Failure::bad_input)?;
             self.state_file.update(forget).map_err(Failure::bad_input)
         });
-        // Even if it could not be saved, the result is worth having.
+        // Print the result even if saving failed, so that the measurement is not lost.
         self.show(calibration, matches!(saved, Some(Ok(()))));
         saved.transpose().map(drop)
     }

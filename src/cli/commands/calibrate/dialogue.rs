@@ -1,4 +1,4 @@
-//! Questions for the operator, who may be a script.
+//! Prompts for the operator, which `--yes` skips.
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write, stdin};
@@ -7,12 +7,13 @@ use crate::cli::stderr::Stderr;
 use crate::cli::{Exit, Failure, output};
 
 pub struct Dialogue {
-    /// Whether nobody is going to press Enter.
+    /// Whether `--yes` was given, so that no prompt waits for Enter.
     hands_off: bool,
 }
 
 impl Dialogue {
-    /// Without a terminal there is nobody to ask, and a read might never return.
+    /// Creates a dialogue. Without `--yes` it requires a terminal, because a read might otherwise never
+    /// return.
     pub fn new(yes: bool) -> Result<Self, Failure> {
         if !yes && !stdin().is_terminal() {
             return Err(Failure::bad_input("there is no terminal to ask on; pass --yes to go ahead unasked"));
@@ -20,7 +21,7 @@ impl Dialogue {
         Ok(Self { hands_off: yes })
     }
 
-    /// Returns once the operator has done as asked, or at once with `--yes`.
+    /// Prints an instruction and waits for the operator to confirm it. With `--yes` it does not wait.
     pub fn instruct(&self, instruction: impl Display) -> Result<(), Failure> {
         if self.hands_off {
             output::notice(instruction);
@@ -32,7 +33,8 @@ impl Dialogue {
         }
     }
 
-    /// Asks until `parse` accepts the answer. `flags` are those that would have answered it.
+    /// Repeats a question until `parse` accepts the answer. With `--yes` it fails instead, and suggests
+    /// `flags`.
     pub fn ask<T, E: Display>(
         &self,
         question: &str,

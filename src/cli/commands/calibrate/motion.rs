@@ -31,7 +31,7 @@ pub struct Legs {
 
 #[derive(clap::Args)]
 struct Pulses {
-    /// Of the pulses. It must be well above the table's level error
+    /// The amplitude of the tilt pulses. It must be well above the table's level error
     #[arg(long, value_name = "DEG", default_value_t = 0.4, value_parser = within(0.05, 1.0))]
     tilt_deg: f64,
     #[command(flatten)]
@@ -45,25 +45,26 @@ pub struct Level {
     /// How long to hold the floater
     #[arg(long, value_name = "N", default_value_t = 8.0, value_parser = within(2.0, 600.0))]
     seconds: f64,
-    /// Where, in metres [default: as near the centre as leaves the tether slack]
+    /// Where to hold the floater, in metres [default: the point nearest the centre where the tether is slack]
     #[arg(long, value_name = "X,Y", value_parser = point_m, allow_hyphen_values = true)]
     at: Option<Vec2>,
     #[command(flatten)]
     moving: Moving,
 }
 
-/// Find the tether's free length and anchor, by creeping to its end. Calibrate the level first
+/// Find the tether's free length and anchor, by moving the floater slowly until the tether is taut. Calibrate
+/// the level first
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt calibrate tether --search-mm 80 --bench lab/bench.toml")]
 pub struct Tether {
-    /// How far the tether's end may be from where the bench file puts it, either way
+    /// How far to search on either side of the point where the bench file says the tether becomes taut
     #[arg(long, value_name = "MM", default_value_t = 50.0, value_parser = within(5.0, 500.0))]
     search_mm: f64,
     #[command(flatten)]
     moving: Moving,
 }
 
-/// Map the top's shape, by steering the floater all over it. Calibrate the rest first
+/// Map the tabletop's flatness, by steering the floater across it. Run the other calibrations first
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt calibrate flatness --bench lab/bench.toml")]
 pub struct Flatness {
@@ -73,7 +74,7 @@ pub struct Flatness {
 
 #[derive(clap::Args)]
 struct Moving {
-    /// The folder for its recording, which must not hold a run [default: a fresh one under ./runs]
+    /// The folder for the recording, which must not already hold a run [default: a new folder under ./runs]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -128,7 +129,8 @@ impl Tether {
 }
 
 impl Moving {
-    /// `flag` is what the operator can change if the procedure's steps do not fit the bench.
+    /// Runs a procedure on the hardware. If its steps do not fit the bench, the error names `flag` as the
+    /// thing to change.
     fn perform(
         &self,
         context: &CalibrationContext,

@@ -1,4 +1,4 @@
-//! The calibrations in which the operator does the moving.
+//! The sensor calibrations, in which the table stays still and the operator moves the masses or the floater.
 
 use super::context::{CalibrationContext, CommonOptions};
 use crate::cli::numbers::{point_m, within};
@@ -13,10 +13,10 @@ use crate::workflows::calibrate::{RawSensor, SteadyReading, camera, load_cell};
     tiptilt calibrate load-cell --tare-only --yes --bench lab/bench.toml"
 )]
 pub struct LoadCell {
-    /// The whole mass that will hang on the cell, in grams; repeat it to check the linearity
+    /// The total mass that will hang on the cell, in grams; repeat the option to check linearity
     #[arg(long, value_name = "GRAMS", value_parser = mass_g)]
     mass_g: Vec<f64>,
-    /// Keep the scale
+    /// Only tare the cell, and keep its present scale
     #[arg(long, conflicts_with = "mass_g")]
     tare_only: bool,
     #[command(flatten)]
@@ -30,10 +30,11 @@ pub struct LoadCell {
 #[command(after_help = "Example:\n  \
     tiptilt calibrate camera --point -0.2,-0.1 --point -0.2,0.1 --point 0.1,0 --bench lab/bench.toml")]
 pub struct Camera {
-    /// Where the floater's centre will be, in metres from the table's; give three or more [default: the corners]
+    /// A point where you will hold the floater's centre, in metres from the table's centre; give three or
+    /// more [default: the corners]
     #[arg(long, value_name = "X,Y", value_parser = point_m, allow_hyphen_values = true)]
     point: Vec<Vec2>,
-    /// Refuse a transform that misses a point by more
+    /// Refuse the transform if its error at any point is larger than this
     #[arg(long, value_name = "MM", default_value_t = 3.0, value_parser = within(0.01, 50.0))]
     tolerance_mm: f64,
     #[command(flatten)]
@@ -44,7 +45,7 @@ pub struct Camera {
 
 #[derive(clap::Args)]
 struct WaitOptions {
-    /// How long to wait for each reading to change and come to rest
+    /// How long to wait for each reading to change and settle
     #[arg(long, value_name = "S", default_value_t = 30.0, value_parser = numbers::seconds)]
     wait_s: f64,
 }
@@ -123,7 +124,8 @@ impl Camera {
 }
 
 impl WaitOptions {
-    /// One reading after each instruction. The sensor holds the bench's lock.
+    /// Takes one reading after each instruction. The sensor is returned too, because it holds the bench's
+    /// lock.
     fn measure(
         &self,
         context: &CalibrationContext,

@@ -14,7 +14,7 @@ use crate::daemon::{Client, DEFAULT_ADDRESS};
 use crate::session::runtime::exit_on_ctrl_c;
 use order::Order;
 
-/// Drive a running daemon
+/// Control a running daemon
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tiptilt ctl arm\n  tiptilt ctl position 0.1 -0.05\n  tiptilt ctl stop")]
 pub struct Arguments {
@@ -23,10 +23,10 @@ pub struct Arguments {
     /// The daemon's address
     #[arg(long, global = true, env = "TIPTILT_URL", default_value = DEFAULT_ADDRESS)]
     url: String,
-    /// The name under which to hold control
+    /// The client name under which to hold the control lease
     #[arg(long, global = true, value_name = "NAME", env = "TIPTILT_CLIENT", default_value = "ctl")]
     client: String,
-    /// Wait this long for control
+    /// How long to wait if another client has control
     #[arg(long, global = true, value_name = "SECONDS", value_parser = numbers::seconds)]
     wait: Option<f64>,
     #[command(flatten)]
@@ -42,17 +42,17 @@ enum Command {
     Status,
     #[command(flatten)]
     Order(Order),
-    /// Run a scenario, and give its verdict. Ctrl-C aborts it
+    /// Run a scenario and print its verdict. Ctrl-C aborts it
     Run {
         /// A scenario file, or a built-in name
         scenario: PathBuf,
         /// Override one setting; may be repeated
         #[arg(long, value_name = "KEY=VALUE")]
         set: Vec<String>,
-        /// Seeds the noise of a simulated bench
+        /// The seed for a simulated bench's noise
         #[arg(long, value_name = "N")]
         seed: Option<u64>,
-        /// Return as soon as it has started
+        /// Return as soon as the scenario has started
         #[arg(long)]
         detach: bool,
     },
@@ -60,15 +60,15 @@ enum Command {
     Runs,
     /// Copy a run's recording, summary and report
     Fetch {
-        /// As `ctl runs` lists it
+        /// The run's name, as `ctl runs` lists it
         name: String,
-        /// A folder that holds no run
+        /// The folder to copy into, which must not already hold a run
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
-    /// Print telemetry until interrupted. Control lasts as long as this does
+    /// Print telemetry until interrupted. If this client has control, it keeps it meanwhile
     Watch {
-        /// Samples a second
+        /// Samples per second
         #[arg(long, value_name = "HZ", default_value_t = 2, value_parser = clap::value_parser!(u16).range(1..=1000))]
         rate_hz: u16,
         /// End after this many samples
@@ -78,7 +78,7 @@ enum Command {
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
-    // Only a run leaves something to stop.
+    // Only `ctl run` has anything to stop on Ctrl-C. The other subcommands just exit.
     let guard = match arguments.command {
         Command::Run { .. } => Some(devices::guard()?),
         _ => exit_on_ctrl_c().map(|()| None).map_err(Failure::fault)?,
@@ -97,7 +97,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
                 remote::await_control(&client, arguments.wait, false, &interrupts)?;
             }
             let answer = client.post(path, &body)?;
-            // Nobody else should have to wait for a bench that is at rest.
+            // Release control once the bench is at rest, so that other clients need not wait.
             if path != "/control" && matches!(answer["state"].as_str(), Some("idle" | "stopping" | "faulted"))
             {
                 remote::release_control(&client);
@@ -128,7 +128,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
 }
 
 fn watch(client: &Client, rate_hz: f64, mut count: Option<usize>, json: bool) -> Result<(), Failure> {
-    // This tells a wrong token from a daemon that is not there.
+    // Unlike the WebSocket, this request distinguishes a wrong token from an unreachable daemon.
     client.get("/status")?;
     for frame in client.telemetry(rate_hz) {
         let frame = frame?;

@@ -1,4 +1,4 @@
-//! The subcommands that are one request each. The daemon checks their values.
+//! The `ctl` subcommands that each send one request. The daemon validates their values.
 
 use serde_json::{Value, json};
 
@@ -9,9 +9,9 @@ use crate::signals::{PlantKind, PositionLaw};
 
 #[derive(clap::Subcommand)]
 pub enum Order {
-    /// Arm, and start a recording
+    /// Arm the controller and start a recording
     Arm,
-    /// Halt the spool, brake and level
+    /// Halt the spool, brake the floater and level the table
     Stop,
     /// Halt every drive where it is, and latch a fault
     EmergencyStop,
@@ -19,39 +19,39 @@ pub enum Order {
     Level,
     /// Clear the faults whose causes have gone
     Reset,
-    /// Go to a position
+    /// Move the floater to a position
     #[command(allow_negative_numbers = true)]
     Position {
-        /// From the table's centre, away from the anchor
+        /// Metres from the table's centre; +x points away from the anchor
         #[arg(value_parser = finite)]
         x_m: f64,
-        /// To the left of x, seen from above
+        /// Metres from the table's centre; +y is to the left of +x, seen from above
         #[arg(value_parser = finite)]
         y_m: f64,
-        /// The position law
+        /// The position control law
         #[arg(long, value_parser = variant::<PositionLaw>())]
         controller: Option<PositionLaw>,
-        /// Get there steadily over this time
+        /// Ramp to the target over this many seconds
         #[arg(long, value_parser = finite)]
         ramp_s: Option<f64>,
     },
-    /// Tilt the table by hand. It stops 10 s after this client's last request
+    /// Tilt the table manually. The bench stops 10 s after this client's last request
     #[command(allow_negative_numbers = true)]
     Tilt {
-        /// About x. A positive roll pushes the floater toward −y
+        /// The angle about x. A positive roll accelerates the floater toward −y
         #[arg(value_parser = finite)]
         roll_deg: f64,
-        /// About y. A positive pitch pushes it toward +x, away from the anchor
+        /// The angle about y. A positive pitch accelerates the floater toward +x, away from the anchor
         #[arg(value_parser = finite)]
         pitch_deg: f64,
     },
     /// Hold a tension
     Tension {
-        /// In newtons, on the bench
+        /// The tension in newtons, at bench scale
         #[arg(value_parser = finite)]
         tension_n: f64,
     },
-    /// Leave the floater to orbital forces
+    /// Emulate orbital forces on the floater
     Orbit {
         /// The orbit's angular rate, in bench time
         #[arg(value_parser = finite)]
@@ -59,14 +59,14 @@ pub enum Order {
     },
     /// Move the spool to a free length
     Spool {
-        /// Unstretched, to the floater's centre
+        /// The tether's unstretched length, measured to the floater's centre
         #[arg(value_parser = finite)]
         length_m: f64,
-        /// Positive in either direction
+        /// The spool's speed, positive whether it pays out or reels in
         #[arg(value_parser = finite)]
         speed_m_s: f64,
     },
-    /// Take any step that a scenario could, such as '{"mode": "level"}'
+    /// Send any scenario step, such as '{"mode": "level"}'
     Step {
         /// The keys of a scenario's `[[step]]`, without `at_s`
         #[arg(value_name = "JSON")]
@@ -80,42 +80,42 @@ pub enum Order {
     Abort,
     /// Write a note into the recording
     Note {
-        /// Quoted, if it has spaces
+        /// The note's text; quote it if it has spaces
         text: String,
     },
-    /// Inflict a failure on the twin or the emulator
+    /// Inject a failure into the twin or the emulator
     #[command(allow_negative_numbers = true)]
     Inject {
-        /// Such as silence, alarm or push
+        /// The kind of failure, such as silence, alarm or push
         kind: String,
-        /// Such as camera, load_cell or roll
+        /// The device that fails, such as camera, load_cell or roll
         device: Option<String>,
-        /// How long it lasts [default: for good]
+        /// How long the failure lasts [default: indefinitely]
         #[arg(long, value_parser = finite)]
         duration_s: Option<f64>,
-        /// How much, in the unit that the kind names
+        /// The size of the failure, in a unit that depends on its kind
         #[arg(long, value_parser = finite)]
         amount: Option<f64>,
     },
     /// End injected failures
     EndInjection {
-        /// Such as silence [default: all]
+        /// The kind of failure to end, such as silence [default: all]
         kind: Option<String>,
-        /// Such as camera [default: all]
+        /// The device whose failures to end, such as camera [default: all]
         device: Option<String>,
     },
-    /// Swap the plant, while not armed
+    /// Switch to another plant. The bench must not be armed
     Plant {
         #[arg(value_parser = variant::<PlantKind>())]
         plant: PlantKind,
     },
-    /// Take control, or renew it
+    /// Take or renew the control lease
     Control {
-        /// Even from another client
+        /// Take control even if another client has it
         #[arg(long)]
         force: bool,
     },
-    /// Give control up
+    /// Release the control lease
     Release,
 }
 
@@ -125,10 +125,10 @@ pub struct Gains {
     /// The LQR's weights on position, velocity and effort, for both axes
     #[arg(long, num_args = 3, value_names = ["POSITION", "VELOCITY", "EFFORT"], value_parser = finite)]
     lqr: Vec<f64>,
-    /// The position PID's gains, giving bench m/s² from metres
+    /// The position PID's gains, from an error in metres to a bench acceleration in m/s²
     #[arg(long, num_args = 3, value_names = ["KP", "KI", "KD"], value_parser = finite)]
     position_pid: Vec<f64>,
-    /// The tension PID's gains, giving bench m/s² from newtons
+    /// The tension PID's gains, from an error in newtons to a bench acceleration in m/s²
     #[arg(long, num_args = 3, value_names = ["KP", "KI", "KD"], value_parser = finite)]
     tension_pid: Vec<f64>,
     /// Design the gains that are not given, instead of keeping earlier choices

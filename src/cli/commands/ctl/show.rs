@@ -1,8 +1,9 @@
-//! The daemon's answers in words. They are read loosely, since the daemon may be of another version.
+//! Formats the daemon's replies as text. Missing fields are tolerated, because the daemon may be another
+//! version.
 
 use serde_json::Value;
 
-/// The plant and its state, with whatever needs attention.
+/// A short summary: the plant and its state, with any faults and warnings.
 pub fn headline(status: &Value) -> String {
     let mut lines = vec![format!("The {} is {}", text(&status["plant"]), state(status))];
     for fault in items(&status["faults"]) {
