@@ -1,7 +1,7 @@
-//! Recovers and compares stored runs.
+//! Recovery and comparison of stored runs.
 //!
-//! Each is the program's own subcommand, in a process of low priority: it may take much time and memory, and the
-//! daemon's process holds a real-time loop.
+//! Each runs as a `tiptilt` subcommand in a low-priority child process, because it may take much time and
+//! memory, and the daemon's process runs a real-time loop.
 
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
@@ -21,7 +21,7 @@ enum AnalysisError {
     InProgress(String),
     #[error("{0}/summary.json cannot be read; move it away, and recover the run again")]
     BadSummary(String),
-    /// With the subcommand's error output.
+    /// The subcommand failed with this error message.
     #[error("{0}")]
     Failed(String),
     #[error("cannot work on the run: {0}")]
@@ -36,7 +36,7 @@ impl From<AnalysisError> for ApiError {
     }
 }
 
-/// Gives a cut run its summary and its report, as `tiptilt report` does.
+/// Rebuilds the summary and the report of a truncated run, as `tiptilt report` does.
 pub fn recover(runs: &Runs, name: &str) -> Result<StoredRun, ApiError> {
     require_ended(runs, name)?;
     run_subcommand(runs, &["report", "--json", "--", name])?;
@@ -45,7 +45,7 @@ pub fn recover(runs: &Runs, name: &str) -> Result<StoredRun, ApiError> {
     Ok(run)
 }
 
-/// Leaves the report in A's folder.
+/// Compares two runs, or a run with the twin, and writes the report in A's folder.
 pub fn compare(runs: &Runs, RunPair { a, b }: &RunPair) -> Result<Compared, ApiError> {
     if b.as_ref() == Some(a) {
         return Err(
@@ -74,7 +74,7 @@ fn require_ended(runs: &Runs, name: &str) -> Result<(), ApiError> {
     }
 }
 
-/// Returns its standard output, which a subcommand leaves empty if it has no result.
+/// Runs a subcommand and returns its standard output. Empty output means that it failed.
 fn run_subcommand(runs: &Runs, arguments: &[&str]) -> Result<Vec<u8>, AnalysisError> {
     let mut command = Command::new(env::current_exe()?);
     command.args(arguments).current_dir(runs.dir());

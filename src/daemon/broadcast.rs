@@ -1,4 +1,4 @@
-//! Passes what leaves the loop on to the WebSockets, PlotJuggler and the log. Any of it may be dropped.
+//! Forwards the loop's output to the WebSockets, PlotJuggler and the log. Any of it may be dropped.
 
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
@@ -19,10 +19,10 @@ use crate::signals::{Entry, Row, ShadowSample, Signal, SignalTable, Tick, Timing
 const BACKLOG_FRAMES: usize = 512;
 const TIMING_INTERVAL_S: f64 = 0.2;
 
-/// A frame as text.
+/// A serialized frame.
 #[derive(Clone)]
 pub struct Broadcast {
-    /// The time of a sample. Other frames are never thinned out.
+    /// The frame's time if it is a sample. Only samples are decimated.
     pub sample_s: Option<f64>,
     pub text: Utf8Bytes,
 }
@@ -34,12 +34,12 @@ impl From<&Frame<'_>> for Broadcast {
     }
 }
 
-/// What the status shows that is worked out off the cycle's thread.
+/// The parts of the status that are computed outside the cycle's thread.
 #[derive(Default, Clone)]
 pub struct Observed {
     pub timing: Timing,
     pub signals: SignalTable,
-    /// With the signals that the observer adds.
+    /// The latest row of signals, including those that the observer adds.
     pub row: Row,
 }
 

@@ -1,4 +1,4 @@
-//! The daemon as the command line sees it.
+//! The command line's client for the daemon's API.
 
 use std::error::Error;
 use std::io::{self, Read};
@@ -17,11 +17,11 @@ use super::api::{ApiError, CLIENT_HEADER, ErrorBody, ErrorCode, PREFIX};
 use super::url_file;
 use crate::session::runtime::Interrupts;
 
-/// Longer than the slowest command: waiting for a stop, and then for the sensors.
+/// The reply timeout. It is longer than the slowest command, which waits for a stop and then for the sensors.
 const PATIENCE: Duration = Duration::from_secs(60);
 const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
-/// After this much silence the client says what it waits for, and an interrupt ends the wait. Not
-/// sooner, because an interrupted command still has to stop its run and fetch the result.
+/// How long the client waits before it logs what it is waiting for and lets an interrupt end the wait. The
+/// delay gives an interrupted command time to stop its run and fetch the result.
 const NOTICE_AFTER: Duration = Duration::from_secs(1);
 const INTERRUPT_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 const CHUNK_BYTES: u64 = 64 * 1024;
@@ -72,7 +72,7 @@ impl Client {
                 return Ok((status["plant"] == "hardware" && is_same_bench).then_some(client));
             }
             Err(error @ ClientError::Interrupted { .. }) => return Err(error),
-            // The file may be stale, and another daemon must not keep a table from being levelled.
+            // The URL file may be stale, and an unrelated daemon must not prevent levelling the table.
             Err(ClientError::Unreachable { .. }) => {}
             Err(ClientError::Refused(refusal)) => tracing::warn!("the daemon at {url}: {refusal}"),
             Err(error) => tracing::warn!("{error}"),
@@ -96,7 +96,7 @@ impl Client {
         self.get(&format!("/runs/{}", escaped(name)))
     }
 
-    /// One of a run's files, in pieces.
+    /// Downloads one of a run's files in chunks.
     pub fn download(&self, run: &str, file: &str) -> impl Iterator<Item = Result<Vec<u8>, ClientError>> {
         self.chunks(Method::GET, &format!("/runs/{}/{}", escaped(run), escaped(file)), String::new())
     }
@@ -131,7 +131,7 @@ impl Client {
         })
     }
 
-    /// Reads what `open` gives on a thread of its own, so that a frozen daemon cannot hold the caller.
+    /// Reads the items from `open` on a separate thread, so that a frozen daemon cannot block the caller.
     fn receive<T: Send + 'static, Items: Iterator<Item = io::Result<T>>>(
         &self,
         request: String,

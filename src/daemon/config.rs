@@ -1,4 +1,4 @@
-//! How the daemon was started, and why it can end.
+//! The daemon's configuration, and the errors that end it.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;

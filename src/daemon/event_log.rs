@@ -1,4 +1,4 @@
-//! The latest events, for a client that was not there when they happened.
+//! The most recent events, kept for clients that connect later.
 
 use std::collections::VecDeque;
 
@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::api::{LoggedEvent, timestamp};
 
 const KEPT_EVENTS: usize = 500;
-/// A bouncing floater makes these by the hundred, so they make way first.
+/// The events that are evicted first, because a bouncing floater produces hundreds of them.
 const FREQUENT: [&str; 2] = ["tether_contact", "tether_slack"];
 
 #[derive(Default)]
@@ -23,7 +23,7 @@ impl EventLog {
         self.0.push_back(LoggedEvent { number, at, event: event.to_owned(), text: text.to_owned() });
     }
 
-    /// Of all events so far.
+    /// The number of events logged so far, including evicted ones.
     pub fn count(&self) -> u64 {
         self.0.back().map_or(0, |latest| latest.number)
     }

@@ -1,4 +1,5 @@
-//! The fault table's advice names commands that need the devices, which the daemon holds. This words it for the daemon's clients.
+//! Rewords the fault table's advice for the daemon's clients. The original names commands that open the
+//! devices, which cannot run while the daemon holds them.
 
 use super::api::Remedy;
 use crate::controller::safety::{Clearing, rule};

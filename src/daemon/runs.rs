@@ -1,4 +1,4 @@
-//! The runs folder. Only its own folders and their own plain files can be named.
+//! The runs folder. Clients can name only its direct subfolders and the regular files in them.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -13,7 +13,7 @@ use crate::session::FOLDER_TIME;
 use crate::session::verdict::Summary;
 
 const MAX_LISTED: usize = 200;
-/// A recorder that has written nothing for this long has failed or is gone.
+/// A run without a summary counts as in progress if it was written to within this time.
 const WRITTEN_WITHIN: SignedDuration = SignedDuration::from_secs(3);
 
 #[derive(Clone)]
@@ -33,9 +33,9 @@ impl Runs {
         &self.dir
     }
 
-    /// The newest, by their start.
+    /// The newest runs, ordered by start time.
     pub fn list(&self) -> Vec<StoredRun> {
-        // Most names begin with their time, which spares reading all of a large folder.
+        // Most folder names begin with the start time, which avoids reading every run in a large folder.
         let start_of = |name: &str| time_in(name).or_else(|| Some(self.get(name).ok()?.started_at));
         let mut names = names_in(&self.dir);
         names.sort_by_cached_key(|name| start_of(name));
@@ -70,7 +70,8 @@ impl Runs {
         })
     }
 
-    /// `path`, taken from the runs folder, if it exists and leads nowhere else.
+    /// Resolves `path` against the runs folder. Returns `None` if it does not exist or leads outside that
+    /// folder.
     pub fn confine(&self, path: &Path) -> Option<PathBuf> {
         self.dir.join(path).canonicalize().ok().filter(|path| path.starts_with(&self.dir))
     }
@@ -80,7 +81,8 @@ impl Runs {
     }
 }
 
-/// Links are not followed.
+/// The path of the entry `name` directly in `dir`, if it is of the wanted kind. Symbolic links are not
+/// followed.
 fn child(dir: &Path, name: &str, is_wanted: fn(&fs::Metadata) -> bool) -> Option<PathBuf> {
     let is_plain = !name.is_empty() && !name.starts_with('.') && !name.contains('/');
     let path = is_plain.then(|| dir.join(name))?;

@@ -1,4 +1,4 @@
-//! Starts the daemon's parts, and ends them in order.
+//! Starts the daemon's components, and shuts them down in order.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 
@@ -22,13 +22,13 @@ pub fn serve(
     let runtime = http::start(listener, policy, state)?;
     ready(&url);
     let result = executor.serve(&jobs);
-    // Clients go first, so that closing the session latches the very last emergency stop.
+    // Stop the server first, so that closing the session latches even the last emergency stop.
     runtime.shutdown_background();
     drop(executor);
     result
 }
 
-/// As seen from this machine.
+/// The URL at which this machine reaches `address`.
 fn url_of(mut address: SocketAddr) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(if address.is_ipv4() {

@@ -1,4 +1,4 @@
-//! The thin shell around the supervisor: it brings the time, and performs the actions.
+//! The I/O shell around the supervisor: it supplies the time and performs the actions.
 //!
 //! No lock here is held across anything slow, and the cycle takes none of them.
 
@@ -20,7 +20,7 @@ use crate::plants::Clock;
 use crate::plants::hardware::locked;
 use crate::session::runtime::{Interrupts, Snapshot, SnapshotCell, StopCount};
 
-/// How long the answer to a stop waits for the cycle to take it.
+/// How long the reply to a stop waits for the cycle to acknowledge it.
 const STOP_TAKEN_WITHIN: Duration = Duration::from_secs(1);
 
 type Reply = Result<Answer, ApiError>;
@@ -37,11 +37,11 @@ pub struct ServerState {
     pub started_at: String,
     pub runs: Runs,
     pub broadcaster: Arc<Broadcaster>,
-    /// The process's own.
+    /// The process-wide signals and stop count.
     pub interrupts: Interrupts,
     pub min_free_bytes: u64,
     supervisor: Mutex<Supervisor>,
-    /// Of the present plant's loop.
+    /// The snapshot cell of the current plant's loop.
     cell: Mutex<SnapshotCell>,
     setup: Mutex<Setup>,
     jobs: mpsc::Sender<Assignment>,
@@ -72,7 +72,7 @@ impl ServerState {
         Ok((Arc::new(state), assigned))
     }
 
-    /// For a command or a WebSocket.
+    /// A unique ID for a command or a WebSocket.
     pub fn new_id(&self) -> u64 {
         self.ids.fetch_add(1, Relaxed)
     }
@@ -94,7 +94,8 @@ impl ServerState {
         *locked(&self.cell) = cell.clone();
     }
 
-    /// Tells the supervisor how the loop stands, and then `input`, if any.
+    /// Passes the loop's current state to the supervisor, then `input` if any, and performs the resulting
+    /// actions.
     pub fn tell(&self, input: Option<Input>) {
         let mut supervisor = self.supervisor();
         let cycle = self.cell().read(|snapshot| LoopState {
@@ -121,7 +122,7 @@ impl ServerState {
         }
     }
 
-    /// Gives a command to the supervisor at once. Its reply comes later.
+    /// Passes a command to the supervisor at once, and returns the channel on which its reply will arrive.
     pub fn submit(
         &self,
         client: String,
@@ -134,7 +135,7 @@ impl ServerState {
         answer
     }
 
-    /// Returns once the command has been carried out, and the status shows every stop so far.
+    /// Submits a command, and waits until it has been carried out and the status reflects every stop so far.
     pub async fn send(&self, client: String, stops_seen: StopCount, command: Command) -> Reply {
         let answer = self.submit(client, stops_seen, command).await;
         let answer = answer.map_err(|_| ErrorCode::Unavailable.because("the daemon is shutting down"))??;
@@ -148,12 +149,13 @@ impl ServerState {
         Ok(answer)
     }
 
-    /// A client that has given up must not find the table armed later.
+    /// Whether the command's client is still waiting. One that has given up must not find the table armed
+    /// later.
     pub fn is_awaited(&self, id: u64) -> bool {
         locked(&self.replies).get(&id).is_some_and(|reply| !reply.is_closed())
     }
 
-    /// Why the disk cannot take a run.
+    /// An error message if the disk has too little free space for a run.
     pub fn disk_trouble(&self) -> Option<String> {
         let free_bytes =
             self.setup().disk_free_bytes.filter(|free_bytes| *free_bytes < self.min_free_bytes)?;

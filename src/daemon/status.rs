@@ -1,4 +1,4 @@
-//! Puts the status together, from the loop's latest snapshot and the supervisor.
+//! Builds the status from the loop's latest snapshot and the supervisor's state.
 
 use strum::IntoEnumIterator;
 
@@ -20,7 +20,7 @@ impl ServerState {
         let (mut usage, control) = self.usage();
         let mut snapshot = self.cell().get();
         let (status, mut row) = (snapshot.tick.status, snapshot.tick.row);
-        // Even a loop that hangs cannot hide an emergency stop.
+        // Show an emergency stop even if the loop has hung and cannot latch it.
         let is_emergency = self.interrupts.stops().emergency != snapshot.stops.emergency;
         snapshot.latched.insert_if(is_emergency, Fault::EmergencyStop);
         if usage.recording.is_none() {
@@ -118,7 +118,7 @@ impl ServerState {
     }
 }
 
-/// The device without which a signal keeps its last value, or is only a guess.
+/// The device that a signal depends on. If it fails, the signal keeps its last value or is only extrapolated.
 fn source_of(signal: Signal) -> Option<Device> {
     match signal {
         Signal::X | Signal::Y | Signal::Yaw | Signal::PositionError => Some(Device::Camera),

@@ -27,12 +27,13 @@ impl Drop for UrlFile {
     }
 }
 
-/// The URL of the daemon that held the bench last. One that was killed leaves it behind.
+/// The URL of the daemon that last held the bench. It may be stale, because a killed daemon leaves its file
+/// behind.
 pub fn read(bench_path: &Path) -> Option<String> {
     Some(fs::read_to_string(path_for(bench_path)).ok()?.trim().to_owned())
 }
 
-/// The name by which the daemon and its clients tell that they mean the same bench.
+/// The bench file's canonical path, by which the daemon and its clients recognise the same bench.
 pub fn identity(bench_path: &Path) -> String {
     bench_path.canonicalize().unwrap_or_else(|_| bench_path.to_owned()).display().to_string()
 }

@@ -1,4 +1,4 @@
-//! The bodies of requests, and the answers that are not a status.
+//! Request bodies, and the response bodies other than the status.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,7 +19,7 @@ pub struct GainsChoice {
     /// Design the gains that are not given here, instead of keeping earlier choices.
     #[serde(default)]
     pub designed: bool,
-    /// The same for these loops alone.
+    /// The loops whose gains to design again, unless this request gives them.
     #[serde(default)]
     pub redesign: Vec<LoopName>,
 }
@@ -34,17 +34,18 @@ pub enum LoopName {
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ScenarioChoice {
-    /// A built-in scenario, or what to call `toml`.
+    /// The name of a built-in scenario, or the name to give the scenario in `toml`.
     #[schemars(length(max = 200))]
     pub name: String,
     /// The text of a scenario file.
     #[serde(default)]
     pub toml: Option<String>,
-    /// Overrides such as `duration_s=5`. They may change no more of the bench than a scenario may.
+    /// Overrides such as `duration_s=5`. They may change only those bench settings that a scenario may
+    /// change.
     #[serde(default)]
     #[schemars(length(max = 100))]
     pub set: Vec<String>,
-    /// For the noise of a simulated bench. The default is the daemon's.
+    /// The seed for a simulated bench's noise. The default is the daemon's seed.
     #[serde(default)]
     pub seed: Option<u64>,
 }
@@ -60,17 +61,17 @@ pub struct Failure {
     pub kind: InjectionKind,
     #[serde(default)]
     pub device: Option<Device>,
-    /// The default is until the plant is started afresh.
+    /// How long the failure lasts. By default it lasts until it is ended or the plant is restarted.
     #[serde(default)]
     #[schemars(range(min = 0.001))]
     pub duration_s: Option<f64>,
-    /// In the unit that the kind names.
+    /// The size of the failure. Its unit depends on the kind, and is listed in the capabilities.
     #[serde(default)]
     #[schemars(range(min = -1e6, max = 1e6))]
     pub amount: Option<f64>,
 }
 
-/// Which injected failures to end. A key that is left out matches any.
+/// Which injected failures to end. An omitted key matches any value.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FailureFilter {
@@ -99,12 +100,12 @@ pub struct Preview {
     pub tuning: Tuning,
 }
 
-/// Something that happened, in the loop or on request.
+/// An event from the control loop or from a request.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct LoggedEvent {
-    /// Counts the daemon's events from 1.
+    /// The event's sequence number, counting from 1 since the daemon started.
     pub number: u64,
-    /// UTC, as in RFC 3339.
+    /// When the event happened, in UTC and RFC 3339 format.
     pub at: String,
     pub event: String,
     pub text: String,
@@ -112,11 +113,11 @@ pub struct LoggedEvent {
 
 #[derive(Serialize, JsonSchema)]
 pub struct LoggedEvents {
-    /// Oldest first.
+    /// The latest events, oldest first.
     pub events: Vec<LoggedEvent>,
 }
 
-/// As a run's summary has it. These texts sort by time.
+/// Formats a time as a run's summary does. These strings sort chronologically.
 pub fn timestamp(time: jiff::Timestamp) -> String {
     format!("{time:.3}")
 }

@@ -1,4 +1,4 @@
-//! What the daemon accepts and offers, so that no client need repeat it.
+//! The daemon's limits, injectable failures and signals, so that clients need not hard-code them.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,9 +14,9 @@ pub const MAX_NOTE_CHARACTERS: usize = 2000;
 pub struct Capabilities {
     pub max_body_bytes: usize,
     pub max_note_characters: usize,
-    /// Those that can be injected.
+    /// The failures that can be injected.
     pub failures: Vec<FailureKind>,
-    /// Those of the status, which change from run to run.
+    /// The signals in the status. They can change from run to run.
     pub signals: Vec<SignalDescription>,
 }
 
@@ -25,14 +25,14 @@ pub struct FailureKind {
     pub kind: InjectionKind,
     pub meaning: &'static str,
     pub persistence: Persistence,
-    /// Each device that it can happen to, or one entry without a device.
+    /// One entry for each device that the failure applies to, or a single entry without a device.
     pub targets: Vec<FailureTarget>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct FailureTarget {
     pub device: Option<Device>,
-    /// Null if it takes no amount.
+    /// The unit of `amount`. Null if the failure takes no amount.
     pub amount_unit: Option<&'static str>,
 }
 

@@ -1,4 +1,4 @@
-//! Why a request was refused.
+//! The API's errors.
 
 use std::fmt::Display;
 
@@ -49,7 +49,7 @@ pub struct ApiError {
     pub code: ErrorCode,
     /// The reason, and what to do about it.
     pub message: String,
-    /// The key at fault.
+    /// The request or settings key that caused the error.
     pub key: Option<String>,
 }
 

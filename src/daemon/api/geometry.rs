@@ -10,11 +10,11 @@ use crate::settings::{Bench, Probe};
 #[derive(Default, Clone, Serialize, JsonSchema)]
 pub struct Geometry {
     pub rate_hz: f64,
-    /// Between the rails.
+    /// The table's size between its rails, along x and y.
     pub size_m: [f64; 2],
-    /// How far the floater's centre can go from the table's.
+    /// How far the floater's centre can move from the table's centre, along x and y.
     pub reach_m: [f64; 2],
-    /// How far a target can be from it.
+    /// How far a target can be from the table's centre, along x and y.
     pub target_reach_m: [f64; 2],
     pub floater_diameter_m: f64,
     pub max_tilt_deg: f64,
@@ -23,20 +23,20 @@ pub struct Geometry {
     pub min_length_m: f64,
     pub max_length_m: f64,
     pub max_spool_speed_m_s: f64,
-    /// The least tension that counts as taut.
+    /// The lowest tension at which the tether counts as taut.
     pub taut_n: f64,
     pub max_tension_n: f64,
     pub max_speed_m_s: f64,
-    /// One edge of the dock's mouth, its apex, and the other edge.
+    /// The dock's outline as three points: one edge of its mouth, its apex, and the other edge.
     pub dock_m: Option<[[f64; 2]; 3]>,
     pub has_thrusters: bool,
     pub probe: Option<Probe>,
     pub bodies: Vec<BodyShape>,
-    /// The two discs that each link joins.
+    /// The names of the two bodies that each link joins.
     pub links: Vec<[String; 2]>,
 }
 
-/// A further disc. Its signals say where it is.
+/// An additional disc on the table. Its position is given by its signals.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct BodyShape {
     pub name: String,

@@ -1,4 +1,4 @@
-//! What goes over the wire. These types are also the OpenAPI description.
+//! The API's request and response types, from which the OpenAPI description is generated.
 
 mod bodies;
 mod capabilities;
@@ -19,5 +19,5 @@ pub use status::*;
 pub use telemetry::*;
 
 pub const PREFIX: &str = "/api/v1";
-/// Names the client that sends a request.
+/// The header that names the client sending a request.
 pub const CLIENT_HEADER: &str = "tiptilt-client";

@@ -1,4 +1,4 @@
-//! Past runs, and what can be asked of them.
+//! The API types for stored runs and their comparison.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,20 +9,21 @@ use crate::signals::Outcome;
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct StoredRun {
     pub name: String,
-    /// Null while the run is in progress, or if it was cut.
+    /// The run's summary. Null while the run is in progress, or if its recording was truncated.
     pub summary: Option<Summary>,
     pub files: Vec<String>,
-    /// UTC, as in RFC 3339. Without a readable summary or header, it is when the recording was last written.
+    /// When the run started, in UTC and RFC 3339 format. If neither the summary nor the header can be read,
+    /// this is when the recording was last written.
     #[serde(default)]
     pub started_at: String,
-    /// It has no summary, and this or another process has just written to it.
+    /// Whether the run is still being recorded: it has no summary, and some process has just written to it.
     #[serde(default)]
     pub in_progress: bool,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct StoredRuns {
-    /// Newest first.
+    /// The stored runs, newest first.
     pub runs: Vec<StoredRun>,
 }
 
@@ -33,9 +34,10 @@ pub struct RunChoice {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct RunPair {
-    /// The reference.
+    /// The name of the reference run.
     pub a: String,
-    /// The default is the twin, given A's settings, start and requests.
+    /// The name of the run to compare with it. The default is the twin, run with A's settings, start and
+    /// requests.
     #[serde(default)]
     pub b: Option<String>,
 }
@@ -45,9 +47,9 @@ pub struct RunPair {
 pub struct Compared {
     /// `pass` or `fail`.
     pub outcome: Outcome,
-    /// Why it failed.
+    /// The reasons why the comparison failed.
     pub failures: Vec<String>,
-    /// The name of the report, which is now among A's files.
+    /// The report's file name, in A's folder.
     #[serde(default)]
     pub report: String,
 }

@@ -1,4 +1,4 @@
-//! Where the daemon stands.
+//! The daemon's status.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,7 +12,7 @@ use crate::signals::{
 #[derive(Serialize, JsonSchema)]
 pub struct Status {
     pub version: &'static str,
-    /// When the daemon started, in UTC as in RFC 3339.
+    /// When the daemon started, in UTC and RFC 3339 format.
     pub started_at: String,
     #[serde(flatten)]
     pub setup: Setup,
@@ -22,33 +22,33 @@ pub struct Status {
     pub mode: Mode,
     /// Whether both legs report that they are level. Null if one is silent or has no zero.
     pub level: Option<bool>,
-    /// Since the daemon started, at the latest cycle.
+    /// The time of the latest cycle, in seconds since the daemon started.
     pub clock_s: f64,
     /// Why arming would be refused.
     pub blocker: Option<String>,
     pub faults: Vec<LatchedFault>,
-    /// The texts of `cautions`.
+    /// The text of each entry in `cautions`.
     pub warnings: Vec<String>,
     pub cautions: Vec<Caution>,
-    /// The injected failures that are in force.
+    /// The injected failures that are active.
     pub injections: Vec<ActiveFailure>,
     pub control: Option<ControlHolder>,
     pub devices: Vec<DeviceHealth>,
     pub timing: Timing,
     pub signals: Signals,
-    /// Those that only repeat an old value, because their device has failed.
+    /// The signals that only repeat an old value, because their device has failed.
     pub stale_signals: Vec<String>,
-    /// The number of the log's latest event.
+    /// The sequence number of the latest event in the log.
     pub events_logged: u64,
     pub shadow: Option<ShadowStatus>,
-    /// Null unless the daemon was started with an external law.
+    /// The external control law. Null unless the daemon was started with one.
     pub controller: Option<ExternalLaw>,
 }
 
 /// The user's own control law.
 #[derive(Serialize, JsonSchema)]
 pub struct ExternalLaw {
-    /// Its command line, or its address.
+    /// The law's command line or network address.
     pub name: String,
     #[serde(flatten)]
     pub link: LinkStatus,
@@ -58,9 +58,10 @@ pub struct ExternalLaw {
 #[derive(Default, Clone, Serialize, JsonSchema)]
 pub struct Setup {
     pub plant: PlantKind,
-    /// When it was opened, or last started afresh on request. Applied gains and a tare date from after this.
+    /// When the plant was opened, or last restarted on request. Any applied gains and tare are more recent
+    /// than this.
     pub plant_opened_at: String,
-    /// Those that this bench can be swapped to.
+    /// The plants that this bench can switch to.
     pub plants: Vec<PlantKind>,
     pub bench_file: Option<String>,
     pub bench: Geometry,
@@ -73,7 +74,7 @@ pub struct Setup {
     pub tared: bool,
     pub runs_dir: String,
     pub disk_free_bytes: Option<u64>,
-    /// The built-in ones.
+    /// The built-in scenarios.
     pub scenarios: Vec<BuiltInScenario>,
     #[serde(skip)]
     pub controller_name: Option<String>,
@@ -82,7 +83,7 @@ pub struct Setup {
 /// The part of the status that says what the bench is being used for.
 #[derive(Serialize, JsonSchema)]
 pub struct Usage {
-    /// The last step with a mode since arming.
+    /// The latest step that set a mode since the bench was armed.
     pub step: Option<Step>,
     /// The name of the run being recorded.
     pub recording: Option<String>,
@@ -93,7 +94,7 @@ pub struct Usage {
     pub pending: Vec<&'static str>,
 }
 
-/// A warning, with what it is about.
+/// A warning and its subject.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Caution {
     pub about: Subject,
@@ -103,7 +104,7 @@ pub struct Caution {
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
-    /// The latest request of the present run.
+    /// The latest request in the current run.
     Request,
     LastRun,
     /// The table is at rest, and is not known to be level.
@@ -120,10 +121,10 @@ impl Subject {
 pub struct ActiveFailure {
     pub kind: InjectionKind,
     pub device: Option<Device>,
-    /// Its kind, amount and device in words.
+    /// A description of the failure's kind, amount and device.
     pub text: String,
     pub persistence: Persistence,
-    /// Null if it does not end by itself.
+    /// The time until the failure ends. Null if it does not end by itself.
     pub remaining_s: Option<f64>,
 }
 
@@ -138,14 +139,14 @@ pub struct LatchedFault {
     pub remedy: Remedy,
 }
 
-/// A fault's advice, for someone who has the daemon and no shell.
+/// How to recover from a fault through the API, without the command line.
 #[derive(Serialize, JsonSchema)]
 pub struct Remedy {
     /// What happened.
     pub cause: &'static str,
     /// What to do at the bench first.
     pub by_hand: String,
-    /// The routes to post to after that, in their order: `tare`, `reset` and `level`.
+    /// The routes to post to afterwards, in order. They are among `tare`, `reset` and `level`.
     pub requests: Vec<&'static str>,
 }
 
@@ -154,7 +155,7 @@ pub struct Remedy {
 #[schemars(rename = "Controller")]
 pub struct ControlHolder {
     pub client: String,
-    /// Whether a WebSocket holds its control.
+    /// Whether an open WebSocket keeps this client's control lease alive.
     pub connected: bool,
     pub expires_in_s: Option<f64>,
 }
@@ -170,16 +171,16 @@ pub struct DeviceHealth {
 pub struct GainsInUse {
     pub lqr: LqrWeights,
     pub position_pid: Pid,
-    /// For the present length. Null without a tether.
+    /// The tension PID's gains for the current tether length. Null without a tether.
     pub tension_pid: Option<Pid>,
-    /// The keys of those that were not designed.
+    /// The keys of the loops whose gains were set by the user instead of designed.
     pub chosen: Vec<&'static str>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Progress {
     pub name: String,
-    /// Null before time zero.
+    /// The scenario's time. Null before time zero.
     pub t_s: Option<f64>,
     pub duration_s: f64,
 }

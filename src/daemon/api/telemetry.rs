@@ -8,7 +8,7 @@ use serde_json::{Map, json};
 
 use crate::signals::{Row, ShadowSample, Signal, SignalName, SignalTable};
 
-/// One cycle's signals by name, but for the state and the mode.
+/// One cycle's signals by name, except for the state and the mode.
 pub struct Signals(pub SignalTable, pub Row);
 
 pub fn is_numeric(signal: &Signal) -> bool {
@@ -39,7 +39,7 @@ impl JsonSchema for Signals {
     }
 }
 
-/// The shadow twin's floater, and how far the bench has been from it lately.
+/// The shadow twin's floater position, and the recent RMS residuals between it and the bench.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Ghost")]
 pub struct ShadowStatus {

@@ -1,4 +1,5 @@
-//! The daemon reads the bench file once, so it must not drive hardware after that has been edited.
+//! Detects edits to the bench file. The daemon reads it only once, so it must not drive hardware after an
+//! edit.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,7 @@ use crate::settings::read_text;
 
 pub struct BenchWatch {
     path: PathBuf,
-    /// Parsed, so that a new comment is no change.
+    /// The parsed file, so that editing a comment does not count as a change.
     content: Option<toml::Table>,
 }
 

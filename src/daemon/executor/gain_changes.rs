@@ -1,9 +1,9 @@
-//! Changes of gains, for the log.
+//! Describes changes of gains for the event log.
 
 use crate::settings::{ChosenGains, LqrWeights};
 use crate::signals::Pid;
 
-/// Each loop whose gains differ, in words.
+/// One line of text for each loop whose gains differ.
 pub fn gain_changes(before: ChosenGains, after: ChosenGains) -> Vec<String> {
     let describe = |gains: ChosenGains| {
         let pid = |Pid { kp, ki, kd }| format!("kp {kp}, ki {ki}, kd {kd}");

@@ -39,7 +39,8 @@ impl Executor {
         self.plan.settings().bench.control.gains
     }
 
-    /// Every chosen loop must be stable, whether or not the present goal closes it.
+    /// The tuning for these gains. Fails if any loop is unstable, whether or not the current goal uses that
+    /// loop.
     pub(super) fn stable_tuning(&self, chosen: ChosenGains) -> Result<Tuning, Problem> {
         let tuning = self.tuning(chosen)?;
         instability(&tuning).map_or(Ok(tuning), Err)
@@ -84,7 +85,7 @@ impl Executor {
     }
 }
 
-/// With the key as a request has it.
+/// The first unstable loop's problem, with its key spelled as in an API request.
 fn instability(tuning: &Tuning) -> Option<Problem> {
     let problem = tuning.loops.iter().find_map(|report| report.refusal.clone())?;
     Some(Problem { key: problem.key.trim_start_matches("control.").to_owned(), ..problem })

@@ -1,4 +1,4 @@
-//! What an operator does to an idle bench: tare, reset and level.
+//! Maintenance requests for an idle bench: tare, reset and level.
 
 use super::Executor;
 use crate::controller::safety::rule;

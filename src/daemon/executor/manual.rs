@@ -1,4 +1,4 @@
-//! An operator's run: arming, steps, notes and injected failures.
+//! Manual runs: arming, steps, notes and injected failures.
 
 use super::steering::Steering;
 use super::{Executor, run_name};
@@ -11,7 +11,8 @@ use crate::settings::{ChosenGains, InjectedFault, Problem, Step};
 use crate::signals::{Injection, Mode, Persistence, Request, Signal, Vec2};
 
 impl Executor {
-    /// A run that ends before it has armed is both an effect and a refusal.
+    /// Arms the bench and starts a recording. `effect` is an out-parameter, because a run that ends before it
+    /// has armed both changes the activity and returns an error.
     pub(super) fn arm(&mut self, stops_seen: StopCount, effect: &mut Effect) -> Result<(), ApiError> {
         self.require_ready(stops_seen)?;
         let mut plan = self.plan.clone();
@@ -48,7 +49,7 @@ impl Executor {
             return Err(Problem::new("mode", "the step is empty", "give a mode, a length_m or gains").into());
         }
         let Some(mut steering) = self.armed_steering() else {
-            // What is wrong with the step itself is the more useful thing to hear.
+            // An error in the step itself is more useful to report than "not armed".
             self.plan_step(&mut Planner::new(&self.plan.settings().bench, self.plan.conditions)?, &step)?;
             return Err(SessionError::NotArmed.into());
         };
@@ -69,7 +70,7 @@ impl Executor {
         Ok(if step.mode.is_some() { Effect::Stepped(step) } else { Effect::None })
     }
 
-    /// A copy to try a request on.
+    /// A copy of the steering state on which to try a request, or `None` if the bench is not armed.
     pub(super) fn armed_steering(&self) -> Option<Steering> {
         self.steering
             .clone()

@@ -1,4 +1,5 @@
-//! Carries out the supervisor's jobs on the session, one at a time. It may be slow; a stop goes past it.
+//! Carries out the supervisor's jobs on the session, one at a time. Jobs may be slow, so stops bypass the
+//! executor.
 
 mod bench_watch;
 mod gain_changes;
@@ -29,9 +30,9 @@ use bench_watch::BenchWatch;
 use gain_changes::gain_changes;
 use steering::Steering;
 
-/// How often the free disk space and the process's signals are looked at while no job comes.
+/// How often an idle executor checks the free disk space and the process's signals.
 const IDLE_INTERVAL: Duration = Duration::from_millis(100);
-/// A new plant's sensors get this long to be heard before the first status.
+/// How long to wait for a new plant's first sensor readings.
 const WARM_UP_S: f64 = 1.0;
 
 pub struct Executor {
@@ -39,23 +40,23 @@ pub struct Executor {
     state: Arc<ServerState>,
     environment: Environment,
     url: String,
-    /// Where each run goes.
+    /// Creates each run's options, which say where it is recorded.
     pub run_options: Box<dyn Fn() -> RunOptions>,
-    /// For the present plant, with the operator's gains.
+    /// The plan for the current plant, with the operator's gains.
     plan: Plan,
     session: Session,
     bench_file: Option<BenchWatch>,
-    /// While armed by an operator.
+    /// The state of a manual run, while an operator has the bench armed.
     steering: Option<Steering>,
     url_file: Option<UrlFile>,
-    /// The command whose job is under way.
+    /// The ID of the command whose job is in progress.
     command_id: Option<u64>,
-    /// Why the daemon cannot go on.
+    /// The error that ends the daemon, once there is one.
     failure: Option<ServeError>,
 }
 
 impl Executor {
-    /// Opens the first plant. `environment` is given the daemon's clock and live clients.
+    /// Opens the first plant. The daemon's clock and its live broadcast are added to `environment`.
     pub fn open(
         config: Config,
         state: Arc<ServerState>,
@@ -107,7 +108,8 @@ impl Executor {
         Ok(executor)
     }
 
-    /// Until the process is asked to stop, or real hardware's loop breaks down. The bench is then at rest.
+    /// Performs jobs until the process is asked to stop or the loop fails on real hardware, then waits for
+    /// the bench to come to rest.
     pub fn serve(&mut self, jobs: &mpsc::Receiver<Assignment>) -> Result<(), ServeError> {
         while self.failure.is_none() && !self.state.interrupts.stop_requested() {
             if let Ok(assignment) = jobs.recv_timeout(IDLE_INTERVAL) {
@@ -125,7 +127,7 @@ impl Executor {
         &mut self.session
     }
 
-    /// Does a job, and tells the supervisor.
+    /// Performs a job and reports the result to the supervisor.
     pub fn perform(&mut self, Assignment { id, job, stops_seen }: Assignment) {
         let (mut effect, mut answer) = (Effect::None, Answer::Status);
         self.command_id = id;
@@ -163,7 +165,8 @@ impl Executor {
         (setup.tare_n, setup.tared) = (tare_n.unwrap_or(0.0), tare_n.is_some());
     }
 
-    /// Hardware stays open. A twin or an emulator is built anew, from the scenario's settings and start.
+    /// Starts a scenario. Hardware stays open; a twin or an emulator is rebuilt from the scenario's settings
+    /// and start.
     fn play(&mut self, choice: &ScenarioChoice, stops_seen: StopCount) -> Result<Effect, ApiError> {
         let options = Options { seed: choice.seed.unwrap_or(self.plan.options.seed), ..self.plan.options };
         let plan = Plan::new(
@@ -190,7 +193,7 @@ impl Executor {
         })
     }
 
-    /// The new plant is opened first, so that a failure leaves the old one running.
+    /// Switches to another plant. The new one is opened first, so that a failure leaves the old one running.
     fn swap_plant(&mut self, plant: PlantKind, stops_seen: StopCount) -> Result<(), ApiError> {
         if plant == PlantKind::Hardware && self.is_hardware() {
             return Ok(());
@@ -198,7 +201,7 @@ impl Executor {
         let refusal = |error: SessionError| ErrorCode::Refused.because(error);
         let plan = plan_for(&self.config, plant).map_err(refusal)?;
         let session = Session::open(&plan, &self.environment, stops_seen).map_err(refusal)?;
-        // An emergency stop that the old plant has taken meanwhile would go with it.
+        // An emergency stop that the old plant latched meanwhile would be lost with that plant.
         if self.state.interrupts.has_stopped_since(stops_seen) {
             return Err(SessionError::Stopped.into());
         }
@@ -212,7 +215,7 @@ impl Executor {
         Ok(())
     }
 
-    /// Begins afresh on a plant that has just been opened for `self.plan`.
+    /// Resets the daemon's state for a plant that has just been opened for `self.plan`.
     fn adopt_plant(&mut self) -> Result<(), SessionError> {
         let bench_path = self.plan.loaded.bench_path.as_deref().filter(|_| self.is_hardware());
         self.url_file = bench_path.map(|path| UrlFile::create(path, &self.url));
@@ -234,7 +237,7 @@ impl Executor {
         self.session.idle(&self.plan)?;
         self.state.setup().bench = Geometry::from(&self.plan.settings().bench);
         self.show_gains();
-        // An idle twin drifts as a real floater does.
+        // Release the floater, so that an idle twin drifts as a real floater does.
         self.session.cue(Cues { release: true, ..Cues::default() }, None)
     }
 
@@ -247,7 +250,8 @@ impl Executor {
         Effect::Idle(run.map(Box::new))
     }
 
-    /// With the daemon's own settings. A simulated plant is built anew, even if its loop broke down.
+    /// Returns to idle with the daemon's own settings. A simulated plant is rebuilt, even if its loop has
+    /// failed.
     fn return_to_idle(&mut self) {
         let snapshot = self.session.snapshot();
         let result = match self.is_hardware() {
@@ -276,7 +280,8 @@ impl Executor {
         Some(StoredRun { name, summary: Some(summary), files, started_at, in_progress: false })
     }
 
-    /// The devices may take seconds to be heard, and the client may give up meanwhile.
+    /// Checks that a run can start. The devices may take seconds to answer, so it then checks that the client
+    /// is still waiting.
     fn require_ready(&mut self, stops_seen: StopCount) -> Result<(), ApiError> {
         self.require_fit_to_record()?;
         self.session.require_ready(stops_seen)?;

@@ -1,4 +1,4 @@
-//! Scenarios that clients ask for.
+//! Loading of the scenarios that clients request.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use crate::daemon::runs::Runs;
 use crate::settings::{BuiltIn, Layers, Loaded, Problem, check_changes, suggest};
 use crate::signals::PlantKind;
 
-/// The settings that a client's choice comes to.
+/// Loads and validates the settings for a client's choice of scenario.
 pub fn load(
     choice: &ScenarioChoice,
     layers: &Layers,
@@ -23,7 +23,7 @@ pub fn load(
     let mut loaded =
         layers.with_scenario_text(&choice.name, text)?.with_requested_overrides(&choice.set)?.merge(plant)?;
 
-    // The bench, its limits and its files are for whoever started the daemon to say.
+    // Only whoever started the daemon may choose the bench, its limits and its files.
     let own = layers.merge(plant)?.settings.bench;
     check_changes(&json!(own), &json!(loaded.settings.bench), plant)?;
     if own.drives != loaded.settings.bench.drives {

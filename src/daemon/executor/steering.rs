@@ -1,4 +1,4 @@
-//! Checks an operator's requests as the preflight checks a file's.
+//! Validates an operator's requests in the same way as the preflight validates a scenario file.
 
 use crate::session::{Measured, Planner};
 use crate::settings::Problem;
@@ -6,12 +6,12 @@ use crate::settings::Problem;
 #[derive(Clone)]
 pub struct Steering {
     pub planner: Planner,
-    /// As of arming.
+    /// The bench and its conditions as measured at arming.
     pub measured: Measured,
 }
 
 impl Steering {
-    /// Checks the loops that the last request closes at the measured rates too, and returns the warnings.
+    /// Rechecks the loops that the last request uses, at the measured rates, and returns the warnings.
     pub fn review(&mut self) -> Result<Vec<String>, Problem> {
         let (warnings, loops) = self.planner.take_findings();
         loops

@@ -1,4 +1,4 @@
-//! Who is admitted.
+//! Access control: checks of each request's host, origin and token.
 
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
@@ -22,7 +22,7 @@ const CONSOLE_POLICY: &str =
 /// The host names, origins and token that a request must have.
 pub struct AccessPolicy {
     token: Option<String>,
-    /// Besides `localhost` and IP addresses, which nobody can rebind.
+    /// The allowed host names other than `localhost` and IP addresses, which DNS rebinding cannot exploit.
     host_names: Vec<String>,
 }
 
@@ -66,7 +66,7 @@ impl AccessPolicy {
         let is_api = request.uri().path().starts_with("/api/");
         let is_own =
             |origin: &str| origin.split_once("://").is_some_and(|(_, own)| own.eq_ignore_ascii_case(host));
-        // A browser sends no origin with an image or a frame, but says where the request is from.
+        // A browser sends no `Origin` for an image or a frame, but it does send `Sec-Fetch-Site`.
         let is_embedded = is_api && field("sec-fetch-site").is_some_and(|site| site.ends_with("-site"));
         if is_embedded || !field("origin").is_none_or(is_own) {
             return Err(ErrorCode::Forbidden.because("pages from another origin may not use the daemon"));

@@ -1,6 +1,6 @@
-//! Accepts connections, and keeps their number within what the process may open.
+//! Accepts connections, and keeps their number within the process's descriptor limit.
 //!
-//! A new connection may carry a stop, so it is always accepted. At the cap, an old one makes way.
+//! A new connection may carry a stop, so it is always accepted. At the cap, an old one is evicted.
 
 use std::convert::Infallible;
 use std::io;
@@ -23,22 +23,24 @@ use tokio::time::{Instant, sleep};
 
 use super::socket::SharedSocket;
 
-/// The most HTTP connections, and also the most WebSockets.
+/// The maximum number of HTTP connections, and separately of WebSockets.
 const MAX_CONNECTIONS: u64 = 256;
 const MIN_CONNECTIONS: u64 = 4;
-/// For the recording, the devices and the daemon's own use.
+/// The file descriptors reserved for the recording, the devices and the daemon's own use.
 const RESERVED_DESCRIPTORS: u64 = 128;
-/// Connections that may wait to be accepted. One that finds no room tries again only after a second.
+/// The listen backlog. It is large because a client that finds it full retries only after a second.
 const BACKLOG: i32 = 2048;
 const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
 const ACCEPT_RETRY_INTERVAL: Duration = Duration::from_millis(10);
-/// Bounds what the kernel holds for a client that does not read, and the same for the server.
+/// The size of each connection's buffers in the kernel and in the server, which bounds the cost of a client
+/// that does not read.
 const BUFFER_BYTES: usize = 256 * 1024;
 
-/// One permit for each WebSocket that may be open. A connection that becomes one is no longer counted here.
+/// One permit for each WebSocket that may be open. An upgraded connection no longer counts as an HTTP
+/// connection.
 pub type WebSocketSlots = Arc<Semaphore>;
 
-/// What a connection is doing. Clones share it.
+/// Whether a connection is idle or busy, and since when. Clones share this state.
 #[derive(Clone, Default)]
 pub struct ConnectionUse(watch::Sender<Phase>);
 
@@ -55,12 +57,12 @@ impl Default for Phase {
 }
 
 impl ConnectionUse {
-    /// The daemon waits for the client, to send or to read.
+    /// Marks the connection as idle: the daemon is waiting for the client to send or to read.
     pub fn set_idle(&self) {
         self.0.send_replace(Phase::default());
     }
 
-    /// The client waits for the daemon.
+    /// Marks the connection as busy: the client is waiting for the daemon.
     pub fn set_busy(&self) {
         self.0.send_replace(Phase { is_busy: true, ..Phase::default() });
     }
@@ -80,7 +82,7 @@ impl ConnectionUse {
     }
 }
 
-/// Serves on the present runtime.
+/// Starts serving on the current tokio runtime.
 pub fn serve(listener: std::net::TcpListener, router: Router) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     SockRef::from(&listener).listen(BACKLOG)?;
@@ -97,7 +99,7 @@ async fn accept(listener: TcpListener, router: Router, cap: usize) {
     loop {
         let accepted = listener.accept().await;
         open.retain(|(_, task)| !task.is_finished());
-        // An error means that descriptors have run out all the same.
+        // A failed accept means that descriptors have run out despite the cap.
         if (open.len() >= cap || accepted.is_err())
             && let Some(index) =
                 next_to_evict(&open.iter().map(|(activity, _)| activity.phase()).collect::<Vec<_>>())
@@ -116,8 +118,9 @@ async fn accept(listener: TcpListener, router: Router, cap: usize) {
     }
 }
 
-/// The connection that has been idle longest. A busy one goes only if busy ones fill over three quarters
-/// of the places, where newcomers would otherwise evict each other before their requests are read.
+/// The connection to evict, which is normally the one that has been idle longest. If over three quarters are
+/// busy, it is the oldest busy one, because new connections would otherwise evict each other before their
+/// requests are read.
 fn next_to_evict(phases: &[Phase]) -> Option<usize> {
     let evicts_busy = 4 * phases.iter().filter(|phase| phase.is_busy).count() > 3 * phases.len();
     (0..phases.len())
@@ -134,7 +137,8 @@ async fn converse(stream: TcpStream, router: Router, activity: ConnectionUse) {
         activity.set_busy();
         request.extensions_mut().insert(activity.clone());
         request.extensions_mut().insert(socket.clone());
-        // Hyper drops a request unstarted if its client has gone, but a stop must count even then.
+        // Poll once now: hyper drops an unstarted request if its client has gone, but a stop must still take
+        // effect.
         let mut pending = Box::pin(router.call(request));
         let ready = pending.as_mut().now_or_never();
         async move {
@@ -142,7 +146,7 @@ async fn converse(stream: TcpStream, router: Router, activity: ConnectionUse) {
             activity.set_idle();
             Ok::<_, Infallible>(response.map(|body| match body.size_hint().exact() {
                 Some(_) => body,
-                // Each piece that a download takes restarts its idle time.
+                // Each chunk of a download restarts the idle timer.
                 None => Body::from_stream(body.into_data_stream().inspect(move |_| activity.set_idle())),
             }))
         }

@@ -1,4 +1,4 @@
-//! Reads a request strictly.
+//! Strict parsing of a request's client name and body.
 
 use std::time::Duration;
 
@@ -37,7 +37,7 @@ impl Caller {
     }
 }
 
-/// JSON that has passed the same check as a settings file.
+/// A JSON body that has been validated in the same way as a settings file.
 pub struct Body<T>(pub T);
 
 impl<T: JsonSchema + DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
@@ -75,7 +75,7 @@ impl<T: JsonSchema + DeserializeOwned> OperationInput for Body<T> {
             Json::<T>::operation_input(context, operation);
         }
         if let Some(ReferenceOr::Item(body)) = &mut operation.request_body {
-            // No body means `{}`. Each key of a step is optional, but it needs one of them.
+            // A missing body is read as `{}`. A step's keys are all optional, but it needs at least one.
             body.required = from_json::<T>(&json!({})).is_err() || T::schema_id() == Step::schema_id();
         }
     }

@@ -1,4 +1,4 @@
-//! The console's files, and those of past runs.
+//! Serves the console's files and those of stored runs.
 
 use aide::OperationOutput;
 use aide::generate::GenContext;
@@ -22,7 +22,8 @@ use crate::daemon::runs::Runs;
 
 static CONSOLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/daemon/console");
 
-/// A report is one page with its style inside. In a sandbox, no stored file can act as the console.
+/// The content security policy for stored files. Reports need only inline styles and images, and the sandbox
+/// keeps any stored file from acting as the console.
 const STORED_POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'; sandbox";
 
@@ -40,7 +41,7 @@ pub struct FilePath {
 /// A stored file of any type.
 pub struct Download {
     response: Response,
-    /// What a browser saves it as.
+    /// The file name under which a browser saves it.
     name: String,
 }
 
@@ -94,7 +95,7 @@ pub async fn compare(
     one_at_a_time(move || analysis::compare(&runs, &pair).map(Json)).await
 }
 
-/// For slow work, which must leave the other disk threads free.
+/// Runs slow work one job at a time, so that the other disk threads stay free.
 async fn one_at_a_time<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
 ) -> Result<T, ApiError> {

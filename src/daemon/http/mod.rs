@@ -1,4 +1,4 @@
-//! The HTTP server. Nothing on its threads blocks, so that a stop is never kept waiting.
+//! The HTTP server. Nothing on its threads blocks, so that a stop is never delayed.
 
 mod access;
 mod connections;
@@ -22,10 +22,10 @@ use super::state::ServerState;
 
 const SUPERVISION_INTERVAL: Duration = Duration::from_millis(20);
 const SUPERVISIONS_PER_STATUS: usize = 10;
-/// Each may hold a file open, even after its client has gone.
+/// The number of threads for disk access. Each may hold a file open, even after its client has gone.
 const DISK_THREADS: usize = 4;
 
-/// It serves until the runtime is dropped.
+/// Starts the server, which runs until the returned runtime is dropped.
 pub fn start(
     listener: std::net::TcpListener,
     policy: AccessPolicy,

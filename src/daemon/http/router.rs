@@ -1,4 +1,4 @@
-//! Adds each route to the server and to the OpenAPI description in one step, so that they cannot part.
+//! Adds each route to the server and to the OpenAPI description in one step, so that the two cannot diverge.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ use serde_json::Value;
 
 use crate::daemon::api::{ApiError, CLIENT_HEADER, ErrorBody, PREFIX};
 
-/// The API's routes. A handler's types give its parameters, its body and its answer.
+/// The API's routes. A handler's types define its parameters, request body and response.
 pub struct Router<S>(ApiRouter<S>);
 
 impl<S: Clone + Send + Sync + 'static> Router<S> {
@@ -50,7 +50,7 @@ impl<S: Clone + Send + Sync + 'static> Router<S> {
         Self(self.0.api_route(&format!("{PREFIX}{path}"), route))
     }
 
-    /// Adds the route of the description itself.
+    /// Finishes the router, and adds the route that serves the OpenAPI description.
     pub fn finish(self) -> axum::Router<S> {
         let serve = async |Extension(description): Extension<Arc<Value>>| {
             Json(description.as_object().cloned().unwrap_or_default())

@@ -77,8 +77,8 @@ async fn preview_gains(
 }
 
 impl Router<Arc<ServerState>> {
-    /// A stop reads no header and no body, so that nothing in those can fail it. It acts before its first
-    /// `await`, so that it acts even if its client has gone.
+    /// Adds a stop route. It reads no header and no body, so that errors in them cannot reject a stop. It
+    /// acts before its first `await`, so that it takes effect even if its client has gone.
     fn stop(self, path: &str, summary: &str, command: fn() -> Command) -> Self {
         self.post(path, summary, move |State(server): Server| async move {
             let sent = server.send(ANONYMOUS.into(), StopCount::default(), command()).await;
@@ -109,7 +109,7 @@ impl Router<Arc<ServerState>> {
                 let command = command(body);
                 let is_routine =
                     matches!(command, Command::TakeControl { force: false } | Command::ReleaseControl);
-                // A daemon that was frozen must not arm for a client that has long given up.
+                // A daemon that was frozen must not arm for a client that has since disconnected.
                 let is_abandoned = matches!(&command, Command::Job(job) if job.needs_control())
                     && socket.is_some_and(|socket| socket.has_client_left());
                 let result = match is_abandoned {
@@ -127,7 +127,7 @@ impl Router<Arc<ServerState>> {
     }
 }
 
-/// Who sends a request, and how many stops there had been before its body arrived.
+/// A request's client, and the stop count before the request's body arrived.
 struct Sender {
     client: String,
     stops_seen: StopCount,
@@ -139,7 +139,7 @@ impl OperationInput for Sender {}
 impl FromRequestParts<Arc<ServerState>> for Sender {
     type Rejection = ApiError;
 
-    /// A request from the client in control renews its lease.
+    /// Identifies the client, and renews its lease if it has control.
     async fn from_request_parts(parts: &mut Parts, server: &Arc<ServerState>) -> Result<Self, ApiError> {
         let stops_seen = server.interrupts.stops();
         let Caller(client) =

@@ -19,7 +19,8 @@ impl SharedSocket {
         Self(Arc::new(stream))
     }
 
-    /// Asks the kernel, which knows even while the request is still unread.
+    /// Whether the client has closed the connection. The kernel knows this even while the request is still
+    /// unread.
     pub fn has_client_left(&self) -> bool {
         let mut watched = [PollFd::new(&self.0, PollFlags::RDHUP)];
         poll(&mut watched, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)

@@ -1,4 +1,4 @@
-//! One client's WebSocket.
+//! The telemetry WebSocket.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,11 +23,11 @@ use crate::daemon::supervisor::Input;
 
 const DEFAULT_RATE_HZ: f64 = 30.0;
 const PING_INTERVAL: Duration = Duration::from_secs(1);
-/// A client that takes nothing for this long is dropped.
+/// The send timeout. A client that reads nothing for this long is disconnected.
 const SEND_PATIENCE: Duration = Duration::from_secs(60);
-/// Clients have nothing to say but pongs.
+/// The largest incoming message. Clients need to send only pongs.
 const MAX_INCOMING_BYTES: usize = 1024;
-/// Times are sums of periods, so a sample that is due may seem a little early.
+/// A tolerance for due times. They are sums of periods, so rounding can make a sample seem slightly early.
 const ROUNDING_S: f64 = 1e-6;
 
 #[derive(Deserialize, JsonSchema)]
@@ -94,7 +94,7 @@ async fn stream(mut socket: WebSocket, server: &ServerState, id: u64, interval_s
                     }
                     next = Some(Message::Text(text));
                 }
-                // What it has missed is stale by now.
+                // The client has fallen behind, so skip to the newest frames.
                 Err(RecvError::Lagged(_)) => frames = frames.resubscribe(),
                 Err(RecvError::Closed) => return,
             },

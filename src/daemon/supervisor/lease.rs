@@ -1,4 +1,4 @@
-//! Which client has control. Pure: the caller brings the time.
+//! The control lease, which says which client has control. It reads no clock: the caller supplies the time.
 
 use std::collections::HashMap;
 
@@ -7,7 +7,7 @@ use crate::daemon::api::{ApiError, ControlHolder, ErrorCode};
 pub const ANONYMOUS: &str = "anonymous";
 /// How long a client without a WebSocket keeps control after its last request.
 const LEASE_S: f64 = 10.0;
-/// A WebSocket that answers no ping for this long has vanished.
+/// A WebSocket counts as disconnected if it answers no ping for this long.
 const SILENCE_S: f64 = 3.0;
 
 #[derive(Default)]
@@ -24,7 +24,7 @@ struct Holder {
 }
 
 impl Lease {
-    /// Returns whether the client did not have control before.
+    /// Gives control to `client`, and returns whether it is a new holder.
     pub fn take(&mut self, client: &str, force: bool, now_s: f64) -> Result<bool, ApiError> {
         let other = self.holder.as_ref().filter(|holder| holder.client != client);
         if let Some(other) = other.filter(|_| !force) {
@@ -61,7 +61,7 @@ impl Lease {
         self.sockets.remove(&socket);
     }
 
-    /// Takes control from a client that has vanished, and names it.
+    /// Ends the lease of a client that has disconnected or timed out, and returns that client's name.
     pub fn expire(&mut self, now_s: f64) -> Option<String> {
         let connected = self.is_connected(&self.holder.as_ref()?.client, now_s);
         let has_vanished = |holder: &mut Holder| {
@@ -79,7 +79,8 @@ impl Lease {
         })
     }
 
-    /// A nameless watcher must not keep a nameless script's control alive.
+    /// Whether the client has a live WebSocket. Anonymous ones do not count, so that an unnamed viewer cannot
+    /// keep an unnamed script's lease alive.
     fn is_connected(&self, client: &str, now_s: f64) -> bool {
         client != ANONYMOUS
             && self.sockets.values().any(|(name, heard_s)| name == client && now_s - heard_s <= SILENCE_S)

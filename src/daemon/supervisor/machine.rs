@@ -1,4 +1,4 @@
-//! Decides what each command comes to, and in which order.
+//! The supervisor's state machine, which accepts, orders and refuses commands.
 
 use std::collections::VecDeque;
 
@@ -24,7 +24,7 @@ const MAX_WAITING_JOBS: usize = 64;
 pub enum Activity {
     #[default]
     Idle,
-    /// `step` is the last with a mode.
+    /// An operator's run. `step` is the latest step that set a mode.
     Manual {
         run: String,
         step: Option<Box<Step>>,
@@ -46,12 +46,13 @@ impl Activity {
     }
 }
 
-/// Who is waiting for a job.
+/// The client that is waiting for a job.
 struct Sender {
     id: u64,
     client: String,
     stops_seen: StopCount,
-    /// A refused request changes nothing, so control that it took goes back.
+    /// Whether this request took control. If it is refused, control is released again, so that it changes
+    /// nothing.
     took_control: bool,
 }
 
@@ -80,7 +81,7 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    /// The actions are to be performed in their order.
+    /// Handles one input, and returns the actions to perform, in order.
     pub fn handle(&mut self, now_s: f64, input: Input) -> Vec<Action> {
         match input {
             Input::Command { id, client, stops_seen, command } => {
@@ -108,7 +109,7 @@ impl Supervisor {
         self.lease.controller(now_s)
     }
 
-    /// The routes of the slow jobs, the one under way first.
+    /// The routes of the slow jobs, starting with the one in progress.
     pub fn pending(&self) -> Vec<&'static str> {
         let under_way =
             if let ExecutorState::Busy { slow_route, .. } = self.executor { slow_route } else { None };
@@ -138,7 +139,7 @@ impl Supervisor {
         self.actions.push(Action::Reply { id: sender.id, result: result.map(|()| Answer::Status) });
     }
 
-    /// Returns whether the client has newly taken control.
+    /// Checks that a job may be queued, and returns whether its client has newly taken control.
     fn admit(&mut self, now_s: f64, client: &str, job: &Job) -> Result<bool, ApiError> {
         if matches!(job, Job::Level) {
             self.stop(self.stops.after_stop());
@@ -154,7 +155,7 @@ impl Supervisor {
         self.actions.push(Action::SetStops(stops));
     }
 
-    /// Lets a vanished client's control lapse, and stops a table that is left tilted with nobody in control.
+    /// Expires a lost client's lease, and stops a manual tilt when no client has control.
     fn supervise_control(&mut self, now_s: f64) {
         if let Some(client) = self.lease.expire(now_s) {
             let text = format!("{client} is gone, and no longer has control");
@@ -170,7 +171,7 @@ impl Supervisor {
         }
     }
 
-    /// A command that was sent before the last stop must not undo it.
+    /// Refuses queued jobs that were sent before the latest stop, so that they cannot undo it.
     fn refuse_overtaken(&mut self, now_s: f64) {
         let stops = self.stops;
         let is_overtaken = |(sender, job): &(Sender, Job)| job.needs_control() && sender.stops_seen != stops;
@@ -212,7 +213,7 @@ impl Supervisor {
         }
     }
 
-    /// What the activity alone decides.
+    /// The reply to a job, if the current activity alone decides it.
     fn answer_at_once(&self, job: &Job) -> Option<Result<Answer, ApiError>> {
         match (&self.activity, job) {
             (Activity::Manual { .. }, Job::Arm) => Some(Ok(Answer::Status)),

@@ -1,4 +1,4 @@
-//! What the supervisor is told, and what it asks for.
+//! The supervisor's inputs and actions.
 
 use crate::daemon::api::{ApiError, Failure, FailureFilter, GainsChoice, Preview, ScenarioChoice, StoredRun};
 use crate::session::runtime::StopCount;
@@ -6,18 +6,19 @@ use crate::settings::Step;
 use crate::signals::{Mode, PlantKind, State};
 
 pub enum Input {
-    /// `id` comes back with the reply. `stops_seen` is the count when the request began to arrive.
+    /// A client's command. `id` is returned with the reply, and `stops_seen` is the stop count when the
+    /// request began to arrive.
     Command {
         id: u64,
         client: String,
         stops_seen: StopCount,
         command: Command,
     },
-    /// The loop's latest state. It also lets time pass.
+    /// The loop's latest state. It is sent periodically, so it also drives the timeouts.
     Cycle(LoopState),
-    /// The job that was last handed out is over.
+    /// The executor has finished its current job.
     Done(Effect, Result<Answer, ApiError>),
-    /// Any request from a client.
+    /// A client has sent a request, which renews its lease.
     Heard {
         client: String,
     },
@@ -33,7 +34,7 @@ pub enum Input {
     },
 }
 
-/// What a client can ask for. Only a job waits for its turn.
+/// What a client can ask for. Only jobs are queued; the other commands take effect at once.
 pub enum Command {
     Stop,
     EmergencyStop,
@@ -43,7 +44,7 @@ pub enum Command {
     Job(Job),
 }
 
-/// Work for the session. It may be slow, since it designs gains and touches the disk.
+/// Work for the executor. It may be slow, because it designs gains and accesses the disk.
 pub enum Job {
     Arm,
     Step(Box<Step>),
@@ -62,7 +63,8 @@ pub enum Job {
 }
 
 impl Job {
-    /// Anyone may send the others, and a stop does not cancel them.
+    /// Whether the job needs the control lease. Any client may send the other jobs, and a stop does not
+    /// cancel them.
     pub fn needs_control(&self) -> bool {
         !matches!(self, Self::PreviewGains(_) | Self::Level | Self::Note(_) | Self::Recover)
     }
@@ -71,7 +73,7 @@ impl Job {
         self.slow_route().is_some()
     }
 
-    /// The route of a job that waits for rest, and then for the devices.
+    /// The job's route, if it is one that waits for the bench to be at rest and then for the devices.
     pub fn slow_route(&self) -> Option<&'static str> {
         match self {
             Self::Arm => Some("arm"),
@@ -85,12 +87,12 @@ impl Job {
     }
 }
 
-/// What the supervisor needs to know of the loop.
+/// The part of the loop's state that the supervisor needs.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct LoopState {
     pub state: State,
     pub mode: Mode,
-    /// The stops that the cycle has been told of.
+    /// The stop count that the cycle has seen.
     pub stops: StopCount,
     pub is_in_run: bool,
     pub is_stopping: bool,
@@ -102,7 +104,7 @@ pub struct LoopState {
 pub enum Effect {
     #[default]
     None,
-    /// With the name of the run.
+    /// A manual run with this name has started.
     Armed(String),
     Stepped(Box<Step>),
     Playing {
@@ -110,20 +112,21 @@ pub enum Effect {
         scenario: String,
         duration_s: f64,
     },
-    /// Idle again, with the run that has ended, if there was one.
+    /// The bench is idle again. This holds the run that has ended, if there was one.
     Idle(Option<Box<StoredRun>>),
 }
 
-/// What a command that succeeds is answered with.
+/// The reply to a successful command.
 pub enum Answer {
     Status,
     Preview(Box<Preview>),
 }
 
 pub enum Action {
-    /// Tell the loop, ahead of everything else.
+    /// Passes a new stop count to the loop, ahead of any queued job.
     SetStops(StopCount),
-    /// One at a time, each followed by [`Input::Done`]. `id` is its command's.
+    /// Hands a job to the executor, which takes one at a time and answers each with [`Input::Done`]. `id` is
+    /// that of the job's command.
     Perform {
         id: Option<u64>,
         job: Job,
