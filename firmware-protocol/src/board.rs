@@ -19,7 +19,7 @@ use crate::delimited::Delimited;
 use crate::load::{Reading, Unit};
 use crate::pose::PlanarPose;
 
-/// The longest frame on the wire, with the zero at each end.
+/// The length of the longest frame on the wire, including the zero byte at each end.
 pub const MAX_FRAME_BYTES: usize = 64;
 
 const VERSION: u8 = 1;
@@ -33,26 +33,26 @@ const SENSOR_ERROR: u8 = 5;
 const POSE: u8 = 6;
 const POSE_LOST: u8 = 7;
 
-/// One frame.
+/// One frame from a sensor board.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Frame {
-    /// 0 at boot, and one more in each frame of any kind. It wraps.
+    /// The sequence number: 0 at boot, and incremented in each frame of any kind. It wraps around.
     pub sequence: u16,
     /// When the sample was taken, on the board's clock. It wraps every 71.6 minutes.
     pub time_us: u32,
-    /// What the board says.
+    /// The frame's contents.
     pub message: Message,
 }
 
-/// What a board says.
+/// A message from a sensor board.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Message {
     /// The board has started, so its zero may have moved.
     Boot,
-    /// A load, in the converter's counts.
+    /// A load, in ADC counts.
     Counts(i32),
-    /// A load, positive in tension.
+    /// A load in newtons, positive in tension.
     Newtons(f32),
     /// The load is out of range.
     Overload,
@@ -60,12 +60,12 @@ pub enum Message {
     SensorError,
     /// A pose, sent in single precision. `None` when the body is lost.
     Pose(Option<PlanarPose>),
-    /// A kind of message from a later edition. Skip it, but count its sequence number.
+    /// A message kind from a later revision of the protocol. Skip it, but count its sequence number.
     Unknown,
 }
 
 impl Message {
-    /// What this says of the load cell, if anything. A boot is a [`Reading::Banner`].
+    /// The load cell reading in this message, if any. A boot is a [`Reading::Banner`].
     pub fn load(self) -> Option<Reading> {
         match self {
             Self::Boot => Some(Reading::Banner),
@@ -78,17 +78,17 @@ impl Message {
     }
 }
 
-/// Finds frames in a stream or in datagrams. After noise, it reads the next whole frame.
+/// Finds frames in a stream or in datagrams. After noise, it resynchronises on the next complete frame.
 #[derive(Debug, Clone, Default)]
 pub struct Decoder(Delimited<{ MAX_FRAME_BYTES - 2 }>);
 
 impl Decoder {
-    /// A decoder that has seen nothing.
+    /// Creates an empty decoder.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Takes the next byte, and gives the frame that it ends, if any.
+    /// Consumes one byte, and returns the frame that it completes, if any.
     pub fn push(&mut self, byte: u8) -> Option<Result<Frame, Error>> {
         match byte {
             0 => self.0.end().map(read_frame),
@@ -111,7 +111,7 @@ fn read_frame(stuffed: &mut [u8]) -> Result<Frame, Error> {
     Ok(Frame { sequence, time_us, message: read_message(kind, input)? })
 }
 
-/// Bytes after a known payload are ignored, so that a later edition can add fields.
+/// Decodes a payload. Trailing bytes are ignored, so that a later revision can add fields.
 fn read_message(kind: u8, mut payload: Reader<'_>) -> Result<Message, Error> {
     Ok(match kind {
         BOOT => Message::Boot,
@@ -131,7 +131,7 @@ fn read_message(kind: u8, mut payload: Reader<'_>) -> Result<Message, Error> {
     })
 }
 
-/// Writes a frame as it goes on the wire. [`MAX_FRAME_BYTES`] always suffice.
+/// Encodes a frame for the wire. A buffer of [`MAX_FRAME_BYTES`] is always large enough.
 pub fn encode<'o>(frame: &Frame, buffer: &'o mut [u8]) -> Result<&'o [u8], Error> {
     let single = |number: f64| (number as f32).to_le_bytes();
     let (kind, payload): (u8, &[[u8; 4]]) = match frame.message {

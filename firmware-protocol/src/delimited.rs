@@ -12,7 +12,7 @@ pub(crate) struct Delimited<const MAX_BYTES: usize> {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 enum State {
-    /// Whatever `bytes` holds has been handed out already.
+    /// No piece is being collected. Anything in `bytes` has already been returned.
     #[default]
     Between,
     Collecting,
@@ -20,12 +20,13 @@ enum State {
 }
 
 impl<const MAX_BYTES: usize> Delimited<MAX_BYTES> {
-    /// Takes a delimiter, and gives the piece that it ends unless that is empty or skipped.
+    /// Handles a delimiter, and returns the piece that it ends unless that is empty or skipped.
     pub fn end(&mut self) -> Option<&mut [u8]> {
         (core::mem::take(&mut self.state) == State::Collecting).then_some(&mut self.bytes)
     }
 
-    /// Takes any other byte. A piece that is too long is reported at once, as its end may never come.
+    /// Appends a byte that is not a delimiter. An overlong piece is reported at once, because its end may
+    /// never come.
     pub fn add(&mut self, byte: u8) -> Result<(), Error> {
         if self.state == State::Between {
             self.bytes.clear();

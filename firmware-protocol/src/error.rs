@@ -12,11 +12,11 @@ pub enum Error {
     Malformed,
     /// The frame's CRC does not match its contents.
     Checksum,
-    /// The protocol's version is not one that this crate speaks.
+    /// This crate does not support the protocol's version.
     UnsupportedVersion,
     /// The encoded message does not fit the buffer.
     BufferTooSmall,
-    /// The format has no way to say this.
+    /// The format cannot represent this message.
     Unrepresentable,
 }
 

@@ -3,15 +3,17 @@
 use crate::Error;
 use crate::delimited::Delimited;
 
-/// The longest line, without its ending. A buffer of two bytes more holds any line that can be read back.
+/// The maximum length of a line, without its ending. An encoder needs a buffer two bytes longer for such a
+/// line.
 pub const MAX_LINE_BYTES: usize = 1024;
 
-/// Finds lines that end in CR, LF or both. It takes a byte at a time, so how reads were split cannot matter.
+/// Splits a stream into lines that end in CR, LF or both. It takes one byte at a time, so the result does not
+/// depend on how the reads were split.
 #[derive(Debug, Clone, Default)]
 pub struct LineSplitter(Delimited<MAX_LINE_BYTES>);
 
 impl LineSplitter {
-    /// A splitter at the start of a line.
+    /// Creates a splitter that is at the start of a line.
     pub fn new() -> Self {
         Self::default()
     }
@@ -23,9 +25,9 @@ impl LineSplitter {
         self.0.skip();
     }
 
-    /// Takes the next byte, and gives the line that it ends, if any. Empty lines are left out.
+    /// Consumes one byte, and returns the line that it completes, if any. Empty lines are skipped.
     ///
-    /// A line past [`MAX_LINE_BYTES`] gives one [`Error::TooLong`], and no part of it is returned.
+    /// A line longer than [`MAX_LINE_BYTES`] gives one [`Error::TooLong`], and no part of it is returned.
     pub fn push(&mut self, byte: u8) -> Option<Result<&[u8], Error>> {
         match byte {
             b'\r' | b'\n' => self.0.end().map(|line| Ok(&*line)),

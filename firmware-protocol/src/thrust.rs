@@ -23,7 +23,7 @@ use crate::bytes::{Reader, Writer};
 
 /// The length of a pulse, which is the longer of the two messages.
 pub const MAX_DATAGRAM_BYTES: usize = 26;
-/// No pulse lasts longer.
+/// The maximum duration of a pulse.
 pub const MAX_DURATION_MS: u16 = 500;
 
 const MAGIC: [u8; 2] = *b"TT";
@@ -32,16 +32,16 @@ const PULSE: u8 = 1;
 const ACKNOWLEDGE: u8 = 2;
 const CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
 
-/// A force and a torque to give until the next pulse comes, or this one expires.
+/// A force and a torque to apply until the next pulse arrives or this one expires.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Pulse {
-    /// One more in each pulse. It wraps.
+    /// The sequence number, incremented in each pulse. It wraps around.
     pub sequence: u32,
-    /// From its arrival. At most [`MAX_DURATION_MS`].
+    /// How long the pulse lasts from its arrival, at most [`MAX_DURATION_MS`].
     pub duration_ms: u16,
-    /// Along the floater's own x and y.
+    /// The force along the floater's own x and y axes.
     pub force_n: [f32; 2],
-    /// Anticlockwise, seen from above.
+    /// The torque, anticlockwise as seen from above.
     pub torque_n_m: f32,
 }
 
@@ -56,11 +56,11 @@ impl Pulse {
 /// One datagram.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Message {
-    /// To the floater.
+    /// A pulse, sent to the floater.
     Pulse(Pulse),
-    /// From the floater, to where the pulse came from.
+    /// The floater's reply, sent to the address that the pulse came from.
     Acknowledge {
-        /// Of the pulse that it has taken.
+        /// The sequence number of the accepted pulse.
         sequence: u32,
     },
 }
@@ -90,7 +90,7 @@ pub fn decode(datagram: &[u8]) -> Result<Message, Error> {
     if input.0.is_empty() { Ok(message) } else { Err(Error::TooLong) }
 }
 
-/// Writes one datagram. [`MAX_DATAGRAM_BYTES`] always suffice.
+/// Writes one datagram. A buffer of [`MAX_DATAGRAM_BYTES`] is always large enough.
 pub fn encode<'o>(message: &Message, buffer: &'o mut [u8]) -> Result<&'o [u8], Error> {
     let mut plain = [0; MAX_DATAGRAM_BYTES];
     let mut contents = Writer::new(&mut plain);
@@ -115,16 +115,18 @@ pub fn encode<'o>(message: &Message, buffer: &'o mut [u8]) -> Result<&'o [u8], E
     out.finish()
 }
 
-/// The floater's side: which pulse is in force. Times are on its own clock, which may wrap.
+/// The floater's side of the protocol, which tracks the active pulse. Times are on the floater's clock, which
+/// may wrap.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Thrusters {
-    /// With the time of its arrival.
+    /// The active pulse and the time of its arrival.
     in_force: Option<(Pulse, u32)>,
 }
 
 impl Thrusters {
-    /// Takes a datagram, and gives the answer to send. A damaged, repeated or overtaken pulse gets none. Once a
-    /// pulse has expired, any sequence number will do, so that a controller can start again.
+    /// Handles a datagram, and returns the reply to send. A corrupt, duplicate or out-of-order pulse gets no
+    /// reply. Once the active pulse has expired, any sequence number is accepted, so that a controller can
+    /// restart.
     pub fn receive(&mut self, datagram: &[u8], now_ms: u32) -> Option<Message> {
         let Ok(Message::Pulse(pulse)) = decode(datagram) else { return None };
         let is_newer = |last: Pulse| pulse.sequence.wrapping_sub(last.sequence).cast_signed() > 0;
@@ -134,7 +136,7 @@ impl Thrusters {
         })
     }
 
-    /// The pulse to give now. With `None`, every thruster must be off.
+    /// The pulse to apply now. With `None`, every thruster must be off.
     pub fn firing(&mut self, now_ms: u32) -> Option<Pulse> {
         self.in_force.take_if(|(pulse, since_ms)| now_ms.wrapping_sub(*since_ms) >= pulse.duration_ms.into());
         self.in_force.map(|(pulse, _)| pulse)

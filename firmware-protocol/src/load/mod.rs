@@ -13,33 +13,34 @@ pub use register::{RegisterLayout, RegisterType, WordOrder};
 pub use text::TextFormat;
 pub use unit::Unit;
 
-/// The ends of the range of a 24-bit converter such as the HX711, which it gives when saturated.
+/// The values that a 24-bit ADC such as the HX711 outputs when it is saturated.
 const CONVERTER_RAILS: [f64; 2] = [8_388_607.0, -8_388_608.0];
 
-/// What a load cell said.
+/// A decoded message from a load cell.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Reading {
     /// A measurement, whether or not the instrument calls it stable.
     Value(Sample),
-    /// The load is out of range, either way. An HX711 can give a single one as a glitch.
+    /// The load is out of range, in either direction. An HX711 can report a single overload as a glitch.
     Overload,
     /// The instrument reports a failure, or refuses a command.
     InstrumentError,
-    /// `nan`, `inf` or Arduino's `ovf`.
+    /// The device printed `nan`, `inf` or Arduino's `ovf`.
     NotFinite,
-    /// The device has started or tared itself, so its zero may have moved. One start can give several.
+    /// The device has started or tared itself, so its zero may have moved. One start can produce several
+    /// banners.
     Banner,
-    /// Anything else.
+    /// The input was not recognised.
     Unreadable,
 }
 
 /// A measurement, with the sign that the device gave it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Sample {
-    /// In `unit`.
+    /// The measured value, in `unit`.
     pub value: f64,
-    /// The unit that was printed, or else the format's own.
+    /// The unit that was printed, or else the format's default unit.
     pub unit: Unit,
     /// The step of the last digit, in `unit`: 0.01 for `8.16`. Encoders print enough decimals to show it.
     pub resolution: f64,

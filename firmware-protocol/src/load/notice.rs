@@ -1,9 +1,10 @@
-//! Lines that are no measurement, whatever numbers they hold.
+//! Recognises lines that are not measurements, even if they contain numbers.
 
 use super::Reading;
 use crate::bytes::find_ignoring_case;
 
-/// Found anywhere in a line, because a reset leaves junk or half a reading in front of them.
+/// Start-up and tare messages. They are matched anywhere in a line, because a reset can leave noise or half a
+/// reading before them.
 const BANNERS: &[&str] = &[
     // bogde's HX711 library
     "HX711 Demo",
@@ -36,7 +37,8 @@ const ERRORS: &[&str] = &["HX711 not found", "check MCU>HX711 wiring"];
 const ERROR_WORDS: &[&str] = &["err", "error"];
 const OVERLOAD_WORDS: &[&str] = &["OL", "over", "overload", "overrange", "under", "underload"];
 
-/// Recognises a banner, an error or an overload. Text in `prefix` is on every line, so it signals nothing.
+/// Recognises a banner, an error or an overload. Text that is part of `prefix` is ignored, because it is on
+/// every line.
 pub(super) fn recognise(line: &[u8], prefix: &str) -> Option<Reading> {
     let is_news = |text: &&&str| find_ignoring_case(prefix.as_bytes(), text).is_none();
     let has_text =

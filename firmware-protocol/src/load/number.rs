@@ -4,11 +4,12 @@ use core::fmt;
 
 use super::{CONVERTER_RAILS, Reading, Sample, Unit};
 
-/// No load is this large in any unit. Balances print such numbers, like `+9999999E+19`, for an overload.
+/// The magnitude from which a value means an overload. No real load is this large in any unit, and balances
+/// print numbers such as `+9999999E+19` when overloaded.
 const OVERLOAD_FROM: f64 = 1e10;
 const MAX_DECIMALS: usize = 12;
 
-/// Reads a field such as `-  29.182 g`. With no `default_unit`, the field has to name one.
+/// Reads a field such as `-  29.182 g`. Without a `default_unit`, the field must include its unit.
 pub(super) fn read(field: &[u8], default_unit: Option<Unit>) -> Reading {
     str::from_utf8(field).ok().and_then(|field| parse(field, default_unit)).unwrap_or(Reading::Unreadable)
 }
@@ -45,7 +46,8 @@ fn last_digit_step(digits: &str) -> Option<f64> {
     Some(if power < 0 { 1.0 / scale } else { scale })
 }
 
-/// Prints a sample's value to its resolution, to the format string's width. Zero padding adds a sign.
+/// Formats a sample's value at its resolution, padded to the format string's width. Zero padding also adds a
+/// sign.
 pub(super) struct Printed(pub Sample);
 
 impl fmt::Display for Printed {

@@ -7,7 +7,7 @@ const BOGDE_PREFIX: &str = "HX711 reading:";
 const OLKAL_PREFIX: &str = "Load_cell output val:";
 const TILLAART_PREFIX: &str = "UNITS:";
 
-/// A load cell whose lines are known.
+/// A load cell with a known line format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Preset {
@@ -27,7 +27,7 @@ pub enum Preset {
     Mark10,
 }
 
-/// How a device behaves as it comes.
+/// A device's factory settings.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Defaults {
@@ -35,15 +35,15 @@ pub struct Defaults {
     pub baud: u32,
     /// The serial port's character format.
     pub framing: Framing,
-    /// What makes it send readings.
+    /// What must be sent for the device to send readings.
     pub request: Request,
     /// The unit of a number that is printed without one.
     pub unit: Unit,
     /// The usual step of the last digit, in `unit`.
     pub resolution: f64,
-    /// 1 or −1: a reading times this is positive in tension.
+    /// The factor, 1 or −1, that makes a reading positive in tension.
     pub tension_sign: f64,
-    /// How many readings its filter delays by, where that is known.
+    /// The delay of the device's filter, in samples, if it is known.
     pub delay_samples: Option<f64>,
 }
 
@@ -61,11 +61,11 @@ pub enum Framing {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Request {
-    /// Nothing: it streams by itself.
+    /// Nothing needs to be sent: the device streams by itself.
     None,
-    /// This, after opening the port and after each restart of the device.
+    /// Send these bytes after opening the port, and after each restart of the device.
     Start(&'static [u8]),
-    /// This, for each reading.
+    /// Send these bytes to request each reading.
     Poll(&'static [u8]),
 }
 
@@ -81,7 +81,7 @@ impl Preset {
         Self::Mark10,
     ];
 
-    /// Its name in a settings file.
+    /// The preset's name in a settings file.
     pub fn name(self) -> &'static str {
         match self {
             Self::Hx711Bogde => "hx711-bogde",
@@ -94,7 +94,7 @@ impl Preset {
         }
     }
 
-    /// How the device behaves as it comes.
+    /// The device's factory settings.
     pub fn defaults(self) -> Defaults {
         let usual = Defaults {
             baud: 9600,
@@ -144,7 +144,7 @@ impl Preset {
             Self::AdStandard => read_ad_standard(line),
             Self::Mark10 => match line {
                 [b'*', b'0'..=b'9', ..] => Reading::InstrumentError,
-                // The gauge can be set to any unit, so a number without one means nothing.
+                // The gauge can be set to any unit, so a number without a unit cannot be interpreted.
                 _ => number::read(line, None),
             },
         }
@@ -152,7 +152,7 @@ impl Preset {
 
     /// Prints a reading as the device would, as a line that ends in CRLF.
     ///
-    /// What the device has no words of its own for is printed as a [`TextFormat`] would, which
+    /// A reading that the device has no message for is printed as by a [`TextFormat`], which
     /// [`Preset::decode`] also reads.
     pub fn encode(self, reading: Reading, buffer: &mut [u8]) -> Result<&[u8], Error> {
         use Reading::{Banner, InstrumentError, NotFinite, Overload, Value};

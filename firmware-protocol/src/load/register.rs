@@ -2,9 +2,9 @@ use super::{Reading, Unit};
 use crate::Error;
 
 const LAUMAS_STATUS_ADDRESS: u16 = 6;
-/// The cell is missing or broken, or the converter has failed.
+/// The status bits for a missing or broken cell, and for a failed ADC.
 const LAUMAS_ERROR_BITS: u16 = 0b0011;
-/// Past the set maximum, or past 110% of full scale.
+/// The status bits for a load above the set maximum, and above 110% of full scale.
 const LAUMAS_OVERLOAD_BITS: u16 = 0b1100;
 const LAUMAS_GROSS_NEGATIVE: u16 = 1 << 7;
 const LAUMAS_NET_NEGATIVE: u16 = 1 << 8;
@@ -13,7 +13,8 @@ const LAUMAS_NET_NEGATIVE: u16 = 1 << 8;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RegisterLayout {
-    /// The gross weight of a Laumas transmitter, in steps of its display. It comes set to 9600 baud, 8N1.
+    /// The gross weight of a Laumas transmitter, in steps of its display. Its factory setting is 9600 baud,
+    /// 8N1.
     LaumasGross,
     /// The same transmitter's net weight.
     LaumasNet,
@@ -21,14 +22,14 @@ pub enum RegisterLayout {
     Value {
         /// The first of its two registers, as addressed on the wire.
         address: u16,
-        /// What the 32 bits hold.
+        /// The type of the value.
         kind: RegisterType,
-        /// Which half comes first.
+        /// Which of its 16-bit words comes first.
         order: WordOrder,
     },
 }
 
-/// What two registers hold.
+/// The type of a value that spans two registers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RegisterType {
@@ -38,12 +39,12 @@ pub enum RegisterType {
     F32,
 }
 
-/// The order of the halves of a 32-bit value.
+/// The order of the two 16-bit words of a 32-bit value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WordOrder {
-    /// The usual order.
+    /// The high word comes first, which is the usual order.
     HighFirst,
-    /// Swapped.
+    /// The low word comes first.
     LowFirst,
 }
 
@@ -79,7 +80,8 @@ impl RegisterLayout {
         }
     }
 
-    /// Reads the [`count`](Self::count) registers from [`address`](Self::address) on, as a number of `unit`.
+    /// Decodes the [`count`](Self::count) registers that start at [`address`](Self::address), as a value in
+    /// `unit`.
     pub fn decode(self, words: &[u16], unit: Unit) -> Reading {
         match (self, words) {
             (Self::LaumasGross, &[status, high, low, _, _]) => {
@@ -100,7 +102,7 @@ impl RegisterLayout {
         }
     }
 
-    /// The registers that hold a reading. An integer is rounded, and refused if it does not fit.
+    /// Encodes a reading as registers. An integer is rounded, and refused if it does not fit.
     pub fn encode(self, reading: Reading, buffer: &mut [u16]) -> Result<&[u16], Error> {
         let words = buffer.get_mut(..self.count().into()).ok_or(Error::BufferTooSmall)?;
         match self {

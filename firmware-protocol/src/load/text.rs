@@ -23,7 +23,7 @@ pub struct TextFormat<'a> {
 }
 
 impl<'a> TextFormat<'a> {
-    /// Lines that hold one number, which is in `unit` unless another is printed after it.
+    /// A format whose lines hold one number. It is in `unit`, unless another unit is printed after it.
     pub fn new(unit: Unit) -> Self {
         Self { unit, prefix: "", separator: None, field: 0 }
     }
@@ -110,8 +110,8 @@ impl<'a> TextFormat<'a> {
     }
 }
 
-/// A sign that stands apart is no field of its own, so fields keep their places when a value turns negative.
-/// A unit that follows is read with its number.
+/// The whitespace-separated field at `index`, with its unit if one follows. A detached sign belongs to the
+/// next number, so that fields keep their indices when a value turns negative.
 fn spaced_field(text: &str, index: usize) -> Option<&str> {
     let mut rest = text.trim_ascii_start();
     for _ in 0..index {

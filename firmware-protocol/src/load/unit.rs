@@ -6,7 +6,7 @@ const POUND_KG: f64 = 0.453_592_37;
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum Unit {
-    /// Steps of a converter or display, which only a calibration turns into a force.
+    /// Raw steps of an ADC or a display. Converting them to a force needs a calibration.
     Counts,
     Newton,
     Millinewton,
@@ -19,7 +19,7 @@ pub enum Unit {
 }
 
 impl Unit {
-    /// The force of one unit. Counts have none.
+    /// The size of this unit in newtons, or `None` for counts.
     pub fn newtons(self) -> Option<f64> {
         Some(match self {
             Self::Counts => return None,
@@ -39,7 +39,7 @@ impl Unit {
         self.spellings()[0]
     }
 
-    /// Reads a symbol as instruments print it, in any case: `g`, `gF`, `lbs`, `N`.
+    /// Parses a symbol as instruments print it, ignoring case: `g`, `gF`, `lbs`, `N`.
     pub fn from_symbol(symbol: &str) -> Option<Self> {
         use Unit::*;
         [Counts, Newton, Millinewton, Kilonewton, Milligram, Gram, Kilogram, Ounce, Pound]

@@ -1,9 +1,10 @@
-//! tiptilt's JSON pose, an object a datagram or line: `{"frame": 7, "x": 0.1, "y": -0.2, "yaw": 0.5}`.
+//! tiptilt's JSON pose format, with one object per datagram or line:
+//! `{"frame": 7, "x": 0.1, "y": -0.2, "yaw": 0.5}`.
 //!
 //! `t`, in seconds, and `valid` are optional, and other keys are ignored. With `"valid": false` the pose may
-//! be left out. A pose of `null`, `NaN` or `Infinity` is lost. So is one of exactly zero throughout, unless
-//! it says `"valid": true`, because that is how motion capture bridges pass on a hidden body. A receiver that
-//! knows where the body was can do better, with [`decode_tagged`].
+//! be omitted. A pose with `null`, `NaN` or `Infinity` means that the body is lost. So does a pose of all
+//! zeros without `"valid": true`, because motion capture bridges report a hidden body that way. A receiver
+//! that knows the body's last position can tell the two apart with [`decode_tagged`].
 
 use arrayvec::ArrayString;
 use serde::{Deserialize, Deserializer};
@@ -13,14 +14,14 @@ use crate::Error;
 use crate::bytes::Writer;
 use crate::lines::MAX_LINE_BYTES;
 
-/// One object.
+/// One decoded JSON object.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Frame {
-    /// The sender's count of frames.
+    /// The sender's frame counter.
     pub number: u64,
-    /// When it was captured, on the sender's clock.
+    /// When the frame was captured, on the sender's clock.
     pub time_s: Option<f64>,
-    /// `None` when the body is lost.
+    /// The pose, or `None` when the body is lost.
     pub pose: Option<PlanarPose>,
 }
 
@@ -37,7 +38,7 @@ struct Object {
     yaw: Option<f64>,
 }
 
-/// Tells `null`, which is a lost body, from a missing key, which is a mistake.
+/// Distinguishes `null`, which means a lost body, from a missing key, which is an error.
 fn null_as_nan<'de, D: Deserializer<'de>>(value: D) -> Result<Option<f64>, D::Error> {
     Ok(Some(Option::deserialize(value)?.unwrap_or(f64::NAN)))
 }
@@ -45,9 +46,9 @@ fn null_as_nan<'de, D: Deserializer<'de>>(value: D) -> Result<Option<f64>, D::Er
 /// A frame, with what a receiver needs to follow one body through a stream.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tagged {
-    /// As [`decode`] gives it.
+    /// The frame, as [`decode`] returns it.
     pub frame: Frame,
-    /// Its pose is lost only for being zero throughout.
+    /// Whether the pose counts as lost only because it is all zeros.
     pub is_all_zero: bool,
     /// The value of its `body` key.
     pub body: Option<Tag>,
@@ -55,7 +56,7 @@ pub struct Tagged {
     pub alias: Option<Tag>,
 }
 
-/// A whole number or a string, as text.
+/// A body's identifier, which is an integer or a string, as text.
 pub type Tag = ArrayString<64>;
 
 #[derive(Deserialize)]
@@ -73,7 +74,8 @@ struct NameKey<T> {
     name: T,
 }
 
-/// The parser cannot read a value of unknown type, so each key is tried as a number and as a string.
+/// Reads a tag. The parser cannot read a value of unknown type, so the key is tried as a number and then as a
+/// string.
 fn find_tag<'a, N: Deserialize<'a>, S: Deserialize<'a>>(
     text: &'a [u8],
     number: impl Fn(N) -> i64,
@@ -91,7 +93,7 @@ pub fn decode(text: &[u8]) -> Result<Frame, Error> {
     decode_tagged(text).map(|tagged| tagged.frame)
 }
 
-/// As [`decode`], with the keys that name its body.
+/// Like [`decode`], but also returns the keys that identify the body.
 pub fn decode_tagged(text: &[u8]) -> Result<Tagged, Error> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     // C senders often include the NUL that ends their string.
@@ -121,7 +123,7 @@ pub fn decode_tagged(text: &[u8]) -> Result<Tagged, Error> {
     })
 }
 
-/// Python and `printf` write words that JSON lacks.
+/// Replaces the `NaN` and infinities that Python and `printf` write, which are not valid JSON, with `null`.
 fn non_finite_to_null<'o>(mut text: &[u8], buffer: &'o mut [u8]) -> Result<&'o [u8], Error> {
     const WORDS: [&str; 7] = ["NaN", "nan", "-nan", "Infinity", "-Infinity", "inf", "-inf"];
     let mut out = Writer::new(buffer);
@@ -143,7 +145,8 @@ fn non_finite_to_null<'o>(mut text: &[u8], buffer: &'o mut [u8]) -> Result<&'o [
     out.finish()
 }
 
-/// Writes one object and a line feed, to send as a datagram or a line. 256 bytes always suffice.
+/// Writes one object and a line feed, to send as a datagram or a line. A buffer of 256 bytes is always large
+/// enough.
 pub fn encode<'o>(frame: &Frame, buffer: &'o mut [u8]) -> Result<&'o [u8], Error> {
     let mut out = Writer::new(buffer);
     write!(out, r#"{{"frame":{}"#, frame.number);

@@ -1,4 +1,4 @@
-//! Pose sensors. In each format a body that is lost, however the sender shows that, has the pose `None`.
+//! Pose sensors. In every format a lost body has the pose `None`, however the sender indicates the loss.
 
 pub mod json;
 pub mod natnet;
@@ -11,7 +11,7 @@ pub struct PlanarPose {
     pub x_m: f64,
     /// Position along y.
     pub y_m: f64,
-    /// Anticlockwise from x, seen from above.
+    /// The heading, anticlockwise from x as seen from above.
     pub yaw_rad: f64,
 }
 

@@ -16,7 +16,7 @@ const OBJECT_BYTES: u16 = 72;
 /// Where an object is, in Vicon's axes.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Pose {
-    /// x, y and z.
+    /// The position along x, y and z.
     pub position_mm: [f64; 3],
     /// The angles a, b and c of the rotation Rx(a) Ry(b) Rz(c).
     pub euler_xyz_rad: [f64; 3],
@@ -25,16 +25,16 @@ pub struct Pose {
 /// One tracked object.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Object<'a> {
-    /// At most 24 bytes, in no stated encoding.
+    /// The object's name: at most 24 bytes, in an unspecified encoding.
     pub name: &'a [u8],
-    /// `None` when the object is lost. A pose of all zeros reads back as lost.
+    /// The pose, or `None` when the object is lost. A pose of all zeros is decoded as lost.
     pub pose: Option<Pose>,
 }
 
 /// One datagram.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Frame<'a> {
-    /// The sender's count of frames.
+    /// The sender's frame counter.
     pub number: u32,
     item_count: u8,
     items: &'a [u8],
@@ -58,7 +58,7 @@ pub fn decode(datagram: &[u8]) -> Result<Frame<'_>, Error> {
     Ok(frame)
 }
 
-/// Gives `None` for an item that is no object.
+/// Reads one item, and returns `None` if it is not an object.
 fn read_item<'a>(input: &mut Reader<'a>) -> Result<Option<Object<'a>>, Error> {
     let (id, size) = (input.u8()?, input.u16()?);
     let mut item = Reader(input.take(size.into())?);

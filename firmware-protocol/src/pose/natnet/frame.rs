@@ -5,15 +5,15 @@ use crate::bytes::{Reader, Writer, before_nul};
 const MARKER_BYTES: usize = 12;
 const BODY_BYTES: usize = 38;
 const TRACKED_FLAG: u16 = 1;
-/// Among a frame's own flags.
+/// The bit in a frame's flags that is set while the server plays a recorded take.
 const EDIT_MODE_FLAG: u16 = 4;
 
 /// Where a rigid body is, in Motive's axes.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Pose {
-    /// x, y and z.
+    /// The position along x, y and z.
     pub position_m: [f32; 3],
-    /// Of about unit length, with w last. Its sign may change from one frame to the next.
+    /// The orientation, as a quaternion of about unit length with w last. Its sign may change between frames.
     pub quaternion_xyzw: [f32; 4],
 }
 
@@ -29,22 +29,23 @@ impl Pose {
 pub struct Body {
     /// Its streaming ID in Motive.
     pub id: i32,
-    /// `None` when it is untracked, not finite, or its quaternion is no rotation, as with all zeros.
+    /// The pose, or `None` if the body is untracked, a value is not finite, or the quaternion is not of unit
+    /// length (as when it is all zeros).
     pub pose: Option<Pose>,
 }
 
-/// A frame that has yet to be read, because that takes the version.
+/// A frame that has not been decoded yet, because decoding needs the protocol's version.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct FramePayload<'a>(pub(super) &'a [u8]);
 
 /// The rigid bodies of one frame.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Frame<'a> {
-    /// The server's count of frames.
+    /// The server's frame counter.
     pub number: u32,
-    /// When it was taken, on the server's clock.
+    /// When the frame was captured, on the server's clock.
     pub time_s: Option<f64>,
-    /// The server is playing a recorded take.
+    /// Whether the server is playing a recorded take.
     pub is_recorded: bool,
     bodies: &'a [u8],
 }
@@ -73,8 +74,8 @@ impl<'a> FramePayload<'a> {
     }
 }
 
-/// A frame ends in its time, three more time stamps (four from 4.1), its flags and an end mark. They are found from
-/// the end, so that the sections before them need not be understood.
+/// Reads a frame's time and flags. A frame ends with its time, three more time stamps (four from 4.1), its
+/// flags and an end mark. They are located from the end, so that the sections before them need not be parsed.
 fn read_ending(rest: &[u8], version: Version) -> Option<(f64, u16)> {
     let stamp_bytes = if version.has_section_sizes() { 32 } else { 24 };
     let mut ending = Reader(rest.get(rest.len().checked_sub(8 + stamp_bytes + 6)?..)?);
@@ -83,7 +84,8 @@ fn read_ending(rest: &[u8], version: Version) -> Option<(f64, u16)> {
     Some((time_s, ending.u16().ok()?))
 }
 
-/// Gives a section's items. Checking them against the stated size catches a version that was set wrongly.
+/// Returns the bytes of a section's items. Checking them against the stated size detects a wrongly configured
+/// version.
 fn read_section<'a>(
     input: &mut Reader<'a>,
     version: Version,

@@ -46,7 +46,7 @@ pub const CONNECT: &[u8] = &{
     [datagram[4], datagram[5], datagram[6], datagram[7]] = *b"Ping";
     datagram
 };
-/// The datagram that keeps a unicast stream coming.
+/// The datagram that keeps a unicast stream alive.
 pub const KEEP_ALIVE: &[u8] = b"\x0a\x00\x00\x00";
 
 const CONNECT_ID: u16 = 0;
@@ -54,7 +54,7 @@ const SERVER_INFO_ID: u16 = 1;
 const FRAME_ID: u16 = 7;
 const KEEP_ALIVE_ID: u16 = 10;
 
-/// The program's name and version, which come before the protocol's version.
+/// The size of the program's name and version, which come before the protocol's version.
 const PROGRAM_BYTES: usize = 260;
 const SERVER_INFO_BYTES: u16 = 279;
 
@@ -64,7 +64,7 @@ const SERVER_INFO_BYTES: u16 = 279;
 pub enum Packet<'a> {
     /// A client asks for [`ServerInfo`].
     Connect,
-    /// A client is still there.
+    /// A client's keep-alive message.
     KeepAlive,
     /// The answer to [`CONNECT`].
     ServerInfo(ServerInfo),
@@ -74,10 +74,11 @@ pub enum Packet<'a> {
     Other,
 }
 
-/// What a server says of itself.
+/// A server's description of itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ServerInfo {
-    /// The layout of its frames. It may be one that is not [supported](Version::is_supported).
+    /// The protocol's version, which sets the layout of frames. It may not be
+    /// [supported](Version::is_supported).
     pub version: Version,
     /// Its data port.
     pub data_port: u16,
@@ -103,7 +104,7 @@ fn read_server_info(mut input: Reader<'_>) -> Result<ServerInfo, Error> {
     input.take(PROGRAM_BYTES)?;
     let [major, minor, _build, _revision] = input.array()?;
     let version = Version { major, minor };
-    // Servers before 3.0 stop here. Their version is still worth telling the user.
+    // Servers before 3.0 send no more. Their version is still needed for the error message.
     if input.0.is_empty() {
         return Ok(ServerInfo { version, data_port: DATA_PORT, multicast_group: None });
     }
@@ -112,7 +113,7 @@ fn read_server_info(mut input: Reader<'_>) -> Result<ServerInfo, Error> {
     Ok(ServerInfo { version, data_port, multicast_group: multicast.then_some(group.into()) })
 }
 
-/// Writes a server's answer to [`CONNECT`], of 283 bytes.
+/// Writes a server's reply to [`CONNECT`], which is 283 bytes long.
 pub fn encode_server_info<'o>(info: &ServerInfo, buffer: &'o mut [u8]) -> Result<&'o [u8], Error> {
     const NAME: &str = "tiptilt";
     const CLOCK_HZ: u64 = 1_000_000;

@@ -3,12 +3,13 @@ use core::str::FromStr;
 
 use crate::Error;
 
-/// A version of the protocol, which is not that of Motive. It parses from `4`, `4.1` or `4.1.0.0`.
+/// A version of the NatNet protocol, as distinct from Motive's version. It parses from `4`, `4.1` or
+/// `4.1.0.0`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version {
-    /// The 4 of 4.1.
+    /// The major version, such as the 4 in 4.1.
     pub major: u8,
-    /// The 1 of 4.1.
+    /// The minor version, such as the 1 in 4.1.
     pub minor: u8,
 }
 
