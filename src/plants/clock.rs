@@ -1,4 +1,4 @@
-//! The one time base of a process.
+//! The monotonic clock that a process uses for all its timestamps.
 
 use std::time::Instant;
 

@@ -1,4 +1,4 @@
-//! The camera, in each of its protocols.
+//! The emulated camera, which speaks each of the pose protocols.
 
 use std::collections::VecDeque;
 use std::io;
@@ -16,14 +16,14 @@ use crate::settings::UpAxis;
 use crate::signals::{Device, InjectionKind, Pose, Readings};
 
 const NEWEST_NATNET: Version = Version { major: 4, minor: 4 };
-/// A NatNet client that stays quiet for longer is dropped.
+/// A NatNet client is dropped if it is silent for longer than this.
 const CLIENT_TIMEOUT_S: f64 = 3.0;
 
 pub struct EmulatedCamera {
     plan: CameraPlan,
     wire: SensorPort,
     number: u32,
-    /// Those of the last frame.
+    /// The messages of the latest frame.
     messages: Vec<Vec<u8>>,
     /// Messages with the times at which they are due.
     delayed: VecDeque<(f64, Vec<u8>)>,
@@ -64,7 +64,8 @@ impl EmulatedCamera {
         self.delayed.extend(self.messages.iter().map(|message| (now_s + delay_s, message.clone())));
     }
 
-    /// A unicast server streams only to a client that has connected, and keeps in touch.
+    /// Answers NatNet requests. A unicast server streams only to a client that has connected and keeps
+    /// sending keep-alives.
     fn serve_natnet(&mut self, now_s: f64, injections: &Injections) {
         let (PoseFormat::Natnet { server: Some(_), version, .. }, SensorPort::Udp { socket, to }) =
             (&self.plan.format, &mut self.wire)
@@ -89,7 +90,8 @@ impl EmulatedCamera {
         to.take_if(|_| now_s - self.client_heard_s > CLIENT_TIMEOUT_S);
     }
 
-    /// One frame of the floater and the further bodies. JSON takes a message for each, and the others one for all.
+    /// Encodes one frame of the floater and the other bodies. JSON takes one message per body; NatNet and
+    /// Vicon take one for all.
     fn encode(&self, now_s: f64, poses: impl Iterator<Item = Option<Pose>>) -> Result<Vec<Vec<u8>>, Error> {
         let planar = |sighting: Option<Sighting>| {
             sighting.map(|Sighting { position, heading }| PlanarPose {
@@ -133,7 +135,8 @@ impl EmulatedCamera {
                     rigid_bodies.push(natnet::Body { id: *body, pose });
                 }
                 PoseFormat::Vicon { body } => {
-                    // A body stands above the table, or one at the origin would be all zeros, and so lost.
+                    // Raise the body above the table. Otherwise one at the origin would be all zeros, which
+                    // means lost.
                     let height = if self.plan.frame.up == UpAxis::Y { Vector3::y() } else { Vector3::z() };
                     let pose = sighting.map(|sighting| vicon::Pose {
                         position_mm: (sighting.position + height).into(),

@@ -17,7 +17,7 @@ use crate::settings::{
 const ARM_M: f64 = 0.15;
 const LEG_COUNTS_PER_M: f64 = 2e6;
 const SPOOL_COUNTS_PER_TURN: f64 = 10_000.0 * 100.0;
-/// A 24-bit converter then spans 16 N each way.
+/// The default scale, at which a 24-bit ADC spans about ±16 N.
 const NEWTONS_PER_COUNT: f64 = 2e-6;
 
 pub fn complete(described: &Bench, ports: &mut Ports) -> Result<Bench, EmulatorError> {
@@ -37,7 +37,7 @@ pub fn complete(described: &Bench, ports: &mut Ports) -> Result<Bench, EmulatorE
     complete_load_cell(&mut bench.load_cell, ports)?;
 
     if let Some(cell) = LoadCellPlan::new(&bench.load_cell)? {
-        // A scale under `[twin]` alone asks for a cell that is yet to be calibrated.
+        // A scale that is given only under `[twin]` emulates a cell that has not been calibrated yet.
         if cell.unit == Unit::Counts && bench.as_built()?.load_cell.scale.is_none() {
             bench.load_cell.scale = Some(NEWTONS_PER_COUNT);
         }
@@ -74,7 +74,7 @@ fn complete_camera(camera: &mut Camera, ports: &Ports) -> io::Result<()> {
     Ok(())
 }
 
-/// Gives each disc that has none a name or a number in the camera's stream.
+/// Gives each unidentified body a name or a number in the camera's stream.
 fn name_bodies(Bench { camera, bodies, .. }: &mut Bench) {
     if camera.protocol == Some(CameraProtocol::Json) && !bodies.is_empty() {
         camera.body.get_or_insert(Body::Name("floater".to_owned()));
@@ -146,7 +146,7 @@ fn rewire_drives(drives: &mut Drives, ports: &mut Ports) -> io::Result<()> {
     })
 }
 
-/// Devices that shared a bus still do.
+/// Points a link at one of the emulator's buses. Devices that shared a bus still share one.
 fn rewire(link: &mut ModbusLink, is_rtu: bool, ports: &mut Ports) -> io::Result<()> {
     let described = link.serial.port.take().or(link.address.take()).unwrap_or_default();
     if is_rtu {

@@ -1,4 +1,4 @@
-//! A drive that answers to whatever registers its profile describes.
+//! An emulated drive, which serves whatever registers its profile describes.
 
 use std::collections::HashMap;
 
@@ -15,19 +15,19 @@ const ENABLE_DELAY_S: f64 = 0.5;
 
 pub struct EmulatedDrive {
     pub plan: DrivePlan,
-    /// From where it would stand on a new bench.
+    /// The true position, measured from where the drive stands on a new bench.
     pub position_m: f64,
     pub target_m: f64,
     pub speed_m_s: f64,
     pub velocity_m_s: f64,
-    /// The position that it counts as 0.
+    /// The position at which the drive's count is 0.
     origin_m: f64,
-    /// By the profile's `enable`, if it has one.
+    /// Whether the profile's `enable` writes have been received. It is always true for a profile without any.
     enabled: bool,
     starting_s: f64,
-    /// The target and speed that a move's writes have brought so far.
+    /// The target and speed received so far in a move's writes.
     operands: (i32, u32),
-    /// For each action, how many of its writes have come in a row.
+    /// For each action, how many of its writes have been received in sequence.
     progress: [usize; 5],
     written: HashMap<u16, u16>,
 }
@@ -51,7 +51,7 @@ impl EmulatedDrive {
         }
     }
 
-    /// As after a power cut.
+    /// Restarts the drive, as after a power cut.
     pub fn restart(&mut self) {
         let starting_s = if self.plan.profile.is_disabled_by_input(0) { ENABLE_DELAY_S } else { 0.0 };
         *self =
@@ -69,7 +69,8 @@ impl EmulatedDrive {
         }
     }
 
-    /// It speeds up and slows down at the profile's acceleration, and overshoots a target that comes too late.
+    /// Moves toward the target at the profile's acceleration. It overshoots if a new target leaves too little
+    /// room to brake.
     fn ramp(&mut self, step_s: f64) {
         let (profile, ahead_m) = (&self.plan.profile, self.target_m - self.position_m);
         let m_s_per_unit = profile.speed_scale.unwrap_or(1.0) / self.plan.speed_per_m_s;
@@ -159,7 +160,7 @@ impl EmulatedDrive {
         Ok(())
     }
 
-    /// Whether `words` are this write of the profile. If so, it keeps their target and speed.
+    /// Whether `words` match this write of the profile. Any target and speed in them are stored.
     fn take(&mut self, write: &Write, address: u16, mut words: &[u16]) -> Result<bool, Exception> {
         if address != write.address || words.len() != write.register_count() {
             return Ok(false);
@@ -172,11 +173,12 @@ impl EmulatedDrive {
                 (Value::Target, _) => self.operands.0 = bits.cast_signed(),
                 (Value::Speed, _) => self.operands.1 = bits,
                 (Value::Counter, _) => {}
-                // Before a target comes the mode, and no other than the profile's is emulated.
+                // Numbers before the target select the mode, and only the profile's mode is emulated.
                 (Value::Number(mode), Some(at)) if index < at && bits & !(mode as u32) != 0 => {
                     return Err(Exception::IllegalValue);
                 }
-                // After it come ramps, which the profile's `acceleration` stands for, and last the trigger.
+                // Numbers after the target are ramps, for which the profile's `acceleration` is used, and
+                // finally the trigger.
                 (Value::Number(_), Some(at)) if index < at || index + 1 < write.values.len() => {}
                 (Value::Number(number), _) if field.len() == 1 && bits as u16 == number as u16 => {}
                 (Value::Number(number), _) if bits == number as u32 => {}

@@ -1,4 +1,4 @@
-//! Why the emulator cannot start, or cannot do what a person asks.
+//! Errors in starting the emulator and in performing a manual action.
 
 use crate::plants::hardware::OpenError;
 use crate::settings::Problem;

@@ -1,4 +1,4 @@
-//! The ways in which an emulated device refuses a Modbus request.
+//! The Modbus exception codes that an emulated device can return.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exception {

@@ -1,4 +1,4 @@
-//! Starts the emulator, and steers it from another thread.
+//! Starts the emulator, and controls it from another thread.
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -23,18 +23,18 @@ pub struct Emulator {
     simulation: Arc<Mutex<Simulation>>,
     requests: Producer<PlantRequest>,
     snapshots: Output<TrueState>,
-    // In this order: the links to the ptys go before their folder.
+    // Fields drop in this order, so that the links to the ptys are removed before their folder.
     _worker: Worker,
     _ports: Ports,
 }
 
 impl Emulator {
-    /// The floater is held in `start` until it is released.
+    /// Starts the emulator. The floater is held at `start` until it is released.
     pub fn start(bench: &Bench, start: &Start, seed: u64) -> Result<Self, EmulatorError> {
         Self::start_in(None, bench, start, seed)
     }
 
-    /// The links to its ptys go into `folder`, or else into a temporary one.
+    /// Like [`Self::start`], with the links to the ptys in `folder`, or else in a temporary folder.
     pub fn start_in(
         folder: Option<&Path>,
         bench: &Bench,
@@ -61,7 +61,7 @@ impl Emulator {
         Ok(Self { bench, simulation, requests, snapshots, _worker: worker, _ports: ports })
     }
 
-    /// The bench that reaches it.
+    /// The bench settings with which the drivers connect to this emulator.
     pub fn bench(&self) -> &Bench {
         &self.bench
     }
@@ -74,7 +74,7 @@ impl Emulator {
         let _ = self.requests.push(PlantRequest::Inject(*injection));
     }
 
-    /// Returns once it is done, or says why it cannot be.
+    /// Performs a manual action, and returns once it is done.
     pub fn perform(&self, action: ManualAction) -> Result<(), ActionError> {
         locked(&self.simulation).perform(action)
     }

@@ -1,4 +1,4 @@
-//! The load cell, in each of its protocols.
+//! The emulated load cell, which speaks each of the load cell protocols.
 
 use std::io;
 
@@ -10,13 +10,13 @@ use crate::plants::hardware::plan::{LoadCellPlan, LoadFormat, Source};
 use crate::plants::twin::Injections;
 use crate::signals::{Device, InjectionKind, Load, LoadSample};
 
-/// For an instrument whose last digit is not known.
+/// The resolution for an instrument whose own is not known.
 const FINE_RESOLUTION_N: f64 = 1e-4;
 const MAX_REQUEST_BYTES: usize = 256;
 
 pub struct EmulatedLoadCell {
     plan: LoadCellPlan,
-    /// `None` for a transmitter, which is read over Modbus.
+    /// The cell's port. It is `None` for a transmitter, which is read over Modbus.
     wire: Option<SensorPort>,
     pub latest: Reading,
     sequence: u16,
@@ -58,7 +58,8 @@ impl EmulatedLoadCell {
         }
     }
 
-    /// Whether it streams, and whether it has just been asked for one reading.
+    /// Reads pending requests. Returns whether the cell is streaming, and whether it has just been polled for
+    /// one reading.
     fn take_requests(&mut self) -> (bool, bool) {
         let Some(stream) = &self.plan.stream else { return (false, false) };
         if stream.start.is_none() && stream.poll.is_none() {
@@ -92,7 +93,7 @@ impl EmulatedLoadCell {
     }
 }
 
-/// What its serial line has room for.
+/// The highest sample rate that the cell's serial line can carry.
 pub fn fastest_rate_hz(plan: &LoadCellPlan) -> f64 {
     let Some((stream, Source::Serial(port))) = plan.stream.as_ref().map(|stream| (stream, &stream.source))
     else {

@@ -1,4 +1,4 @@
-//! What a person does at a real bench.
+//! The actions that an operator performs by hand at a real bench.
 
 use std::str::FromStr;
 
@@ -8,12 +8,12 @@ use crate::signals::Vec2;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ManualAction {
-    /// Puts the floater there, and holds it.
+    /// Puts the floater at a position and holds it there.
     Place {
         position_m: Vec2,
     },
     Release,
-    /// On the load cell, in place of what hung there.
+    /// Hangs a weight on the load cell, replacing any earlier one.
     Hang {
         weight_n: f64,
     },

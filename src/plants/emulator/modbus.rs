@@ -1,4 +1,4 @@
-//! Modbus TCP and RTU servers. They frame by hand, because they must be able to do it wrongly.
+//! Modbus TCP and RTU servers. They do their own framing, because they must be able to send faulty frames.
 
 use std::io;
 use std::sync::{Arc, Mutex};
@@ -19,7 +19,7 @@ use crate::plants::hardware::plan::{BusPlan, Endpoint, SerialPort};
 use crate::signals::InjectionKind;
 
 const CRC: Crc<u16> = Crc::<u16>::new(&CRC_16_MODBUS);
-/// After this long, the start of a frame is given up on.
+/// An incomplete frame is discarded after this much silence.
 const FRAME_TIMEOUT: Duration = Duration::from_millis(20);
 const MAX_FRAME_BYTES: usize = 256;
 
@@ -118,7 +118,8 @@ impl Server {
         Ok(self.respond(unit, &request, frame))
     }
 
-    /// As a serial server does, it takes whatever arrives together for one frame.
+    /// Handles one RTU frame over TCP. Like a serial server, it treats whatever arrives together as one
+    /// frame.
     async fn take_rtu_frame(&self, stream: &mut TcpStream) -> io::Result<Response> {
         let mut buffer = [0; MAX_FRAME_BYTES];
         let length = stream.read(&mut buffer).await?;
@@ -151,7 +152,7 @@ impl Server {
                 && let Response::Reply { bytes, late_by } =
                     self.respond(*unit, request, |reply| rtu_frame(*unit, &reply))
             {
-                // A pty has no baud rate, so the wire's time is added here.
+                // A pty transfers instantly, so the transmission time is added here.
                 let wire_s = port.wire_time_s(frame.len() + bytes.len()) + port.frame_gap_s();
                 let (pty, delay) = (pty.clone(), Duration::from_secs_f64(wire_s) + late_by);
                 if late_by.is_zero() {

@@ -9,7 +9,7 @@ use crate::settings::{Bench, Start};
 use crate::signals::{Command, Drivers, Equipment, Injection, Plant, Readings, Truth};
 
 pub struct EmulatedBench {
-    // In this order: the drivers level the table while it is still there.
+    // Fields drop in this order, so that the drivers level the table while the emulator still runs.
     hardware: Hardware,
     emulator: Emulator,
 }
@@ -17,7 +17,7 @@ pub struct EmulatedBench {
 impl EmulatedBench {
     pub fn open(bench: &Bench, start: &Start, seed: u64, clock: Clock) -> Result<Self, OpenError> {
         let mut bench = bench.clone();
-        // It lasts for one run, so nobody could have homed it.
+        // This emulator lasts for only one run, so it cannot have been homed beforehand.
         bench.drives.get_or_insert_default().zero_is_level = Some(true);
         let emulator = Emulator::start(&bench, start, seed)?;
         Ok(Self { hardware: Hardware::open(emulator.bench(), None, clock)?, emulator })

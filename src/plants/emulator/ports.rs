@@ -17,12 +17,12 @@ const ANY_LOOPBACK_PORT: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 pub struct Ports {
     folder: PathBuf,
     is_temporary: bool,
-    /// From the name that the bench file gives a bus to the one that stands for it.
+    /// Maps each bus's name in the bench file to the emulator's port or address for it.
     buses: HashMap<String, String>,
     listeners: HashMap<String, TcpListener>,
-    /// What the camera sends from, and where a NatNet client finds it.
+    /// The socket that the camera sends from, and that a NatNet client connects to.
     pub camera_socket: UdpSocket,
-    /// Where the floater listens for pulses.
+    /// The socket on which the floater listens for pulses.
     pub thrusters_socket: UdpSocket,
 }
 
@@ -90,9 +90,9 @@ pub fn loopback_socket() -> io::Result<UdpSocket> {
     socket.set_nonblocking(true).map(|()| socket)
 }
 
-/// The way from a sensor to its driver, with whatever has been injected into it.
+/// The connection from an emulated sensor to its driver. It applies any injected failures.
 pub enum SensorPort {
-    /// The pty is `None` while unplugged.
+    /// A serial port. The pty is `None` while it is unplugged.
     Serial {
         port: SerialPort,
         pty: Option<Pty>,
@@ -122,7 +122,7 @@ impl SensorPort {
         }
     }
 
-    /// Takes the port away, or brings it back.
+    /// Unplugs a serial port, or plugs it in again.
     pub fn set_plugged(&mut self, plugged: bool) {
         if let Self::Serial { port, pty } = self
             && pty.is_some() != plugged

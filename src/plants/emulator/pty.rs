@@ -1,4 +1,4 @@
-//! A pseudo-terminal that stands for a serial adapter.
+//! A pseudo-terminal that emulates a serial adapter.
 
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
@@ -13,9 +13,10 @@ use crate::plants::hardware::plan::SerialPort;
 
 pub struct Pty {
     near: OwnedFd,
-    /// Kept open, so that a client can close the port and open it again.
+    /// The client's end. It is kept open, so that a client can close the port and reopen it.
     far: OwnedFd,
-    /// A new pty has a new number, so clients use a link, as they would for a USB adapter.
+    /// A symbolic link to the pty. Each new pty has a new number, so clients use the link, as they would for
+    /// a USB adapter.
     link: PathBuf,
     baud: u32,
 }
@@ -41,18 +42,18 @@ impl Pty {
         Ok(Self { near, far, link: link.to_owned(), baud: port.baud })
     }
 
-    /// A pty carries bytes at any speed, but it does remember the one that its client chose.
+    /// Whether the client has set the expected baud rate. A pty ignores the rate, but does store it.
     pub fn is_at_right_baud(&self) -> bool {
         tcgetattr(&self.far).is_ok_and(|settings| settings.output_speed() == self.baud)
     }
 
-    /// With nobody reading, the bytes are lost, as on a wire.
+    /// Sends bytes to the client. If nothing reads them, they are lost, as on a wire.
     pub fn send(&self, bytes: &[u8]) {
         let garbled = (!self.is_at_right_baud()).then(|| garbled(bytes));
         let _ = rustix::io::write(&self.near, garbled.as_deref().unwrap_or(bytes));
     }
 
-    /// For waiting on what the client sends.
+    /// An asynchronous reader of what the client sends.
     pub fn reader(&self) -> io::Result<Receiver> {
         Receiver::from_owned_fd_unchecked(self.near.try_clone()?)
     }
@@ -70,7 +71,8 @@ impl Drop for Pty {
     }
 }
 
-/// Damages a message past reading. Its last byte stays, so that a line or frame still ends.
+/// Corrupts a message so that it cannot be decoded. The last byte is kept, so that a line or frame still
+/// ends.
 pub fn garbled(bytes: &[u8]) -> Vec<u8> {
     bytes[..bytes.len() / 2].iter().map(|byte| byte ^ 0xA5).chain(bytes.last().copied()).collect()
 }

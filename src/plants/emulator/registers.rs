@@ -1,4 +1,4 @@
-//! Answers Modbus requests from the emulated devices' registers, whatever carries them.
+//! Answers Modbus requests from the emulated devices' registers, over any transport.
 
 use firmware_protocol::load::Reading;
 
@@ -11,7 +11,7 @@ use crate::signals::Device;
 const MAX_READ_REGISTERS: u16 = 125;
 
 impl Simulation {
-    /// The reply to a request, both without their unit id and checksum.
+    /// The reply to a request. Neither includes the unit ID or the checksum.
     pub fn answer(&mut self, bus: &BusPlan, unit: u8, request: &[u8]) -> Vec<u8> {
         let function = request.first().copied().unwrap_or(0);
         match self.serve(bus, unit, request) {
@@ -59,7 +59,7 @@ impl Simulation {
             _ if table != ModbusTable::HoldingRegister => None,
             Device::LoadCell => {
                 let (layout, mut buffer) = (bus.transmitter.as_ref()?.layout, [0; 8]);
-                // A register that has no way to say "not finite" says "overload", and the other way round.
+                // A layout that cannot represent "not finite" reports an overload instead, and vice versa.
                 let sayable = [self.load_cell.latest, Reading::Overload, Reading::NotFinite].into_iter();
                 let words = sayable
                     .filter_map(|reading| Some(layout.encode(reading, &mut buffer).ok()?.to_vec()))

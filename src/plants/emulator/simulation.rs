@@ -23,7 +23,8 @@ use crate::signals::{
 };
 
 const STEP_S: f64 = 0.001;
-/// After a longer stall the rest is skipped, so that the servers get their turn.
+/// The most time that the simulation catches up after a stall. The rest is skipped, so that the servers can
+/// run.
 const LONGEST_CATCH_UP_S: f64 = 1.0;
 
 pub enum PlantRequest {
@@ -31,44 +32,44 @@ pub enum PlantRequest {
     Inject(Injection),
 }
 
-/// What is really happening.
+/// The true state of the emulated bench.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct TrueState {
     pub time_s: f64,
-    /// `None` before the first step, and once the twin has diverged.
+    /// The twin's true state. It is `None` before the first step, and once the twin has diverged.
     pub truth: Option<Truth>,
     pub diverged: bool,
-    /// From true level: where the legs are, ahead of the table's lag, and where they are going.
+    /// The legs' tilt from true level, before the table's lag. `target_tilt` is where they are going.
     pub tilt: Tilt,
     pub target_tilt: Tilt,
-    /// Paid out since the start, likewise.
+    /// The tether paid out since the start. `target_paid_out_m` is where the spool is going.
     pub paid_out_m: f64,
     pub target_paid_out_m: f64,
 }
 
 pub struct Simulation {
     twin: Twin,
-    /// What the twin was made from.
+    /// The bench and the seed from which the twin was built.
     twin_source: (Bench, u64),
     hung_n: f64,
     legs: Legs,
-    /// The true level offset, less the one that the controller believes.
+    /// The true level offset minus the one that the controller believes.
     level_error: Tilt,
     start_length_m: f64,
     camera: EmulatedCamera,
     thrusters: Option<EmulatedThrusters>,
     pub load_cell: EmulatedLoadCell,
-    /// In the order of [`Device::DRIVES`].
+    /// The drives, in the order of [`Device::DRIVES`].
     pub drives: Vec<EmulatedDrive>,
     pub interlocks: Interlocks,
-    /// Those of the wires and the drives. The twin has the rest.
+    /// The failures injected into the links and the drives. The twin holds the others.
     pub injections: Injections,
     unresponsive_until_s: [f64; 6],
     now_s: f64,
 }
 
 impl Simulation {
-    /// `plan` is of the devices as built, and has every one of them.
+    /// Creates the simulation. `plan` describes the devices as built, and must include all of them.
     pub fn new(
         bench: &Bench,
         plan: &DevicePlan,
@@ -86,7 +87,7 @@ impl Simulation {
         let (believed_deg, true_deg) =
             (bench.table.level_offset_deg, bench.as_built()?.table.level_offset_deg);
 
-        // The emulated drive sets the spool's pace, and the twin's must only follow it.
+        // The emulated drive sets the spool's acceleration, so the twin's own limit must not add to it.
         let mut following = bench.clone();
         following.twin.spool.overrides.insert("max_accel_m_s2".to_owned(), 100.0.into());
         let thrusters =
@@ -113,7 +114,7 @@ impl Simulation {
         self.injections.cuts_off(device) || self.now_s < self.unresponsive_until_s[device as usize]
     }
 
-    /// For as long as it is busy or without power.
+    /// Makes a device stop answering for a time, as when it is busy or without power.
     pub fn make_unresponsive(&mut self, device: Device, duration_s: f64) {
         self.unresponsive_until_s[device as usize] = self.now_s + duration_s;
     }
@@ -127,7 +128,8 @@ impl Simulation {
         Ok(())
     }
 
-    /// A new twin, so that its tether is at rest, with the legs and the spool where they are now.
+    /// Builds a twin with the floater held at `position_m`, and the legs and spool where they are now. A new
+    /// twin is needed so that the tether starts at rest.
     fn twin_held_at(&self, position_m: Vec2) -> Result<Twin, ActionError> {
         let (mut bench, seed) = self.twin_source.clone();
         let [roll_m, pitch_m, paid_out_m] = [0, 1, 2].map(|drive| self.drives[drive].position_m);
@@ -156,7 +158,7 @@ impl Simulation {
             (LateReply, _) => {
                 self.injections.start(&Injection { duration_s: None, ..*injection }, self.now_s)
             }
-            // On the wire, so that the frames' own times show it.
+            // Delay the frames on the wire, so that their own timestamps reveal the delay.
             (Delay, _) if injection.device == Some(Device::Camera) => {
                 self.injections.start(injection, self.now_s)
             }

@@ -16,7 +16,7 @@ impl EmulatedThrusters {
         Self { socket, thrusters: Thrusters::default() }
     }
 
-    /// Answers the pulses that have come, and returns the thrust that is in force.
+    /// Acknowledges the pulses that have arrived, and returns the active thrust.
     pub fn step(&mut self, now_s: f64) -> Thrust {
         let (now_ms, mut buffer) = ((now_s * 1e3).round() as u64 as u32, [0; 2 * MAX_DATAGRAM_BYTES]);
         while let Ok((length, sender)) = self.socket.recv_from(&mut buffer) {
