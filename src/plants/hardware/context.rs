@@ -1,4 +1,4 @@
-//! Where the drivers meet everything that is not the cycle.
+//! The state that the drivers share with every thread except the cycle's.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -17,41 +17,41 @@ use crate::signals::{Device, DriveError, Interlocks, Tilt};
 /// The longest wait for drives to acknowledge, beyond their bus's own timeouts.
 const ACKNOWLEDGE_S: f64 = 1.5;
 
-/// How long a stop is waited for. A gateway or an adapter restarts within this.
+/// How long to wait for a stop to be confirmed. A gateway or an adapter can restart within this time.
 pub const CONFIRM_WITHIN_S: f64 = 10.0;
 
-/// A wait also looks this often at what the drivers do not announce, such as a signal.
+/// The polling interval for conditions that the drivers do not notify, such as a signal.
 const LONGEST_NAP: Duration = Duration::from_millis(20);
 
 /// What the drivers share with each other, and with every thread but the cycle's.
 pub struct DriverContext {
     pub plan: DevicePlan,
     pub clock: Clock,
-    /// Long enough for a bus to get to every drive, even past one that is silent.
+    /// The timeout for a demand. It lets a bus reach every drive, even if one of them is silent.
     pub patience_s: f64,
-    /// A reading that is older than this has made the cycle stop.
+    /// The age of a drive's reading beyond which the cycle will have stopped the bench.
     pub max_reading_age_s: f64,
     pub loop_period_s: f64,
-    /// Since the cycle last asked.
+    /// The number of rejected inputs since the cycle last read this count.
     pub rejected: AtomicU32,
-    /// The cycle has commanded a move.
+    /// Whether the cycle has commanded a move.
     pub armed: AtomicBool,
-    /// The cycle's last word to the legs was an emergency stop.
+    /// Whether the cycle's last command to the legs was an emergency stop.
     pub halted: AtomicBool,
-    /// The load cell restarted after arming.
+    /// Whether the load cell restarted after arming.
     pub tare_spoilt: AtomicBool,
-    /// The state file may be out of date.
+    /// Notified when the state file may be out of date.
     pub worth_saving: Notify,
-    /// Notified when a driver has changed the table.
+    /// Notified when a driver has changed the [`DeviceTable`].
     pub table_changed: Condvar,
     table: Mutex<DeviceTable>,
 }
 
-/// The latest that is known of each device.
+/// The latest known state of each device.
 #[derive(Default)]
 pub struct DeviceTable {
     health: [LinkStatistics; 6],
-    /// In the order of [`Device::DRIVES`].
+    /// The drives' states, in the order of [`Device::DRIVES`].
     pub drives: [DriveState; 3],
     pub interlocks: Option<Interlocks>,
     /// For each bus, how much longer than planned its transactions take.
@@ -72,7 +72,7 @@ impl DriverContext {
             plan,
             clock,
             patience_s: ACKNOWLEDGE_S + 4.0 * slowest_s,
-            // A scenario may have tightened the limit, and the next one on this bench may not.
+            // Never use less than the default: one scenario may tighten the limit, but the next may not.
             max_reading_age_s: bench.limits.drive_age_s.max(Limits::default().drive_age_s),
             loop_period_s: bench.period_s(),
             rejected: AtomicU32::new(0),
@@ -93,7 +93,7 @@ impl DriverContext {
         Device::iter().filter(|&device| self.plan.place_of(device).is_some())
     }
 
-    /// Counts input that could not be used. `why` says what it was, and what to try.
+    /// Counts an input that could not be used. `why` says what it was, and what to try.
     pub fn reject(&self, device: Device, why: impl ToString) {
         let why = why.to_string();
         self.rejected.fetch_add(1, Relaxed);
@@ -105,7 +105,7 @@ impl DriverContext {
         health.trouble = Some(why);
     }
 
-    /// Notes that a device's port or connection has opened, or why it is closed.
+    /// Records that a device's port or connection has opened, or why it is closed.
     pub fn set_connection(&self, device: Device, trouble: Option<&PortError>) {
         let before = {
             let mut table = self.table();
@@ -121,7 +121,7 @@ impl DriverContext {
         }
     }
 
-    /// Blocks until `done`, or for `limit_s`. Says whether it was done.
+    /// Blocks until `done` is true or `limit_s` has passed, and returns whether it became true.
     pub fn wait(&self, limit_s: f64, mut done: impl FnMut(&mut DeviceTable) -> bool) -> bool {
         let deadline_s = self.clock.now_s() + limit_s;
         let mut table = self.table();
@@ -135,7 +135,7 @@ impl DriverContext {
         true
     }
 
-    /// Whether each drive has confirmed its demand, or is not going to.
+    /// Whether each drive has either confirmed its demand or cannot confirm it.
     pub fn is_settled(&self, table: &DeviceTable, demands: [TimedAction; 3]) -> bool {
         self.plan.drives().all(|drive| {
             let (state, demand) = (&table.drives[drive.index()], demands[drive.index()]);
@@ -143,7 +143,7 @@ impl DriverContext {
         })
     }
 
-    /// The error names the drives that have not confirmed their demands, and says why.
+    /// Checks that every drive has confirmed its demand. The error names those that have not, and says why.
     pub fn confirmation(&self, demands: [TimedAction; 3]) -> Result<(), DriveError> {
         let failures: Vec<_> = (self.plan.drives())
             .filter(|drive| !self.table().drives[drive.index()].has_confirmed(demands[drive.index()]))
@@ -170,7 +170,7 @@ impl DriverContext {
         })
     }
 
-    /// Where the device was looked for, what was seen there, and what to try.
+    /// A diagnosis of a device: where it was looked for, what was found, and what to try.
     pub fn diagnose(&self, device: Device) -> Option<String> {
         Some(format!("{}: {}", self.plan.place_of(device)?, self.problem(device)))
     }

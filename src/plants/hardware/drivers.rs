@@ -1,4 +1,4 @@
-//! The drivers, as the watchdog and the session reach them while the cycle has the plant.
+//! The handle through which the watchdog and the session reach the drivers while the cycle owns the plant.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -11,18 +11,18 @@ use super::locked;
 use super::state_saver::StateSaver;
 use crate::signals::{Device, DriveError, Drivers, Tilt};
 
-/// How long a drive gets to come to rest, so that where it stands can be remembered.
+/// How long to wait for a drive to come to rest, so that its position can be saved.
 const REST_S: f64 = 1.0;
 
 pub struct DriverHandle {
     pub context: Arc<DriverContext>,
     pub saver: Option<Arc<StateSaver>>,
-    /// The last that the cycle asked of each drive.
+    /// The cycle's latest demand for each drive.
     pub asked: Mutex<Output<[TimedAction; 3]>>,
 }
 
 impl DriverHandle {
-    /// What each drive is meant to be doing, whoever asked for it.
+    /// Each drive's current demand: the watchdog's override if there is one, or else the cycle's.
     pub fn demands(&self) -> [TimedAction; 3] {
         self.demands_in(&self.context.table())
     }
@@ -32,7 +32,8 @@ impl DriverHandle {
         [0, 1, 2].map(|drive| table.drives[drive].overruled.unwrap_or(asked[drive]))
     }
 
-    /// Waits for at most `limit_s`. An emergency stop may replace the demands meanwhile.
+    /// Waits up to `limit_s` for the drives to settle. The demands are read again each time, because an
+    /// emergency stop may replace them.
     fn await_settled(&self, limit_s: f64) -> bool {
         self.context.wait(limit_s, |table| self.context.is_settled(table, self.demands_in(table)))
     }

@@ -1,30 +1,30 @@
-//! What a driver has seen of its device.
+//! Statistics and diagnostics of the link to a device.
 
 pub const MAX_QUOTED_BYTES: usize = 48;
-/// Samples that are closer than this arrived together.
+/// Samples that arrive less than this far apart count as one batch.
 const BATCH_S: f64 = 0.001;
 
 #[derive(Debug, Clone, Default)]
 pub struct LinkStatistics {
-    /// Whether its port or connection is open. `None` until that has been tried.
+    /// Whether the port or connection is open. It is `None` until the first attempt.
     pub connected: Option<bool>,
     /// What has gone wrong since the last good sample, and what to try.
     pub trouble: Option<String>,
     pub rejected: u64,
     pub last_rejected: Option<String>,
     pub samples: u64,
-    /// Samples that arrived together with the one before.
+    /// The number of samples that arrived in a batch with the previous one.
     pub batched: u64,
     pub last_s: Option<f64>,
-    /// A load cell's last digit.
+    /// A load cell's resolution, which is the step of its last digit.
     pub resolution: Option<f64>,
-    /// A load cell's readings are counts, for want of a scale.
+    /// Whether a load cell's readings are raw counts, because it has no scale.
     pub is_raw: bool,
-    /// The start of what a load cell has sent since its last line end.
+    /// The first bytes that a load cell has sent since its last line ending.
     pub unended: Vec<u8>,
-    /// Until then, a load cell that has given no reading may still be starting up.
+    /// The time until which a load cell without any reading may still be starting up.
     pub starting_until_s: f64,
-    /// The camera's frames say that its other axis is the vertical one.
+    /// Whether the camera's frames suggest that `camera.up` names the wrong axis.
     pub has_wrong_up: bool,
     intervals_s: f64,
     squared_intervals_s2: f64,
@@ -56,7 +56,7 @@ impl LinkStatistics {
     }
 }
 
-/// The start of a device's bytes, safe to print.
+/// The first bytes of a device's message, escaped for printing.
 pub fn quote(bytes: &[u8]) -> String {
     let shown = bytes.get(..MAX_QUOTED_BYTES).unwrap_or(bytes);
     format!("\"{}{}\"", shown.escape_ascii(), if shown.len() < bytes.len() { "..." } else { "" })

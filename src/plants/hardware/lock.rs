@@ -1,7 +1,7 @@
-//! One process to a bench, whichever file describes it.
+//! The lock that allows only one process per bench, whichever file describes it.
 //!
-//! Each device is claimed by binding an abstract socket named after it. That leaves no file behind,
-//! holds across users, and ends with the process however it dies.
+//! Each device is claimed by binding an abstract socket named after it. That leaves no file behind, works
+//! across users, and is released however the process ends.
 
 use std::io;
 use std::net::ToSocketAddrs;
@@ -41,12 +41,13 @@ fn bind(identity: &str) -> io::Result<UnixDatagram> {
     UnixDatagram::bind_addr(&SocketAddr::from_abstract_name([b"tiptilt:", tail].concat())?)
 }
 
-/// A UDP port needs none: binding it is its lock.
+/// The name under which a device is locked. A UDP sensor has none, because binding its port already excludes
+/// others.
 pub fn identity(plan: &DevicePlan, device: Device) -> Option<String> {
     if let Some(port) = plan.serial_port_of(device) {
         return Some(port_identity(Path::new(&port.path)));
     }
-    // Two benches may share a gateway.
+    // Include the unit ID, because two benches may share a gateway.
     let bus = plan.bus_of(device)?;
     let (Endpoint::Tcp(address), (_, unit)) = (&bus.endpoint, bus.units().find(|own| own.0 == device)?)
     else {
@@ -59,7 +60,7 @@ pub fn identity(plan: &DevicePlan, device: Device) -> Option<String> {
 fn port_identity(path: &Path) -> String {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     match path.metadata() {
-        // The number of a closed pty soon goes to an unrelated one.
+        // Include the creation time, because a closed pty's number is soon reused.
         Ok(node) if path.starts_with("/dev/pts") => {
             format!("{}@{}.{}", path.display(), node.ctime(), node.ctime_nsec())
         }

@@ -1,4 +1,4 @@
-//! What an operator does to the drives with no loop running. Each call blocks until it is done.
+//! Manual operation of the drives, with no control loop running. Each call blocks until it is done.
 
 use serde::Serialize;
 
@@ -7,19 +7,19 @@ use super::bus::Action;
 use super::modbus::LinkError;
 use crate::signals::{Device, DriveCondition, DriveError, Drivers, Interlocks, Plant};
 
-/// A leg jogs at this share of its full speed, and the spool likewise.
+/// The jog speed, as a fraction of the drive's full speed.
 const JOG_SPEED_SHARE: f64 = 0.1;
-/// Beyond the time that a move should take.
+/// The margin allowed beyond the time that a move should take.
 const ARRIVAL_S: f64 = 2.0;
 
-/// A drive, as last read.
+/// A drive's state at its last reading.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct DriveReport {
     pub condition: DriveCondition,
     pub counts: i32,
     /// A leg's extension or the tether's length, if the zero is known.
     pub position_m: Option<f64>,
-    /// It did not refuse the last read of its position or of its status.
+    /// False if the drive refused the last read of its position or of its status.
     pub is_read: bool,
 }
 
@@ -95,7 +95,7 @@ impl Hardware {
         moved.and(self.handle.await_confirmation()).and(self.handle.save_positions())
     }
 
-    /// Calls where these legs stand zero.
+    /// Makes the current positions of these legs their zeros.
     pub fn home(&mut self, legs: &[Device]) -> Result<(), DriveError> {
         let mut indices = Vec::new();
         for &leg in legs {

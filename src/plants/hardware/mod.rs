@@ -1,8 +1,8 @@
 //! The real bench: transports, sensor drivers, Modbus buses and drive profiles.
 //!
-//! A [`DevicePlan`] completes the settings. [`Hardware`] then runs one driver for each sensor and bus, on a
-//! thread of its own. The cycle reaches them only through wait-free queues; everything slower,
-//! such as diagnosis and the watchdog, meets them in the `DriverContext`.
+//! A [`DevicePlan`] completes the settings. [`Hardware`] then runs one driver for each sensor and bus, all on
+//! one dedicated thread. The cycle reaches them only through wait-free queues. Everything slower, such as
+//! diagnosis and the watchdog, reaches them through the `DriverContext`.
 
 mod advice;
 mod bus;

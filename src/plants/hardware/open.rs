@@ -41,16 +41,18 @@ pub enum OpenError {
 pub enum Access {
     /// Closing the loop. It needs legs, a calibrated load cell, and every port.
     Control,
-    /// Moving drives by hand. Sensors are left alone, and a bus that is down is no error yet.
+    /// Moving drives manually. Sensors are not opened, and a bus that is down is not an error at opening.
     Drives,
-    /// As `Drives`, but passing over a state file that cannot be read.
+    /// Like `Drives`, but a state file that cannot be read is ignored.
     Rescue,
-    /// Diagnosis and calibration. Raw counts pass, a missing port is no error, and nothing is saved.
+    /// Diagnosis and calibration. Raw counts are allowed, a missing port is not an error, and nothing is
+    /// saved.
     Observe,
 }
 
 impl Hardware {
-    /// Moves and enables nothing. A device that opens but stays silent shows as missing readings.
+    /// Opens the bench for control, without moving or enabling anything. A device that opens but stays silent
+    /// shows up as missing readings.
     pub fn open(bench: &Bench, bench_path: Option<&Path>, clock: Clock) -> Result<Self, OpenError> {
         Self::open_for(Access::Control, bench, bench_path, clock)
     }
@@ -112,7 +114,7 @@ impl Hardware {
     }
 }
 
-/// The refusal to move a bench that has no drives.
+/// The error for a bench that has no drives.
 pub fn no_drives() -> Problem {
     let remedy = "pass --bench with a file that has a [drives] section; `tiptilt emulate` writes one to try";
     Problem::new("drives", "the bench has none", remedy)
@@ -157,7 +159,7 @@ fn zero(device: Device, plan: &DevicePlan, bench: &Bench, state: &BenchState) ->
     }
 }
 
-/// The drivers of a plant, for whoever is to run them.
+/// A plant's drivers, before they are started.
 pub(super) struct DeviceDrivers {
     camera: Option<Camera>,
     load_cell: Option<LoadCell>,

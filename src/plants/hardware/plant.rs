@@ -1,4 +1,4 @@
-//! The cycle's side of the drivers.
+//! The hardware plant, through which the cycle reaches the drivers.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -29,11 +29,12 @@ pub struct Hardware {
     pub(super) loads: Consumer<LoadSample>,
     pub(super) interlocks: Output<Option<Stamped<Interlocks>>>,
     pub(super) ports: [Option<DrivePort>; 3],
-    /// The last that each drive was asked for. It stands through `Idle`, so that a slow bus still gets to it.
+    /// Each drive's latest demand. An `Idle` command leaves it in force, so that a slow bus still sends it.
     pub(super) demands: [TimedAction; 3],
-    /// Shows `demands` to the handle.
+    /// Publishes `demands` to the handle.
     pub(super) asked: Input<[TimedAction; 3]>,
-    /// `None` while no thread runs the drivers. In this order: the ports close before the bench is free.
+    /// The drivers' thread and the bench's lock, or `None` while no thread runs the drivers. They drop in
+    /// this order, so that the ports close before the lock is released.
     pub(super) running: Option<(Worker, BenchLock)>,
 }
 
@@ -52,7 +53,7 @@ impl Hardware {
         self.context.table().health(device).clone()
     }
 
-    /// Where the device was looked for, what was seen there, and what to try.
+    /// A diagnosis of a device: where it was looked for, what was found, and what to try.
     pub fn diagnose(&self, device: Device) -> Option<String> {
         self.context.diagnose(device)
     }
@@ -147,7 +148,8 @@ impl Plant for Hardware {
     }
 
     fn clear_alarms(&mut self) {
-        // A move that an alarm held back must not start now. A stop that waits only for its bus goes on.
+        // A move that an alarm blocked must not start now. A stop that is only waiting for its bus stays in
+        // force.
         for (port, demand) in self.ports.iter_mut().zip(&mut self.demands) {
             let Some(port) = port else { continue };
             let is_held = port.last.is_some_and(|last| last.condition != DriveCondition::Ready);

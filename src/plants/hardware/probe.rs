@@ -1,4 +1,4 @@
-//! Listens to every device for a while, and says what is wrong and what to try.
+//! Listens to every device for a while, and reports its measurements, its problems and what to try.
 
 use std::path::Path;
 use std::time::Duration;
@@ -12,20 +12,21 @@ use crate::settings::{Bench, CameraProtocol, UpAxis};
 use crate::signals::{Device, DriveCondition, Load, Plant, Pose, Readings, Thrust};
 
 const LOOK_EVERY: Duration = Duration::from_millis(4);
-/// The tension loop holds a few millinewtons, on a tether that rings a few times a second.
+/// The coarsest load cell resolution that passes without a warning. This and `SLOWEST_RATE_HZ` follow from
+/// the tension loop, which holds a few millinewtons on a tether that oscillates a few times a second.
 const COARSEST_RESOLUTION_N: f64 = 0.005;
 const SLOWEST_RATE_HZ: f64 = 20.0;
-/// A drive is not read as steadily as a sensor sends.
+/// The maximum age of a drive's reading. Drives are read less regularly than sensors send.
 const DRIVE_AGE_S: f64 = 1.0;
 const MAX_START_UP_S: f64 = 20.0;
-/// Fewer readings may all be the same by chance.
+/// The number of samples needed to warn of a constant reading. Fewer may all be equal by chance.
 const MIN_STEPS: u32 = 8;
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct DeviceReport {
     pub ok: bool,
     pub place: String,
-    /// Measurements, by names that end in their unit.
+    /// The measurements, under names that end in their unit.
     #[serde(flatten)]
     pub figures: serde_json::Map<String, serde_json::Value>,
     pub rejected: u64,
@@ -46,7 +47,7 @@ impl DeviceReport {
     }
 }
 
-/// Noise, from the steps between samples, so that slow motion does not count.
+/// A noise estimate from the differences between successive samples, so that slow motion does not count.
 #[derive(Default)]
 struct Scatter {
     last: Option<f64>,
@@ -75,7 +76,8 @@ struct Seen {
     load: Scatter,
 }
 
-/// Moves nothing. `progress` is told how much of the time has passed.
+/// Listens to the devices for `seconds`, without moving anything. `progress` receives the fraction of the
+/// time that has passed.
 pub fn probe(
     hardware: &mut Hardware,
     bench: &Bench,
@@ -95,7 +97,8 @@ pub fn probe(
     hardware.context.devices().map(|device| (device, examine(hardware, bench, device, &seen))).collect()
 }
 
-/// Sends pulses of no thrust for as long as a run would wait for an answer. `None` for a floater without thrusters.
+/// Sends zero-thrust pulses for as long as a run would wait for an answer. Returns `None` for a floater
+/// without thrusters.
 pub fn probe_thrusters(bench: &Bench) -> Option<DeviceReport> {
     let address = bench.floater.thrusters.as_ref()?.address.as_deref();
     let problem = match ThrusterLink::open(bench).transpose()? {
@@ -266,14 +269,14 @@ fn warn_of_noise(found: &mut DeviceReport, noise: Option<f64>, key: &str, stated
     );
 }
 
-/// Only FTDI adapters have one.
+/// A serial adapter's latency timer. Only FTDI adapters have one.
 fn latency_timer_ms(port: &str) -> Option<u32> {
     let node = Path::new(port).canonicalize().ok()?;
     let path = Path::new("/sys/bus/usb-serial/devices").join(node.file_name()?).join("latency_timer");
     fs::read_to_string(path).ok()?.trim().parse().ok()
 }
 
-/// This computer's serial ports, each with what is known of it.
+/// This computer's serial ports, each with its USB description if it has one.
 pub fn serial_ports() -> Vec<String> {
     let ports = serialport::available_ports().unwrap_or_default().into_iter();
     let described = ports.map(|port| match port.port_type {

@@ -1,4 +1,5 @@
-//! Drives as data. `configs/drives/generic.toml` explains the keys.
+//! Drive profiles, which describe a drive's registers as data. `configs/drives/generic.toml` explains the
+//! keys.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -105,7 +106,7 @@ pub struct Alarm {
     pub address: u16,
     #[serde(default)]
     pub wide: bool,
-    /// By code, in decimal or hexadecimal.
+    /// The alarms' names, keyed by their code in decimal or hexadecimal.
     #[serde(default)]
     names: BTreeMap<String, String>,
 }
@@ -117,7 +118,7 @@ pub struct Heartbeat {
     pub writes: Vec<Write>,
 }
 
-/// Values for consecutive registers.
+/// One write of values to consecutive registers.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Write {
@@ -142,7 +143,7 @@ pub enum Value {
     Number(i64),
 }
 
-/// What the named values of a write stand for.
+/// The numbers that replace `"target"`, `"speed"` and `"counter"` in a write.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Operands {
     pub target: i32,
@@ -159,7 +160,7 @@ impl DriveProfile {
         PARSED.get(name).cloned()
     }
 
-    /// A built-in profile, or else the file at `name` from `folder`.
+    /// Finds a built-in profile, or else reads the file `name`, relative to `folder`.
     pub fn find(name: &str, folder: &Path) -> Result<Arc<Self>, ProfileError> {
         if let Some(profile) = Self::built_in(name) {
             return Ok(profile);
@@ -226,7 +227,7 @@ impl DriveProfile {
         ]
     }
 
-    /// The address and length of each read that gives its positions.
+    /// The address and length of each read that is needed for the drive's positions.
     pub fn position_reads(&self) -> impl Iterator<Item = (u16, u16)> + use<> {
         let reads = match self.commanded_position {
             Some(commanded) if commanded.abs_diff(self.position) == 2 => {
@@ -237,13 +238,14 @@ impl DriveProfile {
         reads.into_iter().flatten()
     }
 
-    /// A drive that no write enables is enabled by an input, which may be a guard's.
+    /// Whether the status shows an open enable input, such as a guard switch. Only a drive without `enable`
+    /// writes has such an input.
     pub fn is_disabled_by_input(&self, status: u16) -> bool {
         let mask = self.status.enabled_mask;
         self.enable.is_empty() && mask != 0 && status & mask == 0
     }
 
-    /// The largest value for its speed register that the motor can follow and the register can hold.
+    /// The largest value for the speed register that the motor can follow and the register can hold.
     pub fn max_speed(&self) -> u32 {
         let narrow = self.move_to.iter().any(|write| !write.wide && write.values.contains(&Value::Speed));
         let largest = if narrow { u16::MAX.into() } else { i32::MAX.cast_unsigned() };

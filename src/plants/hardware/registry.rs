@@ -1,6 +1,7 @@
-//! Which state files describe which drives, so that a copy of a bench file finds the original's state.
+//! A registry of which state files describe which drives, so that a copy of a bench file finds the original's
+//! state.
 //!
-//! Each state file has one entry, in a folder that all users share and that outlasts a restart.
+//! Each state file has one entry, in a folder that all users share and that survives a reboot.
 
 use std::fs::{self, Permissions};
 use std::io;
@@ -18,11 +19,11 @@ const FOLDER: &str = "/var/tmp/tiptilt";
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Registration {
     state_file: PathBuf,
-    /// By the names that the bench's lock uses.
+    /// The drives, under the names that the bench's lock uses.
     drives: Vec<String>,
 }
 
-/// Notes that `state_file` describes `drives`, and no others.
+/// Records that `state_file` describes exactly these `drives`.
 pub fn register(state_file: &Path, drives: &[String]) -> io::Result<()> {
     const HASH: Crc<u64> = Crc::<u64>::new(&CRC_64_XZ);
     if fs::create_dir(FOLDER).is_ok() {
@@ -37,7 +38,7 @@ pub fn register(state_file: &Path, drives: &[String]) -> io::Result<()> {
     write_atomically(&path, serde_json::to_vec(&registration)?)
 }
 
-/// The existing state files that describe any of `drives`. Entries whose folders have gone are dropped.
+/// The existing state files that describe any of `drives`. Entries whose folders no longer exist are removed.
 pub fn state_files_of(drives: &[String]) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for entry in fs::read_dir(FOLDER).into_iter().flatten().flatten() {
@@ -51,7 +52,7 @@ pub fn state_files_of(drives: &[String]) -> Vec<PathBuf> {
     found
 }
 
-/// Anyone can write an entry, so one that names another kind of file is passed over.
+/// Reads an entry. Any user can write one, so an entry that does not name a state file is ignored.
 fn read(path: &Path) -> Option<Registration> {
     let text = path.is_file().then(|| fs::read(path).ok())??;
     let registration: Registration = serde_json::from_slice(&text).ok()?;

@@ -9,7 +9,7 @@ use super::plan::SerialPort;
 use super::port_error::PortError;
 use crate::settings::Framing;
 
-/// Opens the port with nothing pending.
+/// Opens the port and discards any pending input.
 pub async fn open(port: &SerialPort) -> Result<SerialStream, PortError> {
     let (data_bits, parity, stop_bits) = match port.framing {
         Framing::EightNoneOne => (DataBits::Eight, Parity::None, StopBits::One),
@@ -19,10 +19,10 @@ pub async fn open(port: &SerialPort) -> Result<SerialStream, PortError> {
         Framing::SevenEvenOne => (DataBits::Seven, Parity::Even, StopBits::One),
         Framing::SevenOddOne => (DataBits::Seven, Parity::Odd, StopBits::One),
     };
-    // An exclusive pty stays locked after `kill -9`. The bench lock keeps other controllers off.
+    // An exclusive pty stays locked after `kill -9`. The bench lock already excludes other controllers.
     let builder = serialport::new(&port.path, port.baud).exclusive(false);
     let builder = builder.data_bits(data_bits).parity(parity).stop_bits(stop_bits);
-    // A USB adapter can take a while, and the other devices must not wait for it.
+    // Opening a USB adapter can be slow, and must not block the other devices.
     let opened = tokio::task::spawn_blocking(move || {
         let stream = SerialStream::open(&builder)?;
         ask_for_low_latency(&stream);
@@ -40,13 +40,15 @@ pub async fn open(port: &SerialPort) -> Result<SerialStream, PortError> {
     })
 }
 
-/// An FTDI adapter otherwise holds bytes back for 16 ms, and does so again whenever it is plugged in. Ports that have
-/// no such setting refuse, and `tiptilt probe` warns if the timer stays.
+/// Puts the port in low-latency mode. An FTDI adapter otherwise buffers bytes for 16 ms, and reverts to that
+/// whenever it is plugged in. Ports without this setting refuse the request, and `tiptilt probe` warns if the
+/// timer remains.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "no crate in use offers this ioctl")]
 fn ask_for_low_latency(port: &impl std::os::fd::AsRawFd) {
     const ASYNC_LOW_LATENCY: libc::c_int = 1 << 13;
-    /// `struct serial_struct` begins with five ints: type, line, port, irq and flags.
+    /// The index of `flags` in `struct serial_struct`, which begins with five ints: type, line, port, irq and
+    /// flags.
     const FLAGS: usize = 4;
     let mut settings: [libc::c_int; 32] = [0; 32];
     // SAFETY: the kernel reads and writes one `serial_struct`, of at most 72 bytes, and `settings` has 128.

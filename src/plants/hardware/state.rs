@@ -1,4 +1,4 @@
-//! What is remembered of a bench between runs.
+//! The bench state that persists between runs.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,9 +11,9 @@ const FORMAT: u32 = 1;
 #[serde(deny_unknown_fields)]
 pub struct BenchState {
     format: u32,
-    /// Latched until `tiptilt reset`.
+    /// The faults that stay latched until `tiptilt reset`.
     pub faults: FaultSet,
-    /// The `load_cell.tare` that was in use when the cell restarted under load. It needs another.
+    /// The `load_cell.tare` that was in use when the cell restarted under load. The cell needs a new tare.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spoilt_tare: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -27,10 +27,10 @@ pub struct BenchState {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LegState {
-    /// Where it was homed. `None` once the drive has restarted.
+    /// The count at which the leg was homed, or `None` once the drive has restarted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub zero_counts: Option<i32>,
-    /// Where it was left. `None` while it may be moving.
+    /// The count at which the leg was left, or `None` while it may be moving.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rest_counts: Option<i32>,
 }
@@ -38,7 +38,8 @@ pub struct LegState {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TetherState {
-    /// `tether.length_m` before the spool turned. Once that key changes, the rest is out of date.
+    /// The value of `tether.length_m` before the spool turned. If that key changes, this state no longer
+    /// applies.
     pub described_length_m: f64,
     pub length_m: f64,
     /// The spool's position at `length_m`.
@@ -59,7 +60,7 @@ impl Default for BenchState {
 }
 
 impl BenchState {
-    /// The error says what is wrong with the text.
+    /// Parses and validates a state file's text.
     pub(super) fn parse(text: &str) -> Result<Self, toml::de::Error> {
         let state: Self = toml::from_str(text)?;
         let refuse = |what: String| Err(serde::de::Error::custom(what));
@@ -72,14 +73,14 @@ impl BenchState {
         }
     }
 
-    /// Gives `bench` the tether length that the spool was left at.
+    /// Sets `bench`'s tether length to the one at which the spool was left.
     pub fn apply(&self, bench: &mut Bench) {
         if let Some(tether) = self.tether_of(bench) {
             bench.tether.length_m = tether.length_m;
         }
     }
 
-    /// Before or after [`Self::apply`].
+    /// The saved tether state, if it applies to `bench`. This works both before and after [`Self::apply`].
     pub(super) fn tether_of(&self, bench: &Bench) -> Option<TetherState> {
         self.tether
             .filter(|tether| [tether.described_length_m, tether.length_m].contains(&bench.tether.length_m))

@@ -1,4 +1,5 @@
-//! Where a bench's state is kept: beside its bench file, and beside every other that names the same drives.
+//! The files that hold a bench's state: one beside its bench file, and one beside every other bench file with
+//! the same drives.
 
 use std::fs::File;
 use std::io;
@@ -21,8 +22,8 @@ pub enum StateError {
     Unwritable { path: PathBuf, cause: String },
 }
 
-/// Latched faults, the legs' zeros and the tether's length belong to the drives, whichever file describes
-/// them. So all the state files of one set of drives are read as one, and written together.
+/// All the state files of one set of drives, which are read as one and written together. Latched faults, the
+/// legs' zeros and the tether's length belong to the drives, whichever file describes them.
 #[derive(Debug, Clone, Default)]
 pub struct StateFile {
     own: Option<PathBuf>,
@@ -30,13 +31,13 @@ pub struct StateFile {
 }
 
 impl StateFile {
-    /// `bench.state.toml` for `bench.toml`, beside the real file if that is a link.
+    /// The state file's path: `bench.state.toml` for `bench.toml`, after following any symbolic link.
     pub fn path(bench_path: &Path) -> PathBuf {
         let path = bench_path.canonicalize().or_else(|_| std::path::absolute(bench_path));
         path.unwrap_or_else(|_| bench_path.to_owned()).with_extension("state.toml")
     }
 
-    /// For a bench whose devices may be described wrongly; it then has only its own file.
+    /// The state files of a bench. If its devices are described wrongly, only its own file is used.
     pub fn of(bench: &Bench, bench_path: Option<&Path>) -> Self {
         match DevicePlan::new(bench, bench_path) {
             Ok(plan) => Self::find(&plan, bench, bench_path),
@@ -45,7 +46,8 @@ impl StateFile {
     }
 
     pub(super) fn find(plan: &DevicePlan, bench: &Bench, bench_path: Option<&Path>) -> Self {
-        // A simulated bench takes a free port on loopback, which an unrelated one may have had before it.
+        // Add the camera's port, because an unrelated simulated bench may have used the same loopback port
+        // before.
         let qualified = |drive: String| match &bench.camera.listen {
             Some(camera) if drive.starts_with("127.") => format!("{drive} with a camera on {camera}"),
             _ => drive,
@@ -63,14 +65,15 @@ impl StateFile {
         Self { own, others }
     }
 
-    /// Leaves out the files that cannot be read. They are not written either.
+    /// Drops the files that cannot be read, so that they are not written either.
     pub fn without_damaged(mut self) -> Self {
         self.own.take_if(|own| read(own).is_err());
         self.others.retain(|other| read(other).is_ok());
         self
     }
 
-    /// The newest file's positions, with the faults of all. A bench with no file has nothing to remember.
+    /// Loads the newest file's positions, and the faults of all the files. Without any file, the state is the
+    /// default.
     pub fn load(&self) -> Result<BenchState, StateError> {
         let mut paths: Vec<_> = self.others.iter().chain(&self.own).filter(|path| !is_absent(path)).collect();
         paths.sort_by_cached_key(|path| path.metadata().and_then(|file| file.modified()).ok());
@@ -84,7 +87,7 @@ impl StateFile {
     /// Reads, changes and writes the state as one step, so that no other writer's change is lost.
     pub fn update(&self, change: impl FnOnce(&mut BenchState)) -> Result<(), StateError> {
         let folder = self.own.as_ref().and_then(|own| File::open(own.parent()?).ok());
-        // Some network file systems have no locks, and the state is worth more than the lock.
+        // Some network file systems have no locks, and saving the state matters more than locking.
         let _ = folder.as_ref().map(File::lock);
         let mut state = self.load()?;
         change(&mut state);
@@ -95,11 +98,11 @@ impl StateFile {
             Ok(text) => write_atomically(path, text).map_err(|error| unwritable(path, &error)),
             Err(error) => Err(unwritable(path, error)),
         };
-        // Each is tried, whatever became of the others.
+        // Try every file, even if an earlier one fails.
         outdated.map(write).fold(Ok(()), Result::and)
     }
 
-    /// Fails unless a fault could be latched now.
+    /// Checks that the state can be written, so that a fault could be latched now.
     pub fn check_writable(&self) -> Result<(), StateError> {
         if let Some(own) = &self.own {
             let probe = tempfile::NamedTempFile::new_in(own.with_file_name(""));

@@ -1,4 +1,4 @@
-//! Keeps the state file up with the devices.
+//! Keeps the state file up to date with the devices.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -8,9 +8,9 @@ use super::bus::is_near;
 use super::context::DriverContext;
 use super::{BenchState, StateError, StateFile, locked};
 
-/// A crash loses at most this much of the spool's turning, which its count then makes good.
+/// The interval between saves. Spool travel that a crash leaves unsaved is recovered from the drive's count.
 const SAVE_EVERY: Duration = Duration::from_millis(500);
-/// Less than this is the spool's dither.
+/// The smallest change of length that is saved. Anything less is the spool's dither.
 const LENGTH_WORTH_SAVING_M: f64 = 1e-5;
 
 pub struct StateSaver {
@@ -25,7 +25,7 @@ impl StateSaver {
         Self { context, file, tare, saved: Mutex::new(state) }
     }
 
-    /// Touches the disk only if something has changed.
+    /// Saves the state if it has changed.
     pub fn save(&self) -> Result<(), StateError> {
         let mut saved = locked(&self.saved);
         let mut state = saved.clone();

@@ -12,18 +12,19 @@ use crate::settings::{Bench, Problem, Thrusters};
 use crate::signals::{Thrust, Vec2};
 
 const ADDRESS_KEY: &str = "floater.thrusters.address";
-/// A pulse outlasts the loss of the next two, and the jitter of a wireless link.
+/// A pulse's duration in loop periods. It covers the loss of the next two pulses, and with `SHORTEST_PULSE_S`
+/// the jitter of a wireless link.
 const PULSE_PERIODS: f64 = 3.0;
 const SHORTEST_PULSE_S: f64 = 0.1;
-/// Bounds the work of one cycle.
+/// The most acknowledgements read in one cycle, which bounds its work.
 const MAX_ANSWERS_PER_CYCLE: usize = 16;
 
-/// The way to the thrusters, and whether they answer.
+/// The UDP link to the thrusters, which also tracks whether they answer.
 pub struct ThrusterLink {
     socket: UdpSocket,
     limits: Thrusters,
     duration_ms: u16,
-    /// The number of pulses that may stay unanswered.
+    /// The number of pulses that may go unanswered.
     patience: u32,
     sent: u32,
     answered: Option<u32>,
@@ -41,7 +42,7 @@ impl ThrusterLink {
         address.map(Some).ok_or_else(|| Problem::new(ADDRESS_KEY, what(), remedy))
     }
 
-    /// Sends nothing yet. `None` for a floater without thrusters.
+    /// Opens the link without sending anything. Returns `None` for a floater without thrusters.
     pub fn open(bench: &Bench) -> Result<Option<Self>, Problem> {
         let Some((address, limits)) = Self::address(bench)?.zip(bench.floater.thrusters.clone()) else {
             return Ok(None);
@@ -63,7 +64,8 @@ impl ThrusterLink {
         }))
     }
 
-    /// The cycle has limited the thrust already, and this is the last guard.
+    /// Sends one pulse. The cycle has already limited the thrust, and it is limited again here as a last
+    /// safety check.
     pub fn send(&mut self, thrust: Thrust) {
         let is_finite = (Vec2::from(thrust.force_n).norm() + thrust.torque_n_m).is_finite();
         let Thrust { force_n, torque_n_m } = if is_finite { thrust } else { Thrust::OFF };
@@ -76,12 +78,12 @@ impl ThrusterLink {
             torque_n_m: torque_n_m.max(-max_torque_n_m).min(max_torque_n_m) as f32,
         };
         if let Ok(datagram) = thrust::encode(&Message::Pulse(pulse), &mut [0; MAX_DATAGRAM_BYTES]) {
-            // A pulse that is not sent is not answered either.
+            // A failed send shows up as an unanswered pulse.
             let _ = self.socket.send(datagram);
         }
     }
 
-    /// Takes the answers that have come. Returns whether none is to a recent pulse.
+    /// Reads the pending acknowledgements, and returns whether no recent pulse has been acknowledged.
     pub fn is_silent(&mut self) -> bool {
         let (sent, mut buffer) = (self.sent, [0; MAX_DATAGRAM_BYTES]);
         let age = |answered: Option<u32>| answered.map_or(u32::MAX, |sequence| sent.wrapping_sub(sequence));

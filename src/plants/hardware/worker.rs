@@ -17,8 +17,8 @@ use super::port_error::PortError;
 const FIRST_RETRY: Duration = Duration::from_millis(25);
 const SLOWEST_RETRY: Duration = Duration::from_millis(800);
 
-/// A tokio runtime on its own thread. Dropping it ends its tasks and closes what they held, and may
-/// be done from anywhere, another runtime included.
+/// A tokio runtime on its own thread. Dropping it ends its tasks and closes their resources, and is safe from
+/// any context, including another runtime.
 pub struct Worker {
     pub handle: Handle,
     running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
@@ -36,7 +36,7 @@ impl Worker {
         Ok(Self { handle, running: Some((stop, thread)) })
     }
 
-    /// Runs `driver` again whenever it ends or panics, ever more slowly while that keeps happening.
+    /// Restarts `driver` whenever it ends or panics, with exponential back-off.
     pub fn supervise(&self, mut driver: impl Driver) {
         self.handle.spawn(async move {
             let mut pause = FIRST_RETRY;
@@ -65,12 +65,12 @@ impl Drop for Worker {
 }
 
 pub trait Driver: Send + 'static {
-    /// Connects, works until the connection is lost, and says why it was.
+    /// Connects, works until the connection is lost, and returns the reason.
     fn run(&mut self) -> impl Future<Output = PortError> + Send;
 
     fn ended(&mut self, trouble: PortError);
 
-    /// Whether it has something to send that must not wait for a back-off.
+    /// Whether the driver has something to send that must not wait for a back-off.
     fn is_urgent(&mut self) -> bool {
         false
     }
@@ -85,7 +85,7 @@ async fn catching_panics<T>(future: impl Future<Output = T>) -> Option<T> {
     .await
 }
 
-/// One device's panic must not lock the others out.
+/// Locks a mutex and ignores poisoning, so that one device's panic does not lock the others out.
 pub fn locked<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,4 +1,4 @@
-//! One Modbus bus. Each round sends every drive its newest command, then reads what is oldest.
+//! One Modbus bus. Each round sends every drive its newest command, then refreshes the oldest readings.
 
 mod drive;
 mod progress;
@@ -24,10 +24,11 @@ use super::worker::Driver;
 use crate::settings::{InputBit, ModbusTable};
 use crate::signals::{Device, Interlocks, Stamped};
 
-/// The cycle cannot wake the bus without a lock, so an idle bus looks for work this often.
+/// How often an idle bus polls for work. The cycle cannot wake it without taking a lock.
 const IDLE_S: f64 = 0.001;
 const MIN_POLL_AGE_S: f64 = 0.025;
-/// Long enough for a gateway to give up on one read, and for each drive's stop to be sent again after that.
+/// How long a blocking read is withheld during a stop. That lets a gateway time out on the read, and each
+/// drive's stop be sent again afterwards.
 const BLOCKING_READ_PAUSE_S: f64 = 3.0;
 
 pub struct Bus {
@@ -36,13 +37,15 @@ pub struct Bus {
     drives: Vec<Drive>,
     inputs: Option<Input<Option<Stamped<Interlocks>>>>,
     loads: Option<LoadOutlet>,
-    /// With when each was last done.
+    /// The periodic reads, each with the time at which it was last made.
     polls: Vec<(Job, f64)>,
     next_load_s: f64,
     turns: Turns,
-    /// The devices that left a request of this round unanswered. Each costs a timeout, so they get no other.
+    /// The devices that left a request unanswered in this round. Each miss costs a timeout, so they get no
+    /// further request in it.
     missed: Vec<Device>,
-    /// Reads that go unanswered although the gateway is free, and when the next may be made during a stop.
+    /// The reads that go unanswered although the gateway is free. During a stop they wait until
+    /// `next_blocking_read_s`.
     blocking_reads: Vec<Job>,
     next_blocking_read_s: f64,
 }
@@ -88,7 +91,7 @@ impl Bus {
         &self.context.plan.buses[self.index]
     }
 
-    /// Makes one round, or waits briefly if there is nothing to do. An error means that the bus is down.
+    /// Runs one round, or waits briefly if there is nothing to do. An error means that the bus is down.
     pub async fn work(&mut self, link: &mut Link<impl Transport>) -> Result<(), PortError> {
         self.missed.clear();
         if self.command(link).await? | self.poll(link).await? {
@@ -99,12 +102,12 @@ impl Bus {
         Ok(())
     }
 
-    /// Says whether anything was sent.
+    /// Sends the pending commands, and returns whether anything was sent.
     async fn command(&mut self, link: &mut Link<impl Transport>) -> Result<bool, PortError> {
         let mut waiting: Vec<_> =
             (0..self.drives.len()).filter(|&drive| self.drives[drive].has_work()).collect();
         waiting.sort_by_key(|&drive| self.turns.rank(self.drives[drive].device()));
-        // An emergency stop may have been pressed while the bus was away.
+        // An emergency stop may have been pressed while the bus was down.
         let (now_s, max_age_s) = (self.context.clock.now_s(), self.context.max_reading_age_s);
         let are_inputs_old = self.inputs.is_some()
             && self
@@ -123,7 +126,7 @@ impl Bus {
         Ok(has_sent)
     }
 
-    /// Says whether anything was read.
+    /// Makes the reads that are due, and returns whether anything was read.
     async fn poll(&mut self, link: &mut Link<impl Transport>) -> Result<bool, PortError> {
         let (now_s, mut has_read) = (self.context.clock.now_s(), false);
         if let Some(period_s) = self.plan().transmitter.as_ref().map(|cell| cell.period_s)
@@ -137,7 +140,7 @@ impl Bus {
         for index in 0..self.polls.len() {
             let ((job, last_s), now_s) = (self.polls[index], self.context.clock.now_s());
             if now_s - last_s >= due_after_s && self.attempt(link, job).await? {
-                // One lost reply must not double the age of a reading, so that read stays the next to be made.
+                // Retry after a single lost reply, so that it does not double the reading's age.
                 let device = self.device_of(job);
                 if !self.turns.has_missed_once(device) {
                     self.polls[index].1 = now_s;
@@ -151,7 +154,7 @@ impl Bus {
         Ok(has_read)
     }
 
-    /// Says whether the job was tried.
+    /// Runs a job if it may start now, and returns whether it was tried.
     async fn attempt(&mut self, link: &mut Link<impl Transport>, job: Job) -> Result<bool, PortError> {
         let (device, is_gateway_free) = (self.device_of(job), self.turns.is_gateway_free());
         let is_stop = match job {
@@ -205,14 +208,16 @@ impl Bus {
         }
     }
 
-    /// A unit that answers everything but one read never counts as silent, yet could keep every stop off the line.
+    /// Whether this read could delay a pending stop. A unit that answers all but one read never counts as
+    /// silent, yet that read could keep every stop off the line.
     fn would_block_a_stop(&mut self, job: Job) -> bool {
         self.blocking_reads.contains(&job)
             && self.context.clock.now_s() < self.next_blocking_read_s
             && self.drives.iter_mut().any(|drive| drive.is_between_blind_stops() || drive.is_stopping())
     }
 
-    /// A stop keeps its own pace, ahead of any back-off. Only behind a gateway do its repeats wait for their turn.
+    /// Whether a job may start now. A stop ignores the back-off, except that behind a gateway its repeats
+    /// wait for their turn.
     fn may_start(&mut self, job: Job, device: Device, is_stop: bool) -> bool {
         if self.would_block_a_stop(job) {
             return false;
@@ -224,8 +229,9 @@ impl Bus {
                     || self.drives[drive].has_unsent_stop()
                     || self.turns.may_try(device, self.context.clock.now_s())
             }
-            // A read could take the line just before each repeat. But where the bus has an emergency-stop input,
-            // its return should be found by a read, and not by a move.
+            // A read could block the line just before each repeat of the stop. But a bus with an
+            // emergency-stop input keeps reading, so that a read, not a move, is the first thing to get
+            // through when it returns.
             Job::Position(drive) | Job::Status(drive)
                 if may_hold_line && self.inputs.is_none() && self.drives[drive].is_between_blind_stops() =>
             {

@@ -1,17 +1,18 @@
-//! How far a drive has got with its last command, by its own readings.
+//! Tracks a drive's progress with its last command, from its own readings.
 //!
-//! An acknowledgement proves nothing, since a drive may take a move and ignore it.
+//! An acknowledgement is not proof, because a drive may accept a move and then ignore it.
 
 use super::state::Action;
 use super::zero::DITHER_COUNTS;
 
-/// Readings that are closer than this cannot tell a slow motor from one that stands.
+/// The shortest interval between two readings that can distinguish a slow motor from a stationary one.
 const MIN_READING_GAP_S: f64 = 0.02;
-/// A command has had time to show in a reading after this long.
+/// The time within which a command should show in the readings.
 const SHOWS_WITHIN_S: f64 = 0.08;
-/// Without a reading for this long, a stop is sent again blind.
+/// A command is repeated without feedback if there has been no reading for this long.
 const UNREAD_S: f64 = 0.3;
-/// A drive that answers nothing costs a timeout each time, so it is sent its stop only this often.
+/// The interval between stops sent to a drive that does not answer. It is long because each one costs a
+/// timeout.
 pub const BLIND_REPEAT_S: f64 = 0.5;
 const UNACKNOWLEDGED_REPEAT_S: f64 = 0.05;
 
@@ -20,16 +21,16 @@ pub struct Reading {
     pub at_s: f64,
     /// The drive's commanded position if it has one, or else its encoder's.
     pub counts: i32,
-    /// The encoder is within the profile's tolerance of `counts`.
+    /// Whether the encoder is within the profile's tolerance of `counts`.
     pub is_following: bool,
 }
 
-/// A move or a halt that went out, whether it was heard or not.
+/// A move or a halt that was sent, whether or not the drive received it.
 #[derive(Debug, Clone, Copy)]
 pub struct Sent {
     pub action: Action,
     pub at_s: f64,
-    /// `None` for a halt.
+    /// The target in counts, or `None` for a halt.
     pub target: Option<i32>,
     pub counts_per_s: f64,
     pub is_acknowledged: bool,
@@ -37,12 +38,12 @@ pub struct Sent {
 
 #[derive(Debug)]
 pub struct Progress {
-    /// How near to its target a reading must be.
+    /// How close to the target a reading must be to count as arrived.
     arrival_counts: u32,
     pub sent: Option<Sent>,
-    /// Newest first.
+    /// The last two readings, newest first.
     readings: [Option<Reading>; 2],
-    /// A count and its time, from which the motor has been following `sent`.
+    /// The count and the time from which the motor's progress toward `sent` is extrapolated.
     origin: (f64, f64),
 }
 
@@ -72,7 +73,7 @@ impl Progress {
         counts + (f64::from(target) - counts).min(most).max(-most)
     }
 
-    /// Whether two readings since the last write agree.
+    /// Whether the motor is stationary, which means that two readings since the last write agree.
     pub fn stands(&self) -> bool {
         let [Some(new), Some(old)] = self.readings else { return false };
         self.sent.is_none_or(|sent| old.at_s > sent.at_s)
@@ -111,7 +112,8 @@ impl Progress {
         reading.counts.abs_diff(target) <= self.arrival_counts
     }
 
-    /// The cycle's moves are meant to take one period, so one that is still under way is too slow.
+    /// Whether the motor is still approaching its target. This is never true for the cycle's moves: they
+    /// should take one period, so one that is still under way is too slow.
     fn approaches(&self, sent: Sent, target: i32, last: Reading) -> bool {
         let is_nearer = |old: Reading| {
             last.counts.abs_diff(target).saturating_add(DITHER_COUNTS) < old.counts.abs_diff(target)

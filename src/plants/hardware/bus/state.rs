@@ -1,4 +1,4 @@
-//! What is asked of a drive, and what is known of it.
+//! The actions that a drive can be given, and its known state.
 
 use super::Zero;
 use crate::plants::hardware::modbus::LinkError;
@@ -9,17 +9,17 @@ use crate::signals::DriveCondition;
 pub enum Action {
     #[default]
     None,
-    /// To a leg's extension or the tether's length.
+    /// Move to a leg extension or a tether length.
     Move {
         position_m: f64,
         speed_m_s: f64,
     },
-    /// To the extension at which the table is level. It stands until the leg confirms it.
+    /// Move to the extension at which the table is level. This stays in force until the leg confirms it.
     Level {
         position_m: f64,
         speed_m_s: f64,
     },
-    /// To the drive's own count, which needs no zero.
+    /// Move to a raw count, which does not need the drive to be homed.
     Jog {
         counts: i32,
         speed_m_s: f64,
@@ -46,28 +46,28 @@ pub struct DriveState {
     pub overruled: Option<TimedAction>,
     /// The last action that the drive acknowledged.
     pub done: Action,
-    /// The last action that its readings showed to be carried out, and when they last did.
+    /// The last action that the drive's readings confirmed, and when they last did.
     pub confirmed: Option<(Action, f64)>,
-    /// It stands, but not where it was last sent.
+    /// Whether the motor is stationary but not at its last target.
     pub is_off_target: bool,
-    /// Why the last read of each failed.
+    /// Why the last read of the position failed. `status_error` is the same for the status.
     pub position_error: Option<LinkError>,
     pub status_error: Option<LinkError>,
-    /// Its enable input is open.
+    /// Whether the drive's enable input is open.
     pub is_disabled: bool,
-    /// Why the last move was not sent, or not taken.
+    /// Why the last move was not sent, or was not accepted.
     pub refusal: Option<String>,
-    /// `None` until the status has been read.
+    /// The status register, or `None` until it has been read.
     pub status: Option<u16>,
     pub alarm: Option<u32>,
-    /// An operator asks for the alarm to be cleared.
+    /// Whether an operator has asked for the alarm to be cleared.
     pub clearing: bool,
-    /// Its motor has been seen to stand since the last write.
+    /// Whether the motor has been seen stationary since the last write.
     pub is_still: bool,
 }
 
 impl DriveState {
-    /// `None` until both its position and its status have been read.
+    /// The drive's condition, or `None` until both its position and its status have been read.
     pub fn condition(&self) -> Option<DriveCondition> {
         self.status?;
         if self.zero.is_misread() {
@@ -83,7 +83,7 @@ impl DriveState {
         })
     }
 
-    /// Whether nothing is left to do about `demand`. A stop takes a reading, and a move an acknowledgement.
+    /// Whether `demand` is complete. A stop must be confirmed by a reading, and a move only acknowledged.
     pub fn has_confirmed(&self, demand: TimedAction) -> bool {
         let confirmed_s = self.confirmed.filter(|(action, _)| *action == demand.action).map(|(_, at_s)| at_s);
         match demand.action {
@@ -94,7 +94,7 @@ impl DriveState {
         }
     }
 
-    /// Whether `action` will not be carried out, or not confirmed, until a person has seen to the drive.
+    /// Whether `action` cannot be carried out or confirmed until an operator attends to the drive.
     pub fn is_held(&self, action: Action) -> bool {
         let has_stopped_itself = self.alarm.is_some() || self.is_disabled;
         match action {

@@ -1,38 +1,40 @@
-//! When a unit that has stopped answering is tried again.
+//! Schedules retries of units that have stopped answering.
 //!
-//! Each try costs the bus a timeout. Behind a gateway it costs more: the gateway holds its serial line until its
-//! own timeout, often a second, and meanwhile every unit seems silent. So on TCP the silent units are tried one
-//! at a time, each for longer than that, and the one that fell silent on a free line waits for the others.
+//! Each try costs the bus a timeout. Behind a gateway it costs more: the gateway holds its serial line until
+//! its own timeout, often a second, and meanwhile every unit seems silent. So on TCP the silent units take
+//! turns, each turn longer than that timeout. The unit that fell silent while the line was free is the likely
+//! cause, and goes last.
 
 use crate::signals::Device;
 
 /// A unit is silent after this many unanswered requests in a row.
 const MISSES: u32 = 4;
-/// Between two tries of a silent unit, while others have a use for the bus and while none has.
+/// The interval between tries of a silent unit. `IDLE_BACK_OFF_S` applies instead when every unit is silent.
 const BACK_OFF_S: f64 = 0.5;
 const IDLE_BACK_OFF_S: f64 = 0.05;
-/// Turns grow, so that they cannot keep step with a gateway's timeout.
+/// The length of the first turn. Turns then grow, so that they cannot stay in phase with a gateway's timeout.
 const FIRST_TURN_S: f64 = 1.2;
 const LONGEST_TURN_S: f64 = 5.0;
 const TURN_GROWTH: f64 = 1.25;
-/// Units that return have the line to themselves for long enough to be levelled and read.
+/// How long recovered units have the line to themselves, which is enough to level and read them.
 const HEAD_START_S: f64 = 0.3;
-/// An outage, too, begins with one miss on a free line, so it takes two to single a unit out.
+/// The misses on a free line that mark a unit as the cause. One is not enough, since a general outage also
+/// begins with one.
 const SUSPECT_MISSES: u32 = 2;
 
 pub struct Turns {
     units: Vec<Unit>,
     may_be_gateway: bool,
-    /// The last request was answered.
+    /// Whether the last request was answered.
     is_line_free: bool,
-    /// The silent unit that may be tried, and until when.
+    /// The silent unit whose turn it is, and when that turn ends.
     turn: Option<(usize, f64)>,
     turn_s: f64,
 }
 
 struct Unit {
     device: Device,
-    /// Since its last answer.
+    /// The unanswered requests since the unit's last answer.
     misses: u32,
     misses_on_free_line: u32,
     next_try_s: f64,
@@ -58,23 +60,24 @@ impl Turns {
         }
     }
 
-    /// Lowest for the unit that is likeliest to answer.
+    /// A sort key that is lowest for the unit most likely to answer.
     pub fn rank(&self, device: Device) -> (u32, u32) {
         let unit = &self.units[self.index(device)];
         (unit.misses_on_free_line, unit.misses)
     }
 
-    /// Whether a miss now would be the request's own doing, and would make a gateway hold its line.
+    /// Whether there may be a gateway and its line is free. A miss now would be caused by the request itself,
+    /// and would block that line.
     pub fn is_gateway_free(&self) -> bool {
         self.may_be_gateway && self.is_line_free
     }
 
-    /// Whether its last request was the first that it left unanswered.
+    /// Whether the unit has missed exactly one request since its last answer.
     pub fn has_missed_once(&self, device: Device) -> bool {
         self.units[self.index(device)].misses == 1
     }
 
-    /// Whether a request that it leaves unanswered may keep the next ones from getting through.
+    /// Whether an unanswered request to this unit may block the following requests.
     pub fn may_hold_line(&self, device: Device) -> bool {
         self.may_be_gateway && self.units[self.index(device)].is_silent()
     }
@@ -116,7 +119,7 @@ impl Turns {
         }
     }
 
-    /// After a miss, leaves a silent unit alone for a while.
+    /// Postpones the next try of a silent unit after a miss.
     pub fn back_off(&mut self, device: Device, now_s: f64) {
         let index = self.index(device);
         let is_bus_idle = self.units.iter().all(Unit::is_silent);

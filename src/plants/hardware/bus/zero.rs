@@ -1,17 +1,18 @@
-//! A drive's zero, and whether it can still be trusted.
+//! A drive's zero position, and whether it can still be trusted.
 //!
-//! A drive that lost power counts from 0 again and does not say so. The sign of it is a position of 0
-//! that the moves sent cannot explain. Any other position outside the span of those moves means that the drive's
+//! A drive that has lost power counts from 0 again without reporting it. The symptom is a position of 0 that
+//! the moves sent cannot explain. Any other position outside the range of those moves means that the drive's
 //! words are read or written in the wrong order, or that something else has moved it.
 
 use crate::plants::hardware::state::{LegState, TetherState};
 
-/// A closed-loop drive at rest dithers by a count or two.
+/// The tolerance for a closed-loop drive at rest, which dithers by a count or two.
 pub const DITHER_COUNTS: u32 = 3;
-/// More than a drive overshoots, and less than tilts a table by a fiftieth of a degree.
+/// The position tolerance. It is more than a drive overshoots, and tilts a table by less than 0.02°.
 const SLACK_M: f64 = 50e-6;
 
-/// No leg is this far from count 0, and a reading that swapping its words brings nearer is taken to be swapped.
+/// The furthest that a leg can plausibly be from count 0. A first reading counts as word-swapped if swapping
+/// its words brings it nearer, and within this distance.
 const PLAUSIBLE_M: f64 = 0.5;
 
 fn swap_words(counts: i32) -> i32 {
@@ -26,22 +27,25 @@ pub fn is_near(counts: i32, other: i32) -> bool {
 pub struct Zero {
     counts_per_m: f64,
     role: Role,
-    /// A count, and the position in metres that it stands for.
+    /// A reference count, and the position in metres that it corresponds to.
     anchor: Option<(i32, f64)>,
     restarted: bool,
     counts: Option<i32>,
     target: Option<i32>,
-    /// Where the motor can have been since the last reading, and in the interval before that.
+    /// The range of counts that the motor can have covered since the last reading, and in the interval before
+    /// that.
     spans: [Span; 2],
-    /// Every target and reading since it last stood at its target. A move that was ignored leaves an older one running.
+    /// The range of all targets and readings since the motor last stood at its target. Older targets count
+    /// too, because an ignored move leaves an earlier one running.
     reach: Span,
-    /// It was sent to count 0, and has not been seen to move away since.
+    /// Whether the motor was sent to count 0, and has not been seen to move away since.
     was_sent_to_zero: bool,
     has_strayed: bool,
     is_misread: bool,
-    /// A target that was sent when it may have restarted, until readings show whether it had.
+    /// A target that was sent when the drive may have restarted. It is kept until the readings show whether
+    /// it had.
     blind_target: Option<i32>,
-    /// Where it was left, if nothing has moved it since.
+    /// The count at which the leg was left, if nothing has moved it since.
     pub rest_counts: Option<i32>,
 }
 
@@ -132,12 +136,12 @@ impl Zero {
         self.is_misread
     }
 
-    /// Whether its readings can be taken for its position.
+    /// Whether the readings can be trusted as the drive's position.
     pub fn is_trusted(&self) -> bool {
         self.is_known() && !self.is_misread
     }
 
-    /// Whether it was sent a move blind, and may yet turn out to have restarted before that.
+    /// Whether a move was sent blind, and the drive may still turn out to have restarted before it.
     pub fn is_undecided(&self) -> bool {
         self.blind_target.is_some()
     }
@@ -159,19 +163,20 @@ impl Zero {
         Some(anchor_m + (f64::from(counts) - f64::from(anchor)) / self.counts_per_m)
     }
 
-    /// The target that levels a leg, if that can be known. Of a misread drive's counts, only 0 is beyond doubt.
+    /// The target that levels a leg, if it is known. If the word order is wrong, only a target of 0 is safe.
     pub fn level_counts(&self, position_m: f64) -> Option<i32> {
         self.counts_at(position_m).filter(|&counts| self.is_known() && (!self.is_misread || counts == 0))
     }
 
-    /// `None` if that does not fit the drive's 32 bits.
+    /// The count for a position, or `None` if the zero is unknown or the count does not fit in 32 bits.
     pub fn counts_at(&self, position_m: f64) -> Option<i32> {
         let (counts, anchor_m) = self.anchor?;
         let exact = (f64::from(counts) + (position_m - anchor_m) * self.counts_per_m).round();
         (f64::from(i32::MIN)..=f64::from(i32::MAX)).contains(&exact).then_some(exact as i32)
     }
 
-    /// Call before sending a move: one whose reply is lost may still be obeyed.
+    /// Records a move's target. Call it before sending, because a move whose reply is lost may still be
+    /// carried out.
     pub fn aim(&mut self, target: i32) {
         self.spans[0] = self.spans[0].including(target);
         self.reach = self.reach.including(target);
@@ -179,7 +184,7 @@ impl Zero {
         (self.target, self.rest_counts) = (Some(target), None);
     }
 
-    /// As [`Self::aim`], for a drive that may have restarted since its last reading.
+    /// Like [`Self::aim`], for a drive that may have restarted since its last reading.
     pub fn aim_blind(&mut self, target: i32) {
         self.aim(target);
         self.blind_target = Some(target).filter(|&target| !self.is_absolute() && !is_near(target, 0));
@@ -189,7 +194,8 @@ impl Zero {
         self.target = None;
     }
 
-    /// `counts` is the commanded position if the drive gives one. `stands` says that the reading before was the same.
+    /// Checks a new reading against the moves sent. `counts` is the commanded position if the drive reports
+    /// one, and `stands` is true if the previous reading was the same.
     pub fn observe(&mut self, counts: i32, encoder: i32, stands: bool, doubts: Doubts) {
         self.is_misread |= self.looks_swapped(counts);
         if self.is_misread {
@@ -224,7 +230,8 @@ impl Zero {
         (self.restarted, self.target, self.blind_target) = (true, None, None);
     }
 
-    /// A drive that has no move of ours may be finishing another program's.
+    /// Whether the moves sent can explain this reading. Before the first move any reading passes, because the
+    /// drive may be finishing another program's move.
     fn is_within_reach(&self, counts: i32) -> bool {
         let overshoot = f64::from(self.reach.max.abs_diff(self.reach.min)) / 2.0;
         self.target.is_none() || self.reach.contains(counts, self.slack_counts() + overshoot)
@@ -244,8 +251,9 @@ impl Zero {
         }
     }
 
-    /// A drive that restarted and then obeyed a blind move runs from 0 to its target, and reads there as if all were
-    /// well. So its zero holds only if it is seen off that path, or standing short of the target.
+    /// Decides whether the zero survived a blind move. A drive that restarted before the move runs from 0 to
+    /// the target, and then reads as if nothing were wrong. So the zero is kept only if the motor is seen off
+    /// that path, or stationary short of the target.
     fn decide_blind_move(&mut self, counts: i32, stands: bool) {
         let Some(target) = self.blind_target else { return };
         let slack = self.slack_counts();
@@ -263,7 +271,7 @@ impl Zero {
         stood_there || (could_get_there && !in_doubt)
     }
 
-    /// Compares the first reading with what the last run left.
+    /// Compares the first reading with the state that the last run saved.
     fn resume(&mut self, counts: i32, encoder: i32) {
         match (self.role, self.anchor) {
             (Role::Spool { described_length_m }, None) => self.anchor = Some((counts, described_length_m)),
@@ -285,19 +293,20 @@ impl Zero {
         (SLACK_M * self.counts_per_m.abs()).max(DITHER_COUNTS.into())
     }
 
-    /// Calls where a leg stands zero.
+    /// Makes the leg's current position its zero.
     pub fn home(&mut self) {
         self.anchor = self.counts.map(|counts| (counts, 0.0));
         (self.restarted, self.has_strayed, self.rest_counts) = (false, false, self.counts);
     }
 
-    /// A spool that restarted goes on from the last length that it reported.
+    /// Clears a spool's restart, so that it continues from the last length that it reported. Legs are
+    /// unaffected.
     pub fn reset(&mut self) {
         self.restarted &= !self.is_spool();
         self.has_strayed &= !self.is_spool();
     }
 
-    /// `None` if there is nothing to remember.
+    /// The leg's state to save, or `None` if there is nothing to save.
     pub fn leg_state(&self) -> Option<LegState> {
         let zero_counts = self.anchor.map(|(counts, _)| counts);
         match (self.role, zero_counts) {

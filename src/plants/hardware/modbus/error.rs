@@ -6,7 +6,7 @@ use crate::plants::hardware::port_error::PortError;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum LinkError {
-    /// The whole bus is out of reach.
+    /// The whole bus is unreachable.
     #[error(transparent)]
     Down(#[from] PortError),
     #[error(

@@ -1,4 +1,4 @@
-//! One transaction at a time, each with a timeout and a checked reply.
+//! Modbus transactions, one at a time, each with a timeout and a checked reply.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -9,7 +9,8 @@ use crate::plants::Clock;
 use crate::plants::hardware::plan::{BusPlan, read_bytes, write_bytes};
 use crate::settings::ModbusTable;
 
-/// No other read is this long, so no late reply can pass for its answer.
+/// The length of a resynchronising read. No other read has this length, so a late reply cannot be mistaken
+/// for its answer.
 const RESYNC_REGISTERS: u16 = 3;
 const TIMINGS_KEPT: usize = 63;
 
@@ -17,11 +18,11 @@ pub struct Link<T> {
     plan: BusPlan,
     clock: Clock,
     pub transport: T,
-    /// When the next request may go out.
+    /// The earliest time at which the next request may be sent.
     free_at_s: f64,
     /// Units that may still send the reply to an earlier request.
     unsure: HashSet<u8>,
-    /// For each unit, where reading is harmless.
+    /// For each unit, an address that can be read without side effects.
     readable: HashMap<u8, u16>,
     overheads_s: VecDeque<f64>,
 }
@@ -42,7 +43,7 @@ impl<T: Transport> Link<T> {
         }
     }
 
-    /// Exactly `count` values. A bit reads as 0 or 1.
+    /// Reads exactly `count` values. A bit reads as 0 or 1.
     pub async fn read(
         &mut self,
         unit: u8,
@@ -70,7 +71,8 @@ impl<T: Transport> Link<T> {
         .await
     }
 
-    /// It never waits for a read to succeed, so that a stop reaches a drive whose replies are lost.
+    /// Writes registers. It does not resynchronise first, so that a stop reaches a drive whose replies are
+    /// lost.
     pub async fn write(&mut self, unit: u8, registers: &Registers) -> Result<(), LinkError> {
         let Registers { address, ref words, multiple } = *registers;
         let (request, receipt) = match words[..] {
@@ -86,9 +88,10 @@ impl<T: Transport> Link<T> {
             .await
     }
 
-    /// How much longer than planned transactions have taken of late.
+    /// How much longer than planned the recent transactions have taken.
     ///
-    /// It is the lower quartile: a slow adapter delays them all, and a busy computer only some.
+    /// This is the lower quartile, because a slow adapter delays every transaction and a busy computer only
+    /// some.
     pub fn overhead_s(&self) -> f64 {
         let mut overheads_s: Vec<_> = self.overheads_s.iter().copied().collect();
         match overheads_s.len() {
@@ -97,7 +100,8 @@ impl<T: Transport> Link<T> {
         }
     }
 
-    /// A device answers in order. Once it has answered this read, it owes nothing older.
+    /// Flushes any late reply from a unit with a dummy read. A device answers in order, so once it has
+    /// answered this read, no older reply is outstanding.
     async fn resynchronise(&mut self, unit: u8) -> Result<(), LinkError> {
         if !self.unsure.contains(&unit) {
             return Ok(());
@@ -125,7 +129,7 @@ impl<T: Transport> Link<T> {
         check: impl FnOnce(Response) -> Option<R>,
     ) -> Result<R, LinkError> {
         let (silence_s, planned_s) = (self.plan.silence_s(), self.plan.transaction_s(bytes));
-        // The timer ticks in milliseconds, so even a deadline that has passed can cost one.
+        // Sleep only if needed: the timer ticks in milliseconds, so even a past deadline can cost one.
         let early_s = self.free_at_s - self.clock.now_s();
         if early_s > 0.0 {
             self.transport.pause(early_s).await;

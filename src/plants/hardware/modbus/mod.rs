@@ -1,4 +1,4 @@
-//! A Modbus client that never takes one request's reply for another's.
+//! A Modbus client that never mistakes one request's reply for another's.
 
 mod error;
 mod link;

@@ -1,7 +1,7 @@
-//! An RTU line that outlives the client of each request.
+//! An RTU line that is shared by a new client for each request.
 //!
-//! A tokio-modbus client that has seen one late reply answers every later request with the one before.
-//! So each request gets a fresh client, over a port that is emptied first and watched throughout.
+//! A tokio-modbus client that has seen one late reply answers every later request with the previous reply. So
+//! each request gets a new client, over a port that is drained first and monitored throughout.
 
 use std::io;
 use std::pin::Pin;
@@ -17,7 +17,7 @@ use crate::plants::hardware::health::quote;
 use crate::plants::hardware::locked;
 use crate::plants::hardware::port_error::PortError;
 
-/// A line that chatters for longer than this many pauses is not waited for.
+/// The most attempts to drain the line. If it is still noisy, the request is sent anyway.
 const MAX_DRAINS: usize = 8;
 const MAX_HEARD_BYTES: usize = 1024;
 
@@ -25,7 +25,7 @@ const WRITE_SINGLE_REGISTER: u8 = 6;
 
 /// A serial port, or the socket of a serial server.
 pub trait Port: AsyncRead + AsyncWrite + Unpin + Send + 'static {
-    /// Reads what is pending, without waiting, and returns its length.
+    /// Discards pending bytes without waiting, and returns their number.
     fn discard(&mut self) -> usize {
         let mut bytes = [0; 4096];
         let mut bytes = ReadBuf::new(&mut bytes);
@@ -48,7 +48,7 @@ pub struct Wire(Arc<Mutex<Tap>>);
 struct Tap {
     port: Box<dyn Port>,
     echoes: bool,
-    /// The bytes of the present transaction.
+    /// The bytes sent in the current transaction. `heard` holds those received.
     sent: Vec<u8>,
     heard: Vec<u8>,
     gone: bool,
@@ -82,7 +82,7 @@ impl Wire {
         }
     }
 
-    /// What the bytes of the transaction show to be wrong, whatever the client made of them.
+    /// The error that the transaction's raw bytes reveal, if any, whatever the client reported.
     pub fn fault(&self, answered: bool) -> Option<LinkError> {
         let tap = locked(&self.0);
         let echoed = tap.after_echo().is_some();
@@ -104,13 +104,14 @@ impl Wire {
 }
 
 impl Tap {
-    /// What was heard after the request itself, if that was heard.
+    /// The bytes received after the echo of the request, if there was an echo.
     fn after_echo(&self) -> Option<&[u8]> {
         let start = self.heard.windows(self.sent.len().max(1)).position(|bytes| bytes == self.sent)?;
         self.heard.get(start + self.sent.len()..)
     }
 
-    /// The reply, once it is whole. A line that changes direction can put stray bytes before it and after it.
+    /// The reply, once it is complete. Stray bytes around it are skipped, because a half-duplex line produces
+    /// them when it changes direction.
     fn reply(&self) -> Option<&[u8]> {
         const CRC: Crc<u16> = Crc::<u16>::new(&CRC_16_MODBUS);
         let heard = if self.echoes { self.after_echo()? } else { &self.heard };
@@ -162,7 +163,8 @@ impl AsyncWrite for Wire {
         Poll::Ready(result)
     }
 
-    /// A real flush blocks the thread until the last bit has left. The reply shows as much.
+    /// Does nothing. A real flush would block the thread until the last bit is sent, which the reply confirms
+    /// anyway.
     fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
         Poll::Ready(Ok(()))
     }

@@ -1,4 +1,4 @@
-//! What carries a request to a device and its reply back: Modbus TCP, or RTU on a serial port or a socket.
+//! The transports that carry requests and replies: Modbus TCP, or RTU on a serial port or a socket.
 
 use std::time::Duration;
 
@@ -16,7 +16,8 @@ use crate::plants::hardware::serial;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// All of a bus's waiting goes through this, so that a test can run it in simulated time.
+/// A way to exchange requests with devices. All of a bus's waiting goes through it, so that a test can run in
+/// simulated time.
 pub trait Transport: Send {
     fn call(
         &mut self,
@@ -28,9 +29,10 @@ pub trait Transport: Send {
     fn pause(&mut self, duration_s: f64) -> impl Future<Output = ()> + Send;
 }
 
-/// A real bus.
+/// The connection to a real bus.
 pub enum Connection {
-    /// The client is `None` after a failure, when a late reply may still be on its way.
+    /// Modbus TCP. The client is dropped after a failure, because a late reply may still arrive on its
+    /// connection.
     Tcp {
         address: String,
         client: Option<Context>,
@@ -82,7 +84,7 @@ impl Transport for Connection {
     }
 }
 
-/// `reply` is `None` after a timeout.
+/// Converts tokio-modbus's result. `reply` is `None` after a timeout.
 fn interpret(reply: Option<tokio_modbus::Result<Response>>) -> Result<Response, LinkError> {
     use ExceptionCode::{GatewayPathUnavailable, GatewayTargetDevice};
     use tokio_modbus::Error::{Protocol, Transport};

@@ -1,13 +1,13 @@
-//! Numbers as 16-bit registers, and back.
+//! Conversion between numbers and 16-bit registers.
 
 use crate::settings::WordOrder;
 
-/// One write.
+/// The registers of one write request.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Registers {
     pub address: u16,
     pub words: Vec<u16>,
-    /// Function 16 even for a single register.
+    /// Whether to use function 16 even for a single register.
     pub multiple: bool,
 }
 

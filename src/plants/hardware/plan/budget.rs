@@ -1,4 +1,4 @@
-//! How often a bus can command its drives.
+//! The timing budget of a bus: how often it can command its drives.
 
 use std::path::Path;
 
@@ -7,18 +7,20 @@ use crate::plants::hardware::DriveProfile;
 use crate::settings::Bench;
 use crate::signals::Device;
 
-/// Each round of a bus sends every new move, makes one read, and then any that is older than this.
+/// The age at which a reading must be refreshed. Each round of a bus sends every new move, makes one read,
+/// and then repeats any read that is older than this.
 pub const MAX_POLL_AGE_S: f64 = 0.12;
-/// A drive gains nothing from moves that are closer than this.
+/// The shortest interval between moves. A drive gains nothing from more frequent ones.
 pub const MIN_MOVE_SPACING_S: f64 = 0.004;
 /// A profile's `slow_gap_s` applies up to this baud rate.
 const SLOW_BAUD: u32 = 9600;
-/// Assumed, for a device on the same switch.
+/// The assumed duration of a Modbus TCP transaction, for a device on the same switch.
 const TCP_TRANSACTION_S: f64 = 0.001;
 
-/// The time between two commands to the same leg, from the settings alone. 0 with no drives.
+/// The time between two commands to the same leg, estimated from the settings alone. It is 0 without drives.
 ///
-/// A profile that cannot be read, as of an old recording, counts as the slowest built-in one.
+/// A profile that cannot be read, such as one named in an old recording, is taken to be the slowest built-in
+/// one.
 pub fn bus_period_s(bench: &Bench) -> f64 {
     let find = |name: &str| {
         DriveProfile::find(name, Path::new(""))
@@ -33,7 +35,8 @@ impl BusPlan {
         self.drives.iter().any(|drive| drive.device != Device::Spool)
     }
 
-    /// One round with every drive moving, if each transaction takes `overhead_s` more than planned.
+    /// The duration of one round with every drive moving, if each transaction takes `overhead_s` more than
+    /// planned.
     pub fn period_s(&self, overhead_s: f64) -> f64 {
         let read_s = |registers: usize| self.transaction_s(read_bytes(registers)) + overhead_s;
         let write_s = |registers: usize| self.transaction_s(write_bytes(registers)) + overhead_s;
@@ -54,7 +57,7 @@ impl BusPlan {
         with_one_poll_s.max(keeping_polls_fresh_s).max(MIN_MOVE_SPACING_S)
     }
 
-    /// A request and its reply, of `bytes` together, with the silence before each.
+    /// The duration of a request and its reply, which total `bytes`, including the silence before each.
     pub fn transaction_s(&self, bytes: usize) -> f64 {
         let reply_s = self.drives.iter().map(|drive| drive.profile.reply_s).fold(0.0, f64::max);
         match self.serial_line() {
@@ -63,7 +66,7 @@ impl BusPlan {
         }
     }
 
-    /// What is left between a reply and the next request.
+    /// The silence between a reply and the next request.
     pub fn silence_s(&self) -> f64 {
         let Some(line) = self.serial_line() else { return self.gap_s };
         let slow_gaps_s =
@@ -73,18 +76,18 @@ impl BusPlan {
 }
 
 impl SerialPort {
-    /// Modbus ends a frame with 3.5 characters of silence, and never less than 1.75 ms.
+    /// The silence that ends a Modbus frame: 3.5 characters, and at least 1.75 ms.
     pub fn frame_gap_s(&self) -> f64 {
         (3.5 * self.wire_time_s(1)).max(0.001_75)
     }
 }
 
-/// The bytes of an RTU read and its reply.
+/// The total size of an RTU read and its reply.
 pub fn read_bytes(registers: usize) -> usize {
     8 + 5 + 2 * registers
 }
 
-/// The bytes of an RTU write and its reply.
+/// The total size of an RTU write and its reply.
 pub fn write_bytes(registers: usize) -> usize {
     if registers == 1 { 8 + 8 } else { 9 + 2 * registers + 8 }
 }

@@ -8,7 +8,7 @@ use crate::settings::{Bench, Drives, Framing, InputBit, LinkKind, ModbusLink, Pr
 use crate::signals::Device;
 
 const DEFAULT_TIMEOUT_S: f64 = 0.05;
-/// On a serial line, unit 0 is a broadcast and those above 247 are reserved.
+/// The valid unit IDs on a serial line, where 0 is the broadcast address and those above 247 are reserved.
 const RTU_UNITS: std::ops::RangeInclusive<u8> = 1..=247;
 const MODBUS_TCP_PORT: u16 = 502;
 
@@ -26,7 +26,8 @@ pub struct BusPlan {
     /// The line behind a serial server that passes RTU frames over TCP.
     pub remote_line: Option<SerialPort>,
     pub timeout_s: f64,
-    /// What the slowest device asks for. RTU never goes below the protocol's own.
+    /// The longest gap between transactions that any device needs. On RTU, the protocol's own minimum also
+    /// applies.
     pub gap_s: f64,
     pub echo: bool,
     pub drives: Vec<DrivePlan>,
@@ -83,7 +84,7 @@ impl BusPlan {
         Ok(buses)
     }
 
-    /// The bus that `link` names. Its first device sets the line's defaults.
+    /// Finds or adds the bus that `link` names. Its first device sets the line's defaults.
     fn join<'a>(
         buses: &'a mut Vec<Self>,
         section: &str,
@@ -142,7 +143,7 @@ impl BusPlan {
         Ok(bus)
     }
 
-    /// The serial line that its RTU frames travel on. `None` for Modbus TCP.
+    /// The serial line that carries the bus's RTU frames, or `None` for Modbus TCP.
     pub fn serial_line(&self) -> Option<&SerialPort> {
         match &self.endpoint {
             Endpoint::Rtu(port) => Some(port),
@@ -160,7 +161,7 @@ impl BusPlan {
         drives.chain(transmitter).chain(self.inputs.iter().map(|inputs| (Device::Inputs, inputs.unit)))
     }
 
-    /// The inputs may be those of a drive.
+    /// Refuses two devices with the same unit ID. The inputs are exempt, because they may be a drive's own.
     fn refuse_shared_units(&self) -> Result<(), Problem> {
         for (index, (device, unit)) in self.units().enumerate().filter(|(_, own)| own.0 != Device::Inputs) {
             if let Some((other, _)) = self.units().take(index).find(|other| other.1 == unit) {

@@ -1,4 +1,4 @@
-//! The camera: where it is, what it speaks, and how its frame lies in the bench's.
+//! The camera's address, its protocol, and the transform from its frame to the bench's.
 
 use std::net::Ipv4Addr;
 
@@ -14,7 +14,7 @@ use crate::signals::{Pose, Vec2};
 pub struct CameraPlan {
     pub source: Source,
     pub format: PoseFormat,
-    /// The same for each further body.
+    /// The format, with its identifier, of each additional body.
     pub bodies: Vec<PoseFormat>,
     pub frame: CameraFrame,
 }
@@ -79,7 +79,7 @@ impl CameraPlan {
         Ok(Some(Self { source, format, bodies: Vec::new(), frame: CameraFrame::new(camera) }))
     }
 
-    /// Also follows these, in the same stream.
+    /// Adds the bodies to track in the same stream as the floater.
     pub fn tracking(self, bodies: &[PassiveBody]) -> Result<Self, Problem> {
         let format_of = |(index, body): (usize, &PassiveBody)| {
             let refuse = |key: &str, remedy: &str| {
@@ -135,7 +135,7 @@ fn natnet_format(camera: &Camera, body: i32) -> Result<PoseFormat, Problem> {
     Ok(PoseFormat::Natnet { body, version, server })
 }
 
-/// A body as a camera gives it, in the camera's own unit and axes.
+/// A body's pose as a camera reports it, in the camera's own unit and axes.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Sighting {
     pub position: Vector3<f64>,
@@ -153,7 +153,7 @@ impl Sighting {
 #[derive(Debug, Clone, PartialEq)]
 pub struct CameraFrame {
     pub up: UpAxis,
-    /// Mirror, then rotation. It is orthogonal.
+    /// The orthogonal part of the transform: any mirroring, followed by the rotation.
     turn: Matrix2<f64>,
     metres_per_unit: f64,
     offset_m: Vec2,
@@ -172,7 +172,7 @@ impl CameraFrame {
         }
     }
 
-    /// `None` if the result is not finite.
+    /// Converts a sighting to the bench frame. Returns `None` if the result is not finite.
     pub fn to_bench(&self, sighting: Sighting) -> Option<Pose> {
         let flat = |vector: Vector3<f64>| match self.up {
             UpAxis::Y => self.turn * Vec2::new(vector.x, -vector.z),
@@ -184,9 +184,10 @@ impl CameraFrame {
         (position_m.norm() + pose.yaw_rad).is_finite().then_some(pose)
     }
 
-    /// Whether the body has turned about the camera's other candidate for the vertical, which a floater cannot.
+    /// Whether the sighting suggests the wrong up axis: the body has turned about the other candidate axis,
+    /// which a floater cannot do.
     pub fn contradicts_up(&self, sighting: Sighting) -> bool {
-        /// About 10°, more than any table tilts.
+        /// The sine of about 10°, which is more than any table tilts.
         const TIPPED: f64 = 0.17;
         let (y, z) = (sighting.heading.y.abs(), sighting.heading.z.abs());
         let (along_up, along_other) = if self.up == UpAxis::Y { (y, z) } else { (z, y) };

@@ -15,7 +15,7 @@ pub struct DrivePlan {
     pub device: Device,
     pub unit: u8,
     pub counts_per_m: f64,
-    /// What goes into the speed register for 1 m/s.
+    /// The value of the speed register for 1 m/s.
     pub speed_per_m_s: f64,
     pub profile: Arc<DriveProfile>,
 }
@@ -60,12 +60,12 @@ impl DrivePlan {
         Ok(Some((motor.bus.or(&drives.bus), Self { device, unit, counts_per_m, speed_per_m_s, profile })))
     }
 
-    /// Its place in [`Device::DRIVES`].
+    /// The drive's index in [`Device::DRIVES`].
     pub fn index(&self) -> usize {
         Device::DRIVES.iter().position(|&device| device == self.device).unwrap_or_default()
     }
 
-    /// Its whole travel and top speed must fit the drive's registers.
+    /// Checks that the drive's whole travel and top speed fit its registers.
     pub(super) fn validate(&self, bench: &Bench, legs: Option<&Legs>) -> Result<(), Problem> {
         let (travel_m, speed_m_s, speed_key) = match legs.filter(|_| self.device != Device::Spool) {
             Some(legs) => {

@@ -1,4 +1,4 @@
-//! What every device's keys need.
+//! Helpers for validating the devices' settings.
 
 use crate::settings::Problem;
 
@@ -21,7 +21,7 @@ pub fn refuse_unused(
     }
 }
 
-/// Adds the usual port to a host that names none.
+/// Appends the default port to a host that has none.
 pub fn with_port(host: &str, port: u16) -> String {
     if host.contains(':') { host.to_owned() } else { format!("{host}:{port}") }
 }

@@ -1,4 +1,4 @@
-//! Between the table's tilt and its legs' extensions.
+//! Conversion between the table's tilt and its legs' extensions.
 
 use nalgebra::Matrix2;
 
@@ -6,12 +6,13 @@ use super::keys::missing;
 use crate::settings::{Bench, Leg, Problem};
 use crate::signals::{Tilt, Vec2};
 
-/// Legs in line with the pivot to within about 6° cannot tell roll from pitch.
+/// The smallest sine of the angle between the legs. Legs within about 6° of a line through the pivot cannot
+/// separate roll from pitch.
 const MIN_SINE_BETWEEN_LEGS: f64 = 0.1;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Legs {
-    /// From (tan roll, tan pitch) to the two extensions.
+    /// The matrix from (tan roll, tan pitch) to the two extensions.
     lever_m: Matrix2<f64>,
     inverse_per_m: Matrix2<f64>,
     level_offset_rad: Vec2,
@@ -63,7 +64,8 @@ impl Legs {
         (self.lever_m * (tilt.as_vector_rad() - self.level_offset_rad).map(f64::tan)).into()
     }
 
-    /// The last guard before the wire: within the tilt and travel limits, and level if not finite.
+    /// The extensions for a tilt, as the last safety check before sending. They are clamped to the tilt and
+    /// travel limits, and a tilt that is not finite becomes level.
     pub fn safe_extensions_m(&self, tilt: Tilt) -> [f64; 2] {
         let wanted_rad = if tilt.magnitude_rad().is_finite() { tilt.as_vector_rad() } else { Vec2::zeros() };
         let mut extensions_m =
@@ -86,7 +88,7 @@ impl Legs {
         self.lever_m.row(leg).norm()
     }
 
-    /// The least and greatest extension that full tilt takes.
+    /// A leg's smallest and largest extension at full tilt.
     pub fn stroke_m(&self, leg: usize) -> [f64; 2] {
         let steepest_rad = self.lever_m.row(leg).transpose().normalize() * self.max_tilt_rad;
         [-steepest_rad, steepest_rad].map(|tilt_rad| self.extensions_m(Tilt::from_vector_rad(tilt_rad))[leg])

@@ -1,4 +1,4 @@
-//! The load cell: where it is, what it speaks, and how its readings become newtons.
+//! The load cell's address, its protocol, and the conversion of its readings to newtons.
 
 use firmware_protocol::load::{
     self, Preset, RegisterLayout, RegisterType, Request, Sample, TextFormat, Unit,
@@ -10,9 +10,9 @@ use crate::settings::{ForceUnit, Framing, LoadCell, LoadCellProtocol, NumberType
 
 #[derive(Debug, Clone)]
 pub struct LoadCellPlan {
-    /// `None` for a transmitter, which is on a bus.
+    /// The cell's stream. It is `None` for a transmitter, which is on a Modbus bus.
     pub stream: Option<LoadStream>,
-    /// Of a reading that does not name its own.
+    /// The unit of a reading that does not state its own.
     pub unit: Unit,
     pub calibration: Calibration,
 }
@@ -23,7 +23,7 @@ pub struct LoadStream {
     pub format: LoadFormat,
     pub start: Option<Vec<u8>>,
     pub poll: Option<Vec<u8>>,
-    /// Ends a reading, as a line end does.
+    /// A byte that ends a reading, in addition to line endings.
     pub terminator: Option<u8>,
     pub period_s: f64,
 }
@@ -51,19 +51,19 @@ impl TextLine {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Calibration {
-    /// Makes a pull positive.
+    /// The factor, 1 or −1, that makes tension positive.
     sign: f64,
     tare: f64,
     pub scale: Option<f64>,
 }
 
 impl Calibration {
-    /// Counts that have no scale come back as they are, less the tare.
+    /// Converts a sample to newtons. Counts without a scale are only tared.
     pub fn tension_n(&self, sample: Sample) -> f64 {
         (sample.value * self.reading_per(sample.unit) - self.tare) * self.scale.unwrap_or(1.0)
     }
 
-    /// What an instrument that prints in `unit` shows under `tension_n`.
+    /// The value that an instrument reading in `unit` shows under `tension_n`.
     pub fn value(&self, tension_n: f64, unit: Unit) -> f64 {
         (tension_n / self.scale.unwrap_or(1.0) + self.tare) / self.reading_per(unit)
     }
@@ -153,7 +153,7 @@ impl LoadStream {
     }
 }
 
-/// Where a Modbus transmitter keeps its reading, and in what unit.
+/// A Modbus transmitter's register layout, and the unit of its reading.
 pub(super) fn transmitter_layout(cell: &LoadCell) -> Result<Option<(RegisterLayout, Unit)>, Problem> {
     let Some(protocol) = cell.protocol.filter(|protocol| protocol.is_modbus()) else { return Ok(None) };
     let layout = match (protocol, cell.register) {
@@ -198,7 +198,7 @@ fn reading_unit(cell: &LoadCell, protocol: LoadCellProtocol) -> Result<Unit, Pro
     }
 }
 
-/// Under standard gravity, as instruments that print grams mean it.
+/// The weight of a mass under standard gravity, which instruments that print grams assume.
 pub fn weight_n(mass_g: f64) -> f64 {
     mass_g * Unit::Gram.newtons().unwrap_or_default()
 }

@@ -1,4 +1,5 @@
-//! From settings, where every key is optional, to complete descriptions of devices. No I/O.
+//! Turns the settings, in which every key is optional, into complete descriptions of the devices. No device
+//! is opened.
 
 mod budget;
 mod buses;
@@ -33,7 +34,7 @@ pub struct DevicePlan {
 }
 
 impl DevicePlan {
-    /// Reads nothing but the drive profiles that are not built in, from beside the bench file.
+    /// Plans a bench's devices. The only files read are custom drive profiles, relative to the bench file.
     pub fn new(bench: &Bench, bench_path: Option<&Path>) -> Result<Self, Problem> {
         let folder = bench_path.and_then(Path::parent).unwrap_or(Path::new(""));
         let load_cell = LoadCellPlan::new(&bench.load_cell)?;
@@ -81,7 +82,7 @@ impl DevicePlan {
         }
     }
 
-    /// Where the device is looked for, or `None` if it is not configured.
+    /// A description of the device's port or address, or `None` if it is not configured.
     pub fn place_of(&self, device: Device) -> Option<String> {
         let Some(bus) = self.bus_of(device) else { return self.source_of(device).map(Source::to_string) };
         let (_, unit) = bus.units().find(|(on_bus, _)| *on_bus == device)?;

@@ -25,7 +25,7 @@ const KEEP_ALIVE: Duration = Duration::from_millis(500);
 #[derive(Clone, Copy)]
 pub struct TimedPose {
     pub sample: PoseSample,
-    /// How much later it arrived than the camera's earliest frames.
+    /// How much the frame's latency exceeds the lowest seen so far.
     pub late_s: f64,
 }
 
@@ -39,7 +39,7 @@ pub struct Camera {
 }
 
 impl Camera {
-    /// `bodies` take the poses of the plan's further bodies.
+    /// Creates the driver. `bodies` receive the poses of the plan's additional bodies.
     pub fn new(
         plan: CameraPlan,
         context: Arc<DriverContext>,
@@ -83,14 +83,15 @@ impl Camera {
                     }
                     let announced = decoder.server.zip(server).and_then(|(info, server)| self.announced_source(info, server));
                     if let Some(announced) = announced.filter(|announced| *announced != source) {
-                        // Both may want the same port.
+                        // Close the old socket first, because the new one may use the same port.
                         drop(port);
                         port = SensorPort::open(&announced).await?;
                         source = announced;
                     }
                 }
                 _ = ticks.tick(), if server.is_some() => {
-                    // A server that restarted has forgotten its clients.
+                    // Connect again if frames have stopped, because a restarted server has forgotten its
+                    // clients.
                     let is_known = std::mem::take(&mut is_streaming) && decoder.server.is_some();
                     port.request(if is_known { natnet::KEEP_ALIVE } else { natnet::CONNECT }, server).await;
                 }
@@ -98,7 +99,7 @@ impl Camera {
         }
     }
 
-    /// Where a NatNet server says that it sends its frames, if that is a multicast group.
+    /// The multicast source that a NatNet server announces, if it announces one.
     fn announced_source(&self, info: natnet::ServerInfo, server: SocketAddr) -> Option<Source> {
         let Source::Udp { listen, .. } = self.plan.source else { return None };
         let group = info.multicast_group.filter(|group| group.is_multicast())?;
@@ -107,7 +108,8 @@ impl Camera {
         Some(Source::Udp { listen: SocketAddr::new(interface, info.data_port), group: Some(group) })
     }
 
-    /// What is wrong with the stream is counted once, with the floater's frames.
+    /// Delivers the additional bodies' poses. Errors are ignored here, because the floater's decoder already
+    /// counts them.
     fn deliver_bodies(&mut self, decoders: &mut [FrameDecoder], bytes: &[u8], is_datagram: bool) {
         for (decoder, (track, poses)) in decoders.iter_mut().zip(&mut self.bodies) {
             for frame in decoder.decode(bytes, is_datagram).into_iter().flatten() {
@@ -119,7 +121,7 @@ impl Camera {
         }
     }
 
-    /// Says whether the frame was new.
+    /// Delivers the floater's pose to the cycle, and returns whether the frame was new.
     fn deliver(&mut self, frame: Frame) -> bool {
         let at_s = self.context.clock.now_s();
         let pose = match self.floater.follow(&frame, &self.plan.frame, at_s) {
@@ -142,7 +144,7 @@ impl Camera {
     }
 }
 
-/// This computer's address on the network that reaches `server`. It sends nothing.
+/// This computer's address on the network that reaches `server`. Finding it sends no packet.
 fn interface_toward(server: SocketAddr, any: IpAddr) -> Option<IpAddr> {
     let socket = UdpSocket::bind((any, 0)).ok()?;
     socket.connect(server).and_then(|()| socket.local_addr()).ok().map(|address| address.ip())

@@ -1,4 +1,4 @@
-//! What is wrong with a sensor's input, and what to try. Bytes are held as they are quoted.
+//! Errors in a sensor's input, with what to try. Raw bytes are stored already quoted for printing.
 
 use firmware_protocol::pose::natnet::Version;
 
@@ -25,7 +25,7 @@ pub enum FrameError {
     NotNew(u64),
 }
 
-/// Why a good frame gives no pose.
+/// Why a valid frame gives no pose.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Unseen {
     #[error("frames arrive, but the floater is not tracked; check that its markers are in view")]

@@ -1,4 +1,4 @@
-//! From a camera's bytes to sightings of the floater.
+//! Decodes a camera's bytes into sightings of a body.
 
 use firmware_protocol::board::{self, Message};
 use firmware_protocol::lines::LineSplitter;
@@ -11,17 +11,17 @@ use crate::plants::hardware::health::quote;
 use crate::plants::hardware::plan::{PoseFormat, Sighting};
 
 const MAX_BODIES_LISTED: usize = 8;
-/// A body that has not been in this many JSON objects in a row has left the stream.
+/// A body has left a JSON stream once it is missing from this many consecutive objects.
 const BODY_GONE_AFTER: u32 = 16;
 
 pub struct Frame {
     pub number: u64,
-    /// How many bits the number has before it wraps.
+    /// The width of the frame number in bits, after which it wraps.
     pub bits: u32,
-    /// When it was taken, on the sender's clock.
+    /// When the frame was captured, on the sender's clock.
     pub time_s: Option<f64>,
     pub sighting: Result<Sighting, Unseen>,
-    /// Its pose is zero throughout, which is the origin to some senders and a hidden body to others.
+    /// Whether the pose is all zeros, which means the origin for some senders and a hidden body for others.
     pub is_all_zero: bool,
 }
 
@@ -37,11 +37,12 @@ pub struct FrameDecoder {
     format: PoseFormat,
     lines: LineSplitter,
     board: board::Decoder,
-    /// What the NatNet server said, which outranks the settings.
+    /// The NatNet server's description of itself, which takes precedence over the settings.
     pub server: Option<ServerInfo>,
-    /// A Vicon frame can take several datagrams. This is the latest, and why it lacks the floater so far.
+    /// The latest Vicon frame's number, and why the floater is missing from it so far. One frame can span
+    /// several datagrams.
     vicon: Option<(u32, Option<Unseen>)>,
-    /// The bodies of a JSON stream, each with how many objects have come since its last.
+    /// The bodies in a JSON stream, each with the number of objects received since it was last seen.
     bodies: Vec<(String, u32)>,
     last_json: Option<json::Tagged>,
 }
@@ -86,9 +87,10 @@ impl FrameDecoder {
         }
     }
 
-    /// The frame that a JSON object gives, unless it is another body's.
+    /// The frame in a JSON object, or `None` if the object describes another body.
     fn pick_body(&mut self, object: json::Tagged, wanted: Option<&str>) -> Option<Frame> {
-        // An `id` may just count messages, so it names a body only if that was asked for or a frame has two.
+        // An `id` may just count messages, so it identifies a body only if one is configured or two objects
+        // share a frame.
         let shares_frame = |last: &json::Tagged| last.frame.number == object.frame.number;
         let sibling = self.last_json.replace(object.clone()).filter(shares_frame);
         let alias = object.alias.filter(|_| wanted.is_some() || sibling.is_some());

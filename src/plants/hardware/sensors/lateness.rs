@@ -1,21 +1,23 @@
-//! How much a camera's delay has grown, by its frames' own times.
+//! Estimates how much a camera's latency has grown, from its frames' timestamps.
 //!
-//! The two clocks have no common origin, so the frame that arrived soonest stands for the usual delay.
+//! The two clocks have no common origin, so the frame with the lowest latency is taken as the baseline.
 
-/// Clocks may run apart by this share. A sender that takes 59.94 Hz for 60 is off by half of it.
+/// The relative drift allowed between the two clocks. A sender that treats 59.94 Hz as 60 Hz drifts by half
+/// of this.
 const DRIFT: f64 = 0.002;
-/// After a longer silence, the sender's clock may have been paused.
+/// The estimate restarts after a gap this long, during which the sender's clock may have been paused.
 const RESTART_AFTER_S: f64 = 1.0;
 
 #[derive(Debug, Default)]
 pub struct Lateness {
-    /// The last frame's own time, and its arrival.
+    /// The last frame's timestamp and its arrival time.
     last: Option<(f64, f64)>,
     late_s: f64,
 }
 
 impl Lateness {
-    /// A clock that stands or steps back says nothing of the delay, so the count starts again.
+    /// Updates the estimate with a frame's timestamp and arrival time. It restarts if the sender's clock
+    /// stops or steps back.
     pub fn measure_s(&mut self, own_s: Option<f64>, at_s: f64) -> f64 {
         let Some(own_s) = own_s else { return 0.0 };
         self.late_s = match self.last.replace((own_s, at_s)) {

@@ -21,13 +21,13 @@ use crate::plants::hardware::port_error::PortError;
 use crate::plants::hardware::worker::Driver;
 use crate::signals::{Device, Load, LoadSample, Stamped};
 
-/// An instrument that streams on request is asked again after this long without a value.
+/// An instrument that streams on request is sent the request again after this long without a value.
 const RESTART_STREAM_S: f64 = 0.5;
-/// Opening its port restarts an Arduino, and a sketch may then take seconds from its banner to its first reading.
-/// These times come on top of the wait that every device gets.
+/// The start-up time allowed after opening the port, which resets an Arduino. `AFTER_BANNER_S` is the time
+/// from a sketch's banner to its first reading. Both add to the wait that every device gets.
 const BOOT_S: f64 = 2.0;
 const AFTER_BANNER_S: f64 = 6.0;
-/// Indicators that end a reading with a control character often begin it with this one.
+/// The STX character. Indicators that end a reading with a control character often begin it with this one.
 const START_OF_TEXT: u8 = 2;
 
 pub struct LoadCell {
@@ -107,7 +107,7 @@ impl LoadCell {
         readings
     }
 
-    /// Keeps what would show an operator that bytes do arrive.
+    /// Keeps the start of an unterminated line, so that a diagnosis can show that bytes are arriving.
     fn note_unended(&self, bytes: &[u8]) {
         let mut table = self.outlet.context.table();
         let unended = &mut table.health(Device::LoadCell).unended;
@@ -159,25 +159,26 @@ impl Driver for LoadCell {
     }
 }
 
-/// Calibrates and stamps readings, and queues them for the cycle.
+/// Calibrates and timestamps readings, and queues them for the cycle.
 pub struct LoadOutlet {
     pub context: Arc<DriverContext>,
     pub calibration: Calibration,
-    /// Whether counts without a scale may pass, for diagnosis and calibration.
+    /// Whether counts without a scale are allowed, for diagnosis and calibration.
     pub allows_raw: bool,
     pub period_s: f64,
     pub samples: Producer<LoadSample>,
 }
 
 impl LoadOutlet {
-    /// `readings` arrived together. An adapter holds lines back, so they are spread over the time before.
+    /// Delivers readings that arrived together. An adapter buffers lines, so their timestamps are spread over
+    /// the preceding time.
     pub fn deliver(&mut self, readings: &[Reading]) {
         let now_s = self.context.clock.now_s();
         let last_s = self.context.table().health(Device::LoadCell).last_s.unwrap_or(f64::MIN);
         let spacing_s = self.period_s.min((now_s - last_s) / readings.len() as f64);
         for (later, &reading) in (0..readings.len()).rev().zip(readings) {
             let Some((value, trouble)) = self.interpret(reading) else { continue };
-            // A full queue means that nobody is reading.
+            // A full queue means that nothing is reading it.
             let _ = self.samples.push(Stamped { at_s: now_s - later as f64 * spacing_s, value });
             let mut table = self.context.table();
             let health = table.health(Device::LoadCell);
@@ -195,7 +196,7 @@ impl LoadOutlet {
         if reading == Reading::Banner {
             self.expect_start_within(AFTER_BANNER_S);
         }
-        // Opening the port resets many boards, so a banner before arming is no restart.
+        // Opening the port resets many boards, so a banner before arming does not count as a restart.
         if reading == Reading::Banner && context.armed.load(Relaxed) {
             context.tare_spoilt.store(true, Relaxed);
             context.worth_saving.notify_one();

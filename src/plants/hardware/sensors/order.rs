@@ -1,18 +1,19 @@
-//! Lets through only frames that are newer than every one before.
+//! Accepts only frames that are newer than all earlier ones.
 
-/// A delayed datagram is soon followed by a fresh one. Without any for this long, the count has restarted.
+/// A delayed datagram is soon followed by a new one. If none comes within this time, the sender's counter has
+/// restarted.
 const RESTART_AFTER_S: f64 = 0.06;
 
 #[derive(Debug, Default)]
 pub struct FrameOrder {
-    /// With its arrival time.
+    /// The newest frame's number and its arrival time.
     newest: Option<(u64, f64)>,
-    /// The last of the frames that were dropped since.
+    /// The number of the last frame that was dropped since the newest one.
     dropped: Option<u64>,
 }
 
 impl FrameOrder {
-    /// Numbers wrap after `bits` bits.
+    /// Whether a frame is new. Frame numbers wrap after `bits` bits.
     pub fn accepts(&mut self, number: u64, bits: u32, at_s: f64) -> bool {
         let follows = |earlier: u64| (number.wrapping_sub(earlier) << (64 - bits)).cast_signed() > 0;
         let is_fresh = self.newest.is_none_or(|(newest, newest_s)| {

@@ -38,10 +38,10 @@ impl SensorPort {
         matches!(self, Self::Udp(_))
     }
 
-    /// Safe to cancel.
+    /// Receives the next bytes. It is cancel-safe.
     pub async fn receive<'a>(&mut self, buffer: &'a mut [u8]) -> Result<&'a [u8], PortError> {
         let length = match self {
-            // A port whose far end has gone reads as empty for ever.
+            // An unplugged port returns empty reads for ever.
             Self::Serial(port) => {
                 port.read(buffer).await.ok().filter(|&length| length > 0).ok_or(PortError::Unplugged)?
             }
@@ -52,7 +52,8 @@ impl SensorPort {
         Ok(&buffer[..length])
     }
 
-    /// A request that is lost is repeated in due course, and a port that has gone shows in the next read.
+    /// Sends a request. Errors are ignored, because requests are repeated and a lost port shows in the next
+    /// read.
     pub async fn request(&mut self, bytes: &[u8], server: Option<SocketAddr>) {
         match (self, server) {
             (Self::Serial(port), _) => {

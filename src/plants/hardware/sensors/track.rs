@@ -1,4 +1,4 @@
-//! One body in a camera's stream.
+//! Tracks one body in a camera's stream.
 
 use super::error::{FrameError, Unseen};
 use super::frames::Frame;
@@ -6,7 +6,7 @@ use super::order::FrameOrder;
 use crate::plants::hardware::plan::CameraFrame;
 use crate::signals::Pose;
 
-/// A pose of all zeros is believed if the pose before it was this near, and turned no further.
+/// A pose of all zeros is accepted only if the previous pose was within this distance and angle of it.
 const ORIGIN_STEP_M: f64 = 0.01;
 const ORIGIN_STEP_RAD: f64 = 0.2;
 
@@ -24,7 +24,7 @@ impl Track {
         axes: &CameraFrame,
         at_s: f64,
     ) -> Result<Option<Pose>, FrameError> {
-        // A frame that is another body's must not use up the number of this one's.
+        // A frame for another body must not advance this body's frame number.
         let is_numbered = !matches!(frame.sighting, Err(Unseen::Absent { .. } | Unseen::Ambiguous(_)));
         if is_numbered && !self.order.accepts(frame.number, frame.bits, at_s) {
             return Err(FrameError::NotNew(frame.number));

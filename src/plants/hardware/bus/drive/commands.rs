@@ -1,7 +1,7 @@
-//! What may be sent to a drive, and when.
+//! The rules for which commands are sent to a drive, and when.
 //!
-//! A move needs a drive that is known to be well. A stop does not: halt and level are absolute and can be repeated,
-//! so they go to every drive that may hear, until its own readings confirm them.
+//! A move is sent only to a drive that is known to be healthy. Halt and level commands are absolute and safe
+//! to repeat, so they are sent to every drive that might receive them, until its own readings confirm them.
 
 use super::Drive;
 use crate::plants::hardware::bus::progress::{BLIND_REPEAT_S, Sent};
@@ -11,7 +11,7 @@ use crate::plants::hardware::plan::MIN_MOVE_SPACING_S;
 use crate::plants::hardware::profile::{Operands, Write};
 use crate::signals::{Device, DriveCondition};
 
-/// A leg's slowest move, as a share of its full speed, so that none ends in a long crawl.
+/// A leg's lowest speed, as a fraction of its full speed, so that no move ends in a long crawl.
 const MIN_SPEED_SHARE: f64 = 0.01;
 
 impl Drive {
@@ -19,18 +19,18 @@ impl Drive {
         self.next_action() != Action::None || self.state(|state| state.clearing) || self.heartbeat_is_due()
     }
 
-    /// Whether it has a halt or a levelling to send.
+    /// Whether a halt or a level command is due to be sent.
     pub fn is_stopping(&mut self) -> bool {
         self.next_action().is_stop()
     }
 
-    /// Whether that has not gone out even once.
+    /// Whether such a command has not been sent even once.
     pub fn has_unsent_stop(&mut self) -> bool {
         let action = self.next_action();
         action.is_stop() && self.progress.sent.is_none_or(|sent| sent.action != action)
     }
 
-    /// Whether its last stop went unanswered, and is not yet due again.
+    /// Whether the last stop command went unanswered, and is not yet due to be repeated.
     pub fn is_between_blind_stops(&self) -> bool {
         let is_blind_stop = |sent: &Sent| sent.action.is_stop() && !sent.is_acknowledged;
         self.progress.sent.filter(is_blind_stop).is_some_and(|sent| self.now_s() - sent.at_s < BLIND_REPEAT_S)
@@ -39,7 +39,7 @@ impl Drive {
     pub async fn command(&mut self, link: &mut Link<impl Transport>) -> Result<(), LinkError> {
         let profile = self.plan.profile.clone();
         let action = self.next_action();
-        // It is back from what may have been a restart, and its position would show that.
+        // The drive is answering again but may have restarted, which its position would show.
         if matches!(action, Action::Level { .. }) && self.doubts.any() && self.is_answering() {
             match self.read_position(link).await {
                 Err(error @ LinkError::Down(_)) => return Err(error),
@@ -69,13 +69,14 @@ impl Drive {
         Ok(())
     }
 
-    /// What the drive is meant to be doing now.
+    /// What the drive should be doing now: the cycle's demand, after any override and the safety rules.
     pub(super) fn demand(&mut self) -> TimedAction {
         let (from_cycle, now_s) = (*self.demands.read(), self.now_s());
         let mut table = self.context.table();
         let is_emergency = table.interlocks.is_some_and(|inputs| inputs.emergency_stop);
         let overruled = &mut table.drives[self.plan.index()].overruled;
-        // The cycle would latch an emergency stop, but an override means that it may not be running.
+        // Make the override a halt for good: the cycle would latch the emergency stop, but may not be
+        // running.
         overruled.iter_mut().filter(|_| is_emergency).for_each(|forced| forced.action = Action::Halt);
         let demand = overruled.unwrap_or(from_cycle);
 
@@ -87,14 +88,15 @@ impl Drive {
             Action::Move { .. } | Action::Jog { .. } if now_s - demand.given_s > self.context.patience_s => {
                 Action::None
             }
-            // The cycle is levelling such a leg too, but along a ramp from where it may no longer be.
+            // The cycle also levels a leg whose reading is stale, but along a ramp from a position that may
+            // be out of date.
             Action::Move { .. } if is_unread => self.level.unwrap_or(Action::Halt),
             action => action,
         };
         TimedAction { action, ..demand }
     }
 
-    /// The demand, if it is to be sent now and may be.
+    /// The demanded action if it is due and allowed, or else `Action::None`.
     fn next_action(&mut self) -> Action {
         let (demand, now_s) = (self.demand(), self.now_s());
         let is_due = match self.progress.sent {
@@ -135,7 +137,8 @@ impl Drive {
         !is_stopped_by_itself && !awaits_reading && (self.is_in_touch() || is_safe_blind())
     }
 
-    /// A leg that has restarted unseen counts from where it stood, so it would go that much too far.
+    /// Whether a move to `target` stays within the leg's travel even after an unnoticed restart. A restarted
+    /// leg counts from where it stood, so it would overshoot by that much.
     fn stays_in_travel_from_anywhere(&self, target: i32) -> bool {
         let (Some(legs), leg) = (&self.context.plan.legs, self.plan.index()) else { return false };
         let ends_m = legs.stroke_m(leg).map(|from_m| from_m + f64::from(target) / self.plan.counts_per_m);
@@ -197,7 +200,8 @@ impl Drive {
         result
     }
 
-    /// The speed at which a leg arrives as its next move comes. At full speed it would shake the table.
+    /// The speed at which a leg reaches its target just as its next move arrives. Full speed would shake the
+    /// table.
     fn step_speed_m_s(&self, target: i32, top_speed_m_s: f64) -> f64 {
         let ahead_counts = f64::from(target) - self.progress.expected_counts(self.now_s());
         let bus_period_s = self.context.measured_period_s(self.plan.device).unwrap_or(0.0);
@@ -235,7 +239,8 @@ impl Drive {
         self.enabled && self.plan.profile.heartbeat.as_ref().is_some_and(|beat| is_due(beat.period_s))
     }
 
-    /// A stop's writes all go out even if no reply comes, because the drive may be hearing them.
+    /// Sends a sequence of writes. All the writes of a stop are sent even without replies, because the drive
+    /// may still be receiving them.
     async fn write(
         &mut self,
         link: &mut Link<impl Transport>,

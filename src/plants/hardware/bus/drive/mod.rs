@@ -1,4 +1,4 @@
-//! One drive on a bus: what is known of it, and whether it is in touch.
+//! One drive on a bus: its known state, and whether it is answering.
 
 mod commands;
 mod readings;
@@ -15,9 +15,10 @@ use crate::plants::hardware::modbus::LinkError;
 use crate::plants::hardware::plan::DrivePlan;
 use crate::signals::{Device, DriveCondition, Tilt};
 
-/// No drive restarts faster than this.
+/// The shortest time in which a drive can restart.
 const RESTART_S: f64 = 0.3;
-/// How near to its target a motor must rest, unless its profile says: this much tilt, or this much tether.
+/// The default arrival tolerance, as a tilt for a leg and as a length for the spool. A profile can override
+/// it.
 const ARRIVAL_DEG: f64 = 0.02;
 const ARRIVAL_TETHER_M: f64 = 50e-6;
 
@@ -26,7 +27,7 @@ pub struct DriveSample {
     /// The time of its position or of its status, whichever is older.
     pub at_s: f64,
     pub condition: DriveCondition,
-    /// The last that could be trusted, with the time of the reading.
+    /// The last trusted position. `position_at_s` is the time of the latest position reading.
     pub position_m: f64,
     pub position_at_s: f64,
 }
@@ -36,22 +37,23 @@ pub struct Drive {
     context: Arc<DriverContext>,
     demands: Output<TimedAction>,
     samples: Input<Option<DriveSample>>,
-    /// `None` for the spool.
+    /// The action that levels this leg, or `None` for the spool.
     level: Option<Action>,
     tolerance_counts: u32,
     progress: Progress,
     position_m: f64,
     position_at_s: Option<f64>,
     status_at_s: f64,
-    /// When it last replied, if only with a refusal.
+    /// When the drive last replied, even if with an exception.
     heard_s: f64,
-    /// Those that have arisen since its position was last read.
+    /// The signs of a restart that have been seen since the position was last read.
     doubts: Doubts,
-    /// It has lost its zero or left the span of its moves, and is yet to acknowledge a halt.
+    /// Whether the drive has lost its zero or left the range of its moves, and has not yet acknowledged a
+    /// halt.
     must_halt: bool,
-    /// The profile's `enable` has been acknowledged.
+    /// Whether the profile's `enable` writes have been acknowledged.
     enabled: bool,
-    /// What rounding has taken off the speed so far, to be made up by later moves.
+    /// The accumulated rounding error in the speed, which later moves make up for.
     speed_remainder: f64,
     counter: u16,
     heartbeat_s: f64,
@@ -99,7 +101,7 @@ impl Drive {
         self.now_s() - self.heard_s < RESTART_S
     }
 
-    /// Whether it cannot have restarted since its position was last read.
+    /// Whether the drive is answering, and cannot have restarted since its position was last read.
     fn is_in_touch(&self) -> bool {
         self.is_answering() && !self.doubts.any()
     }

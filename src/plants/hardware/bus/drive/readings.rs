@@ -1,4 +1,4 @@
-//! What a drive's position and status mean.
+//! Reads and interprets a drive's position and status.
 
 use super::{Drive, DriveSample};
 use crate::plants::hardware::bus::progress::Reading;
@@ -32,7 +32,7 @@ impl Drive {
         }
         self.judge_arrival(at_s);
 
-        // A leg that has arrived is reported at its target, however far within the tolerance it rests.
+        // A leg that has arrived is reported at its target, wherever it rests within the tolerance.
         let arrived_at =
             self.progress.sent.and_then(|sent| sent.target).filter(|_| self.progress.has_arrived());
         let shown = arrived_at.filter(|_| self.level.is_some()).unwrap_or(if is_following {
@@ -46,7 +46,8 @@ impl Drive {
         Ok(())
     }
 
-    /// The commanded position and the encoder's. They are the same for a drive that gives only one.
+    /// Reads the commanded position and the encoder's position. They are equal for a drive that reports only
+    /// one.
     async fn read_counts(&mut self, link: &mut Link<impl Transport>) -> Result<(i32, i32), LinkError> {
         let profile = self.plan.profile.clone();
         let join = |words: &[u16]| modbus::join(words, profile.read_order).cast_signed();
@@ -62,7 +63,8 @@ impl Drive {
     }
 
     fn judge_arrival(&mut self, at_s: f64) {
-        // A jog may outlast its demand, which only says whether it may still be sent.
+        // A jog may still be running after its demand has expired, since expiry only stops it from being
+        // sent.
         let action = match (self.demand().action, self.progress.sent) {
             (Action::None, Some(sent)) => sent.action,
             (action, _) => action,
@@ -70,7 +72,7 @@ impl Drive {
         let (progress, sent) = (&self.progress, self.progress.sent.filter(|sent| sent.action == action));
         self.state(|state| {
             let has_arrived = match action {
-                // A leg that has stopped by itself is sent nothing, but may well stand level.
+                // A leg that is disabled or in alarm is sent nothing, but may already be level.
                 Action::Level { position_m, .. } => {
                     (sent.is_some() || state.alarm.is_some() || state.is_disabled)
                         && state.zero.is_trusted()
@@ -96,7 +98,7 @@ impl Drive {
             (false, ..) => None,
             (true, Some(code), _) => Some(code),
             (true, None, None) => Some(status.into()),
-            // The alarm itself matters more than its code.
+            // If the alarm's code cannot be read, report the alarm anyway.
             (true, None, Some(alarm)) => (self.read(link, alarm.address, 1 + u16::from(alarm.wide)).await)
                 .map_or(Some(status.into()), |words| Some(modbus::join(&words, profile.read_order))),
         };
@@ -110,14 +112,14 @@ impl Drive {
             (state.status, state.alarm, state.is_disabled) = (Some(status), alarm, is_disabled)
         });
         self.status_at_s = self.now_s();
-        // Only its position tells a restart from an open enable input.
+        // Wait for the position, which alone distinguishes a restart from an open enable input.
         if !self.doubts.dropped_enable {
             self.report();
         }
         Ok(())
     }
 
-    /// After an alarm or a restart the drive is no longer doing what it was told.
+    /// Forgets what was sent, because a drive abandons its commands after an alarm or a restart.
     fn forget_commands(&mut self) {
         (self.enabled, self.progress.sent) = (false, None);
         self.state(|state| state.done = Action::None);
