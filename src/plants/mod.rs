@@ -1,4 +1,5 @@
-//! What the cycle drives: the twin, real hardware, or the twin behind the hardware's wires.
+//! The plants that the cycle can control: the twin, real hardware, and the emulator, which is the twin behind
+//! the hardware's protocols.
 
 mod clock;
 pub mod emulator;

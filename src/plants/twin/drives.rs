@@ -1,5 +1,5 @@
-//! The three stepper drives. Their positions are in the controller's terms: the tilt and the length
-//! that it believes they stand for.
+//! The twin's three stepper drives. Their positions are the tilts and the length that the controller
+//! believes, not the true ones.
 
 use super::injections::Injections;
 use crate::settings::{Bench, BuiltBench};
@@ -14,16 +14,16 @@ struct SimulatedMotor {
     position: f64,
     speed: f64,
     target: f64,
-    /// Never negative.
+    /// The commanded speed, which is never negative.
     cruise_speed: f64,
     max_speed: f64,
     max_acceleration: f64,
-    /// Its hard stops.
+    /// The positions of the motor's hard stops.
     range: [f64; 2],
 }
 
 impl SimulatedMotor {
-    /// `motion` holds a target and a speed.
+    /// Applies a command, in which a move is a target and a speed.
     fn apply_command(&mut self, motion: Motion<(f64, f64)>) {
         match motion {
             Motion::MoveTo((target, speed)) if target.is_finite() => {
@@ -62,13 +62,13 @@ impl SimulatedMotor {
 
 #[derive(Debug, Clone)]
 pub struct SimulatedDrives {
-    /// In the order of [`Device::DRIVES`].
+    /// The motors, in the order of [`Device::DRIVES`].
     motors: [SimulatedMotor; 3],
     believed_offset_rad: [f64; 2],
     resolution_rad: f64,
     believed_start_m: f64,
     true_start_m: f64,
-    /// Metres truly paid out for each that is believed: the two drums may differ.
+    /// The true length paid out per believed metre. The real drum may differ from the described one.
     winding_ratio: f64,
 }
 
@@ -128,7 +128,7 @@ impl SimulatedDrives {
         }
     }
 
-    /// How far the legs truly tilt the table from their zero.
+    /// The true tilt that the legs give the table, measured from their zero.
     pub fn legs(&self, injections: &Injections) -> Tilt {
         let true_rad = |axis: usize| {
             let reversed = injections.has(InjectionKind::Reverse, self.motors[axis].device);

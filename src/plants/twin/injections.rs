@@ -1,4 +1,4 @@
-//! The injected failures that are in force.
+//! The injected failures that are active.
 
 use strum::IntoEnumIterator;
 
@@ -12,7 +12,7 @@ struct Active {
     amount: f64,
 }
 
-/// At most one for each kind and device: a later one replaces it.
+/// The active failures, with at most one for each kind and device. A new one replaces the old.
 #[derive(Debug)]
 pub struct Injections(Vec<Active>);
 
@@ -47,17 +47,18 @@ impl Injections {
         self.find(kind, device.into()).is_some()
     }
 
-    /// Ends it, and returns its amount if it was in force.
+    /// Ends a failure, and returns its amount if it was active.
     pub fn take(&mut self, kind: InjectionKind, device: impl Into<Option<Device>>) -> Option<f64> {
         self.find(kind, device.into()).map(|index| self.0.swap_remove(index).amount)
     }
 
-    /// Nothing reaches the device, and nothing comes from it.
+    /// Whether the device is cut off in both directions.
     pub fn cuts_off(&self, device: Device) -> bool {
         self.has(InjectionKind::Silence, device) || self.has(InjectionKind::Unplug, device)
     }
 
-    /// Whether a message that the device sends now arrives whole. A spoilt one is counted.
+    /// Whether a message that the device sends now arrives intact. A corrupt or late one is counted in
+    /// `rejected`.
     pub fn lets_through(&mut self, device: Device, rejected: &mut u32) -> bool {
         let unread = [InjectionKind::LoseReplies, InjectionKind::RefusePosition, InjectionKind::RefuseStatus];
         if self.cuts_off(device) || unread.into_iter().any(|kind| self.has(kind, device)) {

@@ -1,4 +1,4 @@
-//! The camera and the load cell.
+//! The twin's camera and load cell.
 
 use std::f64::consts::PI;
 
@@ -9,7 +9,7 @@ use super::sensor::{Sensor, SensorErrors, SensorModel};
 use crate::settings::{BuiltBench, SensorFidelity};
 use crate::signals::{Device, InjectionKind, Load, Pose, Readings, Stamped, wrapped_rad};
 
-/// What there is to measure at one moment.
+/// The true values that the sensors measure at one instant.
 #[derive(Debug, Clone, Copy)]
 struct Scene {
     at_s: f64,
@@ -28,11 +28,11 @@ fn seen(mechanics: &Mechanics, disc: &Body) -> [f64; 3] {
     [x_m, y_m, yaw_rad]
 }
 
-/// The camera's view of a further body.
+/// The camera's view of an additional body.
 #[derive(Debug)]
 struct Track {
     camera: Sensor<3>,
-    /// At the time of the scene.
+    /// The body's pose at the time of the latest scene.
     pose: [f64; 3],
 }
 
@@ -43,12 +43,12 @@ pub struct Instruments {
     tracks: Vec<Track>,
     load_cell: Sensor<1>,
     scene: Scene,
-    /// What the load cell took for zero when it last restarted.
+    /// The load that the cell took as its zero when it last restarted.
     tare_n: f64,
 }
 
 impl Instruments {
-    /// Ideal sensors are read once in each `period_s` of the loop.
+    /// Creates the sensors. Ideal ones are sampled once per loop period, `period_s`.
     pub fn new(built: &BuiltBench, period_s: f64, mechanics: &Mechanics, seed: u64) -> Self {
         let ideal = built.twin.sensors == SensorFidelity::Ideal;
         let (camera, load_cell) = if ideal {
@@ -70,7 +70,8 @@ impl Instruments {
         }
     }
 
-    /// Call after each step. Samples fall between steps, so they are interpolated.
+    /// Takes the samples that are due, and must be called after each step. Samples fall between steps, so
+    /// they are interpolated.
     pub fn watch(&mut self, mechanics: &Mechanics, now_s: f64, injections: &mut Injections) {
         let before = self.scene;
         let now =
@@ -96,7 +97,7 @@ impl Instruments {
         }
     }
 
-    /// Call once a cycle, which is when ideal sensors take their samples.
+    /// Samples the ideal sensors, and must be called once per cycle.
     pub fn poll(&mut self, now_s: f64, injections: &mut Injections) {
         if self.ideal {
             self.camera.sample(now_s, self.scene.pose, injections);
@@ -105,7 +106,7 @@ impl Instruments {
         }
     }
 
-    /// Adds what has arrived by `now_s` to `readings`, with its times turned by `stamp`.
+    /// Adds the samples that have arrived by `now_s` to `readings`, with their times converted by `stamp`.
     pub fn deliver(
         &mut self,
         now_s: f64,
@@ -192,7 +193,7 @@ fn blend<const N: usize>(from: [f64; N], to: [f64; N], share: f64) -> [f64; N] {
     std::array::from_fn(|index| from[index] + (to[index] - from[index]) * share)
 }
 
-/// A yaw that is in range already is not rounded.
+/// Wraps a yaw to ±π. One that is already in range is returned exactly, without rounding.
 fn wrapped(yaw_rad: f64) -> f64 {
     if yaw_rad.abs() <= PI { yaw_rad } else { wrapped_rad(yaw_rad) }
 }

@@ -1,4 +1,4 @@
-//! What every sensor does to the truth: rate, delay, noise, bias, drift, quantisation and drop-outs.
+//! The sensor model: rate, delay, noise, bias, drift, quantisation and drop-outs.
 
 use std::collections::VecDeque;
 
@@ -9,7 +9,7 @@ use rand_distr::StandardNormal;
 use super::injections::Injections;
 use crate::signals::{Device, InjectionKind, Stamped};
 
-/// Samples in flight have room for this much injected delay. Any more are lost.
+/// The longest injected delay that the queue of samples has room for. Samples that do not fit are lost.
 const LONGEST_EXTRA_DELAY_S: f64 = 5.0;
 
 /// The errors of one measured quantity, in its own unit.
@@ -18,7 +18,7 @@ pub struct SensorErrors {
     pub noise: f64,
     pub bias: f64,
     pub drift_per_s: f64,
-    /// Standard deviation after one second.
+    /// A random walk of the bias, as its standard deviation after one second.
     pub wander: f64,
     pub resolution: f64,
 }
@@ -39,7 +39,7 @@ impl<const N: usize> SensorModel<N> {
     }
 }
 
-/// One for each effect, so that switching one on leaves the others' numbers as they were.
+/// The random number streams. Each effect has its own, so that enabling one does not change the others.
 #[derive(Debug)]
 struct Streams {
     noise: ChaCha8Rng,
@@ -49,13 +49,14 @@ struct Streams {
     jitter: ChaCha8Rng,
 }
 
-/// Measures `N` quantities. Injected spikes and offsets fall on the first, and noise on the first two.
+/// A sensor of `N` quantities. Injected spikes and offsets apply to the first, and injected noise to the
+/// first two.
 #[derive(Debug)]
 pub struct Sensor<const N: usize> {
     device: Device,
     model: SensorModel<N>,
     streams: Streams,
-    /// The number of the next sample, which is taken that many periods after the origin.
+    /// The index of the next sample, which is taken that many periods after the time origin.
     next: f64,
     wandered: [f64; N],
     last: Option<[f64; N]>,
@@ -67,7 +68,8 @@ impl<const N: usize> Sensor<N> {
         Self::of_target(device, model, seed, 0)
     }
 
-    /// For one of several things that a device sees. Each has its own errors, and all share the frames.
+    /// Creates the sensor for one of several targets that a device sees. Each has its own errors, but all
+    /// share the same jitter and drop-outs.
     pub fn of_target(device: Device, model: SensorModel<N>, seed: u64, target: u64) -> Self {
         let stream = |effect: u64, target: u64| {
             let mut stream = ChaCha8Rng::seed_from_u64(seed);
@@ -85,7 +87,7 @@ impl<const N: usize> Sensor<N> {
                 injected: stream(3, target),
                 jitter: stream(4, 0),
             },
-            // It was running before the origin, so a sample has just arrived.
+            // Start before the origin, so that a sample has just arrived at time 0.
             next: -(model.delay_s / model.period_s).ceil(),
             wandered: [0.0; N],
             last: None,
@@ -118,7 +120,7 @@ impl<const N: usize> Sensor<N> {
         let dropped = self.model.dropout > 0.0 && self.streams.dropout.random::<f64>() < self.model.dropout;
         if !dropped && self.in_flight.len() < self.in_flight.capacity() {
             value[0] += injections.take(InjectionKind::Spike, self.device).unwrap_or(0.0);
-            // Nothing overtakes on a wire.
+            // Samples arrive in order, as on a wire.
             let at_s = self.in_flight.back().map_or(at_s, |ahead| at_s.max(ahead.at_s));
             self.in_flight.push_back(Stamped { at_s, value });
         }
@@ -145,7 +147,7 @@ fn gaussian(stream: &mut ChaCha8Rng, deviation: f64) -> f64 {
     if deviation == 0.0 { 0.0 } else { deviation * stream.sample::<f64, _>(StandardNormal) }
 }
 
-/// To the nearest multiple of `resolution`, if that is coarse enough to matter.
+/// Rounds to the nearest multiple of `resolution`, unless that is negligibly small.
 pub fn quantise(value: f64, resolution: f64) -> f64 {
     if resolution > 1e-15 { (value / resolution).round() * resolution } else { value }
 }

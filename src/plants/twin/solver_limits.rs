@@ -1,7 +1,7 @@
 //! The longest step that a bench allows.
 //!
-//! The tether is implicit, and puts no limit on the step. The bodies are explicit, so the step
-//! must follow each spring that they can ring on.
+//! The tether is integrated implicitly, and does not limit the step. The bodies are integrated explicitly, so
+//! the step must resolve their oscillation on every spring.
 
 use super::body::RigidBody;
 use super::elements::Assembly;
@@ -41,7 +41,7 @@ fn limits(built: &BuiltBench) -> Vec<StepLimit> {
             longest_step_s(mass_kg, stiffness_n_m, stiffness_n_m * fibre.retardation_s, turn_rad)
         };
         let spacing_m = built.tether.length_m / built.twin.segments as f64;
-        // A sudden pull feels the tether's wave impedance, which brakes like a damper.
+        // A sudden pull meets the tether's wave impedance, which acts as a damper.
         let impedance_n_s_m = (fibre.axial_rigidity_n * fibre.line_density_kg_m).sqrt();
         limits.extend(
             [
@@ -65,7 +65,7 @@ fn limits(built: &BuiltBench) -> Vec<StepLimit> {
     limits
 }
 
-/// To 1, 2 or 5 times a power of ten, so that whole steps fit in a cycle.
+/// Rounds down to 1, 2 or 5 times a power of ten, so that whole steps fit in a cycle.
 fn round_down(limit_s: f64) -> f64 {
     let per_decade = 10_f64.powf(-limit_s.log10().floor());
     [5.0, 2.0].into_iter().find(|digit| *digit <= limit_s * per_decade).unwrap_or(1.0) / per_decade

@@ -1,7 +1,7 @@
-//! Vectors and symmetric matrices in three dimensions, over one number or over two at once.
+//! Three-dimensional vectors and symmetric matrices, of scalars or of SIMD pairs.
 //!
-//! These are the solver's innermost operations. They are always inlined so that they stay in
-//! registers, in a debug build too.
+//! These are the solver's innermost operations. They are always inlined so that they stay in registers, even
+//! in a debug build.
 
 use std::ops::{Add, Mul, Sub};
 
@@ -63,7 +63,7 @@ impl Vec3 {
         self.dot(self).sqrt()
     }
 
-    /// Zero stays zero.
+    /// The unit vector in this direction. A zero vector stays zero.
     #[inline(always)]
     pub fn unit(self) -> Self {
         self * (1.0 / self.norm().max(f64::MIN_POSITIVE))
@@ -117,14 +117,14 @@ impl<T: Number> Mul<T> for Vec3<T> {
 /// A symmetric 3 × 3 matrix.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Symmetric<T = f64> {
-    /// xx, yy and zz.
+    /// The entries xx, yy and zz.
     pub diagonal: Vec3<T>,
-    /// yz, xz and xy: each is named for the axis that it lacks.
+    /// The off-diagonal entries yz, xz and xy, each stored under the axis that it lacks.
     pub mixed: Vec3<T>,
 }
 
 impl<T: Number> Symmetric<T> {
-    /// The stiffness of a spring that has one rate `along` a unit `axis`, and another `across` it.
+    /// The stiffness matrix of a spring that has one rate `along` a unit `axis`, and another `across` it.
     #[inline(always)]
     pub fn spring(axis: Vec3<T>, along: T, across: T) -> Self {
         let extra = axis * (along - across);

@@ -1,4 +1,4 @@
-//! The spool's drum and guide: where the tether leaves, and what the load cell behind them feels.
+//! The spool's drum and guide: where the tether leaves them, and the load on the cell behind them.
 
 use super::space::Vec3;
 use crate::settings::BuiltBench;
@@ -7,16 +7,16 @@ const WRAP_DEG: f64 = 90.0;
 
 #[derive(Debug, Clone)]
 pub struct Spool {
-    /// At the bench file's length.
+    /// The anchor's position when the tether has the bench file's length.
     anchor_m: Vec3,
     anchor_length_m: f64,
-    /// Of the anchor, for each metre paid out.
+    /// How far the anchor rises for each metre paid out.
     rise: f64,
     /// The capstan ratio e^(μθ).
     grip: f64,
     range_m: [f64; 2],
     length_m: f64,
-    /// Of the last step: positive when paying out.
+    /// The length paid out in the last step, which is negative when reeling in.
     paid_out_m: f64,
     load_n: f64,
 }
@@ -36,7 +36,7 @@ impl Spool {
         }
     }
 
-    /// Stops at full and at empty.
+    /// Turns the spool to a free length, stopping when it is full or empty.
     pub fn turn_to(&mut self, length_m: f64) {
         let length_m = length_m.max(self.range_m[0]).min(self.range_m[1]);
         self.paid_out_m = length_m - self.length_m;
@@ -47,7 +47,7 @@ impl Spool {
         self.length_m
     }
 
-    /// In the lab.
+    /// The anchor's current position, in the lab frame.
     pub fn anchor_m(&self) -> Vec3 {
         self.anchor_m + Vec3::new(0.0, 0.0, self.rise * (self.length_m - self.anchor_length_m))
     }
@@ -57,7 +57,8 @@ impl Spool {
         self.load_n = tension_n;
     }
 
-    /// Passes the free tether's tension over the guide, which sticks while the spool is still.
+    /// Updates the cell's load from the free tether's tension, with capstan friction at the guide. The guide
+    /// sticks while the spool is still.
     pub fn bear(&mut self, tension_n: f64) {
         let (least_n, most_n) = (tension_n / self.grip, tension_n * self.grip);
         self.load_n = if self.paid_out_m > 0.0 {

@@ -1,4 +1,4 @@
-//! The bodies on the table, with the elements between them.
+//! The bodies on the table, and the force elements between them.
 
 use super::dock::DockContact;
 use super::element::{Element, FLOATER, Inputs};
@@ -14,10 +14,10 @@ use crate::plants::twin::step_limit::StepLimit;
 use crate::settings::BuiltBench;
 use crate::signals::{BodyState, PayloadTruth, Pose};
 
-/// Without payloads, this is the floater alone.
+/// All the simulated bodies and force elements. Without payloads, this is just the floater.
 #[derive(Debug)]
 pub struct Assembly {
-    /// The floater, the further discs, and then what the floater carries.
+    /// The floater, then the additional discs, then the parts that the floater carries.
     pub bodies: Vec<Body>,
     pub inputs: Inputs,
     elements: Vec<Box<dyn Element>>,
@@ -25,7 +25,8 @@ pub struct Assembly {
 }
 
 impl Assembly {
-    /// With the panel bent by `panel_rad`, and the further discs as `built` starts them.
+    /// Builds the assembly with the panel bent by `panel_rad`, and the additional discs in their starting
+    /// states from `built`.
     pub fn new(built: &BuiltBench, floater: BodyState, panel_rad: f64) -> Self {
         let step_s = built.twin.step_s;
         let mut bodies = vec![Body::new(RigidBody::of(built), floater)];
@@ -69,12 +70,12 @@ impl Assembly {
         &mut self.bodies[FLOATER]
     }
 
-    /// The further discs, in the bench's order.
+    /// The additional discs, in the bench file's order.
     pub fn passive_bodies(&self) -> &[Body] {
         &self.bodies[1..self.discs]
     }
 
-    /// The first half of a leapfrog step, which leaves the bodies where they are at its end.
+    /// The first half of a leapfrog step: a half kick, and a drift to the positions at the step's end.
     pub fn begin_step(&mut self, step_s: f64, gravity_m_s2: Vec3) {
         for body in &mut self.bodies {
             body.kick(step_s / 2.0, gravity_m_s2);
@@ -82,14 +83,14 @@ impl Assembly {
         }
     }
 
-    /// Finds every body's load, given the tether's on the floater.
+    /// Computes the load on every body, given the tether's `pull` on the floater.
     pub fn load(&mut self, pull: Wrench) {
         self.bodies[FLOATER].load = pull;
         self.bodies[1..].iter_mut().for_each(|body| body.load = Wrench::default());
         self.elements.iter_mut().for_each(|element| element.load(&mut self.bodies, &self.inputs));
     }
 
-    /// The second half, with the new loads.
+    /// The second half of a leapfrog step: a half kick with the new loads, and then collisions.
     pub fn end_step(&mut self, step_s: f64, gravity_m_s2: Vec3) {
         self.bodies.iter_mut().for_each(|body| body.kick(step_s / 2.0, gravity_m_s2));
         self.elements.iter_mut().for_each(|element| element.collide(&mut self.bodies));
@@ -100,7 +101,7 @@ impl Assembly {
         self.bodies[..self.discs].iter().map(|disc| disc.rigid.step_limit()).chain(of_elements)
     }
 
-    /// `None` without payloads.
+    /// The payloads' true state, or `None` without payloads.
     pub fn truth(&self) -> Option<PayloadTruth> {
         (!self.elements.is_empty()).then(|| {
             let mut truth = PayloadTruth::default();
@@ -114,7 +115,7 @@ impl Assembly {
         })
     }
 
-    /// What the elements' springs hold.
+    /// The energy stored in the elements' springs.
     #[cfg(test)]
     pub fn stored_energy_j(&self) -> f64 {
         self.elements.iter().map(|element| element.energy_j(&self.bodies)).sum()

@@ -1,4 +1,4 @@
-//! The probe's tip in the cone: compliant contact with each wall, friction, and the latch.
+//! Docking of the probe's tip in the cone: compliant contact with each wall, friction, and the latch.
 
 use super::element::{Element, FLOATER, Inputs, Spring, left_of};
 use crate::plants::twin::body::Body;
@@ -6,9 +6,10 @@ use crate::plants::twin::step_limit::{ACCURATE_RAD, StepLimit, longest_step_s};
 use crate::settings::{Dock, Probe};
 use crate::signals::{PayloadTruth, Vec2};
 
-/// A tip this fast must not cross a wall between two steps.
+/// The highest tip speed for which the step must be short enough that the tip cannot tunnel through a wall.
 const FASTEST_TIP_M_S: f64 = 1.0;
-/// Both walls and the latch can damp at once, and leapfrog bears 2 in all.
+/// The limit on damping rate × step. Both walls and the latch can damp at once, and leapfrog is stable up to
+/// a total of 2.
 const DAMPING_PER_STEP: f64 = 0.5;
 
 #[derive(Debug)]
@@ -20,7 +21,7 @@ pub struct DockContact {
     seat_m: Vec2,
     walls: [Wall; 2],
     latch: Option<Latch>,
-    /// On the tip, from the walls and the latch.
+    /// The total force on the tip from the walls and the latch.
     force_n: Vec2,
 }
 
@@ -38,7 +39,8 @@ impl DockContact {
         }
     }
 
-    /// Friction is a spring along the wall that slips at Coulomb's limit, so a jammed tip does not creep.
+    /// Applies the walls' contact forces. Friction is a spring along the wall that slips at the Coulomb
+    /// limit, so that a jammed tip does not creep.
     fn press_on_walls(&mut self, floater: &mut Body, tip_m: Vec2) {
         let Self { spring, step_s, .. } = *self;
         for wall in &mut self.walls {
@@ -80,7 +82,7 @@ impl DockContact {
             twist_n_m_rad * (floater.pose.yaw_rad - latch.yaw_rad) + damping_n_m_s * floater.yaw_rate_rad_s;
     }
 
-    /// The latch's stiffness in yaw: the contact's, at the probe's length.
+    /// The latch's yaw stiffness, which is the contact stiffness acting at the probe's length.
     fn twist_n_m_rad(&self) -> f64 {
         self.spring.stiffness_n_m * self.probe.length_m.powi(2)
     }
@@ -130,24 +132,24 @@ impl Element for DockContact {
     }
 }
 
-/// A ratchet, which lets the tip go further in and never out again, and holds the yaw at which it closed.
-/// It has no drive, so it adds no energy.
+/// The dock's latch: a ratchet that lets the tip move in but never out, and holds the yaw at which it closed.
+/// It is passive, so it adds no energy.
 #[derive(Debug)]
 struct Latch {
-    /// The nearest that the tip has been to its seat.
+    /// The closest that the tip has been to its seat.
     play_m: f64,
     yaw_rad: f64,
 }
 
-/// A line from an edge of the mouth to the apex, which the tip can touch on either side.
+/// One wall of the cone, from an edge of the mouth to the apex. The tip can touch either side of it.
 #[derive(Debug, Clone, Copy)]
 struct Wall {
     edge_m: Vec2,
     along: Vec2,
     length_m: f64,
-    /// 1 while the tip is against its left face, −1 against its right, and otherwise 0.
+    /// Which face the tip is touching: 1 for the left, −1 for the right, and otherwise 0.
     side: f64,
-    /// How far friction has dragged the contact.
+    /// The deflection of the friction spring along the wall.
     shear_m: f64,
 }
 
@@ -157,11 +159,12 @@ impl Wall {
         Self { edge_m, along: span_m.normalize(), length_m: span_m.norm(), side: 0.0, shear_m: 0.0 }
     }
 
-    /// The direction in which the wall pushes the tip, and how deep that is in it.
+    /// The contact normal and the penetration depth, if the tip touches the wall.
     fn touch(&mut self, tip_m: Vec2, radius_m: f64) -> Option<(Vec2, f64)> {
         let (offset_m, left) = (tip_m - self.edge_m, left_of(self.along));
         let (along_m, across_m) = (offset_m.dot(&self.along), offset_m.dot(&left));
-        // A hard hit takes the tip's centre through the wall, which must still push it back the way it came.
+        // A hard impact can take the tip's centre through the wall, which must still push it back the way it
+        // came.
         if self.side * across_m < 0.0 && along_m > 0.0 {
             return Some((left * self.side, radius_m + across_m.abs()));
         }

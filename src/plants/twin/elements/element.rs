@@ -1,4 +1,4 @@
-//! What every force element does.
+//! The interface of a force element, and the helpers that elements share.
 
 use std::fmt::Debug;
 
@@ -6,41 +6,42 @@ use crate::plants::twin::body::Body;
 use crate::plants::twin::step_limit::StepLimit;
 use crate::signals::{PayloadTruth, Vec2};
 
-/// The floater's place among the bodies. The bench's further bodies follow it in their own order.
+/// The floater's index among the bodies. The bench's additional bodies follow it in order.
 pub const FLOATER: usize = 0;
 
-/// What the controller asks of the elements.
+/// The controller's inputs to the elements.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Inputs {
-    /// In the floater's own frame.
+    /// The commanded thrust, in the floater's own frame.
     pub force_n: Vec2,
     pub torque_n_m: f64,
-    /// Of the orbit that the table emulates. Zero without one.
+    /// The mean motion of the emulated orbit, or zero without one.
     pub mean_motion_rad_s: f64,
 }
 
-/// Something that acts on bodies. It is made for one length of step, and does a fixed amount of work in each.
+/// A force element, which acts on bodies. It is built for one step size, and does a fixed amount of work per
+/// step.
 pub trait Element: Debug + Send {
-    /// Adds to the bodies' loads, once they have moved on by a step.
+    /// Adds this element's forces to the bodies' loads, after their positions have advanced by a step.
     fn load(&mut self, bodies: &mut [Body], inputs: &Inputs);
 
-    /// Changes the bodies' velocities at once, at the end of a step.
+    /// Applies impulses to the bodies at the end of a step.
     fn collide(&mut self, _bodies: &mut [Body]) {}
 
-    /// `None` if any step will do.
+    /// The longest step that this element allows, or `None` if it has no limit.
     fn step_limit(&self, bodies: &[Body]) -> Option<StepLimit>;
 
-    /// Fills in its signals.
+    /// Writes this element's signals into `truth`.
     fn report(&self, bodies: &[Body], truth: &mut PayloadTruth);
 
-    /// What its springs hold.
+    /// The energy stored in this element's springs.
     #[cfg(test)]
     fn energy_j(&self, _bodies: &[Body]) -> f64 {
         0.0
     }
 }
 
-/// A spring and a damper side by side.
+/// A spring and a damper in parallel.
 #[derive(Debug, Clone, Copy)]
 pub struct Spring {
     pub stiffness_n_m: f64,
@@ -48,13 +49,14 @@ pub struct Spring {
 }
 
 impl Spring {
-    /// With this damping ratio for `mass_kg` on it.
+    /// Creates a spring that has this damping ratio when it carries `mass_kg`.
     pub fn new(stiffness_n_m: f64, damping_ratio: f64, mass_kg: f64) -> Self {
         Self { stiffness_n_m, damping_n_s_m: 2.0 * damping_ratio * (stiffness_n_m * mass_kg).sqrt() }
     }
 
-    /// The force of a contact or a thread, which acts only one way. In the step in which it closes, the damper
-    /// counts only the travel since then, so a rebound does not depend on where between two steps it began.
+    /// The force of a contact or a thread, which acts in only one direction. In the step in which it engages,
+    /// the damper counts only the travel since then, so that a rebound does not depend on when in the step it
+    /// began.
     pub fn one_way_n(&self, depth_m: f64, rate_m_s: f64, step_s: f64) -> f64 {
         if depth_m <= 0.0 {
             return 0.0;
@@ -62,8 +64,8 @@ impl Spring {
         (self.stiffness_n_m * depth_m + self.damping_n_s_m * rate_m_s.min(depth_m / step_s)).max(0.0)
     }
 
-    /// Pulls `bodies[second]` to `bodies[first]`, where the first's point `at_m` is `offset_m` short of the second's.
-    /// Both feel the force at the same point, which keeps their angular momentum.
+    /// Joins two bodies with this spring, from the first's point `at_m` to the second's point at
+    /// `at_m + offset_m`. The force acts on both at the same point, which conserves their angular momentum.
     pub fn join(&self, bodies: &mut [Body], [first, second]: [usize; 2], at_m: Vec2, offset_m: Vec2) {
         let point_m = at_m + offset_m;
         let rate_m_s = bodies[second].velocity_at_m_s(point_m) - bodies[first].velocity_at_m_s(point_m);
@@ -78,7 +80,7 @@ impl Spring {
     }
 }
 
-/// The mass with which two masses move against each other.
+/// The reduced mass of two bodies.
 pub fn reduced_mass_kg(first_kg: f64, second_kg: f64) -> f64 {
     first_kg * second_kg / (first_kg + second_kg)
 }
@@ -89,7 +91,7 @@ pub fn direction(angle_rad: f64) -> Vec2 {
     Vec2::new(cos, sin)
 }
 
-/// Turned a quarter anticlockwise.
+/// The vector rotated 90° anticlockwise.
 pub fn left_of(vector: Vec2) -> Vec2 {
     Vec2::new(-vector.y, vector.x)
 }

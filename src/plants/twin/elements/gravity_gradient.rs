@@ -1,7 +1,7 @@
-//! The part of the orbital forces on a further body that no tilt can give.
+//! The part of the orbital forces on an additional body that tilting the table cannot produce.
 //!
-//! The table gives every body the floater's Hill-Clohessy-Wiltshire acceleration. Those equations are linear, so
-//! what a body lacks depends only on its position and velocity relative to the floater.
+//! The table gives every body the floater's Hill-Clohessy-Wiltshire acceleration. Those equations are linear,
+//! so the missing part depends only on the body's position and velocity relative to the floater.
 
 use super::element::{Element, FLOATER, Inputs};
 use crate::plants::twin::body::Body;
@@ -24,7 +24,7 @@ impl Element for GravityGradient {
         body.push(acceleration_m_s2 * body.rigid.mass_kg);
     }
 
-    /// Any orbit that the table can follow is far slower than a bounce on a rail.
+    /// There is no limit, because any orbit that the table can follow is far slower than a bounce on a rail.
     fn step_limit(&self, _bodies: &[Body]) -> Option<StepLimit> {
         None
     }

@@ -1,4 +1,4 @@
-//! Two discs that hit each other: one impulse, from Newton's restitution and Coulomb's friction.
+//! The collision of two discs, as one impulse with Newton's restitution and Coulomb friction.
 
 use super::element::{Element, FLOATER, Inputs, left_of, reduced_mass_kg};
 use crate::plants::twin::body::Body;
@@ -6,9 +6,11 @@ use crate::plants::twin::step_limit::StepLimit;
 use crate::settings::BuiltBench;
 use crate::signals::PayloadTruth;
 
-/// An impact takes no time, so it is reported as a force that fades with this time constant.
+/// The time constant of the reported force. An impact is instantaneous, so it is reported as a decaying
+/// force.
 const REPORTED_OVER_S: f64 = 0.02;
-/// Discs that meet this fast must not pass each other between two steps.
+/// The highest closing speed for which the step must be short enough that discs cannot tunnel through each
+/// other.
 const FASTEST_M_S: f64 = 2.0;
 
 #[derive(Debug)]
@@ -17,7 +19,7 @@ pub struct Impact {
     restitution: f64,
     friction: f64,
     step_s: f64,
-    /// The share of the reported force that fades in one step.
+    /// The fraction of the reported force that decays in one step.
     fading: f64,
     force_n: f64,
 }
@@ -41,7 +43,7 @@ impl Element for Impact {
         self.force_n *= 1.0 - self.fading;
     }
 
-    /// Discs rebound in the step before they would overlap, so that no step is ever taken back.
+    /// Applies the impulse in the step before the discs would overlap, so that no step has to be undone.
     fn collide(&mut self, bodies: &mut [Body]) {
         let Ok([first, second]) = bodies.get_disjoint_mut(self.pair) else { return };
         let span_m = second.pose.position_m() - first.pose.position_m();
@@ -65,7 +67,8 @@ impl Element for Impact {
             second.strike_at(point_m, impulse_n_s);
             self.force_n += impulse_n_s.norm() * self.fading / self.step_s;
         }
-        // Discs that are pressed together sink in a little in each step. This keeps their centre of mass.
+        // Discs that are pressed together overlap a little in each step. Separate them about their centre of
+        // mass.
         if apart_m < touching_m {
             let moment_kg_m = normal * (touching_m - apart_m) * mass_kg;
             first.shift(-moment_kg_m / first.rigid.mass_kg);

@@ -8,7 +8,7 @@ use crate::signals::{PayloadTruth, Vec2};
 
 #[derive(Debug)]
 pub struct Thread {
-    /// Its place among the bench's links.
+    /// The link's index in the bench file.
     link: usize,
     ends: [usize; 2],
     length_m: f64,
@@ -18,7 +18,7 @@ pub struct Thread {
 }
 
 impl Thread {
-    /// `None` for a link to no body, which validation refuses.
+    /// Creates the thread. Returns `None` if the link names an unknown body, which validation refuses.
     pub fn new(built: &BuiltBench, link: usize, bodies: &[Body]) -> Option<Self> {
         let settings = &built.links[link];
         let [first, second] = settings.ends(&built.bodies);

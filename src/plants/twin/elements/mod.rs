@@ -1,4 +1,4 @@
-//! The force elements: everything but the table and the tether that acts on a body.
+//! The force elements: everything that acts on a body, other than the table and the tether.
 
 mod assembly;
 mod dock;

@@ -1,4 +1,4 @@
-//! A panel on the floater's rim: a rod of its own, with a pin and a torsion spring at its root.
+//! A panel on the floater's rim, modelled as a separate rod with a pin and a torsion spring at its root.
 
 use super::element::{Element, FLOATER, Inputs, Spring, direction, left_of, reduced_mass_kg};
 use crate::plants::twin::body::{Body, RigidBody};
@@ -6,15 +6,16 @@ use crate::plants::twin::step_limit::StepLimit;
 use crate::settings::{BuiltBench, Panel};
 use crate::signals::{BodyState, PayloadTruth, Pose, Vec2};
 
-/// The pin is as stiff as the step can follow: a spring that rings through this much in each.
+/// The pin spring's natural frequency, in radians per step. This is as stiff as the integrator can follow.
 const PIN_RAD: f64 = 0.5;
 const PIN_DAMPING_RATIO: f64 = 0.3;
-/// A swing this much slower than the pin's ring is within 0.5% of that on a rigid pin.
+/// The panel's highest natural frequency, in radians per step. At a tenth of the pin's, it is within 0.5% of
+/// that on a rigid pin.
 const SWING_RAD: f64 = PIN_RAD / 10.0;
 
 #[derive(Debug)]
 pub struct Hinge {
-    /// The rod's place among the bodies.
+    /// The rod's index among the bodies.
     body: usize,
     mount_rad: f64,
     half_length_m: f64,
@@ -77,7 +78,8 @@ impl Element for Hinge {
         bodies[self.body].load.torque_n_m -= torque_n_m;
     }
 
-    /// Without the pin, the hinge would turn the rod and the floater about their own centres. No swing is faster.
+    /// The limit for the rod and the floater turning about their own centres, as they would without the pin.
+    /// No swing is faster than that.
     fn step_limit(&self, bodies: &[Body]) -> Option<StepLimit> {
         let per_kg_m2 =
             [FLOATER, self.body].map(|body| 1.0 / bodies[body].rigid.inertia_kg_m2).iter().sum::<f64>();

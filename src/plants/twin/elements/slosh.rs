@@ -1,4 +1,4 @@
-//! The first mode of a liquid: part of its mass, on a spring to the tank's axis.
+//! A liquid's first slosh mode, modelled as part of its mass on a spring to the tank's axis.
 
 use super::element::{Element, FLOATER, Inputs, Spring, reduced_mass_kg};
 use crate::plants::twin::body::{Body, RigidBody};
@@ -8,7 +8,7 @@ use crate::signals::{PayloadTruth, Vec2};
 
 #[derive(Debug)]
 pub struct Liquid {
-    /// The moving mass's place among the bodies.
+    /// The moving mass's index among the bodies.
     body: usize,
     spring: Spring,
 }
@@ -17,7 +17,7 @@ impl Liquid {
     /// Adds the moving mass, at rest in the middle of its tank.
     pub fn add_to(bodies: &mut Vec<Body>, built: &BuiltBench, slosh: &Slosh) -> Self {
         let mass_kg = slosh.moving_mass_kg();
-        // A point feels no torque, so any inertia will do.
+        // No torque acts on a point mass, so its inertia is arbitrary.
         let mut liquid = Body::new(RigidBody::carried(built, mass_kg, 1.0), bodies[FLOATER].state());
         liquid.yaw_rate_rad_s = 0.0;
         bodies.push(liquid);

@@ -1,4 +1,4 @@
-//! Thrusters: a force and a torque in the floater's own frame, within limits and behind a lag.
+//! Thrusters: a force and a torque in the floater's own frame, with limits and a first-order lag.
 
 use super::element::{Element, FLOATER, Inputs, direction, left_of};
 use crate::plants::twin::body::Body;
@@ -10,7 +10,7 @@ use crate::signals::{PayloadTruth, Vec2};
 pub struct ThrusterSet {
     max_force_n: f64,
     max_torque_n_m: f64,
-    /// The share of the way to its command that the thrust goes in one step.
+    /// The fraction of the remaining error that the thrust closes in one step.
     response: f64,
     force_n: Vec2,
     torque_n_m: f64,
@@ -41,7 +41,7 @@ impl Element for ThrusterSet {
         floater.load.torque_n_m += self.torque_n_m;
     }
 
-    /// The lag is stepped exactly.
+    /// There is no limit, because the lag is discretised exactly.
     fn step_limit(&self, _bodies: &[Body]) -> Option<StepLimit> {
         None
     }

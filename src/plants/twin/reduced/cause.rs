@@ -1,7 +1,7 @@
-//! Names what a model's error correlates with.
+//! Diagnoses the likely cause of a model's error.
 //!
-//! Each suspect is a few parameters. The residuals are regressed on their derivatives by those parameters, and the
-//! suspect that explains the most is named, if it explains enough.
+//! Each suspect is a small group of parameters. The residuals are regressed on their derivatives with respect
+//! to those parameters. The suspect that explains the most is reported, if it explains enough.
 
 use std::fmt;
 
@@ -11,11 +11,12 @@ use strum::IntoEnumIterator;
 
 use super::{Linearised, Noise, Parameter, Physics, Window};
 
-/// The share of the error that a suspect must explain.
+/// The fraction of the error that a suspect must explain.
 const ENOUGH: f64 = 0.3;
-/// A later suspect must explain this many times as much as an earlier one, which is the more common.
+/// The factor by which a suspect must beat one that is listed earlier, since the more common causes come
+/// first.
 const CLEARLY_MORE: f64 = 1.05;
-/// The step of the derivatives, in prior widths.
+/// The finite-difference step, in prior widths.
 const NUDGE: f64 = 1e-6;
 
 /// Something that may be wrong with a bench's description.
@@ -50,10 +51,10 @@ const SUSPECTS: [Suspect; 11] = {
 /// The likely cause of a model's error.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Cause {
-    /// One word, for programs.
+    /// A one-word identifier, for programs.
     pub name: &'static str,
     pub correlates_with: &'static str,
-    /// What to look at.
+    /// What the user should check.
     pub check: &'static str,
 }
 
@@ -69,7 +70,7 @@ impl Cause {
         check: "the sensors, and their noise in the bench file",
     };
 
-    /// Of the error that `physics` makes in the windows.
+    /// Finds the likely cause of the error that `physics` makes in the windows.
     pub fn of(windows: &[Window], physics: &Physics, noise: Noise) -> Self {
         let nudged = |parameter: Parameter| {
             let mut nudged = *physics;
@@ -87,7 +88,7 @@ impl Cause {
                 information += jacobian.tr_mul(&jacobian);
                 gradient += jacobian.tr_mul(&residuals);
                 total += residuals.norm_squared();
-                // Noise drops out of the product with a later residual of the same axis.
+                // White noise cancels in the product with the next residual of the same axis.
                 lasting += residuals
                     .iter()
                     .zip(residuals.iter().skip(2))
@@ -100,7 +101,7 @@ impl Cause {
             let own: Vec<_> = parameters.iter().map(|parameter| *parameter as usize).collect();
             let gradient = gradient.select_rows(&own);
             let factor = information.select_rows(&own).select_columns(&own).cholesky();
-            // Any parameter explains a little of any error: about what one window holds of it.
+            // By chance, any parameter explains a little of any error: about one window's part of it.
             let by_chance = own.len() as f64 / (4.0 * windows.len() as f64);
             let share = factor.map_or(0.0, |factor| gradient.dot(&factor.solve(&gradient)))
                 / lasting.max(0.1 * total)

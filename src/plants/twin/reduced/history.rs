@@ -1,26 +1,26 @@
-//! What drove a bench and what its sensors saw, on the loop's clock.
+//! A run's inputs and sensor readings, on the loop's clock.
 
 use super::piecewise::PiecewiseLinear;
 use crate::controller::safety::ContactWatch;
 use crate::settings::Bench;
 use crate::signals::{Entry, GRAVITY_M_S2, Load, Motion, Request, Stamped, Tick, Vec2};
 
-/// After a longer silence of the loop, nobody knows what the bench did.
+/// The longest gap between ticks within a span. After a longer one, the bench's state is unknown.
 const LONGEST_GAP_S: f64 = 0.5;
 /// A leg whose report stays the same for this long is standing still.
 const STANDSTILL_S: f64 = 0.15;
 
-/// What drives the mechanics over one step.
+/// The inputs to the mechanics over one step.
 #[derive(Debug, Clone, Copy)]
 pub struct Input {
     /// Roll and pitch from the legs' zero, without any level offset.
     pub legs_rad: [f64; 2],
-    /// Free tether beyond `tether.length_m`.
+    /// The free tether length in excess of `tether.length_m`.
     pub paid_out_m: f64,
 }
 
-/// A leg follows its commands at the rate limit. Its reports then correct that path, which brings
-/// in the delay of the bus without losing what happens between two reports.
+/// A leg's reconstructed path. It follows the commands at the rate limit, and is then corrected by the leg's
+/// reports. That captures the bus's delay without losing the motion between reports.
 #[derive(Debug, Clone, Default)]
 struct LegHistory {
     commanded: PiecewiseLinear,
@@ -48,7 +48,7 @@ impl LegHistory {
                 *self = Self { position_rad: angle_rad, target_rad: angle_rad, ..Self::default() };
                 self.commanded.push(at_s, angle_rad);
             }
-            // The bus reads one leg at a time, and a tilt repeats the other's last position.
+            // The bus reads one leg at a time, so a tilt reading repeats the other leg's last position.
             Some(last) if last.value == angle_rad && at_s - last.at_s < STANDSTILL_S => return,
             Some(_) => {}
         }
@@ -63,16 +63,16 @@ impl LegHistory {
 
 #[derive(Debug, Clone)]
 pub struct History {
-    /// What the controller believed, which is the frame of its commands and the drives' reports.
+    /// The bench as the controller believed it. Commands and the drives' reports are in these terms.
     pub believed: Bench,
-    /// Added to every [`Input::paid_out_m`].
+    /// An offset that is added to every [`Input::paid_out_m`].
     pub paid_out_before_m: f64,
     legs: [LegHistory; 2],
     paid_out: PiecewiseLinear,
     poses: Vec<Stamped<Vec2>>,
     loads: Vec<Stamped<f64>>,
-    /// The unbroken times in which the bench was armed and had no fault. At other times a hand may
-    /// have been on the floater. Thrust and contact end a span too, since the model has neither.
+    /// The continuous spans in which the bench was armed and had no fault. At other times someone may have
+    /// touched the floater. Thrust and contact also end a span, because the model has neither.
     spans_s: Vec<[f64; 2]>,
     contact: ContactWatch,
     is_in_span: bool,
@@ -163,7 +163,7 @@ impl History {
         self.is_in_span = is_free;
     }
 
-    /// Stretches of `length_s`, one after another, from `first_s` into each span.
+    /// Consecutive intervals of `length_s`, starting `first_s` into each span.
     pub fn tiles(&self, first_s: f64, length_s: f64) -> impl Iterator<Item = [f64; 2]> {
         self.spans_s.iter().flat_map(move |[from_s, to_s]| {
             let edge_s = move |index: u32| from_s + first_s + f64::from(index) * length_s;
@@ -176,7 +176,7 @@ impl History {
         self.spans_s.last().copied().filter(|_| self.is_in_span)
     }
 
-    /// The legs' mean over a step, and the spool at its end.
+    /// The inputs for one step: the legs' mean angles during it, and the spool's position at its end.
     pub fn input(&self, from_s: f64, step_s: f64) -> Input {
         let mean_rad =
             |leg: &LegHistory| (leg.at(from_s + 0.25 * step_s) + leg.at(from_s + 0.75 * step_s)) / 2.0;
@@ -186,20 +186,21 @@ impl History {
         }
     }
 
-    /// The error in the floater's speed that the span may gather, because a bus tells only now and then where the legs
-    /// are. Between two reports, a leg's path is as uncertain as the two differ in how far it trails its commands.
+    /// The velocity error that the floater may accumulate over the span, because a bus reports the legs'
+    /// positions only intermittently. The uncertainty between two reports is the change in how far the leg
+    /// trails its commands.
     pub fn unknown_speed_m_s(&self, span_s: [f64; 2]) -> f64 {
         let pieces = self.legs.iter().flat_map(|leg| leg.correction.pieces(span_s));
         let each_m_s = pieces.map(|[duration_s, change_rad]| GRAVITY_M_S2 * change_rad * duration_s / 2.0);
         each_m_s.map(|speed_m_s| speed_m_s * speed_m_s).sum::<f64>().sqrt()
     }
 
-    /// Those that arrived after the first time, up to the second.
+    /// The poses that arrived in the span, excluding its start and including its end.
     pub fn poses(&self, span_s: [f64; 2]) -> &[Stamped<Vec2>] {
         within(&self.poses, span_s)
     }
 
-    /// Tared. Those that arrived after the first time, up to the second.
+    /// The tared loads that arrived in the span, excluding its start and including its end.
     pub fn loads(&self, span_s: [f64; 2]) -> &[Stamped<f64>] {
         within(&self.loads, span_s)
     }

@@ -1,9 +1,9 @@
-//! The bench's physics, held against what a run measured.
+//! A reduced model of the bench, for comparison with a run's measurements.
 //!
-//! A floater left to a model drifts away without bound, so a model is only ever trusted for a
-//! second or two. Its state is fitted to a [`Window`] of the [`History`], and a [`Rollout`] goes on
-//! from there on the legs and the spool alone. The shadow, the prediction error and the
-//! identification are all made of these.
+//! An open-loop floater drifts without bound, so the model is trusted for only a second or two. Its initial
+//! state is fitted to a [`Window`] of the [`History`], and a [`Rollout`] then simulates from there with only
+//! the legs and the spool as inputs. The shadow twin, the prediction error and the identification are all
+//! built on this.
 
 mod cause;
 mod history;
@@ -20,7 +20,7 @@ pub use parameter::Parameter;
 pub use rollout::Rollout;
 pub use window::{Linearised, Noise, PLAY_MEMORY_S, Window};
 
-/// How much of the past a forecast's starting state is fitted to.
+/// The length of history to which a forecast's initial state is fitted.
 pub const ANCHOR_S: f64 = 1.0;
-/// How far a forecast runs before it is anchored again.
+/// How long a forecast runs before its state is fitted again.
 pub const HORIZON_S: f64 = 1.0;

@@ -1,30 +1,31 @@
-//! The twin, reduced to what can be fitted: a point mass on a lagging table, and a damped spring
-//! that sags. A step costs the same whatever the twin's settings.
+//! The reduced twin, which is simple enough to fit: a point mass on a lagging table, and a damped spring that
+//! sags. The cost of a step does not depend on the twin's settings.
 
 use super::Input;
 use crate::settings::{Bench, CameraMount, Flatness};
 use crate::signals::{GRAVITY_M_S2, Stamped, Vec2, behind_play};
 
-/// Of the floater's ring in one step. Its frequency is then right to 0.01%.
+/// The phase through which the floater's oscillation on the tether advances in one step. Its frequency is
+/// then accurate to 0.01%.
 const TURN_RAD: f64 = 0.04;
 const STEP_RANGE_S: [f64; 2] = [0.000_25, 0.004];
-/// Friction fades out below this speed, which keeps it smooth.
+/// The speed below which friction fades out, which keeps the model smooth.
 const CREEP_M_S: f64 = 1e-4;
-/// The least density that a bench file can have.
+/// The lowest density that a bench file allows.
 const LIGHTEST_KG_M3: f64 = 1e-6;
 
-/// The floater at a window's start: `[x_m, y_m, vx_m_s, vy_m_s]`.
+/// The floater's initial state in a window: `[x_m, y_m, vx_m_s, vy_m_s]`.
 pub type Launch = [f64; 4];
 
-/// The twin's mechanics, whole or reduced.
+/// The twin's mechanics, either full or reduced.
 pub trait Mechanism {
     fn step_s(&self) -> f64;
     fn step(&mut self, input: &Input);
-    /// `[x_m, y_m, tension_n]`, as faultless sensors would show them.
+    /// The outputs `[x_m, y_m, tension_n]`, as ideal sensors would show them.
     fn scene(&self) -> [f64; 3];
 }
 
-/// The figures of a bench that the reduced twin and its sensors need.
+/// The bench parameters that the reduced twin and its sensors need.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Physics {
     pub axial_rigidity_n: f64,
@@ -37,25 +38,25 @@ pub struct Physics {
     pub level_offset_deg: [f64; 2],
     /// What the load cell reads without a load.
     pub load_zero_n: f64,
-    /// Only its square counts, so a fit may pass through zero.
+    /// The tether's density. Only its square is used, so that a fit may pass through zero.
     pub density_kg_m3: f64,
     pub anchor_m: [f64; 2],
     pub gain: [[f64; 2]; 2],
-    /// A negative one has the opposite effect, so a fit may pass through zero.
+    /// The legs' backlash. A negative value has the opposite effect, so that a fit may pass through zero.
     pub backlash_deg: f64,
     pub flatness: Flatness,
     pub drag_per_s: f64,
     pub friction: f64,
-    /// Zero for a camera that tilts with the table.
+    /// The marker's height, which causes parallax. It is zero for a camera that tilts with the table.
     pub marker_height_m: f64,
     area_m2: f64,
-    /// From the floater's centre to the tie, which turns to face the anchor.
+    /// The distance from the floater's centre to the tether's attachment, which turns to face the anchor.
     tie_m: f64,
     reach_m: [f64; 2],
 }
 
 impl Physics {
-    /// The figures that the controller believes. [`Bench::describing`] gives those of a twin.
+    /// The parameters that the controller believes. [`Bench::describing`] gives those of a twin.
     pub fn of(bench: &Bench) -> Self {
         let Bench { table, floater, tether, .. } = bench;
         Self {
@@ -82,7 +83,7 @@ impl Physics {
         }
     }
 
-    /// Puts these figures into a bench.
+    /// Writes these parameters into a bench.
     pub fn describe(&self, bench: &mut Bench) {
         let Bench { table, floater, tether, camera, load_cell, .. } = bench;
         if self.axial_rigidity_n != tether.axial_rigidity_n() {
@@ -111,12 +112,12 @@ impl Physics {
         Self { camera_delay_s: 0.0, load_delay_s: 0.0, ..self }
     }
 
-    /// How long before a sample's arrival a model must start, to be able to explain it.
+    /// How long before a sample's arrival the model must start, to cover the sensors' delays.
     pub fn lead_s(&self) -> f64 {
         self.camera_delay_s.max(self.load_delay_s).clamp(0.0, 0.5) + 0.02
     }
 
-    /// After this, the table has forgotten how it started.
+    /// The time after which the table's initial state no longer matters.
     pub fn memory_s(&self) -> f64 {
         (6.0 * self.lag_s).clamp(0.3, 60.0)
     }
@@ -125,7 +126,7 @@ impl Physics {
         (TURN_RAD / self.ring_rad_s(self.length_m + paid_out_m)).clamp(STEP_RANGE_S[0], STEP_RANGE_S[1])
     }
 
-    /// How far the tether is stretched with the floater here, and the direction away from the anchor.
+    /// The tether's stretch with the floater at this position, and the unit vector away from the anchor.
     pub fn stretch_m(&self, [x_m, y_m]: [f64; 2], paid_out_m: f64) -> (f64, [f64; 2]) {
         let [along_m, across_m] = [x_m - self.anchor_m[0], y_m - self.anchor_m[1]];
         let distance_m = (along_m * along_m + across_m * across_m).sqrt().max(1e-9);
@@ -137,13 +138,14 @@ impl Physics {
         (0..2).any(|axis| position_m[axis].abs() > self.reach_m[axis] - MARGIN_M)
     }
 
-    /// The tension that a change of speed rings up on the taut tether, for each m/s.
+    /// The peak tension on the taut tether for each m/s of sudden change in the floater's speed.
     pub fn impedance_n_s_m(&self) -> f64 {
         self.mass_kg * self.ring_rad_s(self.length_m)
     }
 
-    /// How far a forecast may miss the tension because of the tether's sag, given the loads around that time. While the
-    /// slack is taken up, the tension depends on just how the thread hangs and lies, which no bench file tells.
+    /// The tension error that a forecast may make because of the tether's sag, given the loads around that
+    /// time. While slack is being taken up, the tension depends on exactly how the thread hangs and lies,
+    /// which no bench file describes.
     pub fn unknown_tension_n(&self, loads: &[Stamped<f64>]) -> f64 {
         let sag_n = self.sag_n3(self.length_m).cbrt();
         let is_taken_up =
@@ -151,7 +153,7 @@ impl Physics {
         if is_taken_up { sag_n } else { 0.0 }
     }
 
-    /// The cube of the tension at which the sag takes up as much length as the stretch gives.
+    /// The cube of the tension at which the length lost to sag equals the elastic stretch.
     fn sag_n3(&self, length_m: f64) -> f64 {
         let weight_n = self.density_kg_m3 * self.area_m2 * length_m * GRAVITY_M_S2;
         self.axial_rigidity_n * weight_n.powi(2) / 24.0
@@ -161,11 +163,11 @@ impl Physics {
         (self.axial_rigidity_n / (length_m * self.mass_kg)).sqrt()
     }
 
-    /// Solves stretch = T / k − w²L³ / 24T², whose second term is what a hanging tether's sag takes up.
+    /// The tension that solves stretch = T / k − w²L³ / 24T². The second term is the length lost to sag.
     fn tension_n(&self, stretch_m: f64, length_m: f64) -> f64 {
         let hooke_n = self.axial_rigidity_n / length_m * stretch_m;
         let sag_n3 = self.sag_n3(length_m);
-        // Newton's method comes down on the root from this upper bound.
+        // Newton's method converges from this upper bound on the root.
         let mut tension_n = hooke_n.max(0.0) + sag_n3.cbrt().min((sag_n3 / hooke_n.abs()).sqrt());
         for _ in 0..3 {
             tension_n -= (tension_n * tension_n * (tension_n - hooke_n) - sag_n3)
@@ -188,17 +190,17 @@ pub struct Reduced {
     tension_n: f64,
     pub position_m: [f64; 2],
     pub velocity_m_s: [f64; 2],
-    /// What the tilt alone gives the floater.
+    /// The floater's acceleration due to the tilt alone.
     downhill_m_s2: [f64; 2],
-    /// The legs behind the lag, with the level offset, and the same behind their backlash.
+    /// The legs' angles after the lag, including the level offset. `held_rad` is the same after the backlash.
     lagged_rad: [f64; 2],
     held_rad: [f64; 2],
-    /// Of the legs behind the lag.
+    /// The rate of change of `lagged_rad`.
     pub tilt_rate_rad_s: [f64; 2],
 }
 
 impl Reduced {
-    /// With the table settled at `input`. [`Self::after`] sets the step.
+    /// Creates the model with the table settled at `input`. [`Self::after`] sets the step size.
     pub fn at_rest(physics: &Physics, tethered: bool, input: &Input) -> Self {
         let legs_rad = [0, 1].map(|axis| input.legs_rad[axis] + physics.level_offset_deg[axis].to_radians());
         Self {
@@ -220,7 +222,8 @@ impl Reduced {
         }
     }
 
-    /// With the table where `inputs` bring it in steps of `step_s`, and the floater still to be launched.
+    /// Advances only the table through `inputs`, in steps of `step_s`. The floater's state is set later, by
+    /// [`Self::launched`].
     pub fn after(mut self, step_s: f64, inputs: &[Input]) -> Self {
         (self.step_s, self.lag_decay) = (step_s, (-self.lag_rad_s * step_s).exp());
         self.paid_out_m = inputs.last().map_or(self.paid_out_m, |input| input.paid_out_m);
@@ -238,7 +241,7 @@ impl Reduced {
         self.physics.length_m + self.paid_out_m
     }
 
-    /// How far each leg has moved into its backlash, from the middle.
+    /// Each leg's position within its backlash, measured from the middle.
     pub fn play_rad(&self) -> [f64; 2] {
         [self.lagged_rad[0] - self.held_rad[0], self.lagged_rad[1] - self.held_rad[1]]
     }
@@ -252,7 +255,7 @@ impl Reduced {
         [of_roll[0] * roll_rad + of_roll[1] * pitch_rad, of_pitch[0] * roll_rad + of_pitch[1] * pitch_rad]
     }
 
-    /// The exact step of a critically damped lag, and then the backlash.
+    /// Advances the table by the exact step of a critically damped lag, followed by the backlash.
     fn turn_table(&mut self, legs_rad: [f64; 2]) {
         let half_play_rad = self.physics.backlash_deg.abs().to_radians() / 2.0;
         for axis in [0, 1] {
@@ -270,7 +273,7 @@ impl Reduced {
         let [vx_m_s, vy_m_s] = self.velocity_m_s;
         let (mut stretch_m, [along, across]) = physics.stretch_m(self.position_m, self.paid_out_m);
         if stretch_m > 0.0 {
-            // Damping fades in with the stretch: a jump at contact would be a cliff for a fit.
+            // Damping fades in with the stretch, because a discontinuity at contact would stall a fit.
             let viscous_m = self.retardation_s * (vx_m_s * along + vy_m_s * across - pay_out_m_s);
             stretch_m += viscous_m.max(-stretch_m).min(3.0 * stretch_m);
         }
@@ -289,7 +292,7 @@ impl Reduced {
         ];
     }
 
-    /// Velocity Verlet's first part. The velocity is a guess until the new forces are known.
+    /// The first half of a velocity Verlet step. The velocity is provisional until the new forces are known.
     fn glide(&mut self, axis: usize) {
         let gain_m_s = self.acceleration_m_s2[axis] * self.step_s;
         self.position_m[axis] += (self.velocity_m_s[axis] + gain_m_s / 2.0) * self.step_s;

@@ -1,4 +1,4 @@
-//! What is fitted, and how well each must be known to count.
+//! The parameters that are fitted, and how precisely each must be known to count as determined.
 
 use strum::EnumIter;
 
@@ -10,7 +10,8 @@ pub enum Parameter {
     Stiffness,
     Length,
     Damping,
-    /// A thread that sags more or less than described would otherwise pass for a slope.
+    /// The tether's density. It is fitted because an error in the sag would otherwise be mistaken for a
+    /// slope.
     Density,
     Mass,
     Lag,
@@ -18,7 +19,7 @@ pub enum Parameter {
     LoadDelay,
     RollOffset,
     PitchOffset,
-    /// Fitted so that a poor tare cannot pass for something else, and never written.
+    /// The load cell's zero. It is fitted so that a poor tare does not bias the others, but is never saved.
     LoadZero,
     RollGain,
     PitchGain,
@@ -39,20 +40,22 @@ pub enum Parameter {
     AnchorY,
 }
 
-/// How a parameter is named, and how well it must be known.
+/// A parameter's names, and how precisely it must be known.
 ///
-/// For a relative parameter, the three sizes are shares of the value. For the rest they are in its unit.
+/// For a relative parameter, the two widths and the error are fractions of its value. For the others they are
+/// in its unit.
 pub struct ParameterSpec {
     pub name: &'static str,
-    /// Its key in a bench file.
+    /// The parameter's key in a bench file.
     pub key: Option<&'static str>,
-    /// How far off a bench file may well be. It keeps the fit from straying where the data say nothing.
+    /// The plausible error in a bench file. This prior keeps the fit from drifting where the data are
+    /// uninformative.
     pub prior_width: f64,
-    /// The widest half-interval at which it counts as determined.
+    /// The largest half-width of the confidence interval at which the parameter counts as determined.
     pub max_half_width: f64,
     /// The error that the reduced model's simplifications may cause, however good the data.
     pub model_error: f64,
-    /// What would determine it.
+    /// The kind of run that would determine the parameter.
     pub needs: &'static str,
 }
 
@@ -115,8 +118,8 @@ impl Parameter {
         !(is_positive || self.is_delay())
     }
 
-    /// For a defect, which is fitted only if the data call for it: its value on a bench without it. For the anchor and
-    /// the friction, that is the described one.
+    /// The parameter's value on a bench without this defect, or `None` if it is not a defect. Defects are
+    /// fitted only if the data call for them. For the anchor and the friction, this is the described value.
     pub fn without_defect(self, described: &Physics) -> Option<f64> {
         use Parameter::*;
         match self {
@@ -128,13 +131,13 @@ impl Parameter {
         }
     }
 
-    /// Whether only a bench with a tether has it.
+    /// Whether the parameter exists only on a bench with a tether.
     pub fn needs_a_tether(self) -> bool {
         use Parameter::*;
         matches!(self, Stiffness | Length | Damping | Density | Mass | LoadDelay | AnchorX | AnchorY)
     }
 
-    /// Moves the parameter by so many of its `prior_width`s.
+    /// Changes the parameter by `widths` times its `prior_width`.
     pub fn shift(self, physics: &mut Physics, widths: f64) {
         self.set(physics, self.moved(self.of(physics), widths * self.spec().prior_width));
     }
@@ -148,12 +151,12 @@ impl Parameter {
         }
     }
 
-    /// `value` changed by `amount`, which is a logarithm for a relative parameter.
+    /// Returns `value` changed by `amount`, which is a log ratio for a relative parameter.
     pub fn moved(self, value: f64, amount: f64) -> f64 {
         if self.is_relative() { value * amount.exp() } else { value + amount }
     }
 
-    /// Sets the parameter. A stiffness applies to the length that `physics` has at the time.
+    /// Sets the parameter. A stiffness is converted using the length that `physics` currently has.
     pub fn set(self, physics: &mut Physics, value: f64) {
         *self.field(physics) = if self == Self::Stiffness { value * physics.length_m } else { value };
     }

@@ -1,10 +1,10 @@
-//! A value against time: linear between its knots, and held beyond them.
+//! A piecewise linear function of time, which is constant outside its knots.
 
 #[derive(Debug, Clone, Default)]
 pub struct PiecewiseLinear(Vec<[f64; 2]>);
 
 impl PiecewiseLinear {
-    /// A knot that is not finite, or not later than the last, is left out.
+    /// Appends a knot. One that is not finite, or not later than the last, is ignored.
     pub fn push(&mut self, at_s: f64, value: f64) {
         if (at_s + value).is_finite() && self.0.last().is_none_or(|last| at_s > last[0]) {
             match &mut self.0[..] {
@@ -14,7 +14,7 @@ impl PiecewiseLinear {
         }
     }
 
-    /// Zero if there are no knots.
+    /// The value at a time, or zero if there are no knots.
     pub fn at(&self, at_s: f64) -> f64 {
         let next = self.0.partition_point(|knot| knot[0] < at_s);
         match (self.0.get(next.wrapping_sub(1)), self.0.get(next)) {

@@ -1,4 +1,4 @@
-//! A model left to itself, and what its sensors would have shown.
+//! An open-loop simulation of a model, and the sensor readings that it predicts.
 
 use super::{History, Input, Mechanism, Physics};
 use crate::signals::Vec2;
@@ -8,7 +8,7 @@ pub struct Rollout<M> {
     pub mechanism: M,
     physics: Physics,
     from_s: f64,
-    /// One at the start, and one after each step.
+    /// The model's outputs at the start and after each step.
     scenes: Vec<[f64; 3]>,
 }
 
@@ -34,19 +34,19 @@ impl<M: Mechanism> Rollout<M> {
         self.from_s + (self.scenes.len() - 1) as f64 * self.mechanism.step_s()
     }
 
-    /// In a camera frame that arrives at this time.
+    /// The position predicted for a camera frame that arrives at this time.
     pub fn position_m(&self, arrival_s: f64) -> Vec2 {
         let [x_m, y_m, _] = self.scene_at(arrival_s - self.physics.camera_delay_s);
         Vec2::new(x_m, y_m)
     }
 
-    /// In a reading that arrives at this time.
+    /// The tension predicted for a load cell reading that arrives at this time.
     pub fn tension_n(&self, arrival_s: f64) -> f64 {
         self.scene_at(arrival_s - self.physics.load_delay_s)[2] + self.physics.load_zero_n
     }
 
-    /// A Catmull-Rom spline, and a line at the ends. The corners of straight pieces would let a fit
-    /// believe that it can tell a delay which nothing determines.
+    /// Interpolates the outputs with a Catmull-Rom spline, and linearly at the ends. The corners of linear
+    /// interpolation would make an undetermined delay look identifiable to a fit.
     fn scene_at(&self, at_s: f64) -> [f64; 3] {
         let steps = (at_s - self.from_s) / self.mechanism.step_s();
         let index = (steps as usize).min(self.scenes.len().saturating_sub(2));

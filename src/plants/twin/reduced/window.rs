@@ -1,4 +1,4 @@
-//! A short stretch of a run, and the starting state from which the reduced twin best explains it.
+//! A short window of a run, and the initial state (the launch) from which the reduced twin fits it best.
 
 use levenberg_marquardt::{LeastSquaresProblem, LevenbergMarquardt};
 use nalgebra::{DMatrix, DVector, Dyn, Owned};
@@ -8,17 +8,19 @@ use crate::controller::estimation::contact_n;
 use crate::settings::Bench;
 use crate::signals::{Stamped, Vec2};
 
-/// A launch is first fitted to this much, which is too short to be a whole ring out of step.
+/// The length of the first fit of a launch. It is too short for the model to slip a whole oscillation out of
+/// phase.
 const OPENING_S: f64 = 0.35;
-/// A leg may rest in its backlash for long, so where it is there takes this much of the past, in coarse steps.
+/// How much history is simulated, in coarse steps, to find a leg's position within its backlash. A leg may
+/// rest there for a long time.
 pub const PLAY_MEMORY_S: f64 = 10.0;
 const COARSE_STEP_S: f64 = 0.02;
 const FEWEST_POSES: usize = 3;
-/// Beyond this many standard deviations a residual counts by its size instead of its square, so
-/// that a spike or a late sample cannot carry a fit away.
+/// The threshold of the robust loss, in standard deviations. Larger residuals count linearly instead of
+/// quadratically, so that a spike or a late sample cannot dominate a fit.
 const OUTLYING: f64 = 3.0;
 
-/// The standard deviations that weigh one sensor against the other.
+/// The sensors' standard deviations, which weight their residuals.
 #[derive(Debug, Clone, Copy)]
 pub struct Noise {
     pub position_m: f64,
@@ -39,30 +41,31 @@ impl Noise {
 #[derive(Debug, Clone)]
 pub struct Window<'a> {
     history: &'a History,
-    /// Of the arrivals that it holds.
+    /// The range of arrival times of the window's samples.
     span_s: [f64; 2],
-    /// Earlier than the span, by the sensors' delay.
+    /// The time of the initial state, which precedes the span by the sensors' delay.
     launch_s: f64,
     step_s: f64,
-    /// What brought the table to where it is at the launch: in coarse steps, and then in fine ones.
+    /// The inputs before the launch, which set the table's state: first in coarse steps, then in fine ones in
+    /// `before`.
     long_before: Vec<Input>,
     before: Vec<Input>,
     inputs: Vec<Input>,
 }
 
-/// A window's residuals, and how they change with some parameters.
+/// A window's residuals, and their derivatives with respect to some parameters.
 #[derive(Debug, Clone)]
 pub struct Linearised {
     pub residuals: DVector<f64>,
     /// The residuals' derivatives, with the window's launch refitted.
     pub jacobian: DMatrix<f64>,
     pub launch: Launch,
-    /// How the best launch moves with the parameters, in thousandths of its units.
+    /// The derivatives of the best launch with respect to the parameters, in mm and mm/s.
     pub launch_slopes: DMatrix<f64>,
 }
 
 impl<'a> Window<'a> {
-    /// It serves any physics near `physics`. `None` if the camera hardly saw the floater.
+    /// Creates a window that is valid for parameters near `physics`. Returns `None` if it has too few poses.
     pub fn new(history: &'a History, span_s: [f64; 2], physics: &Physics) -> Option<Self> {
         if history.poses(span_s).len() < FEWEST_POSES {
             return None;
@@ -83,7 +86,7 @@ impl<'a> Window<'a> {
         self.history.poses(self.span_s).iter().any(|pose| physics.is_near_a_rail(pose.value))
     }
 
-    /// The reduced twin at the launch, in the state that explains this window best.
+    /// The reduced twin at the launch, in the state that fits this window best.
     pub fn anchored(&self, physics: &Physics, noise: Noise) -> Rollout<Reduced> {
         let reduced = self.table(physics).launched(self.find_launch(physics, noise));
         Rollout::new(reduced, physics, self.launch_s)
@@ -103,7 +106,7 @@ impl<'a> Window<'a> {
         self.fit_launch(physics, noise, near, self.span_s[1])
     }
 
-    /// Measured less modelled, in standard deviations: x and y of each pose, then each load.
+    /// The measured minus the modelled values, in standard deviations: x and y of each pose, then each load.
     pub fn residuals(&self, physics: &Physics, noise: Noise, launch: Launch) -> Vec<f64> {
         self.trial(physics, noise, launch, self.span_s[1]).residuals_at(&[0.0; 4])
     }
@@ -113,17 +116,18 @@ impl<'a> Window<'a> {
         2 * self.history.poses(self.span_s).len()
     }
 
-    /// The share of its full weight that the window deserves, beside one in which the legs' path is known exactly.
-    /// An error in that path moves all the poses together, so their number does not average it out.
+    /// The window's weight, relative to one in which the legs' path is known exactly. An error in that path
+    /// shifts all the poses together, so more poses do not average it out.
     pub fn weight(&self, noise: Noise) -> f64 {
-        // The RMS distance of an integrated random walk from its best line.
+        // The RMS distance of an integrated random walk from its best-fit line.
         let unknown_m =
             self.history.unknown_speed_m_s(self.span_s) * (self.span_s[1] - self.span_s[0]) / 420_f64.sqrt();
         let poses = self.history.poses(self.span_s).len() as f64;
         noise.position_m / noise.position_m.hypot(unknown_m * (poses / 4.0).sqrt())
     }
 
-    /// The residuals at `physics`, and their derivatives toward each of `nudged`, which is `nudge` away.
+    /// The residuals at `physics`, and their finite differences toward each of `nudged`, which is a step of
+    /// `nudge` away.
     pub fn linearised(
         &self,
         physics: &Physics,
@@ -151,7 +155,8 @@ impl<'a> Window<'a> {
         }
     }
 
-    /// From the first frames; but a taut tether tells the floater's distance better than they do.
+    /// A first guess of the launch from the first frames. If the tether is taut, its tension gives a better
+    /// distance from the anchor.
     fn guess_launch(&self, physics: &Physics) -> Launch {
         let poses = self.history.poses(self.span_s);
         let first = poses[0];
@@ -209,7 +214,7 @@ impl<'a> Window<'a> {
     }
 }
 
-/// The search for a launch.
+/// The least-squares problem of fitting a launch.
 struct Trial<'a> {
     table: Reduced,
     physics: Physics,
@@ -219,7 +224,7 @@ struct Trial<'a> {
     poses: &'a [Stamped<Vec2>],
     loads: &'a [Stamped<f64>],
     near: Launch,
-    /// From `near`, in millimetres and millimetres a second.
+    /// The offset from `near`, in mm and mm/s.
     shift: [f64; 4],
 }
 
