@@ -1,6 +1,6 @@
 //! One signal's value in each row of a log.
 
-/// Values by row, with NaN for none. The repeats of its last value take no memory.
+/// A signal's values by row, with NaN for a missing one. Trailing repeats of the last value are not stored.
 #[derive(Debug, Clone, Default)]
 pub struct Column(Vec<f64>);
 
@@ -9,7 +9,7 @@ impl Column {
         self.0.get(row).or(self.0.last()).copied().unwrap_or(f64::NAN)
     }
 
-    /// Gives a value to `row`, which comes after all the rows so far.
+    /// Sets the value of `row`, which must come after all the rows so far.
     pub fn push(&mut self, row: usize, value: f64) {
         let last = self.get(row);
         if value.to_bits() != last.to_bits() {

@@ -12,7 +12,7 @@ pub enum RecordingError {
     Write { path: PathBuf, cause: String },
     #[error("cannot read {}: {cause}; check the path", path.display())]
     Read { path: PathBuf, cause: io::Error },
-    /// `what` ends with the remedy.
+    /// The file's content is unusable. `what` says why, and ends with the remedy.
     #[error("{}: {what}", path.display())]
     Content { path: PathBuf, what: String },
 }

@@ -6,29 +6,30 @@ use super::column::Column;
 use super::{Header, Series};
 use crate::signals::{Outcome, Row, Signal, State};
 
-/// Whether a run went on to its end.
+/// Whether a run reached its end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Completeness {
-    /// As far as the log tells.
+    /// The run was complete, as far as the log shows.
     Whole,
     Faulted,
-    /// Interrupted, or its recording was cut.
+    /// The run was interrupted, or its recording was truncated.
     Aborted,
 }
 
-/// Some signals of a whole run.
+/// Selected signals over a whole run.
 #[derive(Debug, Clone, Default)]
 pub struct Log {
-    /// For people: its path, or what made it.
+    /// The log's name in messages: its path, or what produced it.
     pub name: String,
-    /// `None` for a CSV file.
+    /// The recording's header, or `None` for a CSV file.
     pub header: Option<Header>,
-    /// What its user should be told, such as that it was cut.
+    /// Warnings for the user, such as that the recording was truncated.
     pub warnings: Vec<String>,
-    /// The verdict on the run. `None` unless it is a recording.
+    /// The run's verdict. It is `None` unless the log is a recording.
     pub outcome: Option<Outcome>,
     has_faulted: bool,
-    /// These are shared with its series, which would otherwise triple a long run's memory.
+    /// The rows' times. They and the columns are shared with each series, since copies would triple a long
+    /// run's memory.
     times_s: Arc<Vec<f64>>,
     columns: Vec<(Signal, Arc<Column>)>,
 }
@@ -40,7 +41,7 @@ impl Log {
         Self { name: name.to_owned(), header, columns, ..Self::default() }
     }
 
-    /// In order of time. A row that is not later than the last is left out.
+    /// Appends a row. One that is not later than the last is ignored.
     pub fn push(&mut self, t_s: f64, row: &Row) {
         self.has_faulted |= row[Signal::State] == f64::from(State::Faulted as u8);
         if t_s.is_finite() && self.times_s.last().is_none_or(|last_s| t_s > *last_s) {
@@ -51,7 +52,7 @@ impl Log {
         }
     }
 
-    /// Takes away a signal's values within some spans of time, which are in order.
+    /// Erases a signal's values within the given time spans, which must be in order.
     pub(super) fn erase(&mut self, signal: Signal, spans_s: &[[f64; 2]]) {
         let is_erased = |t_s: f64| {
             spans_s
@@ -66,12 +67,12 @@ impl Log {
         }
     }
 
-    /// From its first row to its last.
+    /// The times of the first and last rows.
     pub fn span_s(&self) -> [f64; 2] {
         [self.times_s.first(), self.times_s.last()].map(|t_s| t_s.copied().unwrap_or(0.0))
     }
 
-    /// A fault counts even if its scenario expected it.
+    /// How the run ended. A fault counts even if the scenario expected it.
     pub fn completeness(&self) -> Completeness {
         match self.outcome {
             _ if self.has_faulted => Completeness::Faulted,
@@ -81,23 +82,23 @@ impl Log {
         }
     }
 
-    /// The signals that it keeps.
+    /// The signals that the log keeps.
     pub fn signals(&self) -> impl Iterator<Item = Signal> {
         self.columns.iter().map(|(signal, _)| *signal)
     }
 
-    /// By name, since two runs may have one signal in different columns.
+    /// A signal's column. It is looked up by name, because a signal's index can differ between runs.
     fn values(&self, signal: Signal) -> Option<&Arc<Column>> {
         self.columns.iter().find(|(own, _)| own.name() == signal.name()).map(|(_, values)| values)
     }
 
-    /// `None` if the signal never has a value.
+    /// A signal as a series, or `None` if it never has a value.
     pub fn series(&self, signal: Signal) -> Option<Series> {
         let series = Series::new(self.times_s.clone(), self.values(signal)?.clone())?;
         Some(if signal == Signal::Yaw { series.unwrapped() } else { series })
     }
 
-    /// `[x_m, y_m]` of each row.
+    /// The floater's position `[x_m, y_m]` in each row.
     pub fn path_m(&self) -> impl Iterator<Item = [f64; 2]> {
         let columns = [Signal::X, Signal::Y].map(|signal| self.values(signal));
         (0..self.times_s.len())

@@ -1,4 +1,4 @@
-//! Recordings: MCAP in and out, CSV in and out.
+//! Reading and writing of recordings, as MCAP and as CSV.
 
 mod column;
 mod csv;

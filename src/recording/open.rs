@@ -7,8 +7,8 @@ use super::{Log, Mapping, Reader, Record, RecordingError, RunClock, csv, is_mcap
 use crate::signals::{Entry, Outcome, ShadowSample, Signal, SignalTable};
 
 impl Log {
-    /// The `wanted` signals of a run from time zero on, or of a CSV file, which `mappings` may
-    /// describe. `progress` is told how much has been read, from 0 to 1.
+    /// Reads the `wanted` signals of a run from time zero on, or of a CSV file, which `mappings` may
+    /// describe. `progress` receives the fraction read, from 0 to 1.
     pub fn open(
         path: &Path,
         wanted: &[Signal],
@@ -22,7 +22,8 @@ impl Log {
         }
     }
 
-    /// Like [`Self::open`], for a path to follow. Zero is then a place like any other, and no row may be left out.
+    /// Like [`Self::open`], for a trajectory to follow. A position of zero is then valid, and no row may be
+    /// skipped.
     pub fn open_plan(path: &Path, wanted: &[Signal]) -> Result<Self, RecordingError> {
         if is_recording(path) {
             read_recording(path, wanted, &|_| {})
@@ -32,8 +33,9 @@ impl Log {
     }
 }
 
-/// What a file of tolerances or a mapping may name beside these logs: the built-in signals, the shadow
-/// twin's, and those of each recording. A log that does not open is reported when it is read.
+/// The signals that a tolerance or mapping file may name for these logs: the built-in ones, the shadow
+/// twin's, and those of each recording. A log that fails to open is ignored here, and reported when it is
+/// read.
 pub fn known_signals<'a>(logs: impl IntoIterator<Item = &'a Path>) -> SignalTable {
     let mut known = SignalTable::default();
     let _ = ShadowSample::add_signals(&mut known);

@@ -1,8 +1,8 @@
-//! From the bench's units to the orbit's.
+//! Conversion from bench units to orbital units.
 
 use crate::settings::ScaleFactors;
 
-/// What a value in this unit is multiplied by. `None` for angles and counts, which do not scale.
+/// The scale factor for a value in this unit, or `None` for angles and counts, which do not scale.
 pub fn orbit_factor(scale: ScaleFactors, unit: &str) -> Option<f64> {
     match unit {
         "m" => Some(scale.length),

@@ -1,8 +1,8 @@
-//! From the loop's clock to the time of a run.
+//! Conversion from the loop's clock to a run's time.
 
 use crate::signals::{Signal, Tick};
 
-/// The time of a run, whose zero it finds by following the ticks.
+/// A run's clock, which finds time zero by observing the ticks.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct RunClock {
     first_clock_s: Option<f64>,
@@ -10,7 +10,8 @@ pub struct RunClock {
 }
 
 impl RunClock {
-    /// The tick's time, from time zero on. It keeps counting after a stop and through a second start.
+    /// The tick's run time, or `None` before time zero. It keeps counting after a stop and through a second
+    /// start.
     pub fn observe(&mut self, tick: &Tick) -> Option<f64> {
         self.first_clock_s.get_or_insert(tick.clock_s);
         let own_s = tick.row.get(Signal::Time);
@@ -23,13 +24,15 @@ impl RunClock {
         self.zero_clock_s.is_some()
     }
 
-    /// Negative before time zero. A run that has not started counts from its first cycle.
+    /// The run time at `clock_s`, which is negative before time zero. A run that has not started counts from
+    /// its first cycle.
     pub fn time_s(&self, clock_s: f64) -> f64 {
         round_to_ns(clock_s - self.zero_clock_s.or(self.first_clock_s).unwrap_or(clock_s))
     }
 }
 
-/// A difference of clocks is 3.9999999999999996 as often as 4, which would miss `from_s = 4`.
+/// Rounds to a nanosecond. A difference of clocks is 3.9999999999999996 as often as 4, which would miss
+/// `from_s = 4`.
 fn round_to_ns(t_s: f64) -> f64 {
     (t_s * 1e9).round() / 1e9 + 0.0
 }

@@ -1,31 +1,30 @@
-//! One signal against time, which knows its own gaps.
+//! A time series of one signal, which may have gaps.
 
 use std::sync::Arc;
 
 use super::column::Column;
 use crate::signals::Signal;
 
-/// Two samples farther apart than this many usual steps have a gap between them. One lost sample
-/// is no gap; two are.
+/// An interval longer than this many typical steps is a gap. So one lost sample is not a gap, but two are.
 const GAP_STEPS: f64 = 2.5;
-/// Times closer than this are the same time.
+/// The tolerance within which two times are equal.
 const SAME_S: f64 = 1e-6;
 
-/// About the most steps that the usual one is taken from.
+/// Roughly the most steps that are sampled to find the typical one.
 const MAX_SAMPLED_STEPS: usize = 100_000;
 
-/// `value` less `reference`; for yaw, the short way round.
+/// `value` minus `reference`. For yaw, this is the shorter way round.
 pub fn difference(signal: Signal, value: f64, reference: f64) -> f64 {
     let by = value - reference;
     if signal == Signal::Yaw { by - 360.0 * (by / 360.0).round() } else { by }
 }
 
-/// The finite values of a column, against times that rise strictly. It is never empty, and cheap to clone.
+/// The finite values of a column, at strictly increasing times. It is never empty, and is cheap to clone.
 #[derive(Debug, Clone)]
 pub struct Series {
     times_s: Arc<Vec<f64>>,
     values: Arc<Column>,
-    /// The rows that count, if not all do.
+    /// A mask of the rows that are included, or `None` for all of them.
     kept: Option<Arc<Vec<bool>>>,
     span_s: [f64; 2],
     step_s: f64,
@@ -34,11 +33,11 @@ pub struct Series {
 impl Series {
     pub(super) fn new(times_s: Arc<Vec<f64>>, values: Arc<Column>) -> Option<Self> {
         let series = Self { times_s, values, kept: None, span_s: [0.0; 2], step_s: 0.0 }.with_span()?;
-        // Some of the steps tell as much as all of them. An odd stride does not fall in with a pattern.
+        // A sample of the steps is enough. An odd stride avoids aliasing with an alternating pattern.
         let stride = (series.times_s.len() / MAX_SAMPLED_STEPS) | 1;
         let mut steps_s: Vec<_> =
             series.steps_s().step_by(stride).map(|[from_s, to_s]| to_s - from_s).collect();
-        // Above the median, so that a log written in bursts is not all gaps.
+        // Use the upper quartile, so that a log written in bursts is not all gaps.
         let rank = steps_s.len().saturating_sub(1) * 3 / 4;
         let step_s =
             if steps_s.is_empty() { 0.0 } else { *steps_s.select_nth_unstable_by(rank, f64::total_cmp).1 };
@@ -50,13 +49,13 @@ impl Series {
         Some(Self { span_s, ..self })
     }
 
-    /// Only the samples at the times that `keep` accepts. It is asked in order of time.
+    /// The samples at the times that `keep` accepts. It is called in order of time.
     pub fn keeping(&self, mut keep: impl FnMut(f64) -> bool) -> Option<Self> {
         let kept = (0..self.times_s.len()).map(|row| self.sample(row).is_some_and(|[t_s, _]| keep(t_s)));
         Self { kept: Some(Arc::new(kept.collect())), ..self.clone() }.with_span()
     }
 
-    /// Takes the jumps of a whole turn out of an angle in degrees.
+    /// Unwraps an angle in degrees, removing jumps of a whole turn.
     pub fn unwrapped(self) -> Self {
         let mut previous_deg = None;
         let unwrap = |row| {
@@ -73,18 +72,18 @@ impl Series {
             .then(|| [self.times_s[row], value])
     }
 
-    /// Each `[t_s, value]`.
+    /// The samples, as `[t_s, value]`.
     pub fn samples(&self) -> impl DoubleEndedIterator<Item = [f64; 2]> {
         (0..self.times_s.len()).filter_map(|row| self.sample(row))
     }
 
-    /// The times of each two samples in a row.
+    /// The times of each pair of consecutive samples.
     fn steps_s(&self) -> impl Iterator<Item = [f64; 2]> {
         let mut last_s = None;
         self.samples().filter_map(move |[t_s, _]| Some([last_s.replace(t_s)?, t_s]))
     }
 
-    /// The usual time between two samples.
+    /// The typical interval between two samples.
     pub fn step_s(&self) -> f64 {
         self.step_s
     }
@@ -97,13 +96,13 @@ impl Series {
         to_s - from_s > GAP_STEPS * self.step_s
     }
 
-    /// The length of its span without its gaps.
+    /// The length of the series' span, excluding its gaps.
     pub fn covered_s(&self) -> f64 {
         let steps_s = self.steps_s().filter(|[from_s, to_s]| !self.is_gap(*from_s, *to_s));
         steps_s.fold(0.0, |sum_s, [from_s, to_s]| sum_s + (to_s - from_s))
     }
 
-    /// The samples, with one of no value in each gap.
+    /// The samples, with a NaN inserted in each gap.
     pub fn with_breaks(&self) -> impl Iterator<Item = [f64; 2]> {
         let mut last_s = self.span_s[0];
         self.samples().flat_map(move |[t_s, value]| {
@@ -115,7 +114,7 @@ impl Series {
         })
     }
 
-    /// Linear between samples. `None` in a gap and beyond the ends.
+    /// The value at a time, by linear interpolation. It is `None` in a gap and beyond the ends.
     pub fn at(&self, t_s: f64) -> Option<f64> {
         let next = self.times_s.partition_point(|own_s| *own_s < t_s - SAME_S);
         let is_near = |row: &usize| !self.is_gap(0.0, (self.times_s[*row] - t_s).abs() - SAME_S);
@@ -124,7 +123,7 @@ impl Series {
         self.between(before, after, t_s)
     }
 
-    /// Like [`Self::at`], in constant time, for times that never go back.
+    /// Like [`Self::at`], in constant time, for times that never decrease.
     pub fn cursor(&self) -> impl FnMut(f64) -> Option<f64> {
         let mut samples = self.samples();
         let (mut before, mut after) = (None, samples.next());
@@ -136,8 +135,8 @@ impl Series {
         }
     }
 
-    /// For times that never go back: how far the signal may stray from a straight line between the samples
-    /// on either side, going by how sharply it bends at them.
+    /// A bound on the error of linear interpolation, estimated from the signal's curvature at the
+    /// neighbouring samples. The returned function takes times that never decrease.
     pub fn bend_cursor(&self) -> impl FnMut(f64) -> f64 {
         let mut samples = self.samples();
         let mut near = [None, None, samples.next(), samples.next()];

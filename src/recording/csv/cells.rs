@@ -1,4 +1,4 @@
-//! Numbers as spreadsheets and loggers in any country write them.
+//! Parses numbers as spreadsheets and loggers write them in any locale.
 
 use std::borrow::Cow;
 
@@ -16,12 +16,13 @@ pub enum Decimal {
 }
 
 impl Decimal {
-    /// The decimal mark, and the mark between thousands that goes with it.
+    /// The decimal mark, and the thousands separator that goes with it.
     fn marks(self) -> (char, char) {
         if self == Self::Point { ('.', ',') } else { (',', '.') }
     }
 
-    /// The mark that this cell must have been written with. `1,234` could be either.
+    /// The decimal mark that this cell must have been written with, if it is unambiguous. `1,234` could have
+    /// either.
     pub fn shown_by(cell: &str) -> Option<Self> {
         let fits = |decimal: Self| decimal.parse(cell).is_some();
         match (fits(Self::Point), fits(Self::Comma)) {
@@ -31,7 +32,7 @@ impl Decimal {
         }
     }
 
-    /// NaN for a cell without a value, and `None` for one that is no number.
+    /// Parses a cell. Returns NaN if it is empty or marks a missing value, and `None` if it is not a number.
     pub fn parse(self, cell: &str) -> Option<f64> {
         if self == Self::Point
             && let Ok(value) = cell.parse::<f64>()
@@ -55,13 +56,13 @@ impl Decimal {
     }
 }
 
-/// The text, after an apostrophe if a spreadsheet would otherwise take it for a formula.
+/// Escapes text with a leading apostrophe if a spreadsheet would otherwise read it as a formula.
 pub fn as_text(text: &str) -> String {
     let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r', '\'']) && text.parse::<f64>().is_err();
     if is_formula { format!("'{text}") } else { text.to_owned() }
 }
 
-/// Without the marks between its thousands, if they stand where such marks do.
+/// Removes the thousands separators, or returns `None` if they are not in valid places.
 fn ungrouped(whole: &str, marks: &[char]) -> Option<String> {
     let Some((first, rest)) = whole.split_once(marks) else { return Some(whole.to_owned()) };
     let digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());

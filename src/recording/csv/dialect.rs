@@ -1,4 +1,4 @@
-//! How a line of a log divides into cells.
+//! How a line of a log is split into cells.
 
 use std::cell::RefCell;
 use std::io::{Cursor, SeekFrom};
@@ -14,7 +14,8 @@ pub enum Delimiter {
     WideBlanks,
 }
 
-/// A comma comes after the other marks, since it may be a decimal mark between them.
+/// The delimiters to try, in order. The comma comes after the other marks, because it may be the decimal mark
+/// in their files.
 pub const DELIMITERS: [Delimiter; 6] = [
     Delimiter::Mark('\t'),
     Delimiter::Mark(';'),
@@ -24,12 +25,13 @@ pub const DELIMITERS: [Delimiter; 6] = [
     Delimiter::WideBlanks,
 ];
 
-/// Divides lines into cells. Cell 0 is a terminal's stamp, so the line's own count from 1.
+/// Splits lines into cells. Cell 0 holds any timestamp that a serial terminal added, so the line's own cells
+/// count from 1.
 pub struct Dialect {
     delimiter: Delimiter,
-    /// Whether each line begins with a time that nothing but a blank sets apart.
+    /// Whether each line begins with a timestamp that is followed only by a blank.
     has_bare_stamps: bool,
-    /// For lines with quotes. It is slow to build, so one serves them all.
+    /// The parser for lines with quotes. It is slow to build, so it is reused.
     quoted: RefCell<Option<csv::Reader<Cursor<Vec<u8>>>>>,
 }
 
@@ -38,7 +40,8 @@ impl Dialect {
         Self { delimiter, has_bare_stamps, quoted: RefCell::default() }
     }
 
-    /// Whether an empty cell leaves no trace, so that the cells of a short row cannot be placed.
+    /// Whether columns are separated by blanks. An empty cell is then invisible, so a short row's cells
+    /// cannot be assigned to columns.
     pub fn is_aligned(&self) -> bool {
         !matches!(self.delimiter, Delimiter::Mark(_))
     }
@@ -47,11 +50,11 @@ impl Dialect {
         self.delimiter == Delimiter::Mark(',')
     }
 
-    /// The cells of a line of headings, which may stand in a comment.
+    /// The cells of a line of headings, which may be inside a comment.
     pub fn headings(&self, line: &str) -> Vec<String> {
         let (stamp, line) = self.unstamped(line);
         let Some(comment) = comment_in(line) else { return self.split(stamp, line, self.delimiter) };
-        // As in `# columns: t x y`.
+        // Skip a label, as in `# columns: t x y`.
         let label = comment.split_once(": ").filter(|(label, _)| label.chars().all(char::is_alphabetic));
         self.split(stamp, label.map_or(comment, |(_, rest)| rest), self.delimiter)
     }
@@ -106,7 +109,7 @@ impl Dialect {
         });
         *reader.get_mut() = Cursor::new(line.into());
         let mut record = csv::StringRecord::new();
-        // Text in memory can always be read.
+        // Reading from memory cannot fail.
         let _ = reader.seek_raw(SeekFrom::Start(0), csv::Position::new());
         let _ = reader.read_record(&mut record);
         record.iter().map(|cell| cell.trim().trim_matches('"').trim().to_owned()).collect()
@@ -121,7 +124,7 @@ pub fn comment_in(line: &str) -> Option<&str> {
         .then(|| line.trim_start_matches(['#', '%', '/', ' ']))
 }
 
-/// `09:59:58.250 -> rest` or `[2025-03-14 09:59:58] rest`, as the stamp and the rest.
+/// Splits `09:59:58.250 -> rest` or `[2025-03-14 09:59:58] rest` into the timestamp and the rest.
 fn marked_stamp(line: &str) -> Option<(&str, &str)> {
     let (stamp, rest) = match line.strip_prefix('[') {
         Some(bracketed) => bracketed.split_once(']').filter(|(_, rest)| !rest.starts_with([',', ';']))?,
@@ -130,7 +133,7 @@ fn marked_stamp(line: &str) -> Option<(&str, &str)> {
     is_stamp(stamp).then(|| (stamp, rest.strip_prefix([' ', '\t']).unwrap_or(rest)))
 }
 
-/// `Mar 14 09:59:58 rest`, as the stamp and the rest.
+/// Splits `Mar 14 09:59:58 rest` into the timestamp and the rest.
 pub fn bare_stamp(line: &str) -> Option<(&str, &str)> {
     let mut splits = line.match_indices([' ', '\t']).take(5).map(|(end, _)| (&line[..end], &line[end + 1..]));
     splits.find(|(stamp, _)| is_stamp(stamp))

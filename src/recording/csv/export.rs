@@ -1,4 +1,4 @@
-//! A run as CSV.
+//! Exports a run as CSV.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -10,7 +10,7 @@ use crate::signals::{Entry, Signal, SignalTable, Tick};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Span {
-    /// A run that never reached time zero has all its rows exported.
+    /// The rows from time zero on, or all of them if the run never reached time zero.
     FromTimeZero,
     All,
 }
@@ -22,7 +22,8 @@ pub enum Units {
     Orbit(ScaleFactors),
 }
 
-/// The outer error is the recording's and the inner one the output's.
+/// Writes a run as CSV. The outer error comes from reading the recording, and the inner one from writing the
+/// output.
 pub fn export_csv(
     run: &Path,
     span: Span,
@@ -67,10 +68,10 @@ fn find_time_zero(run: &Path) -> Result<RunClock, RecordingError> {
     Ok(run_clock)
 }
 
-/// Cells are numbers and fixed words, so none needs quoting.
+/// Writes CSV lines. Cells are numbers and fixed words, so none needs quoting.
 struct Lines<W> {
     signals: SignalTable,
-    /// What each signal is multiplied by.
+    /// The factor by which each signal is multiplied.
     factors: Vec<f64>,
     out: W,
     line: Vec<u8>,

@@ -3,18 +3,18 @@
 use super::mapping::Selector;
 use super::units::{factor_of, name_and_unit};
 
-/// Rows of cells, in which cell 0 is a terminal's stamp.
+/// A table's heading lines, as rows of cells. Cell 0 of each is a serial terminal's timestamp.
 #[derive(Debug, Default)]
 pub struct Headings {
     /// The lines before the header, from the top.
     pub above: Vec<Vec<String>>,
-    /// Empty for a log without a header.
+    /// The header, which is empty for a log without one.
     pub header: Vec<String>,
     /// The lines between the header and the first row.
     pub below: Vec<Vec<String>>,
 }
 
-/// Ways for a heading to be the one that is wanted, the strictest first. A log may have both `t` and `T`.
+/// The ways of matching a heading to a wanted name, strictest first, because a log may have both `t` and `T`.
 const LIKENESSES: [fn(&str, &str) -> bool; 4] = [
     |heading, wanted| heading == wanted,
     |heading, wanted| !wanted.contains('*') && same_name(heading, wanted),
@@ -25,7 +25,8 @@ const LIKENESSES: [fn(&str, &str) -> bool; 4] = [
 ];
 
 impl Headings {
-    /// The places of the columns that fit. Only a user's mapping is `lenient` about units and other rows.
+    /// The indices of the columns that match. Only a user's mapping is `lenient`, which ignores units and
+    /// also searches the other heading rows.
     pub fn places(&self, selector: &Selector, lenient: bool) -> Vec<usize> {
         let names = match selector {
             Selector::Number(place) => return vec![usize::from(*place)],
@@ -52,7 +53,7 @@ impl Headings {
         search(&in_header).or_else(stacked).or_else(|| lenient.then(|| search(&beneath))?).unwrap_or_default()
     }
 
-    /// The lines that stand on the header with no blank one between, from the top.
+    /// The lines directly above the header, back to the nearest blank one, from the top.
     fn upper_rows(&self) -> &[Vec<String>] {
         &self.above[self.above.iter().rposition(|row| is_blank(row)).map_or(0, |blank| blank + 1)..]
     }
@@ -67,14 +68,14 @@ impl Headings {
         spanning.collect()
     }
 
-    /// A column for a message: its heading, under those that tell it from others with the same.
+    /// Names a column for a message. If several have the same heading, the headings above it are added.
     pub fn describe(&self, place: usize) -> String {
         let own = cell(&self.header, place);
         let mut namesakes = (1..self.header.len()).filter(|other| cell(&self.header, *other) == own);
         if namesakes.nth(1).is_none() {
             return own.to_owned();
         }
-        // Motive's rows of identifiers say nothing to people.
+        // Skip Motive's long identifiers, which mean nothing to a reader.
         self.stack(place).into_iter().filter(|heading| heading.len() < 32).collect::<Vec<_>>().join(" / ")
     }
 
@@ -84,14 +85,14 @@ impl Headings {
         pairs.filter(|pair| pair[0] == key).map(|pair| pair[1].as_str()).next()
     }
 
-    /// The frames a second, which Vicon writes on a line of its own and others after a key.
+    /// The frame rate, which Vicon writes on a line of its own and other tools write after a key.
     pub fn frame_rate(&self) -> Option<&str> {
         let alone = self.upper_rows().iter().filter(|row| row.iter().skip(2).all(String::is_empty));
         let number = alone.map(|row| cell(row, 1)).rfind(|cell| cell.parse::<f64>().is_ok());
         number.or(self.metadata("FREQUENCY")).or(self.metadata("Export Frame Rate"))
     }
 
-    /// The unit that the file gives a column, if it converts to `ours`, and its factor.
+    /// The unit that the file states for a column, and its conversion factor, if it converts to `ours`.
     pub fn stated_unit(&self, place: usize, ours: &str) -> Option<(&str, f64)> {
         let beneath = self.below.iter().map(|row| {
             let unit = cell(row, place);
@@ -103,7 +104,7 @@ impl Headings {
     }
 }
 
-/// Empty beyond the row's end.
+/// A row's cell, or an empty string beyond the row's end.
 pub fn cell(row: &[String], place: usize) -> &str {
     row.get(place).map_or("", String::as_str)
 }
@@ -112,12 +113,12 @@ pub fn is_blank(row: &[String]) -> bool {
     row.iter().skip(1).all(String::is_empty)
 }
 
-/// The number of cells up to the last that is not empty, the stamp's included.
+/// The number of cells up to the last non-empty one, including the timestamp's.
 pub fn filled_width(row: &[String]) -> usize {
     row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
 }
 
-/// Without regard to letter case, spaces and punctuation: `X (m)` is `x_m`.
+/// Whether two names match, ignoring case, spaces and punctuation: `X (m)` matches `x_m`.
 pub fn same_name(a: &str, b: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = char> {
         name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase)

@@ -17,15 +17,15 @@ use crate::recording::{Log, RecordingError};
 use crate::settings::encoding_of;
 use crate::signals::Signal;
 
-/// The encoding is guessed from this much of the file.
+/// The number of bytes from which the encoding is guessed.
 const SAMPLE_BYTES: u64 = 1 << 16;
 
-/// What a file's rows are.
+/// What a file's rows represent.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Content {
-    /// A tool's readings, among which a stray line or a lost body is to be expected.
+    /// A tool's readings, in which a stray line or a lost body is tolerated.
     Measured,
-    /// Points to pass through, of which none may go missing.
+    /// A trajectory's points, none of which may be skipped.
     Planned,
 }
 
@@ -50,7 +50,7 @@ pub fn read(
     }
 }
 
-/// The file as UTF-8.
+/// A reader that decodes the file to UTF-8.
 fn text_of(file: &File) -> io::Result<impl Read> {
     let mut sample = Vec::new();
     file.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
@@ -86,7 +86,7 @@ fn read_tables(
             merger.push(row, line)
         })?;
         let Some(line) = lines.peek(0).map(|line| line.number) else { break };
-        // Without headings to go by, any other table would seem to fit.
+        // Without headings, any other table would seem to match.
         let has_header = !layout.headings.header.is_empty();
         match has_header.then(|| find_table(lines, std::slice::from_ref(&layout.mapping))) {
             Some(Ok(next)) => layout = next,

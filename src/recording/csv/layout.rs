@@ -1,4 +1,4 @@
-//! Where a table's signals are, and how their cells become values.
+//! Which columns of a table hold which signals, and how their cells convert to values.
 
 use super::cells::Decimal;
 use super::dialect::Dialect;
@@ -8,32 +8,33 @@ use super::mapping::{Column, Mapping, Unit};
 use super::times::WrittenTime;
 use crate::signals::{ShadowSample, Signal};
 
-/// A signal's place in a row. Its value is the cell times `factor`, times `scale`, plus `offset`.
+/// A signal's column in a table. Its value is the cell times `factor`, times `scale`, plus `offset`.
 #[derive(Debug, Clone)]
 pub struct PlacedColumn {
     pub signal: Signal,
     pub place: usize,
-    /// For messages.
+    /// The column's name in messages.
     pub name: String,
-    /// From the cells' unit to the signal's.
+    /// The conversion factor from the cells' unit to the signal's.
     pub factor: f64,
     pub scale: f64,
     pub offset: f64,
 }
 
-/// One table of a file.
+/// The layout of one table in a file.
 pub struct Layout {
     pub mapping: Mapping,
     pub dialect: Dialect,
     pub headings: Headings,
     pub time: PlacedColumn,
     pub columns: Vec<PlacedColumn>,
-    /// The cells in a whole row, the stamp's included.
+    /// The number of cells in a complete row, including the timestamp's.
     pub width: usize,
 }
 
 impl Layout {
-    /// `placed` has the time among it. `line` is the header's.
+    /// Creates a layout from the `placed` columns, which must include the time. `line` is the header's line
+    /// number.
     pub fn new(
         mapping: &Mapping,
         dialect: Dialect,
@@ -66,7 +67,7 @@ impl Layout {
         Some([number("X0").unwrap_or(0.0), step])
     }
 
-    /// Whether this is the header again, as where two logs were joined.
+    /// Whether this line repeats the header, as happens where two logs were joined.
     pub fn repeats_header(&self, line: &str) -> bool {
         let [cells, header] = [&self.dialect.headings(line), &self.headings.header];
         filled_width(header) > 1
@@ -74,12 +75,13 @@ impl Layout {
             && cells.iter().zip(header).skip(1).all(|(again, heading)| same_name(again, heading))
     }
 
-    /// The place of our own export's `state`.
+    /// The index of the `state` column, which tiptilt's own exports have.
     pub fn state_place(&self) -> Option<usize> {
         self.headings.header.iter().position(|heading| heading == Signal::State.name())
     }
 
-    /// The headings that no signal comes from, unless a mapping chose or they hold nothing for us.
+    /// The headings of the columns that are not read, for a warning. It is empty with a user's mapping, and
+    /// omits columns that are known to be of no use.
     pub fn unread(&self) -> Vec<&str> {
         let idle = |heading: &str| {
             ["", "state", "mode", "PosY"].iter().any(|known| same_name(heading, known))
@@ -94,7 +96,8 @@ impl Layout {
     }
 }
 
-/// The mapping's unit and the file's own must agree, where both are given.
+/// A column's conversion factor to its signal's unit. If both the mapping and the file state a unit, they
+/// must agree.
 fn factor(
     column: &Column,
     place: usize,

@@ -1,9 +1,10 @@
-//! A stream of text whose lines end in `\n` and have a bounded length.
+//! Reads text line by line, with any line ending and a bounded line length.
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
 
-/// Far more than any log's row, so that a file without line ends cannot fill the memory.
+/// The longest line. It is far more than any log's row, and keeps a file without line endings from filling
+/// the memory.
 const MAX_LINE_BYTES: usize = 1 << 20;
 
 /// Turns `\r\n` and `\r` into `\n`.
@@ -29,7 +30,8 @@ impl<R: Read> Read for UnixLines<R> {
             if self.line_bytes > MAX_LINE_BYTES {
                 return Err(io::Error::other("it has a line of over 1 MiB, so it is no CSV log"));
             }
-            // Returning 0 for a dropped `\n` would pass for the end of the file.
+            // Read again if the only byte was a dropped `\n`, because returning 0 would signal the end of the
+            // file.
             if kept > 0 || count == 0 {
                 return Ok(kept);
             }
@@ -37,22 +39,22 @@ impl<R: Read> Read for UnixLines<R> {
     }
 }
 
-/// One line of a file, without its end.
+/// One line of a file, without its line ending.
 #[derive(Debug, Clone)]
 pub struct Line {
-    /// Counts from 1.
+    /// The line number, counting from 1.
     pub number: u64,
     pub text: String,
-    /// Only the last line can lack its end.
+    /// Whether the line has a line ending. Only the last one can lack it.
     pub is_ended: bool,
 }
 
-/// The lines of a text, with a view of those to come.
+/// An iterator over the lines of a text, with look-ahead.
 pub struct Lines<'a> {
     text: Box<dyn BufRead + 'a>,
     ahead: VecDeque<Line>,
     count: u64,
-    /// What ended the text early, if anything did.
+    /// The error that ended the text early, if any.
     pub error: Option<io::Error>,
 }
 
@@ -62,7 +64,7 @@ impl<'a> Lines<'a> {
         Self { text, ahead: VecDeque::new(), count: 0, error: None }
     }
 
-    /// The line that comes after `skipped` more.
+    /// Looks ahead to the line after the next `skipped` ones, without consuming any.
     pub fn peek(&mut self, skipped: usize) -> Option<&Line> {
         while self.ahead.len() <= skipped && self.error.is_none() {
             let mut bytes = Vec::new();
@@ -71,7 +73,7 @@ impl<'a> Lines<'a> {
                 Ok(_) => {
                     self.count += 1;
                     let is_ended = bytes.pop_if(|byte| *byte == b'\n').is_some();
-                    // Joined files have a byte-order mark inside, and DOS ends a file with Ctrl-Z.
+                    // Concatenated files have byte-order marks inside them, and DOS ends a file with Ctrl-Z.
                     let text = String::from_utf8_lossy(&bytes).trim_matches(['\u{feff}', '\x1a']).to_owned();
                     self.ahead.push_back(Line { number: self.count, text, is_ended });
                 }

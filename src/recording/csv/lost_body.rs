@@ -4,14 +4,14 @@ use super::layout::PlacedColumn;
 use crate::recording::Log;
 use crate::signals::Signal;
 
-/// A step this many times faster than the motion beside it is a jump.
+/// A step counts as a jump if it is this many times faster than the neighbouring motion.
 const JUMP_RATIO: f64 = 4.0;
-/// A smaller step may be noise or rounding.
+/// The smallest step that counts as a jump. A smaller one may be noise or rounding.
 const MIN_JUMP_M: f64 = 0.0025;
-/// The motion beside a jump is taken from this many samples.
+/// The number of samples from which the neighbouring motion is estimated.
 const NEIGHBOURS: usize = 4;
 
-/// A position, from where its cells would be zero.
+/// A timed position, relative to the point at which its cells would be zero.
 #[derive(Clone, Copy)]
 struct Fix {
     t_s: f64,
@@ -32,7 +32,7 @@ impl Fix {
     }
 }
 
-/// Makes a gap in the pose of each stretch of zeros that is reached or left by a jump, and warns of them.
+/// Erases the pose in each stretch of zeros that begins or ends with a jump, and adds a warning.
 pub fn erase_lost_poses(log: &mut Log, columns: &[PlacedColumn]) {
     let lost_s = lost_spans_s(log, columns);
     let Some([first_s, _]) = lost_s.first() else { return };
@@ -70,7 +70,8 @@ fn lost_spans_s(log: &Log, columns: &[PlacedColumn]) -> Vec<[f64; 2]> {
     lost_s
 }
 
-/// `beyond` leads away from `zero`, forward or back in time.
+/// Whether the step between `zero` and its neighbour is a jump. `beyond` runs away from `zero`, forward or
+/// backward in time.
 fn is_jump<'a>(zero: &Fix, beyond: impl Iterator<Item = &'a Fix>) -> bool {
     let seen: Vec<_> = beyond.filter(|fix| !fix.is_zero()).take(NEIGHBOURS).collect();
     let usual_m_s = seen.windows(2).map(|pair| pair[0].speed_m_s(pair[1])).fold(0.0, f64::max);

@@ -15,37 +15,38 @@ use crate::signals::{Signal, SignalTable};
 /// How to read another tool's CSV log.
 #[derive(Deserialize, JsonSchema)]
 struct MappingFile {
-    /// The decimal mark, for a file whose numbers do not show it.
+    /// The decimal mark, for a file whose numbers leave it ambiguous.
     decimal: Option<Decimal>,
-    /// By the name of our signal. `t_s` is needed.
+    /// The columns, keyed by tiptilt's signal name. `t_s` is required.
     columns: BTreeMap<String, ColumnEntry>,
 }
 
-/// The signal is the cell in `unit`, times `scale`, plus `offset`.
+/// How to read one signal. Its value is the cell in `unit`, times `scale`, plus `offset`.
 #[derive(Deserialize, JsonSchema)]
 struct ColumnEntry {
     column: Selector,
-    /// The default is the one that the file states, or else the signal's own.
+    /// The cells' unit. The default is the one that the file states, or else the signal's own.
     unit: Option<String>,
     scale: Option<f64>,
-    /// In the signal's unit.
+    /// An offset to add, in the signal's unit.
     offset: Option<f64>,
 }
 
-/// Which column is meant.
+/// A way to select a column.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Selector {
-    /// Counts from 1. Column 0 is a terminal's stamp before each line.
+    /// The column's number, counting from 1. Column 0 is the timestamp that a serial terminal puts before
+    /// each line.
     Number(u16),
-    /// A leading `*` stands for any text.
+    /// The column's heading. A leading `*` matches any text.
     Heading(String),
     /// The column whose stacked headings include all of these.
     Stacked(Vec<String>),
 }
 
 impl Selector {
-    /// Each of its headings by itself.
+    /// A separate selector for each of this one's headings.
     pub fn headings(&self) -> Vec<Self> {
         match self {
             Self::Number(_) => Vec::new(),
@@ -69,7 +70,7 @@ impl fmt::Display for Selector {
 #[derive(Debug, Clone, Copy)]
 pub enum Unit {
     Unstated,
-    /// What turns it into the signal's.
+    /// The conversion factor to the signal's unit.
     Factor(f64),
     /// A count of frames, at the rate that the file states.
     Frame,
@@ -86,14 +87,15 @@ pub struct Column {
 
 #[derive(Debug, Clone)]
 pub struct Mapping {
-    /// The file that it came from. A built-in one has none, and needs only some of its columns.
+    /// The file that the mapping came from. A built-in mapping has none, and needs only some of its columns
+    /// to be present.
     pub(super) source: Option<String>,
     pub(super) decimal: Option<Decimal>,
     pub(super) columns: Vec<Column>,
 }
 
 impl Mapping {
-    /// `path` is a file or the name of a shipped mapping. It may name any of the `known` signals.
+    /// Reads a mapping from a file, or by the name of a shipped one. It may name any of the `known` signals.
     pub fn read(path: &Path, known: &SignalTable) -> Result<Self, SettingsError> {
         let document = match BuiltIn::MAPPINGS.named_by(path) {
             Some(text) => Document::parse(path.display().to_string(), text)?,
@@ -110,12 +112,14 @@ impl Mapping {
         Ok(Self { source: Some(path.display().to_string()), decimal: file.decimal, columns })
     }
 
-    /// Whether a header needs two cells to fit, as it does unless a terminal's stamp is the time.
+    /// Whether a header needs at least two cells to match. It does unless the time is a serial terminal's
+    /// timestamp.
     pub(super) fn needs_two_cells(&self) -> bool {
         !self.columns.iter().any(|column| matches!(column.selector, Selector::Number(0)))
     }
 
-    /// Our own export, and the log of the published game-engine twin, which is left-handed with y up.
+    /// The built-in mappings: tiptilt's own export, and the log of the published game-engine twin, whose axes
+    /// are left-handed with y up.
     pub(super) fn built_in(wanted: &[Signal]) -> [Self; 2] {
         let column = |(signal, heading, scale): (Signal, &str, f64)| Column {
             signal,

@@ -5,17 +5,17 @@ use super::rows::Occurrences;
 use crate::recording::Log;
 use crate::signals::{Row, Signal};
 
-/// More rows than this at one time mean that the column holds no time.
+/// The most rows that may share a time. More than this means that the column does not hold times.
 const MAX_ROWS_AT_ONE_TIME: usize = 10_000;
 
-/// Rows of one time become one row. Where they disagree, as under a coarse clock, each is kept, and
-/// they are spread evenly up to the next time.
+/// Merges rows that have the same time. If their values conflict, as with a coarse clock, all are kept and
+/// spread evenly up to the next time.
 pub struct RowMerger {
     log: Log,
     signals: Vec<Signal>,
     /// The rows at the latest time.
     held: Vec<Row>,
-    /// From the time before that one.
+    /// The interval between the latest time and the one before it.
     step_s: Option<f64>,
     spread: Occurrences,
 }
@@ -40,7 +40,7 @@ impl RowMerger {
             if to_s < from_s {
                 return Err(CsvError::TimeGoesBack { line, from_s, to_s });
             } else if to_s > from_s {
-                // A gap after them must not stretch the rows.
+                // Do not spread the rows over a gap that follows them.
                 self.release(self.step_s.map_or(to_s - from_s, |step_s| step_s.min(to_s - from_s)));
                 self.step_s = Some(to_s - from_s);
             } else if !self.signals.iter().any(disagrees) {

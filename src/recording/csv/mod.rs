@@ -1,4 +1,4 @@
-//! CSV logs, ours and other tools', as people really save them.
+//! CSV export, and import of tiptilt's and other tools' logs in the many forms in which they are saved.
 
 mod cells;
 mod dialect;

@@ -1,4 +1,4 @@
-//! Turns the lines of a table into rows of signals, and counts what it leaves out.
+//! Turns the lines of a table into rows of signals, and counts the lines that it skips.
 
 use super::cells::Decimal;
 use super::error::{CellError, CsvError};
@@ -8,14 +8,15 @@ use super::lines::{Line, Lines};
 use super::times::{LogClock, WrittenTime};
 use crate::signals::{Row, Signal, State};
 
-/// Larger than any time or signal, and small enough that sums of squares stay finite.
+/// The largest accepted magnitude. It exceeds any time or signal, and is small enough that sums of squares
+/// stay finite.
 const MAX_VALUE: f64 = 1e12;
-/// The decimal mark is looked for in this much of a table.
+/// The number of bytes of a table that are searched for the decimal mark.
 const DECIMAL_SAMPLE_BYTES: usize = 1 << 20;
 /// The most lines that a quoted cell may have.
 const MAX_CELL_LINES: usize = 50;
 
-/// How often something happened in a file, and where first.
+/// How often something occurred in a file, and on which line it first did.
 #[derive(Debug, Default)]
 pub struct Occurrences {
     count: u64,
@@ -37,7 +38,7 @@ impl Occurrences {
 #[derive(Default)]
 pub struct RowReader {
     clock: LogClock,
-    /// The rows of the present table so far.
+    /// The number of rows read so far from the current table.
     count: u64,
     follows_blank: bool,
     text: Occurrences,
@@ -47,7 +48,7 @@ pub struct RowReader {
 }
 
 impl RowReader {
-    /// Hands each row and its line to `take`, up to the end or to the heading of another table.
+    /// Passes each row and its line number to `take`, until the end of the file or another table's header.
     pub fn read_table(
         &mut self,
         lines: &mut Lines,
@@ -96,7 +97,8 @@ impl RowReader {
         Ok(())
     }
 
-    /// A line that may head other columns: it names the time again, or it is a row of words after a blank line.
+    /// Whether a line may be another table's header: it names the time column again, or is a row of words
+    /// after a blank line.
     fn may_be_heading(&self, line: &str, cells: &[String], layout: &Layout) -> bool {
         if is_blank(cells) || is_time(cell(cells, layout.time.place)) || layout.repeats_header(line) {
             return false;
@@ -108,7 +110,7 @@ impl RowReader {
             && !words().any(|word| is_time(word))
     }
 
-    /// Whether the row's cells can be told to their columns.
+    /// Whether the row's cells can be assigned to their columns.
     fn has_room(
         &mut self,
         line: &Line,
@@ -176,7 +178,7 @@ impl RowReader {
         Ok(row)
     }
 
-    /// The first line that was neither a row nor a heading, a comment or blank.
+    /// The first line that was skipped, other than headings, comments and blank lines.
     pub fn first_left_out(&self) -> Option<u64> {
         let firsts = [&self.text, &self.untimed].into_iter().filter(|lines| lines.count > 0);
         firsts.map(|lines| lines.first_line).chain(self.cut_line).min()
@@ -194,12 +196,12 @@ impl RowReader {
     }
 }
 
-/// Whether the cells are meant as a row, even a faulty one, and not as a status line or the like.
+/// Whether the cells are a data row, even a faulty one, as opposed to a status line or similar text.
 fn is_row(cells: &[String], layout: &Layout) -> bool {
     let time = cell(cells, layout.time.place);
     let has_number = || layout.columns.iter().any(|column| is_number(cell(cells, column.place)));
     if is_time(time) {
-        // Between blanks, or after a terminal's stamp, any sentence has cells.
+        // With blanks as delimiters, or after a terminal's timestamp, any sentence splits into cells.
         let is_sentence = || cells.iter().skip(1).any(|cell| cell.contains(char::is_alphabetic));
         !(layout.dialect.is_aligned() || layout.time.place == 0) || has_number() || !is_sentence()
     } else {
@@ -211,8 +213,8 @@ fn is_row(cells: &[String], layout: &Layout) -> bool {
     }
 }
 
-/// Whether the rows under the next line, whose cells these are, belong to it. Those under a status line go on
-/// as before.
+/// Whether the next line, which has these `cells`, is the header of the rows below it. Below a mere status
+/// line, the rows continue as before.
 fn heads_rows(cells: &[String], lines: &mut Lines, layout: &Layout) -> bool {
     let mut below = (1..MAX_CELL_LINES).map_while(|skipped| Some(layout.cells(&lines.peek(skipped)?.text)));
     let row = below.find(|row| row.iter().any(|cell| is_number(cell)));
@@ -221,7 +223,7 @@ fn heads_rows(cells: &[String], lines: &mut Lines, layout: &Layout) -> bool {
     row.is_some_and(|row| !is_as_before(&row) || names_time && filled_width(cells) == filled_width(&row))
 }
 
-/// Adds the further lines of a quoted cell.
+/// Appends the remaining lines of a quoted cell to `line`.
 fn close_quote(line: &mut Line, lines: &mut Lines, layout: &Layout) -> Result<(), CsvError> {
     for next in lines.take(MAX_CELL_LINES) {
         let cells = layout.cells(&next.text);
@@ -236,7 +238,7 @@ fn close_quote(line: &mut Line, lines: &mut Lines, layout: &Layout) -> Result<()
     Err(CsvError::OpenQuote { line: line.number })
 }
 
-/// By the mapped cells if they show it, and otherwise by the others.
+/// Finds the decimal mark, from the mapped cells if they show it and otherwise from the other cells.
 fn find_decimal(lines: &mut Lines, layout: &Layout) -> Result<Decimal, CsvError> {
     let (mut doubtful, mut elsewhere, mut bytes) = (None, None, 0);
     for skipped in 0.. {
@@ -248,7 +250,7 @@ fn find_decimal(lines: &mut Lines, layout: &Layout) -> Result<Decimal, CsvError>
             if let Some(decimal) = Decimal::shown_by(cell) {
                 return Ok(decimal);
             }
-            // Between commas, a point is surely a decimal point.
+            // In a comma-separated file, a point must be a decimal point.
             let marked = cell.contains(',') || (cell.contains('.') && !layout.dialect.is_comma());
             if marked && doubtful.is_none() && Decimal::Point.parse(cell).is_some() {
                 doubtful = Some(cell.to_owned());

@@ -1,4 +1,4 @@
-//! Finds the table that a mapping describes, whatever stands above it.
+//! Finds the table that a mapping describes, skipping any preamble.
 
 use std::collections::VecDeque;
 
@@ -11,14 +11,14 @@ use super::lines::{Line, Lines};
 use super::mapping::{Column, Mapping, Selector};
 use crate::signals::Signal;
 
-/// A header is looked for among this many lines of text. Rows of numbers do not count.
+/// The number of lines of text that are searched for a header. Rows of numbers do not count.
 const MAX_TEXT_LINES: usize = 1000;
-/// How far stacked headings and metadata may reach above a header, and units and remarks below it.
+/// The most lines of stacked headings and metadata above a header, and of units and remarks below it.
 const MAX_NEAR_LINES: usize = 40;
 /// The most headings that a message lists.
 const MAX_LISTED: usize = 60;
 
-/// Reads up to the first row of the first table that one of the mappings fits.
+/// Finds the first table that one of the mappings matches, and advances to its first row.
 pub fn find_table(lines: &mut Lines, mappings: &[Mapping]) -> Result<Layout, CsvError> {
     let mut search = Search { lines, above: VecDeque::new(), nearest: None };
     let (mut first, mut text_lines) = (None, 0);
@@ -52,13 +52,14 @@ fn begins_with_number(line: &str) -> bool {
         .starts_with(|first: char| first.is_ascii_digit())
 }
 
-/// How near a line came to being the header: the columns found, whether rows follow it, and its cells.
+/// How closely a line resembles the header: the number of columns found, whether rows follow it, and its
+/// number of cells.
 type Nearness = (usize, bool, usize);
 
 struct Search<'a, 'b> {
     lines: &'a mut Lines<'b>,
     above: VecDeque<String>,
-    /// What to say if no line fits.
+    /// The closest miss so far, with the error to report if no line matches.
     nearest: Option<(Nearness, CsvError)>,
 }
 
@@ -72,7 +73,7 @@ impl Search<'_, '_> {
 
     fn try_line(&mut self, line: &Line, mappings: &[Mapping]) -> Result<Option<Layout>, CsvError> {
         for delimiter in DELIMITERS {
-            // A file that a user's mapping nearly fits must not be read as something else.
+            // A file that nearly matches a user's mapping must not be read with a built-in one.
             let mut is_claimed = false;
             for mapping in mappings {
                 let layout =
@@ -101,7 +102,7 @@ impl Search<'_, '_> {
         self.above.iter().map(|line| dialect.headings(line)).collect()
     }
 
-    /// For a mapping that only counts columns.
+    /// Tries a line as the first row of a table, for a mapping that selects columns only by number.
     fn try_first_row(
         &mut self,
         line: &Line,
@@ -191,7 +192,7 @@ impl Search<'_, '_> {
         if !fit.is_usable() || !fit.touches_header(&headings) {
             return Ok(None);
         }
-        // A title or a comment may list the columns' names too, above the header itself.
+        // A title or a comment above the real header may also list the columns' names.
         let is_header = |row: &Vec<String>| {
             let own = Fit::of(mapping, &Headings { header: row.clone(), ..Headings::default() });
             own.is_usable() && own.named_count() > 0 && (!is_users || own.missing.is_empty())
@@ -200,7 +201,8 @@ impl Search<'_, '_> {
             self.miss((fit.placed.len(), false, 0), || CsvError::NoRows);
             return Ok(None);
         };
-        // Words in a remark are no headings, and would shift the columns.
+        // If the headings do not line up with the cells, they may be words of a remark and would shift the
+        // columns.
         let must_line_up = dialect.is_aligned() || comment_in(&line.text).is_some();
         let (width, cells) = (filled_width(&headings.header), filled_width(&first_row));
         if must_line_up && first_row.len() != width && cells != width {
@@ -227,7 +229,7 @@ impl Search<'_, '_> {
         Layout::new(mapping, dialect, headings, &fit.placed, width, line.number).map(Some)
     }
 
-    /// The lines of text under the next line, and the first row of numbers under those.
+    /// The lines of text below the next line, and the first row of numbers below those.
     fn look_below(&mut self, dialect: &Dialect, width: usize) -> (Vec<Vec<String>>, Option<Vec<String>>) {
         let mut below = Vec::new();
         while let Some(line) = self.lines.peek(below.len() + 1).filter(|_| below.len() < MAX_NEAR_LINES) {
@@ -243,11 +245,11 @@ impl Search<'_, '_> {
     }
 }
 
-/// Which of a mapping's columns some headings have.
+/// The result of matching a mapping's columns to a table's headings.
 struct Fit<'a> {
     placed: Vec<(usize, &'a Column)>,
     missing: Vec<&'a Column>,
-    /// A column that fits several places.
+    /// A column that matches in several places, and those places.
     repeated: Option<(&'a Column, Vec<usize>)>,
 }
 
@@ -275,8 +277,8 @@ impl<'a> Fit<'a> {
         self.placed.len() >= 2 && self.placed.iter().any(|(_, column)| column.signal == Signal::Time)
     }
 
-    /// Whether the header itself names the time, or any column if the time has no name. The lines around
-    /// a header may fit as well.
+    /// Whether the header line itself names the time column, or any column if the time is selected by number.
+    /// This is needed because the lines around a header may match too.
     fn touches_header(&self, headings: &Headings) -> bool {
         let alone = Headings { header: headings.header.clone(), ..Headings::default() };
         let named = self.placed.iter().filter(|(_, column)| !matches!(column.selector, Selector::Number(_)));

@@ -11,7 +11,7 @@ const DAY_S: f64 = 24.0 * HOUR_S;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum WrittenTime {
-    /// As in ISO 8601.
+    /// A date and time in ISO 8601 format.
     Date(Timestamp),
     /// Seconds since midnight.
     OfDay(f64),
@@ -31,7 +31,7 @@ impl WrittenTime {
     }
 }
 
-/// Whether a terminal may have written this before a line.
+/// Whether this text may be a timestamp that a serial terminal put before a line.
 pub fn is_stamp(text: &str) -> bool {
     text.matches(':').count() >= 2 && WrittenTime::parse(text).is_some()
 }
@@ -40,7 +40,7 @@ fn number(text: &str) -> Option<f64> {
     text.trim().replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())
 }
 
-/// `0.05 sec`, `1:02.5`, or `0 days 00:00:01.5`.
+/// Parses a duration such as `0.05 sec`, `1:02.5` or `0 days 00:00:01.5`.
 fn duration_s(cell: &str) -> Option<f64> {
     if let Some((days, clock)) = cell.split_once(" days ").or_else(|| cell.split_once(" day ")) {
         return Some(number(days)? * DAY_S + clock_s(clock.trim_start_matches('+'))?);
@@ -52,7 +52,8 @@ fn duration_s(cell: &str) -> Option<f64> {
     Some(number(amount)? * factor_of(&cell[amount.len()..], "s")?)
 }
 
-/// `09:59:58.250` or `9:59:58 PM`. A date before it is passed over, since its order differs by country.
+/// Parses a time of day such as `09:59:58.250` or `9:59:58 PM`. A date before it is ignored, because its
+/// order differs by country.
 fn time_of_day_s(cell: &str) -> Option<f64> {
     let mut words = cell.split_whitespace().rev().peekable();
     let half = words.next_if(|word| ["am", "pm"].iter().any(|half| word.eq_ignore_ascii_case(half)));
@@ -67,7 +68,7 @@ fn time_of_day_s(cell: &str) -> Option<f64> {
     })
 }
 
-/// Hours, minutes and seconds. Some terminals put a third colon before the milliseconds.
+/// Parses hours, minutes and seconds. Some terminals put a third colon before the milliseconds.
 fn clock_s(word: &str) -> Option<f64> {
     let mut parts = word.splitn(3, ':');
     let mut whole = || parts.next()?.parse::<u32>().ok().map(f64::from);
@@ -81,7 +82,7 @@ fn clock_s(word: &str) -> Option<f64> {
     Some(hours * HOUR_S + minutes * 60.0 + seconds)
 }
 
-/// Turns one log's written times into seconds. Dates and times of day count from the first.
+/// Converts one log's written times to seconds. Dates and times of day are measured from the first one.
 #[derive(Debug, Default)]
 pub struct LogClock {
     first_date: Option<Timestamp>,
@@ -97,7 +98,7 @@ impl LogClock {
                 date.duration_since(*self.first_date.get_or_insert(date)).as_secs_f64()
             }
             WrittenTime::OfDay(of_day_s) => {
-                // What begins in hour zero is a stopwatch, and has its own zero.
+                // A log that begins in hour zero is taken to be a stopwatch, which already has its own zero.
                 let zero_s = self.zero_s.get_or_insert(if of_day_s < HOUR_S { 0.0 } else { of_day_s });
                 if std::mem::replace(&mut self.last_s, of_day_s) - of_day_s > DAY_S / 2.0 {
                     *zero_s -= DAY_S;

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-/// A unit's symbol and its other names, the unit of ours that it converts to, and the factor.
+/// Each unit's symbol and other names, the tiptilt unit that it converts to, and the conversion factor.
 const UNITS: &[(&[&str], &str, f64)] = &[
     (&["s", "sec", "second"], "s", 1.0),
     (&["ms", "msec", "millisecond"], "s", 1e-3),
@@ -28,7 +28,7 @@ const UNITS: &[(&[&str], &str, f64)] = &[
     (&["rad", "radian"], "°", 180.0 / PI),
 ];
 
-/// What turns a value in `unit` into one in `ours`. A word may be in the plural and in any letter case.
+/// The conversion factor from `unit` to `ours`. A spelled-out name may be plural and in any letter case.
 pub fn factor_of(unit: &str, ours: &str) -> Option<f64> {
     let (symbol, word) = (unit.replace(['µ', 'μ'], "u"), unit.to_lowercase());
     let is_named = |name: &&str| *name == symbol || name.len() > 2 && word.trim_end_matches('s') == *name;
@@ -40,7 +40,7 @@ pub fn symbols_for(ours: &str) -> impl Iterator<Item = &'static str> {
     UNITS.iter().filter(move |(_, to, _)| *to == ours).map(|(names, ..)| names[0])
 }
 
-/// `Time (s)` or `x [mm]`, as the name and the unit.
+/// Splits a heading such as `Time (s)` or `x [mm]` into the name and the unit.
 pub fn name_and_unit(heading: &str) -> Option<(&str, &str)> {
     heading.strip_suffix([')', ']'])?.rsplit_once(['(', '[']).map(|(name, unit)| (name.trim(), unit.trim()))
 }

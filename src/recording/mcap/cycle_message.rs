@@ -1,7 +1,7 @@
-//! `/cycle`: what each cycle read and commanded, bit for bit.
+//! The `/cycle` topic: what each cycle read and commanded, bit for bit.
 //!
-//! The layout is its own, apart from the types in `signals`, so that those can change while old
-//! recordings keep opening. Arrays instead of objects halve its size.
+//! Its layout is independent of the types in `signals`, so that those can change while old recordings still
+//! open. Using arrays instead of objects halves its size.
 
 use std::fmt;
 
@@ -15,7 +15,8 @@ use crate::signals::{
     Motion, Pose, Readings, Reply, SpoolTarget, Stamped, Thrust, Tick, Tilt, is_default,
 };
 
-/// A number that survives JSON even if it is not finite: it is then its bits, as 16 hex digits.
+/// A number that round-trips through JSON exactly. One that is not finite is stored as its bits, in 16 hex
+/// digits.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Exact(f64);
 
@@ -241,7 +242,7 @@ impl From<CycleMessage> for Tick {
     }
 }
 
-/// The fields besides `index` and `clock_s`.
+/// The JSON Schemas of the fields other than `index` and `clock_s`.
 pub fn field_schemas() -> Value {
     let number = json!({"type": ["number", "string"], "pattern": "^[0-9a-f]{16}$"});
     let numbers = |count: usize, meaning: &str| json!({"type": "array", "items": number, "minItems": count, "maxItems": count, "description": meaning});

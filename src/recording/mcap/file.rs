@@ -1,4 +1,4 @@
-//! One MCAP file being read, front to back and without its index.
+//! Reads one MCAP file sequentially, without using its index.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
@@ -10,25 +10,26 @@ use mcap::sans_io::linear_reader::{LinearReadEvent, LinearReader, LinearReaderOp
 
 use crate::recording::RecordingError;
 
-/// Far more than any record of ours, so that a damaged length cannot exhaust memory.
+/// The largest record. It is far more than tiptilt writes, and keeps a damaged length from exhausting memory.
 const MAX_RECORD_BYTES: usize = 256 << 20;
 
 pub struct McapFile {
     pub path: PathBuf,
     /// Bytes read so far.
     pub position: u64,
-    /// The program that wrote it, by its own account.
+    /// The program that wrote the file, according to its header.
     pub library: String,
-    /// Whether reading stopped at bytes that are wrong, and not merely missing.
+    /// Whether reading stopped at corrupt bytes, as opposed to missing ones.
     pub damaged: bool,
-    /// Whether its data has been read to the end, so that only the index is left.
+    /// Whether the data section has been read to its end, so that only the index is left.
     pub is_read: bool,
     /// The opcode of the latest record.
     latest: u8,
     message_count: u64,
     file: BufReader<File>,
     reader: LinearReader,
-    /// Where the last whole record or chunk ended. `None` once reading has gone back there.
+    /// The position at which the last complete record or chunk ended. It is `None` once reading has returned
+    /// there, or has passed the data section.
     whole_until: Option<u64>,
     body: Vec<u8>,
 }
@@ -39,7 +40,7 @@ impl McapFile {
         Self::open_with(path, checked.with_validate_summary_section_crc(true))
     }
 
-    /// Leaves the chunks packed, for a quick search of what lies between them.
+    /// Opens the file without decompressing its chunks, for a quick search of the records between them.
     pub fn skim(path: &Path) -> Result<Self, RecordingError> {
         Self::open_with(path, options().with_emit_chunks(true))
     }
@@ -69,8 +70,8 @@ impl McapFile {
         Ok(this)
     }
 
-    /// Whether a record may stand here. No checksum covers a chunk's opcode, and a chunk with a wrong one
-    /// would pass for a record of no interest.
+    /// Whether a record is valid at this point. No checksum covers a chunk's opcode, so a chunk with a
+    /// corrupt one would otherwise be skipped silently.
     fn admits(&mut self, opcode: u8) -> bool {
         let latest = std::mem::replace(&mut self.latest, opcode);
         self.message_count += u64::from(opcode == op::MESSAGE);
@@ -78,7 +79,7 @@ impl McapFile {
         match opcode {
             op::MESSAGE => !self.is_read,
             op::MESSAGE_INDEX => {
-                // Two for the channel and four for the length, before its entries.
+                // The entries follow two bytes of channel ID and four bytes of length.
                 let entry_bytes =
                     self.body.get(2..6).and_then(|bytes| bytes.try_into().ok()).map(u32::from_le_bytes);
                 (op::SCHEMA..=op::MESSAGE_INDEX).contains(&latest)
@@ -89,13 +90,13 @@ impl McapFile {
                 mcap::parse_record(opcode, &self.body),
                 Ok(Record::Statistics(statistics)) if statistics.message_count == self.message_count
             ),
-            // The format reserves these, and leaves the higher ones to other programs.
+            // MCAP reserves these opcodes, and leaves the higher ones to applications.
             0x10..0x80 => false,
             _ => true,
         }
     }
 
-    /// The next record's opcode and body. `None` at the end, at a cut and at damage.
+    /// The next record's opcode and body, or `None` at the end, at a truncation or at damage.
     pub fn next_record(&mut self) -> Result<Option<(u8, &[u8])>, RecordingError> {
         loop {
             let read = match self.reader.next_event() {
@@ -134,7 +135,8 @@ impl McapFile {
         Ok(())
     }
 
-    /// A chunk that was cut cannot match its checksum, but the messages before the cut are whole.
+    /// Rereads from `position` without checksums. A truncated chunk cannot match its checksum, but its
+    /// earlier messages are intact.
     fn reread_unchecked(&mut self, position: u64) -> io::Result<()> {
         self.reader = LinearReader::new_with_options(options().with_skip_start_magic(true));
         self.position = self.file.seek(SeekFrom::Start(position))?;
@@ -146,7 +148,7 @@ fn options() -> LinearReaderOptions {
     LinearReaderOptions::default().with_record_length_limit(MAX_RECORD_BYTES)
 }
 
-/// Whether `path` is an ordinary file that begins as a recording does.
+/// Whether `path` is a regular file that begins with an MCAP header.
 pub fn is_mcap(path: &Path) -> bool {
     path.is_file() && McapFile::open(path).is_ok()
 }

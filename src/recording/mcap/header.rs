@@ -1,4 +1,4 @@
-//! What a recording says about itself, at the start of each part.
+//! A recording's header, which is stored at the start of each part.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -11,9 +11,9 @@ use serde::de::DeserializeOwned;
 use crate::settings::{Problem, Settings};
 use crate::signals::{Equipment, PlantKind, Request, SafetyGains, SignalTable};
 
-/// Goes up only when an older program would misread a recording.
+/// The recording format's version. It is raised only when an older program would misread a recording.
 const FORMAT: u32 = 2;
-/// The build script's fingerprint of the source that decides a command.
+/// The build script's fingerprint of the source code that computes the commands.
 const LAWS: &str = env!("TIPTILT_LAWS");
 
 #[derive(Debug, thiserror::Error)]
@@ -31,7 +31,7 @@ pub enum HeaderError {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Header {
     pub format: u32,
-    /// Of the program that made the run.
+    /// The version of the program that made the run.
     pub version: String,
     /// The fingerprint of that program's control laws. Version 0.1 stored none.
     pub laws: Option<String>,
@@ -39,18 +39,19 @@ pub struct Header {
     pub scenario: String,
     pub seed: u64,
     pub equipment: Equipment,
-    /// What the cycle was built with. Release 0.1 did not store it; see [`Self::safety_gains`].
+    /// The safety gains that the cycle was built with. Version 0.1 did not store them; see
+    /// [`Self::safety_gains`].
     pub safety: Option<SafetyGains>,
     pub settings: Settings,
     pub signals: SignalTable,
-    /// Equal for runs with equal merged settings.
+    /// A hash of the merged settings, without the labels.
     pub settings_hash: String,
-    /// The wall clock at the first cycle.
+    /// The wall-clock time of the first cycle.
     pub started_at: Timestamp,
 }
 
 impl Header {
-    /// For a run that starts now.
+    /// Creates the header of a run that starts now.
     pub fn new(
         plant: PlantKind,
         scenario: &str,
@@ -60,7 +61,7 @@ impl Header {
         signals: SignalTable,
     ) -> Self {
         const HASH: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
-        // Labels say something about a run, and change nothing in it.
+        // Labels do not affect a run, so they are left out of the hash.
         let mut unlabelled = settings.clone();
         unlabelled.scenario.labels.clear();
         Self {
@@ -82,8 +83,8 @@ impl Header {
         }
     }
 
-    /// What the recorded cycle was built with. In release 0.1 that came with the first gains among
-    /// `requests`, and a cycle that had none never armed.
+    /// The safety gains that the recorded cycle was built with. Version 0.1 sent them with the first gains
+    /// among `requests`; a cycle that received none never armed.
     pub fn safety_gains<'a>(&self, requests: impl IntoIterator<Item = &'a Request>) -> SafetyGains {
         let of_gains =
             |request: &Request| if let Request::Gains(gains) = request { Some(gains.safety) } else { None };
@@ -114,7 +115,7 @@ impl Header {
         Ok(fields.into_iter().chain(laws).map(|(key, value)| (key.to_owned(), value)).collect())
     }
 
-    /// The header, and the number of the part that it opens.
+    /// Parses the header, and the number of the part that it starts.
     pub(super) fn from_metadata(metadata: &BTreeMap<String, String>) -> Result<(Self, u32), HeaderError> {
         let fields = Fields(metadata);
         let (format, version) = (fields.parse("format")?, fields.parse("version")?);

@@ -1,4 +1,4 @@
-//! The topics of a recording, and the messages on those that are seldom written.
+//! A recording's topics, and the messages of the infrequent ones.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use crate::signals::{Event, Request, ShadowSample, SignalTable};
 /// The names of the metadata records.
 pub const HEADER: &str = "tiptilt";
 pub const SUMMARY: &str = "tiptilt.summary";
-/// Ends each part but the last.
+/// The metadata record that ends every part except the last.
 pub const CONTINUED: &str = "tiptilt.continued";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumIter, EnumString, IntoStaticStr)]
@@ -45,7 +45,7 @@ impl Topic {
             Self::Notes => json!({"text": {"type": "string"}}),
             Self::Dropped => json!({"count": {"type": "integer", "minimum": 1}}),
         };
-        // Viewers refuse a schema whose own properties have mixed types, but pass over `allOf`.
+        // Viewers refuse a schema whose direct properties have mixed types, but they ignore `allOf`.
         json!({
             "type": "object",
             "properties": {"index": {"type": "integer"}, "clock_s": {"type": "number"}},
@@ -55,7 +55,7 @@ impl Topic {
     }
 }
 
-/// A message of `/shadow`, where a residual without a load cell is zero.
+/// A `/shadow` message. Without a load cell, its tension values are zero.
 pub fn shadow(clock_s: f64, sample: &ShadowSample) -> Value {
     let values = sample.values().map(|(key, value)| (key, value.unwrap_or(0.0)));
     [("clock_s", clock_s)].into_iter().chain(values).collect()
@@ -69,13 +69,13 @@ pub struct Stamp {
     pub clock_s: f64,
 }
 
-/// One field of a message.
+/// Parses one field of a message.
 pub fn field<T: DeserializeOwned>(message: &[u8], key: &str) -> serde_json::Result<T> {
     let mut fields: serde_json::Map<String, Value> = serde_json::from_slice(message)?;
     serde_json::from_value(fields.remove(key).unwrap_or_default())
 }
 
-/// JSON has no NaN, so a number that was not finite is null.
+/// Parses an event. JSON has no NaN, so a fault's value that was not finite is stored as null.
 pub fn event(message: &[u8]) -> serde_json::Result<Event> {
     let mut detail: Value = field(message, "detail")?;
     let not_finite = detail.get_mut("value").filter(|value| value.is_null()).map(|value| *value = json!(0));
@@ -86,7 +86,7 @@ pub fn event(message: &[u8]) -> serde_json::Result<Event> {
     Ok(event)
 }
 
-/// A request as it was stored. Only a replay needs to understand it.
+/// A request in its stored form. It is parsed only on demand, as for a replay.
 #[derive(Debug, Clone, PartialEq)]
 pub struct RawRequest {
     pub index: u64,
@@ -100,7 +100,7 @@ impl RawRequest {
     }
 }
 
-/// What an operator wrote down.
+/// An operator's note.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Note {
     pub clock_s: f64,

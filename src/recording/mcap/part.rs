@@ -1,4 +1,4 @@
-//! One MCAP file being written.
+//! Writes one MCAP file.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -14,12 +14,14 @@ use super::messages::{HEADER, Topic};
 use crate::recording::{Header, RECORDING_FILE, RecordingError};
 use crate::signals::{ShadowSample, SignalTable};
 
-/// The writer keeps an index entry for each chunk, so small chunks would make memory grow.
+/// The chunk size. The writer keeps an index entry for each chunk, so small chunks would make its memory
+/// grow.
 const CHUNK_BYTES: u64 = 512 * 1024;
-/// Higher levels are slower and no smaller, since most of a recording is the digits of noise.
+/// The compression level. Higher ones are slower and no smaller, because most of a recording is the digits of
+/// noise.
 const ZSTD_LEVEL: u32 = 1;
 
-/// Parts count from 1.
+/// The file name of a part. Parts are numbered from 1.
 pub fn part_name(number: u32) -> String {
     if number == 1 { RECORDING_FILE.to_owned() } else { format!("run.{number:04}.mcap") }
 }
@@ -27,12 +29,13 @@ pub fn part_name(number: u32) -> String {
 pub struct Part {
     pub number: u32,
     pub path: PathBuf,
-    /// Of the messages so far, with their framing and before compression.
+    /// The size of the messages so far, with their framing and before compression.
     pub bytes: u64,
     writer: Writer<BufWriter<File>>,
     file: File,
     signals: SignalTable,
-    /// In the order of [`Topic`], whose last only a run with a shadow twin has. Empty until the first message.
+    /// The channel IDs, in the order of [`Topic`]. Only a run with a shadow twin has the last one. It is
+    /// empty until the first message.
     channels: Vec<u16>,
 }
 
@@ -47,7 +50,7 @@ impl Part {
     }
 
     fn begin(file: File, path: &Path, header: &Header, number: u32) -> Result<Self, Box<dyn Error>> {
-        // Without seeking a chunk reaches the file whole and with its checksum, or as a clean cut.
+        // Without seeking, a chunk reaches the file either complete with its checksum, or cleanly truncated.
         let writer = WriteOptions::new()
             .library(format!("tiptilt {}", header.version))
             .chunk_size(Some(CHUNK_BYTES))
@@ -65,8 +68,8 @@ impl Part {
         Ok(part)
     }
 
-    /// They share a chunk with the first message. A chunk without a message is dated 1970, and viewers
-    /// would start the run there.
+    /// Adds the channels, in the same chunk as the first message. A chunk without a message is dated 1970,
+    /// and viewers would start the run there.
     fn add_channels(&mut self) -> McapResult<()> {
         let has_shadow = self.signals.added().any(|signal| ShadowSample::is_signal(signal.into()));
         for topic in Topic::iter().filter(|topic| has_shadow || *topic != Topic::Shadow) {

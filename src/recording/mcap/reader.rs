@@ -1,4 +1,4 @@
-//! Streams a recording back, through all its parts.
+//! Reads a recording as a stream of records, across all its parts.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -18,7 +18,7 @@ use crate::signals::{Entry, Mode, Row, Signal, SignalTable, State, Tick};
 #[derive(Debug, Clone, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "nearly every record is a tick")]
 pub enum Record {
-    /// Never a request. A tick's status has no `blocker` and no `health`.
+    /// Any entry other than a request. A tick's status has no `blocker` and no `health`.
     Entry(Entry),
     Request(RawRequest),
     Note(Note),
@@ -27,9 +27,9 @@ pub enum Record {
 /// What is missing from a recording, once it has been read to its end.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Condition {
-    /// Why it ends early, if it does.
+    /// Why the recording ends early, if it does.
     pub cut: Option<String>,
-    /// Records that never reached the file.
+    /// The number of records that never reached the file.
     pub dropped: u64,
 }
 
@@ -44,7 +44,8 @@ impl Condition {
     }
 }
 
-/// Yields records in the order in which they were written, and passes over further topics.
+/// An iterator over a recording's records, in the order in which they were written. Unknown topics are
+/// skipped.
 pub struct Reader {
     header: Header,
     file: McapFile,
@@ -59,7 +60,7 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// `path` is a run's folder or its `.mcap`. A later part reads from there on.
+    /// Opens a run's folder or its `.mcap`. Given a later part, it reads from that part on.
     pub fn open(path: &Path) -> Result<Self, RecordingError> {
         let file = if path.is_dir() { path.join(RECORDING_FILE) } else { path.to_owned() };
         if path.is_dir() && !file.exists() {
@@ -96,12 +97,12 @@ impl Reader {
         &self.condition
     }
 
-    /// The JSON that the run was finished with, once the reader has got there.
+    /// The run's summary as JSON, once the reader has reached it.
     pub fn summary(&self) -> Option<&str> {
         self.summary.as_deref()
     }
 
-    /// Like `next`, and now and then tells `progress` how much has been read, from 0 to 1.
+    /// Like `next`, but also reports the fraction read, from 0 to 1, to `progress`.
     pub fn next_with(&mut self, progress: &dyn Fn(f64)) -> Option<Result<Record, RecordingError>> {
         let before = self.file.position;
         let item = self.next();
@@ -111,7 +112,8 @@ impl Reader {
         item
     }
 
-    /// Like [`Self::next_with`], for the entries as the loop gave them: with requests, and without notes.
+    /// Like [`Self::next_with`], but returns the entries as the loop produced them: with parsed requests, and
+    /// without notes.
     pub fn next_entry(&mut self, progress: &dyn Fn(f64)) -> Option<Result<Entry, RecordingError>> {
         loop {
             return Some(match self.next_with(progress)? {
@@ -131,12 +133,12 @@ impl Reader {
         }
     }
 
-    /// An error about what this recording holds.
+    /// An error about this recording's content.
     pub fn refusal(&self, what: impl Into<String>) -> RecordingError {
         RecordingError::content(&self.file.path, what.into())
     }
 
-    /// Hands every record to `visit`.
+    /// Calls `visit` with every record.
     pub fn visit(
         &mut self,
         progress: &dyn Fn(f64),
@@ -207,7 +209,7 @@ impl Reader {
     }
 
     fn end_early(&mut self, why: String) {
-        // A rewritten file may have its summary first, and then that vouches for more than was read.
+        // A rewritten file may have its summary first, which would then describe more than was read.
         self.summary = None;
         self.condition.cut = Some(why);
         self.ended = true;
@@ -230,7 +232,7 @@ impl Iterator for Reader {
     }
 }
 
-/// The file from its start, with its header, which a rewrite may have moved to the end.
+/// Opens a part and finds its header, which another tool may have moved to the end when rewriting the file.
 fn open_part(path: &Path) -> Result<(McapFile, Header, u32), RecordingError> {
     let mut file = McapFile::skim(path)?;
     while let Some((opcode, body)) = file.next_record()? {
@@ -258,7 +260,7 @@ fn open_part(path: &Path) -> Result<(McapFile, Header, u32), RecordingError> {
 #[derive(Default)]
 struct Decoder {
     signals: SignalTable,
-    /// By channel. `None` for a topic that is not ours.
+    /// Each channel's topic, or `None` for one that is not tiptilt's.
     topics: BTreeMap<u16, Option<Topic>>,
     rows_only: bool,
     /// A `/cycle` message, waiting for the `/signals` message that follows it.
@@ -269,7 +271,7 @@ impl Decoder {
     fn decode(&mut self, channel: u16, sequence: u32, message: &[u8]) -> serde_json::Result<Option<Record>> {
         let Some(&Some(topic)) = self.topics.get(&channel) else { return Ok(None) };
         let stamp = || serde_json::from_slice::<Stamp>(message).map(|stamp| (stamp.index, stamp.clock_s));
-        // An event or injection that a later version added must not keep the rest from opening.
+        // Skip an event or injection that a later version added, so that the rest still opens.
         Ok(match topic {
             Topic::Cycle => {
                 if !self.rows_only {

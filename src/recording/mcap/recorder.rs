@@ -14,24 +14,26 @@ use super::row_message;
 use crate::recording::{Header, Note, REPORT_FILE, RecordingError, SUMMARY_FILE};
 use crate::signals::{Entry, ShadowSample, Tick};
 
-/// After an error, every later call fails too, and the file reads as cut at its last whole message.
+/// Writes a run's recording. After an error every later call fails too, and the file reads as truncated at
+/// its last complete message.
 pub struct Recorder {
     dir: PathBuf,
     header: Header,
     part: Part,
     part_limit_bytes: u64,
-    /// The clock of the first message, which `header.started_at` stands for.
+    /// The loop's clock at the first message, which corresponds to `header.started_at`.
     origin_s: Option<f64>,
-    /// Of the cycle that was written last.
+    /// The index of the cycle that was written last.
     index: u64,
-    /// Whether the caller cares what a power cut leaves. A lockstep run does not wait for the disk.
+    /// Whether files are synced to disk. The first `sync` sets this; a lockstep run does not wait for the
+    /// disk.
     durable: bool,
     failure: Option<String>,
     message: Vec<u8>,
 }
 
 impl Recorder {
-    /// Makes the folder if need be, and refuses one that holds a run.
+    /// Starts a recording. The folder is created if needed, and must not already hold a run.
     pub fn create(dir: &Path, header: &Header) -> Result<Self, RecordingError> {
         if [SUMMARY_FILE, REPORT_FILE].iter().any(|file| dir.join(file).exists()) {
             return Err(RecordingError::Exists(dir.to_owned()));
@@ -50,8 +52,7 @@ impl Recorder {
         })
     }
 
-    /// Begins a new file, between two cycles, whenever the present one has taken this many bytes
-    /// before compression.
+    /// Starts a new file, between two cycles, whenever the current one reaches this size before compression.
     pub fn split_at_bytes(self, part_limit_bytes: u64) -> Self {
         Self { part_limit_bytes, ..self }
     }
@@ -84,7 +85,7 @@ impl Recorder {
         self.attempt(|this| this.put(Topic::Notes, note.clock_s, note))
     }
 
-    /// Once this returns, what was written survives `kill -9` and a power cut.
+    /// Syncs the recording, so that everything written so far survives `kill -9` and a power cut.
     pub fn sync(&mut self) -> Result<(), RecordingError> {
         if !mem::replace(&mut self.durable, true) {
             self.sync_folder();
@@ -92,7 +93,7 @@ impl Recorder {
         self.attempt(|this| this.part.sync())
     }
 
-    /// A recording that ends without this reads as cut.
+    /// Writes the summary and closes the recording. Without this, the recording reads as truncated.
     pub fn finish(mut self, summary: &impl Serialize) -> Result<(), RecordingError> {
         let text =
             serde_json::to_string(summary).map_err(|error| RecordingError::write(&self.part.path, error))?;
@@ -138,7 +139,8 @@ impl Recorder {
         if self.durable { self.part.sync_file() } else { Ok(()) }
     }
 
-    /// Makes the file's name durable. Not every file system can, which is no reason to stop a run.
+    /// Syncs the folder, so that the file's name is durable. Some file systems cannot, which is no reason to
+    /// stop a run.
     fn sync_folder(&self) {
         let _ = File::open(&self.dir).and_then(|folder| folder.sync_all());
     }

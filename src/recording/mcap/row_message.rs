@@ -1,4 +1,4 @@
-//! `/signals`: one flat object of numbers a cycle, which any MCAP viewer can plot.
+//! The `/signals` topic: one flat object of numbers per cycle, which any MCAP viewer can plot.
 
 use std::fmt;
 
@@ -17,7 +17,7 @@ pub fn schema(signals: &SignalTable) -> Value {
     json!({"type": "object", "properties": properties, "required": ["clock_s"]})
 }
 
-/// Leaves out the signals that have no value, so that a plot shows a gap and not a zero.
+/// Encodes a row. Signals without a value are omitted, so that a plot shows a gap instead of a zero.
 pub fn encode(clock_s: f64, signals: &SignalTable, row: &Row, out: &mut Vec<u8>) -> serde_json::Result<()> {
     out.extend_from_slice(b"{\"clock_s\":");
     write_number(clock_s, out)?;
@@ -34,7 +34,7 @@ pub fn encode(clock_s: f64, signals: &SignalTable, row: &Row, out: &mut Vec<u8>)
     Ok(())
 }
 
-/// The fewest digits that read back as the same finite number.
+/// Writes a finite number with the fewest digits that read back exactly.
 pub fn write_number(value: f64, out: &mut Vec<u8>) -> serde_json::Result<()> {
     let whole = value as i32;
     if f64::from(whole).to_bits() == value.to_bits() {
@@ -44,7 +44,7 @@ pub fn write_number(value: f64, out: &mut Vec<u8>) -> serde_json::Result<()> {
     }
 }
 
-/// The clock and the row.
+/// Decodes a message into the loop's clock and the row.
 pub fn decode(signals: &SignalTable, message: &[u8]) -> serde_json::Result<(f64, Row)> {
     serde_json::Deserializer::from_slice(message).deserialize_map(RowVisitor(signals))
 }
@@ -60,7 +60,7 @@ impl<'de> Visitor<'de> for RowVisitor<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let (mut clock_s, mut row) = (0.0, Row::default());
-        // Keys come in the table's order, so the search goes on from the last one.
+        // Keys come in the table's order, so the search continues from the previous match.
         let mut later = self.0.iter();
         while let Some(key) = map.next_key::<&str>()? {
             if key == "clock_s" {
