@@ -1,6 +1,7 @@
 //! The twin's open-loop prediction error: how far it is from a run when it has only the run's commands.
 //!
-//! A closed loop hides a wrong model, since it steers both to the same place. A forecast does not.
+//! A closed loop hides a wrong model, because it steers the twin and the bench to the same place. An
+//! open-loop forecast does not.
 
 use std::fmt;
 
@@ -19,17 +20,18 @@ use crate::signals::{Pose, Tilt, Vec2};
 
 /// The number of horizons for which errors are given.
 const HORIZONS: usize = 4;
-/// A model whose forecasts miss by more than this many times the noise does not describe the bench.
+/// The forecast error, as a multiple of the noise, above which a model does not describe the bench.
 const POOR_TIMES_NOISE: f64 = 4.0;
-/// A fault that lasts this many forecasts is not averaged away by a long run.
+/// The number of consecutive forecasts that are also judged by themselves, so that a long run does not
+/// average a short mismatch away.
 const SHORT_STRETCH: usize = 5;
-/// The cause is sought in this many of the worst forecasts.
+/// The number of worst forecasts from which the cause is diagnosed.
 const DIAGNOSED: usize = 60;
-/// The RMS errors of a forecast that an unknown speed leads to, as shares of that speed times the horizon, and of the
-/// tension that it could ring up.
+/// The RMS position error that an unknown speed causes in a forecast, as a fraction of that speed times the
+/// horizon. `RUNG_SHARE` is the tension error, as a fraction of the peak that this speed could excite.
 const DRIFTED_SHARE: f64 = 0.4;
 const RUNG_SHARE: f64 = 0.3;
-/// No model tells a tension better than to this share of it.
+/// The best relative accuracy with which any model predicts a tension.
 const TENSION_SHARE: f64 = 0.01;
 
 /// The error of one sample: measured minus predicted.
@@ -47,14 +49,15 @@ struct Forecast {
     tension_n: Vec<SampleError>,
 }
 
-/// A forecast, and its size against the noise.
+/// A forecast, and its error relative to the noise.
 pub struct JudgedForecast<'a> {
     forecast: Forecast,
     history: &'a History,
     from_s: f64,
     /// The RMS error as a multiple of the noise, in the position and in the tension.
     times_noise: [f64; 2],
-    /// Or may have, unseen. No model knows the rails well, so such a forecast says nothing.
+    /// Whether the floater touched a rail, or was unseen and may have. No model describes the rails well, so
+    /// such a forecast is not judged.
     meets_a_rail: bool,
 }
 
@@ -63,9 +66,9 @@ pub struct JudgedForecast<'a> {
 pub struct Agreement {
     /// The RMS error as a multiple of the noise, in the sensor in which it is larger.
     pub times_noise: f64,
-    /// The same over the worst few seconds.
+    /// The same ratio over the worst few seconds.
     pub worst_times_noise: f64,
-    /// Null if the model describes the bench.
+    /// The likely cause of the error. Null if the model describes the bench.
     pub cause: Option<Cause>,
 }
 
@@ -76,10 +79,10 @@ pub struct ErrorSize {
     pub max: f64,
 }
 
-/// The errors up to one horizon. A sensor that gave no sample has null.
+/// The errors up to one horizon. They are null for a sensor that gave no sample.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct PredictionErrors {
-    /// How far ahead the samples that count may lie.
+    /// How far into each forecast the samples are included.
     pub horizon_s: f64,
     pub position_m: Option<ErrorSize>,
     pub tension_n: Option<ErrorSize>,
@@ -92,7 +95,7 @@ pub struct Prediction {
     #[serde(flatten)]
     pub errors: PredictionErrors,
     pub by_horizon: Vec<PredictionErrors>,
-    /// Null if every forecast met a rail.
+    /// The verdict on the model. Null if every forecast met a rail.
     pub verdict: Option<Agreement>,
     #[serde(skip)]
     samples: Forecast,
@@ -130,13 +133,13 @@ pub fn physics_of_twin(built: &Bench) -> Physics {
 }
 
 impl<'a> JudgedForecast<'a> {
-    /// Fits the floater's state to the second before `from_s`, and lets the reduced twin go from there. `None` if the
-    /// floater was unseen or on a rail.
+    /// Fits the floater's state to the second before `from_s`, and runs the reduced twin from there. Returns
+    /// `None` if the floater was unseen or on a rail.
     pub fn reduced(history: &'a History, physics: &Physics, noise: Noise, from_s: f64) -> Option<Self> {
         Some(Self::follow(history, anchored(history, physics, noise, from_s)?, physics, noise, from_s))
     }
 
-    /// The same with the whole twin. `built` must be fit for [`Mechanics::new`].
+    /// Like [`Self::reduced`], with the full twin. `built` must be valid for [`Mechanics::new`].
     pub fn new(history: &'a History, built: &Bench, from_s: f64) -> Option<Self> {
         let (physics, noise) = (physics_of_twin(built), Noise::of(built));
         let anchor = anchored(history, &physics, noise, from_s)?;
@@ -155,7 +158,8 @@ impl<'a> JudgedForecast<'a> {
                 .filter(|length_m| (length_m + x_m).is_finite() && *length_m > 0.0)?,
             panel_rad: 0.0,
         };
-        // The forecast knows neither where further bodies are by now, nor where the probe points.
+        // Leave out the payloads that need state the forecast lacks: the other bodies' positions and the
+        // probe's heading.
         let alone =
             BuiltBench { dock: None, bodies: Vec::new(), links: Vec::new(), ..built.as_built().ok()? };
         let mechanics = Mechanics::new(&alone, &state);
@@ -184,7 +188,7 @@ impl<'a> JudgedForecast<'a> {
                 .collect(),
         };
 
-        // The noise is the sensors', and what follows from not knowing the legs' path between their reports.
+        // The noise combines the sensors' own with the uncertainty in the legs' path between their reports.
         let unknown_m_s = history.unknown_speed_m_s([from_s - ANCHOR_S, span_s[1]]);
         let noise_m = (noise.position_m * 2_f64.sqrt()).hypot(unknown_m_s * HORIZON_S * DRIFTED_SHARE);
         let peak_n = loads.iter().map(|load| load.value).fold(0.0, f64::max);
@@ -203,7 +207,7 @@ impl<'a> JudgedForecast<'a> {
     }
 }
 
-/// The reduced twin just before `from_s`, in the state that explains the second before.
+/// The reduced twin just before `from_s`, in the state that best fits the preceding second.
 fn anchored(history: &History, physics: &Physics, noise: Noise, from_s: f64) -> Option<Rollout<Reduced>> {
     let window = Window::new(history, [from_s - ANCHOR_S, from_s], physics);
     let mut anchor = window.filter(|window| !window.touches_a_rail(physics))?.anchored(physics, noise);
@@ -220,7 +224,7 @@ fn despiked_rms(samples: &[SampleError]) -> f64 {
 }
 
 impl Agreement {
-    /// `physics` is that of the model which made the forecasts. `None` if none of them can be judged.
+    /// Judges the forecasts that the model `physics` made. Returns `None` if none of them can be judged.
     pub fn of(forecasts: &[JudgedForecast], physics: &Physics, noise: Noise) -> Option<Self> {
         let mut forecasts: Vec<_> = forecasts.iter().filter(|one| !one.meets_a_rail).collect();
         if forecasts.is_empty() {
@@ -292,12 +296,12 @@ impl Forecast {
 }
 
 impl PredictionErrors {
-    /// Over all the forecasts, if there are any.
+    /// The errors over all the forecasts, if there are any.
     pub fn of(forecasts: Vec<JudgedForecast>) -> Option<Self> {
         (!forecasts.is_empty()).then(|| Forecast::joined(forecasts).errors(HORIZON_S))
     }
 
-    /// Whether it is worse in either sensor, by more than chance, and by enough to matter.
+    /// Whether these errors are significantly and materially worse than `other` in either sensor.
     pub fn is_worse_than(&self, other: &Self) -> bool {
         let pairs =
             [(self.position_m.zip(other.position_m), 1e-4), (self.tension_n.zip(other.tension_n), 5e-4)];
@@ -315,8 +319,8 @@ impl PredictionErrors {
 impl Prediction {
     pub const HEADINGS: [&str; 3] = ["Up to", "Position RMSE", "Tension RMSE"];
 
-    /// Makes one forecast after another, over all the time that the floater was free. `None` if there is
-    /// room for none.
+    /// Makes consecutive forecasts over all the time that the floater was free. Returns `None` if no forecast
+    /// fits.
     pub fn of_run(history: &History, built: &Bench) -> Option<Self> {
         let physics = physics_of_twin(built);
         let starts_s: Vec<_> = Self::starts_s(history, &physics).collect();
@@ -355,7 +359,7 @@ impl Prediction {
         self.by_horizon.iter().map(row)
     }
 
-    /// Moves its times to the run's own axis. `zero_s` is the clock at time zero.
+    /// Converts the times to run time. `zero_s` is the loop's clock at time zero.
     pub fn counted_from(mut self, zero_s: f64) -> Self {
         let Forecast { position_m, tension_n } = &mut self.samples;
         position_m.iter_mut().chain(tension_n).for_each(|sample| sample.at_s -= zero_s);

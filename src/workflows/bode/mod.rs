@@ -1,7 +1,9 @@
-//! The table's measured frequency response, from the legs' command to the floater's acceleration as the camera sees it.
+//! The table's measured frequency response, from the legs' command to the floater's acceleration as the
+//! camera sees it.
 //!
-//! A run holds the floater on a sine along one axis and then the other, at each of several frequencies. The loop works
-//! both legs meanwhile, so the two sines of a frequency are solved together for the whole 2 × 2 response.
+//! A run moves the floater sinusoidally along one axis and then the other, at each of several frequencies.
+//! The loop drives both legs meanwhile, so the two sines at a frequency are solved together for the full 2 ×
+//! 2 response.
 
 mod page;
 mod response;

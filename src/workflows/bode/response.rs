@@ -1,4 +1,4 @@
-//! The response at each frequency, beside the model's, and the margins that follow.
+//! The measured and the modelled response at each frequency, and the resulting stability margins.
 
 use std::f64::consts::TAU;
 
@@ -11,7 +11,7 @@ use crate::plants::hardware::bus_period_s;
 use crate::settings::{Bench, SensorFidelity};
 use crate::signals::{GRAVITY_M_S2, Gains, PlantKind, wrapped_rad};
 
-/// A point with less coherence is shown, and not relied on.
+/// The lowest coherence at which a point is reliable. Other points are shown, but not used for the margins.
 pub const GOOD_COHERENCE: f64 = 0.9;
 
 /// The response of both axes.
@@ -22,7 +22,7 @@ pub struct Bode {
     pub roll: AxisResponse,
     /// The delay in the model's phase: the camera's and the bus's.
     pub model_delay_s: f64,
-    /// The LQR loop's margins if the table were as its model.
+    /// The LQR loop's margins according to the model.
     pub model_margins: Option<Margins>,
 }
 
@@ -35,7 +35,7 @@ pub struct AxisResponse {
     pub coherence: Vec<f64>,
     pub model_gain: Vec<f64>,
     pub model_phase_deg: Vec<f64>,
-    /// What this leg does to the other axis.
+    /// The gain from this leg's command to the other axis.
     pub cross_gain: Vec<f64>,
     pub cross_phase_deg: Vec<f64>,
     pub model_cross_gain: Vec<f64>,
@@ -121,11 +121,11 @@ impl Bode {
     }
 }
 
-/// The believed response for a gain of 1, with its phase unwrapped.
+/// The model's gain and unwrapped phase at a frequency, for a table gain of 1.
 fn modelled(bench: &Bench, delay_s: f64, frequency_hz: f64) -> (f64, f64) {
     let (rad_s, drag_per_s) = (TAU * frequency_hz, bench.floater.drag_per_s);
     let lag_rad = rad_s * bench.table.lag_s / 2.0;
-    // A marker that leans with the table seems to accelerate against the floater.
+    // A marker that tilts with the table adds an apparent acceleration, opposite to the floater's.
     let seen = Complex::new(0.0, rad_s) / Complex::new(drag_per_s, rad_s)
         - bench.camera.model.lever_m() * rad_s.powi(2) / GRAVITY_M_S2;
     (seen.norm() / (1.0 + lag_rad.powi(2)), seen.arg() - 2.0 * lag_rad.atan() - rad_s * delay_s)
@@ -137,7 +137,7 @@ impl AxisResponse {
         let (model_gain, model_rad) = modelled(bench, delay_s, sine.frequency_hz);
         let near_model_deg =
             |value: Complex<f64>| (model_rad + wrapped_rad(value.arg() - model_rad)).to_degrees();
-        // The coherence is taken over three neighbouring frequencies, without what the other leg explains.
+        // The coherence is averaged over three neighbouring bins, after removing what the other leg explains.
         let (mut shared, mut input, mut output) = (Complex::from(0.0), 0.0, 0.0);
         for (commanded, seen) in sine.commanded_rad.iter().zip(&sine.measured_rad) {
             let seen = seen[own] - measured[(own, other)] * commanded[other];
@@ -160,7 +160,8 @@ impl AxisResponse {
         (0..self.frequency_hz.len()).filter(|index| self.coherence[*index] >= GOOD_COHERENCE)
     }
 
-    /// The ratio of the measurement to the model is interpolated. Beyond the points, its gain holds, and its phase is a delay's.
+    /// The margins with the measured response. Its ratio to the model is interpolated between the points, and
+    /// extrapolated as a constant gain and a pure delay.
     fn find_margins(&self, designer: &Designer, gains: &Gains) -> Option<Margins> {
         let point = |index: usize| {
             let (rad_s, phase_deg) =
@@ -178,7 +179,7 @@ impl AxisResponse {
         (points.len() >= 2).then(|| designer.lqr_margins_with(gains, &ratio))
     }
 
-    /// The cells of a table, headings first.
+    /// The response as the cells of a table, headings first.
     pub fn rows(&self, name: &str) -> Vec<Vec<String>> {
         let row = |index: usize| {
             vec![

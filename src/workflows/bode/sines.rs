@@ -11,17 +11,17 @@ use crate::signals::{
     Command, Entry, GRAVITY_M_S2, Gains, Goal, Motion, Request, Stamped, Tick, Trajectory, Vec2, Wave,
 };
 
-/// With fewer, a steady slope would leak into the sine.
+/// The fewest cycles in a usable sine. With fewer, a constant slope would leak into it.
 const FEWEST_CYCLES: f64 = 2.0;
-/// A sine may be short of its last cycle by this share, since steps begin on the loop's ticks.
+/// The fraction of a cycle by which a sine may fall short, because steps begin on the loop's ticks.
 const SHORT_BY: f64 = 0.03;
-/// A sine in which the camera was silent for this share of a cycle is not used.
+/// The longest gap between camera frames, as a fraction of a cycle. A sine with a longer gap is not used.
 const LONGEST_GAP: f64 = 0.35;
 
 /// A complex amplitude for roll and for pitch.
 pub type Phasors = Vector2<Complex<f64>>;
 
-/// What a recording holds for a frequency response.
+/// The data in a recording that a frequency response needs.
 pub struct SineRun {
     pub header: Header,
     pub gains: Option<Gains>,
@@ -29,21 +29,22 @@ pub struct SineRun {
     pub sines: Vec<Sine>,
 }
 
-/// One sine on the position, at its own frequency and at the next that its length resolves on either side.
+/// The Fourier coefficients of one sine in position, at its own frequency and at the adjacent bin on either
+/// side.
 pub struct Sine {
     pub frequency_hz: f64,
-    /// 0 if it mostly works the roll, and 1 for the pitch.
+    /// The axis that the sine mainly drives: 0 for roll, and 1 for pitch.
     pub axis: usize,
     pub commanded_rad: [Phasors; 3],
-    /// The tilt that would give the acceleration which the camera saw.
+    /// The tilt that is equivalent to the acceleration that the camera saw.
     pub measured_rad: [Phasors; 3],
 }
 
-/// A sine that is being read.
+/// A sine whose samples are still being collected.
 struct Excitation {
     wave: Wave,
     span_s: [f64; 2],
-    /// The position ÷ g, turned so that its second derivative is a roll and a pitch.
+    /// The positions divided by g, and rotated so that their second derivative is a roll and a pitch.
     poses_s2: Vec<Stamped<Vec2>>,
 }
 
@@ -58,7 +59,7 @@ impl SineRun {
                 clock_s, command: Command { legs: Motion::MoveTo(tilt), .. }, ..
             }) = &entry
             {
-                // A command holds for a period, so it counts at the middle of that time.
+                // A command is held for a period, so it is stamped at the middle of that period.
                 commands_rad
                     .push(Stamped { at_s: clock_s + bench.period_s() / 2.0, value: tilt.as_vector_rad() });
             }
@@ -130,14 +131,16 @@ impl Excitation {
     }
 }
 
-/// A Hann window. It and its slope are zero at both ends, so a derivative can be moved from the samples onto it.
+/// A Hann window. It and its slope are zero at both ends, so integration by parts moves a derivative from the
+/// samples onto it.
 struct Hann {
     from_s: f64,
     length_s: f64,
 }
 
 impl Hann {
-    /// The windowed Fourier coefficient of the samples' `derivative`, which is even, at `bin` cycles a window.
+    /// The windowed Fourier coefficient, at `bin` cycles per window, of the samples' derivative of order
+    /// `derivative`, which must be even.
     fn transform(&self, samples: &[Stamped<Vec2>], bin: f64, derivative: i32) -> Phasors {
         let kernel = |at_s: f64| {
             let term = |cycles: f64, weight: f64| {

@@ -17,12 +17,12 @@ pub enum BenchFileError {
 
 /// A bench file that is known to be writable.
 pub struct BenchFile {
-    /// The real file, if it was named by a link.
+    /// The file's path, after following any symbolic link.
     path: PathBuf,
 }
 
 impl BenchFile {
-    /// Fails now if it could not be saved later, before anybody has spent time on a measurement.
+    /// Checks that the file is writable now, so that no measurement is wasted on a file that cannot be saved.
     pub fn writable(path: &Path) -> Result<Self, BenchFileError> {
         let check = || {
             let file = File::options().append(true).open(path)?;
@@ -34,7 +34,7 @@ impl BenchFile {
         check().map_err(|error| BenchFileError::NotWritable(path.to_owned(), error))
     }
 
-    /// Reads the file afresh, since its owner may have edited it meanwhile.
+    /// Applies the changes. The file is read again first, because it may have been edited meanwhile.
     pub fn save(&self, changes: &[Change]) -> Result<(), BenchFileError> {
         self.rewrite(changes).map_err(|error| BenchFileError::NotSaved(self.path.clone(), error))
     }

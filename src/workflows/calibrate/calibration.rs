@@ -1,4 +1,4 @@
-//! What a calibration found.
+//! The result of a calibration.
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -7,11 +7,11 @@ use serde_json::{Map, Value, json};
 #[derive(Debug, Default, Serialize)]
 pub struct Calibration {
     pub changes: Vec<Change>,
-    /// What was measured, by names that end in their unit.
+    /// The measurements, under names that end in their unit.
     pub figures: Map<String, Value>,
     /// The figures in words, and what to do about them.
     pub notes: Vec<String>,
-    /// The name and the HTML of a drawing for the run's folder.
+    /// The file name and the HTML of a plot to save in the run's folder.
     #[serde(skip)]
     pub(super) page: Option<(&'static str, String)>,
 }
@@ -20,7 +20,7 @@ pub struct Calibration {
 #[derive(Debug, Serialize)]
 pub struct Change {
     pub key: String,
-    /// The value in effect, or null if there was none.
+    /// The previous value, or null if there was none.
     pub old: Value,
     pub new: Value,
 }

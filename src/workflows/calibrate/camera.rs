@@ -1,4 +1,4 @@
-//! The camera's transform, from where it sees the floater at known points.
+//! Calibrates the camera's transform from sightings of the floater at known points.
 
 use nalgebra::{Matrix2, Rotation2};
 
@@ -9,14 +9,16 @@ use crate::report::number::{rounded, significant};
 use crate::settings::{Bench, Camera};
 use crate::signals::Vec2;
 
-/// Points nearer to one line than this cannot tell a camera from its mirror image.
+/// The least spread of the points across their best-fit line. With less, a transform cannot be distinguished
+/// from its mirror image.
 const MIN_BREADTH_M: f64 = 0.015;
-/// A hand places the floater no better, so a scale that changes less than this is kept.
+/// The accuracy of placing the floater by hand. The old scale is kept if the new one moves no point by more
+/// than this.
 const PLACING_ERROR_M: f64 = 0.001;
 const TETHER_MARGIN_M: f64 = 0.05;
 
-/// The default points: the corners, where two rails fix the floater. A corner that the tether does not
-/// reach gives way to the middle of its rail.
+/// The default points: the corners, where two rails locate the floater. A corner beyond the tether's reach is
+/// replaced by the middle of its rail.
 pub fn usual_points_m(bench: &Bench) -> Vec<Vec2> {
     let (reach_m, tether) = (bench.reach_m(), &bench.tether);
     let is_reached = |point_m: &Vec2| {
@@ -28,7 +30,7 @@ pub fn usual_points_m(bench: &Bench) -> Vec<Vec2> {
         .collect()
 }
 
-/// Why some points cannot fix a transform.
+/// Why a set of points cannot determine a transform.
 #[derive(Debug, thiserror::Error)]
 pub enum PointsError {
     #[error(
@@ -59,7 +61,7 @@ pub fn check_points(bench: &Bench, points_m: &[Vec2]) -> Result<(), PointsError>
     }
 }
 
-/// A map from the camera's frame to the table's, and how far it misses each point.
+/// A transform from the camera's frame to the table's, and its residual at each point.
 struct Transform {
     mirror: bool,
     scale: f64,
@@ -69,7 +71,7 @@ struct Transform {
 }
 
 impl Transform {
-    /// Least squares, in closed form.
+    /// Fits the transform by least squares, in closed form.
     fn fit(mirror: bool, old_scale: f64, seen: &[Vec2], points_m: &[Vec2]) -> Self {
         let seen: Vec<_> =
             seen.iter().map(|seen| Vec2::new(seen.x, if mirror { -seen.y } else { seen.y })).collect();

@@ -6,9 +6,9 @@ use crate::workflows::prediction::Agreement;
 
 pub enum CalibrationError {
     Implausible(Implausible),
-    /// A sensor gave nothing to measure, for the reason that its driver gives.
+    /// A sensor gave no usable reading. The text is its driver's diagnosis.
     Silent(Device, String),
-    /// The camera does not see the floater, for the reason that its driver gives.
+    /// The camera does not see the floater. The text is its driver's diagnosis.
     FloaterUnseen(String),
     Session(SessionError),
     /// A fault or a signal ended the procedure.

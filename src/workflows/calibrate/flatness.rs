@@ -1,4 +1,4 @@
-//! The top's shape, from the forces on a floater that tours it.
+//! Calibrates the tabletop's shape from the forces on a floater that is steered across it.
 
 use serde_json::json;
 
@@ -14,19 +14,19 @@ use crate::signals::{Mode, Vec2};
 use crate::workflows::identify::{FitOptions, identify, report_timing_s};
 use crate::workflows::pace::gentle_move_s;
 
-/// The tour's stops, as shares of its reach: up one column of a grid, and down the next.
+/// The tour's grid, as fractions of its reach. The floater goes up one column and down the next.
 const COLUMNS: [f64; 4] = [-1.0, -0.33, 0.33, 1.0];
 const ROWS: [f64; 3] = [-1.0, 0.0, 1.0];
-/// The share of the floater's reach that the tour covers.
+/// The fraction of the floater's reach that the tour covers.
 const COVERED: f64 = 0.8;
-/// The tour keeps this far inside the tether's end.
+/// The slack that the tour always leaves in the tether.
 const SLACK_M: f64 = 0.04;
 
 /// The procedure that steers the floater over a grid.
 pub struct FlatnessTour {
     bench: Bench,
     start_m: Vec2,
-    /// Each with the time at which it is reached.
+    /// The waypoints, each with the time at which it is reached.
     stops: Vec<(f64, Vec2)>,
 }
 
@@ -40,7 +40,8 @@ impl FlatnessTour {
             let x_m = -reach_m.x + (farthest_x_m + reach_m.x) * (1.0 + column) / 2.0;
             ROWS.map(|row| Vec2::new(x_m, row * reach_m.y * [1.0, -1.0][index % 2]))
         });
-        // Going back the same way tells a slope from drag and backlash, which turn round with the floater.
+        // Retracing the path separates a slope from drag and backlash, which reverse with the direction of
+        // travel.
         let there: Vec<_> = grid.collect();
         let points_m = there.iter().chain(there.iter().rev().skip(1)).chain([&start_m]).copied();
         let mut last = (0.0, start_m);
@@ -78,7 +79,7 @@ impl Procedure for FlatnessTour {
         }
     }
 
-    /// Every other defect is fitted as well, so that none can pass for the shape.
+    /// Fits the shape. Every other defect is fitted too, so that none is mistaken for it.
     fn conclude(&self, trace: &Tracer) -> Result<Calibration, CalibrationError> {
         let options = FitOptions {
             timing_s: report_timing_s(&self.bench),
@@ -106,7 +107,7 @@ impl Procedure for FlatnessTour {
             }
         }
         if old != new {
-            // The level is the slope at the centre, which is a part of the same map.
+            // The level offset is the slope at the centre, so it is part of the same map.
             let level_deg = fit.bench.table.level_offset_deg.map(|offset_deg| rounded(offset_deg, 4));
             calibration.change("table.level_offset_deg", self.bench.table.level_offset_deg, level_deg);
         }

@@ -1,4 +1,4 @@
-//! The drawing of the top's height.
+//! The plot of the tabletop's height.
 
 use maud::{Markup, html};
 
@@ -7,14 +7,14 @@ use crate::report::{Page, facts, section};
 use crate::settings::{Bench, Flatness};
 use crate::signals::{Outcome, Vec2};
 
-/// The most that the table takes up, in pixels, and the margin around it.
+/// The table's largest size in pixels. `MARGIN` surrounds it.
 const MAX_SIZE: [f64; 2] = [1000.0, 620.0];
 const MARGIN: f64 = 40.0;
-/// The coloured cells along each side, and how many of them lie between two printed heights.
+/// The number of coloured cells along each side. A height is printed every `LABEL_EVERY` cells.
 const CELLS: u32 = 49;
 const LABEL_EVERY: u32 = 7;
 
-/// Each cell's column and row, and its centre. They cover where the floater can go.
+/// Each cell's column and row, and its centre. The cells cover the area that the floater can reach.
 fn cells(bench: &Bench) -> impl Iterator<Item = ([u32; 2], Vec2)> {
     let reach_m = bench.reach_m();
     (0..CELLS * CELLS).map(move |index| {
@@ -28,7 +28,7 @@ fn cells(bench: &Bench) -> impl Iterator<Item = ([u32; 2], Vec2)> {
     })
 }
 
-/// The lowest and the highest point.
+/// The heights of the lowest and the highest point.
 pub fn extent_m(bench: &Bench, top: &Flatness) -> [f64; 2] {
     let heights_m = cells(bench).map(|(_, at_m)| top.height_m(at_m));
     heights_m.fold([0.0; 2], |[low_m, high_m], height_m| [height_m.min(low_m), height_m.max(high_m)])

@@ -1,4 +1,5 @@
-//! The table's lag, from the same open-loop pulses that test the legs. It needs neither their direction nor their gain.
+//! Calibrates the table's lag, with the same open-loop pulses that test the legs. It does not depend on their
+//! direction or gain.
 
 use super::calibration::Calibration;
 use super::error::{CalibrationError, Implausible};
@@ -9,10 +10,10 @@ use super::trial::Procedure;
 use crate::report::number::rounded;
 use crate::settings::{Bench, Scenario};
 
-/// The lag must be known to this share of itself, and this much more.
+/// The largest uncertainty accepted, as a fraction of the lag. `NEEDED_S` is added to it.
 const NEEDED_SHARE: f64 = 0.15;
 const NEEDED_S: f64 = 0.02;
-/// A floater that moves by less than this share of what the tilt should give is not free.
+/// The lowest plausible gain. A floater that responds less than this is not floating freely.
 const LEAST_GAIN: f64 = 0.2;
 
 /// The procedure that measures the lag.

@@ -1,6 +1,6 @@
-//! Each leg's direction and gain, from how the floater answers small pulses of that leg alone.
+//! Calibrates each leg's direction and gain from the floater's response to small pulses of that leg alone.
 //!
-//! No loop is closed, and the stop does not brake: on a reversed leg either would push the wrong way.
+//! No loop is closed and the stop does not brake, because on a reversed leg either would push the wrong way.
 
 use nalgebra::Matrix2;
 
@@ -17,28 +17,31 @@ use crate::report::number::rounded;
 use crate::settings::{Bench, Scenario, Step, Table};
 use crate::signals::{Device, Mode, Tilt, Vec2};
 
-/// Each pulse's start, in beats, and its sign. They leave a free floater where it was, at the speed it
-/// had, and one sign or the other lifts it off a rail.
+/// Each pulse's start, in beats, and its sign. The sequence returns a free floater to its initial position
+/// and speed, and one sign or the other moves it off a rail.
 const PULSES: [(f64, f64); 6] = [(0.0, 1.0), (1.0, -1.0), (3.0, 1.0), (5.0, -1.0), (7.0, 1.0), (8.0, 0.0)];
 const BEATS_PER_LEG: f64 = 9.5;
 const BEAT_S: f64 = 0.4;
-/// A table with more lag than this gets longer beats.
+/// The lag above which the beats are lengthened.
 const BRISK_LAG_S: f64 = 0.2;
 const RAIL_DOUBT_M: f64 = 0.02;
-/// A bounce may fall between two poses, this far from the rail.
+/// The distance from a rail within which a bounce may have occurred between two poses.
 const RAIL_GAP_M: f64 = 0.002;
 const NEARLY_TAUT_M: f64 = 0.01;
-/// An axis with less than this share of the tether's direction is across it.
+/// An axis counts as perpendicular to the tether if the tether's direction has a smaller component than this
+/// along it.
 const ACROSS: f64 = 0.03;
 const MIN_PAIRS: usize = 50;
-/// The gains that are believed, as shares of the response that the bench file predicts.
+/// The range of plausible gains, relative to the response that the bench file predicts.
 const PLAUSIBLE_GAINS: std::ops::Range<f64> = 0.5..2.0;
 const GOOD_GAINS: std::ops::Range<f64> = 0.8..1.25;
 const MAX_SKEW_DEG: f64 = 25.0;
-/// Pulses this short cannot tell a smaller error in a leg's gain, or in a coupling, from other defects.
+/// The smallest gain error that such short pulses can distinguish from other defects. `LEAST_COUPLING` is the
+/// same for a coupling.
 const LEAST_GAIN_ERROR: f64 = 0.02;
 const LEAST_COUPLING: f64 = 0.01;
-/// A rough fit, as on a table that is not level yet, can be off by over twice its own uncertainty.
+/// The factor on a rough fit's uncertainty. Such a fit, as on a table that is not level yet, can be off by
+/// over twice its estimate.
 const ROUGH_FIT_FACTOR: f64 = 3.0;
 
 /// The procedure that pulses each leg in turn.
@@ -62,12 +65,12 @@ impl LegTest {
         }
     }
 
-    /// The lag and the gain that explain the floater's free flights.
+    /// Fits the lag and the gain to the floater's free motion.
     pub(super) fn fit(&self, trace: &Tracer) -> Option<Response> {
         let clear_m = [0, 1]
             .map(|axis| -self.clear_m(axis, -1.0, &trace.samples)..self.clear_m(axis, 1.0, &trace.samples));
         let model = Model::of(&self.bench);
-        // Unlike the direction, the gain is spoilt by the faint pull of a tether that is nearly taut.
+        // The slight pull of a nearly taut tether biases the gain, though not the direction.
         let is_near_the_end = |axis: usize, sample: &Sample| {
             let (distance_m, direction) = model.chord(sample.position_m);
             model.tethered
@@ -121,7 +124,8 @@ impl LegTest {
         leg as f64 * BEATS_PER_LEG * self.beat_s
     }
 
-    /// The floater's acceleration, along and across the one expected of this leg, as a share of that.
+    /// The floater's acceleration along and across the one expected from this leg, as a fraction of the
+    /// expected one.
     fn response(&self, leg: usize, all: &[Sample]) -> Vec2 {
         let expected_m_s2 = Tilt::from_degrees(self.pulses_deg[leg].into()).acceleration_m_s2();
         let along = expected_m_s2.normalize();
@@ -139,13 +143,14 @@ impl LegTest {
                     Vec2::new(pushed_m_s2, curvature(ends, |sample| sample.position_m[axis]))
                 })
                 .collect();
-            // If it never came free along this axis, this leg does not move it that way.
+            // If the floater never came free along this axis, this leg does not move it that way.
             robust_slope(&points, 0.3 * expected_m_s2.norm()).unwrap_or(0.0)
         });
         Vec2::new(along.dot(&response), along.perp(&response))
     }
 
-    /// How far toward one side the floater surely touched no rail. The file places a rail less well than the floater does.
+    /// How far toward one side the floater certainly touched no rail. Its own furthest position locates a
+    /// rail better than the bench file does.
     fn clear_m(&self, axis: usize, side: f64, all: &[Sample]) -> f64 {
         let farthest_m = all.iter().map(|sample| side * sample.position_m[axis]).fold(f64::MIN, f64::max);
         let may_have_touched = farthest_m > self.bench.reach_m()[axis] - RAIL_DOUBT_M;
@@ -156,11 +161,12 @@ impl LegTest {
         }
     }
 
-    /// Along a taut tether the floater accelerates against the push, as if the leg were reversed.
+    /// Whether the tether pulls along this axis. A taut tether accelerates the floater against the push, as
+    /// if the leg were reversed.
     fn is_pulled(&self, axis: usize, sample: &Sample) -> bool {
         let model = Model::of(&self.bench);
         let (distance_m, direction) = model.chord(sample.position_m);
-        // Without a load cell, any tether near its end is taken to pull a little.
+        // Without a load cell, a tether near full length is assumed to pull a little.
         let may_be_taut = distance_m > self.bench.tether.length_m - model.tether_search_m;
         let tension_n =
             sample.tension_n.unwrap_or(f64::from(may_be_taut) * self.bench.limits.slack_tension_n);
@@ -190,7 +196,7 @@ impl Procedure for LegTest {
     }
 
     fn prepare(&self, bench: &mut Bench) -> CalibrationOverrides {
-        // The pulses go to the legs as they are.
+        // Send the pulses to the legs without gain or backlash compensation.
         (bench.table.gain, bench.table.backlash_deg) = (Table::ideal_gain(), 0.0);
         CalibrationOverrides { hides_camera: true, ..CalibrationOverrides::default() }
     }
@@ -208,7 +214,7 @@ impl Procedure for LegTest {
             }
             let is_reversed = response.x < 0.0;
             signs[leg] = response.x.signum();
-            // The regression is the more exact of the two, where the floater was free for long enough.
+            // Prefer the regression, which is more accurate if the floater was free for long enough.
             let exact =
                 fit.as_ref().filter(|fit| fit.gain_uncertainty.column(leg).max() < 2.5 * LEAST_GAIN_ERROR);
             let gain = exact.map_or(gain, |fit| {
@@ -240,8 +246,8 @@ fn curvature([first, middle, last]: [Sample; 3], value: impl Fn(&Sample) -> f64)
     2.0 * (slope(middle, last) - slope(first, middle)) / (last.t_s - first.t_s)
 }
 
-/// Theil and Sen's: the median over all pairs that are `min_run` apart. A drift is only an
-/// intercept to it, and an unnoticed bump only an outlier.
+/// The Theil-Sen slope: the median over all pairs of points more than `min_run` apart. A drift only changes
+/// the intercept, and an unnoticed bump is only an outlier.
 fn robust_slope(points: &[Vec2], min_run: f64) -> Option<f64> {
     let steps = points.iter().flat_map(|from| points.iter().map(move |to| to - from));
     let slopes: Vec<_> = steps.filter(|step| step.x > min_run).map(|step| step.y / step.x).collect();

@@ -1,4 +1,4 @@
-//! True level, from the drift that position control has to cancel.
+//! Calibrates true level from the drift that position control has to cancel.
 
 use nalgebra::{Matrix3, Matrix3x2, Vector3};
 
@@ -12,7 +12,7 @@ use crate::report::number::rounded;
 use crate::settings::{Bench, Prepare, Scenario};
 use crate::signals::{Tilt, Vec2};
 
-/// The number of parts that the hold is cut into. Their scatter gives the uncertainty.
+/// The number of blocks that the hold is divided into. Their scatter gives the uncertainty.
 const BLOCKS: u32 = 4;
 const MAX_UNCERTAINTY_DEG: f64 = 0.02;
 const SETTLED_WITHIN_M: f64 = 0.005;
@@ -63,7 +63,7 @@ impl Procedure for LevelHold {
             return Err(Implausible::TooFewPoses.into());
         };
         let scatter_deg = rms(blocks_deg.iter().map(|block_deg| (block_deg - error_deg).norm()));
-        // Friction holds the floater on any slope below its own angle.
+        // Friction holds the floater on any slope below the friction angle.
         let friction_deg = self.bench.floater.friction.atan().to_degrees();
         let uncertainty_deg = (scatter_deg / f64::from(BLOCKS - 1).sqrt()).hypot(friction_deg);
         if uncertainty_deg > MAX_UNCERTAINTY_DEG {
@@ -73,7 +73,7 @@ impl Procedure for LevelHold {
         }
 
         let mut calibration = Calibration::default();
-        // The offset is in the legs' own angles, ahead of their gain.
+        // The offset is in the legs' own angles, before their gain.
         let of_legs_deg = self.bench.table.inverse_gain() * error_deg;
         let old_deg = self.bench.table.level_offset_deg;
         let new_deg = [0, 1].map(|axis| rounded(old_deg[axis] + of_legs_deg[axis], 4));
@@ -88,7 +88,8 @@ impl Procedure for LevelHold {
     }
 }
 
-/// The roll and pitch that explain what the commands do not: a parabola, by least squares.
+/// The level error in roll and pitch, from a least-squares parabola through the motion that the commands do
+/// not explain.
 fn slope_deg(samples: &[Sample]) -> Option<Vec2> {
     let first = samples.first().filter(|_| samples.len() >= 6)?;
     let (mut normal, mut moments) = (Matrix3::zeros(), Matrix3x2::zeros());

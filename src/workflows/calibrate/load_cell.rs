@@ -1,4 +1,4 @@
-//! The load cell's tare, and its span from known masses.
+//! Calibrates the load cell's tare, and its scale from known masses.
 
 use super::calibration::Calibration;
 use super::error::{CalibrationError, Implausible};
@@ -7,10 +7,10 @@ use crate::plants::hardware::plan::weight_n;
 use crate::report::number::{rounded, significant};
 use crate::settings::LoadCell;
 
-/// How far a reading may be off the line, or scatter, as a share of the heaviest mass.
+/// The allowed non-linearity and noise, as a fraction of the heaviest weight.
 const TOLERATED_SHARE: f64 = 0.02;
 const TOLERATED_SIGMAS: f64 = 5.0;
-/// The resolution that the tare is written with.
+/// The resolution with which the tare is saved.
 const LAST_DIGIT_N: f64 = 1e-5;
 
 /// Fits the tare and the scale. `loaded` holds each mass in grams with its reading. Without any, the scale is kept.

@@ -1,7 +1,7 @@
-//! Measures what a bench file cannot know, and writes it there.
+//! Calibrations, which measure a bench's parameters and save them in its file.
 //!
-//! The sensors are calibrated from readings at rest. Each of the rest is a
-//! [`Procedure`]: a generated scenario, so that it has a run's limits, faults and safe stop.
+//! The sensors are calibrated from readings at rest. Each of the other calibrations is a [`Procedure`]: a
+//! generated scenario, so that it has a run's limits, faults and safe stop.
 
 mod bench_file;
 mod calibration;

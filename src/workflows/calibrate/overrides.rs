@@ -1,15 +1,16 @@
-//! A plant that keeps from the cycle what a calibration is yet to establish.
+//! A plant wrapper that hides from the cycle what a calibration has yet to measure.
 
 use std::sync::Arc;
 
 use crate::signals::{Command, Drivers, Equipment, Motion, Plant, Readings, Truth};
 
-/// What a calibration has the cycle believe of its plant.
+/// How a calibration alters the plant that the cycle sees.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct CalibrationOverrides {
-    /// Poses are still recorded, but nothing acts on them: a stop levels at once, without braking.
+    /// Whether the cycle ignores the camera. Poses are still recorded, but a stop levels at once, without
+    /// braking.
     pub hides_camera: bool,
-    /// The tether seems this much shorter. The state file keeps the real count.
+    /// How much shorter the tether appears to the cycle. The state file keeps the real length.
     pub shortening_m: f64,
 }
 

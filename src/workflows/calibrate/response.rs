@@ -1,6 +1,7 @@
-//! The table's lag and gain, from the floater's free flights under open-loop pulses.
+//! Fits the table's lag and gain to the floater's free motion under open-loop pulses.
 //!
-//! For a given lag, the floater's path is linear in the gain, so that is a regression. The lag is then searched for.
+//! For a given lag the floater's path is linear in the gain, so the gain comes from a regression. The lag is
+//! found by a search.
 
 use nalgebra::{Matrix2, Matrix4, Vector4};
 
@@ -11,28 +12,29 @@ use crate::settings::Bench;
 use crate::signals::{GRAVITY_M_S2, Vec2, behind_play};
 
 const STEP_S: f64 = 0.004;
-/// The lags that are tried: from the shortest, each longer by this factor, to about 5 s.
+/// The shortest lag that is tried. Each of the others is longer by `LAG_RATIO`, up to about 5 s.
 const SHORTEST_LAG_S: f64 = 0.01;
 const LAG_RATIO: f64 = 1.01;
 const LAGS: i32 = 625;
-/// A longer flight is cut, so that a bump which went unnoticed spoils little.
+/// The longest flight. Longer ones are split, so that an unnoticed bump spoils little data.
 const LONGEST_FLIGHT_S: f64 = 2.0;
 const FEWEST_SAMPLES: usize = 8;
-/// A flight whose mean square error is this many times the usual one met something.
+/// A flight is discarded as a collision if its mean square error is this many times the median.
 const BUMPED: f64 = 4.0;
-/// Errors are never quite independent, so an uncertainty is this many standard deviations.
+/// The number of standard deviations in an uncertainty. It is generous because errors are never quite
+/// independent.
 const SIGMAS: f64 = 4.0;
 
-/// How the table answers its legs, with the uncertainties.
+/// The table's response to its legs, with the uncertainties.
 pub struct Response {
     pub lag_s: f64,
     pub lag_uncertainty_s: f64,
-    /// The real roll and pitch for the reported ones.
+    /// The matrix from the reported roll and pitch to the true ones.
     pub gain: Matrix2<f64>,
     pub gain_uncertainty: Matrix2<f64>,
 }
 
-/// Samples between which nothing but the tilt acted along one axis.
+/// A flight: consecutive samples during which only the tilt acted along one axis.
 struct Flight<'a> {
     axis: usize,
     samples: &'a [Sample],
@@ -41,14 +43,15 @@ struct Flight<'a> {
 /// The regression for one lag.
 struct Regression {
     gain: Matrix2<f64>,
-    /// Of each gain, for errors of unit variance.
+    /// The variance of each gain, for errors of unit variance.
     variances: Matrix2<f64>,
     /// Each flight's sum of squared errors.
     errors_m2: Vec<f64>,
 }
 
 impl Response {
-    /// `is_free` says whether a sample is clear of the rails and the tether along an axis. `None` without free flights.
+    /// Fits the response, or returns `None` without free flights. `is_free` says whether a sample is clear of
+    /// the rails and the tether along an axis.
     pub fn fit(bench: &Bench, trace: &Tracer, is_free: impl Fn(usize, &Sample) -> bool) -> Option<Self> {
         let most = (LONGEST_FLIGHT_S * bench.camera.model.rate_hz) as usize + FEWEST_SAMPLES;
         let mut flights = Vec::new();
@@ -124,7 +127,8 @@ fn paths_m(bench: &Bench, legs_rad: &[Vec2], lag_s: f64) -> Vec<Vec2> {
 }
 
 impl Flight<'_> {
-    /// The products of the two paths, a steady drift's and the floater's, less what a straight line explains of each.
+    /// The cross products of the two legs' paths, a constant drift and the floater's path, after removing a
+    /// linear trend from each.
     fn products(&self, from_s: f64, paths_m: &[Vec2]) -> Matrix4<f64> {
         let count = self.samples.len() as f64;
         let middle_s = self.samples.iter().map(|sample| sample.clock_s).sum::<f64>() / count;
@@ -152,7 +156,7 @@ impl Regression {
             (Matrix2::zeros(), Matrix2::zeros(), vec![0.0; flights.len()]);
         for axis in [0, 1] {
             let own = || (0..flights.len()).filter(|index| flights[*index].axis == axis);
-            // The small diagonal leaves a gain that no flight shows at zero, with a huge variance.
+            // The small ridge term keeps a gain that no flight determines at zero, with a huge variance.
             let sum = own().fold(Matrix4::identity() * 1e-10, |sum, index| sum + products[index]);
             let inverse = sum.fixed_view::<3, 3>(0, 0).into_owned().try_inverse()?;
             let solution = inverse * sum.fixed_view::<3, 1>(0, 3);

@@ -1,4 +1,4 @@
-//! Waits for a sensor's reading to come to rest, in whatever unit it has.
+//! Waits for a sensor's raw reading to settle.
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -13,26 +13,27 @@ use crate::signals::{Device, Load, Plant, Readings, Stamped, Vec2};
 
 const LOOK_EVERY: Duration = Duration::from_millis(5);
 const WINDOW_S: f64 = 1.0;
-/// The fewest samples in a window. With fewer, a steady drift could pass for noise.
+/// The fewest samples in a window. With fewer, a steady drift could be mistaken for noise.
 const MIN_SAMPLES: usize = 24;
-/// Opening its port keeps an Arduino silent for up to 3 s.
+/// The timeout for a silent sensor. An Arduino is silent for up to 3 s after its port is opened.
 const SILENT_AFTER_S: f64 = 5.0;
-/// An instrument's own filter makes its noise wander farther than it steps.
+/// The largest spread of a steady reading, relative to the step between samples. An instrument's own filter
+/// makes its noise wander further than one step.
 const SPREAD_IN_STEPS: f64 = 5.0;
 const CHANGE_IN_SPREADS: f64 = 8.0;
-/// How still a hand, or a rail, holds the floater.
+/// How much the floater may move while a hand or a rail holds it.
 const STILL_M: f64 = 3e-4;
 
-/// A reading at rest. A load cell's is in x.
+/// A settled reading. A load cell's value is in x.
 #[derive(Debug, Clone, Copy)]
 pub struct SteadyReading {
     pub value: Vec2,
-    /// The standard deviation of one sample, and at least the sensor's last digit.
+    /// The standard deviation of one sample, but no less than the sensor's resolution.
     pub spread: f64,
 }
 
 impl SteadyReading {
-    /// The samples' mean. `None` if they wander by more than `floor`, and than their noise explains.
+    /// The samples' mean, or `None` if they vary by more than both `floor` and what their noise explains.
     pub(super) fn of(samples: &[Vec2], floor: f64) -> Option<Self> {
         let value = samples.iter().sum::<Vec2>() / samples.len() as f64;
         let spread = rms(samples.iter().map(|sample| (sample - value).norm()));
@@ -53,7 +54,7 @@ pub struct RawSensor {
 }
 
 impl RawSensor {
-    /// Takes the bench's lock, and moves nothing.
+    /// Opens the sensor and takes the bench's lock, without moving anything.
     pub fn open(device: Device, bench: &Bench, bench_path: &Path) -> Result<Self, OpenError> {
         let mut raw = bench.clone();
         let (camera, cell) = (&mut raw.camera, &mut raw.load_cell);
@@ -73,7 +74,7 @@ impl RawSensor {
         self.hardware.health(self.device).is_raw
     }
 
-    /// The first steady reading from now on that differs from the one `before`.
+    /// Waits for the first steady reading that differs from the one `before`.
     pub fn read(
         &mut self,
         before: Option<&SteadyReading>,
@@ -88,7 +89,8 @@ impl RawSensor {
             window.extend(self.take());
             let now_s = self.clock.now_s();
             heard_s = window.back().map_or(heard_s, |sample| sample.at_s);
-            // A hand may hide the floater for a while, but only a sensor that has been heard is waited for.
+            // A hand may hide the floater for a while, so wait longer for a sensor that has already been
+            // heard.
             let patience_s = if window.is_empty() && before.is_none() { SILENT_AFTER_S } else { wait_s };
             if now_s - heard_s > patience_s.max(SILENT_AFTER_S) {
                 let why = self.hardware.diagnose(device).unwrap_or_default();

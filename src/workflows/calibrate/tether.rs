@@ -1,4 +1,4 @@
-//! The tether's free length and anchor, from the arc on which it is taut.
+//! Calibrates the tether's free length and anchor from the arc on which it is taut.
 
 use nalgebra::{Matrix3, Rotation2, Vector3};
 
@@ -13,21 +13,22 @@ use crate::report::number::rounded;
 use crate::settings::{Bench, Problem, Scenario, Step, Wait};
 use crate::signals::{Mode, Signal, Vec2};
 
-/// The bearings to visit, as shares of the widest on that side. The floater stays taut from one to the next.
+/// The bearings to visit, as fractions of the widest on that side. The tether stays taut between them.
 const SWEEP: [f64; 6] = [0.5, 1.0, 0.5, 0.0, -0.5, -1.0];
 const RAIL_CLEARANCE_M: f64 = 0.03;
 const MAX_BEARING_RAD: f64 = 0.6;
-/// The tension, as a share of what full tilt can pull with.
+/// The tension to hold, as a fraction of what full tilt can produce.
 const PULL_SHARE: f64 = 0.25;
-/// The bump at the first contact, as a share of `limits.tension_n`.
+/// The peak tension at first contact, as a fraction of `limits.tension_n`.
 const BUMP_SHARE: f64 = 0.04;
 const FASTEST_CREEP_M_S: f64 = 0.01;
-/// A camera's distortion does not average out, so the arc counts as this few points, each with at least this error.
+/// The effective number of points on the arc, each with an error of at least `MIN_POINT_ERROR_M`. It is small
+/// because a camera's distortion does not average out.
 const INDEPENDENT_POINTS: f64 = 5.0;
 const MIN_POINT_ERROR_M: f64 = 1e-4;
 const MIN_SAMPLES: usize = 30;
 const MAX_RESIDUAL_M: f64 = 0.002;
-/// The anchor is moved only by more than this many uncertainties.
+/// The anchor is changed only if its shift exceeds this many times its uncertainty.
 const SIGNIFICANT: f64 = 2.0;
 
 /// The procedure that swings the floater on a taut tether.
@@ -37,11 +38,11 @@ pub struct TetherSweep {
     search_m: f64,
     tension_n: f64,
     creep_m_s: f64,
-    /// From the anchor toward the table's centre.
+    /// The unit vector from the anchor toward the table's centre.
     axis: Vec2,
 }
 
-/// The taut floater's circle.
+/// The circle fitted to the floater's positions on the taut tether.
 struct CircleFit {
     /// The anchor's shift along and across the axis, and the free length.
     values_m: Vector3<f64>,
@@ -85,7 +86,8 @@ impl TetherSweep {
         self.model.anchor_m + Rotation2::new(bearing_rad) * self.axis * distance_m
     }
 
-    /// Whether the floater keeps off the rails on this bearing, wherever the end turns out to be.
+    /// Whether the floater stays clear of the rails on this bearing, for any tether length in the search
+    /// range.
     fn is_clear(&self, bearing_rad: f64) -> bool {
         [-self.search_m, self.search_m].into_iter().all(|error_m| {
             let end_m = self.point_m(bearing_rad, self.bench.tether.length_m + error_m);
@@ -103,12 +105,13 @@ impl TetherSweep {
         1.0 + 4.0 * self.model.lag_s
     }
 
-    /// The time from zero until the floater has surely settled on the tether's end.
+    /// The time from time zero by which the floater must have settled on the taut tether.
     fn contact_s(&self) -> f64 {
         4.0 * self.move_s() + 2.0 * self.search_m / self.creep_m_s
     }
 
-    /// Gauss-Newton, from the file's values. Those of the anchor's two shifts that are not `free` stay zero.
+    /// Fits the circle by Gauss-Newton, starting from the file's values. An anchor shift that is not `free`
+    /// stays zero.
     fn fit(&self, taut: &[(Vec2, f64)], free: [bool; 2]) -> Option<CircleFit> {
         let mut values_m = Vector3::new(0.0, 0.0, self.bench.tether.length_m);
         let held = Vector3::new(!free[0], !free[1], false).map(f64::from);
@@ -188,7 +191,8 @@ impl Procedure for TetherSweep {
         }
     }
 
-    /// Tension mode hurries to just short of the believed end, so it must believe the shortest tether there can be.
+    /// Makes the cycle assume the shortest possible tether, because tension mode moves quickly to just short
+    /// of the believed end.
     fn prepare(&self, bench: &mut Bench) -> CalibrationOverrides {
         bench.tether.length_m -= self.search_m;
         (bench.control.tether_search_m, bench.control.creep_speed_m_s) =

@@ -1,4 +1,4 @@
-//! What the floater did in a procedure, beside what the tilt should have made it do.
+//! Records the floater's measured motion in a procedure, and the motion that the tilt should have caused.
 
 use crate::controller::estimation::Model;
 use crate::plants::twin::reduced::History;
@@ -6,25 +6,26 @@ use crate::session::runtime::{CycleTiming, Sink};
 use crate::settings::Bench;
 use crate::signals::{Entry, Signal, Stamped, Tick, Tilt, Vec2};
 
-/// One pose.
+/// One camera pose, with the prediction for the same time.
 #[derive(Debug, Clone, Copy)]
 pub struct Sample {
-    /// Of the exposure, from time zero.
+    /// The time of the exposure, from time zero.
     pub t_s: f64,
-    /// The same on the loop's clock.
+    /// The time of the exposure, on the loop's clock.
     pub clock_s: f64,
     pub position_m: Vec2,
-    /// Where the commanded tilt and the believed defects alone would have taken a free floater. Only its curvature has meaning.
+    /// Where the commanded tilt and the believed defects alone would have taken a free floater. Only its
+    /// second derivative is meaningful.
     pub pushed_m: Vec2,
     pub tension_n: Option<f64>,
 }
 
-/// Follows a procedure, and keeps what its conclusion needs.
+/// Observes a procedure, and keeps the data that its result is computed from.
 pub struct Tracer {
     model: Model,
     camera_delay_s: f64,
     command_delay_s: f64,
-    /// The command, and what each half of the table's lag makes of it.
+    /// The commanded acceleration, and the outputs of the two first-order stages of the table's lag.
     stages_m_s2: [Vec2; 3],
     velocity_m_s: Vec2,
     path_m: Vec<Stamped<Vec2>>,

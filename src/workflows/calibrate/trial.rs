@@ -1,4 +1,4 @@
-//! Runs a procedure as any scenario is run.
+//! Runs a calibration procedure as an ordinary scenario.
 
 use std::sync::{Arc, Mutex};
 
@@ -13,21 +13,21 @@ use crate::session::{self, Environment, Folder, Options, Plan, RunOptions, Sessi
 use crate::settings::{Bench, Loaded, Scenario};
 use crate::signals::{Device, Outcome, Plant, Stamped, Vec2};
 
-/// Until the tether is calibrated, its end may be this far from where the file puts it.
+/// The error allowed for in the tether's length until it has been calibrated.
 const TETHER_DOUBT_M: f64 = 0.08;
 const CALM_M_S: f64 = 0.01;
 const CALM_FOR_S: f64 = 0.5;
-/// A floater that never calms down is taken as it is.
+/// The longest wait for the floater to come to rest. After it, the procedure starts anyway.
 const CALM_WITHIN_S: f64 = 8.0;
 
 /// A calibration that moves the table.
 pub trait Procedure {
-    /// What is going to happen, for the operator to agree to.
+    /// A description of what will happen, for the operator to confirm.
     fn announcement(&self) -> String;
 
     fn scenario(&self) -> Scenario;
 
-    /// Changes what the cycle is to believe meanwhile.
+    /// Adjusts the bench and the plant that the cycle sees during the procedure.
     fn prepare(&self, bench: &mut Bench) -> CalibrationOverrides {
         bench.control.tether_search_m = bench.control.tether_search_m.max(TETHER_DOUBT_M);
         CalibrationOverrides::default()
@@ -36,7 +36,7 @@ pub trait Procedure {
     fn conclude(&self, trace: &Tracer) -> Result<Calibration, CalibrationError>;
 }
 
-/// The table's centre, or the nearest point to it at which the tether is surely slack.
+/// The table's centre, or the nearest point to it at which the tether is certainly slack.
 pub fn slack_point_m(bench: &Bench) -> Vec2 {
     let anchor_m = Vec2::from(bench.tether.anchor_m);
     let slack_m = if bench.tether.attached { bench.tether.length_m - TETHER_DOUBT_M } else { f64::INFINITY };
@@ -52,7 +52,7 @@ pub struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    /// `described` has the tether length that the spool was left at.
+    /// Plans the procedure. `described` must have the tether length that the spool was left at.
     pub fn new(
         procedure: &'a dyn Procedure,
         described: &'a Loaded,
@@ -108,7 +108,8 @@ impl<'a> Trial<'a> {
     }
 }
 
-/// A table that is not level yet sends the floater into a rail, and arming then would trip a fault.
+/// Waits for the floater to come to rest. A table that is not level yet sends it into a rail, and arming then
+/// would trip a fault.
 fn await_calm(session: &mut Session, bench: &Bench) -> Result<(), CalibrationError> {
     let (mut mark, mut blocker, mut is_exiting) = (None::<Stamped<Vec2>>, None, false);
     session.wait_until(CALM_WITHIN_S, |snapshot| {

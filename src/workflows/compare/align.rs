@@ -1,8 +1,8 @@
-//! Finds the shift in time at which two runs look most alike.
+//! Finds the time shift at which two runs match best.
 //!
-//! The mismatch is the variance of B − A over the sum of their own variances, within the overlap.
-//! It is 0 for the same shape whatever the bias, and about 1 for unrelated signals. Fourier
-//! transforms give it roughly for every shift, and a search on the samples then refines it.
+//! The mismatch is the variance of B − A divided by the sum of their own variances, within the overlap. It is
+//! 0 for the same shape whatever the bias, and about 1 for unrelated signals. Fourier transforms give it
+//! roughly for every shift, and a search on the samples then refines it.
 
 use std::ops::RangeInclusive;
 
@@ -15,13 +15,13 @@ use crate::signals::Signal;
 pub const ALIGNING: [Signal; 6] =
     [Signal::X, Signal::Y, Signal::Tension, Signal::Roll, Signal::Pitch, Signal::Length];
 const MAX_BINS: usize = 1 << 15;
-/// Above this, the signals have no shape in common.
+/// The mismatch above which the signals have no shape in common.
 pub const MAX_MISMATCH: f64 = 0.5;
-/// A sliver of overlap can match by chance.
+/// The least overlap, as a fraction of the shorter run. A smaller one can match by chance.
 const MIN_OVERLAP: f64 = 0.25;
-/// A shift is not preferred for being near if it leaves less than this overlapping.
+/// The overlap that a shift needs before it is preferred for being near the expected one.
 const AMPLE_OVERLAP: f64 = 0.6;
-/// Added to the mismatch of a shift that leaves nothing overlapping, and less for more overlap.
+/// The penalty added to the mismatch at zero overlap. It falls linearly to nothing at full overlap.
 const OVERLAP_PENALTY: f64 = 0.05;
 
 /// The pairs to find an offset from.
@@ -30,9 +30,9 @@ pub fn aligning(pairs: &[SignalPair]) -> Vec<&SignalPair> {
     if preferred.is_empty() { pairs.iter().collect() } else { preferred }
 }
 
-/// How much later things happen on B's clock, within `reach_s` of `expected_s`. Of shifts that fit
-/// about equally, as the periods of a ring do, it takes the one nearest to that. `None` if the
-/// signals do not tell.
+/// How much later events occur on B's clock, within `reach_s` of `expected_s`. Among shifts that fit about
+/// equally, such as the periods of an oscillation, the one nearest to `expected_s` wins. Returns `None` if
+/// the signals do not determine it.
 pub fn best_shift_s(pairs: &[&SignalPair], expected_s: f64, reach_s: f64) -> Option<f64> {
     let coarse = CoarseSearch::new(pairs)?;
     let shifts = coarse.shifts(expected_s - reach_s, expected_s + reach_s);
@@ -47,7 +47,7 @@ pub fn best_shift_s(pairs: &[&SignalPair], expected_s: f64, reach_s: f64) -> Opt
     if near != best && is_ample(near) {
         found = Some(refine(near)).filter(|near| near.1 <= 1.2 * found.1 + 1e-6).unwrap_or(found);
     }
-    // A ramp fits as well at any shift, and the shift would only hide a bias.
+    // A ramp fits equally well at any shift, and shifting it would only hide a bias.
     if shifts.contains(&coarse.shift_of(expected_s)) && is_ample(coarse.shift_of(expected_s)) {
         found = Some((expected_s, mismatch(pairs, expected_s)))
             .filter(|stay| stay.1 <= found.1 + 1e-12)
@@ -56,19 +56,19 @@ pub fn best_shift_s(pairs: &[&SignalPair], expected_s: f64, reach_s: f64) -> Opt
     (found.1 < MAX_MISMATCH).then_some(found.0)
 }
 
-/// Whether a mismatch is so near to another that noise may have decided between them.
+/// Whether a mismatch is so close to another that the difference may be noise.
 pub fn fits_as_well(mismatch: f64, other: f64) -> bool {
     mismatch <= 4.0 * other + 0.02
 }
 
-/// Some other shifts that fit about as well as `found_s`, as the periods of a ring do: the one nearest
-/// to each of `wanted_s`.
+/// Other shifts that fit about as well as `found_s`, such as the periods of an oscillation. The one nearest
+/// to each of `wanted_s` is returned.
 pub fn other_shifts_s(pairs: &[&SignalPair], found_s: f64, wanted_s: &[f64]) -> Vec<f64> {
     let Some(coarse) = CoarseSearch::new(pairs) else { return Vec::new() };
     let found = mismatch(pairs, found_s);
     let is_minimum = |shift: &isize| {
         let [before, here, after] = [shift - 1, *shift, shift + 1].map(|shift| coarse.score(shift));
-        // A bin's width of misalignment raises the score by about as much as it bends there.
+        // Misalignment by one bin raises the score by about its second difference.
         let lowest = here - OVERLAP_PENALTY - (before + after - 2.0 * here).min(MAX_MISMATCH);
         here < MAX_MISMATCH && here < before && here <= after && fits_as_well(lowest, found)
     };
@@ -86,8 +86,8 @@ pub fn other_shifts_s(pairs: &[&SignalPair], found_s: f64, wanted_s: &[f64]) -> 
     refined_s.filter(|shift_s| fits_as_well(mismatch(pairs, *shift_s), found)).collect()
 }
 
-/// Roughly the smallest change that matters, so that signals of different units can be added up, and
-/// one that is only noise counts for little.
+/// Roughly the smallest change that matters in a signal. Scaling by it lets signals of different units be
+/// summed, and gives little weight to one that is only noise.
 fn resolution(pair: &SignalPair) -> f64 {
     match pair.signal.unit() {
         "°" => 0.2,
@@ -107,7 +107,7 @@ struct OverlapSums {
 }
 
 impl OverlapSums {
-    /// The variance of B − A, and the sum of A's and B's.
+    /// The variance of B − A, and the sum of A's and B's variances.
     fn variances(self) -> [f64; 2] {
         if self.count < 1.5 {
             return [0.0; 2];
@@ -118,7 +118,7 @@ impl OverlapSums {
     }
 }
 
-/// Sums are taken from this, so that a large constant costs them no digits.
+/// A series' first value. It is subtracted before summing, so that a large constant does not cost precision.
 fn first_value(series: &Series) -> f64 {
     series.samples().next().map_or(0.0, |[_, value]| value)
 }
@@ -167,15 +167,15 @@ fn minimise(cost: impl Fn(f64) -> f64, middle_s: f64, reach_s: f64) -> f64 {
     ((middle_s + best_s) * 1e5).round() / 1e5 + 0.0
 }
 
-/// The mismatch at each whole number of bins.
+/// The mismatch at every shift of a whole number of bins.
 struct CoarseSearch {
     bin_s: f64,
     /// The shift at which both runs start together.
     starts_s: f64,
     bins: isize,
-    /// From `-bins` to `bins`; infinite where the runs overlap too little.
+    /// The score at each shift from `-bins` to `bins`. It is infinite where the runs overlap too little.
     scores: Vec<f64>,
-    /// The fraction of the shorter run that overlaps, likewise.
+    /// The fraction of the shorter run that overlaps at each shift.
     overlaps: Vec<f64>,
 }
 
@@ -239,7 +239,7 @@ impl CoarseSearch {
         self.overlaps[(shift + self.bins) as usize]
     }
 
-    /// Downhill to the nearest minimum.
+    /// Descends from `shift` to the nearest local minimum.
     fn descend(&self, mut shift: isize, shifts: &RangeInclusive<isize>) -> isize {
         let lower = |shift: isize| {
             let neighbours = [shift - 1, shift + 1].into_iter().filter(|next| shifts.contains(next));

@@ -20,18 +20,18 @@ use crate::workflows::prediction::Prediction;
 pub struct Comparison {
     /// `pass` or `fail`.
     pub outcome: Outcome,
-    /// Why it failed.
+    /// The reasons why the comparison failed.
     pub failures: Vec<String>,
     pub a: ComparedLog,
     pub b: ComparedLog,
     pub repeats: Vec<ComparedLog>,
     pub offset_s: f64,
     pub offset_source: OffsetSource,
-    /// An offset that fits better, but only by hiding a difference. Null as a rule.
+    /// An offset that fits better, but only by hiding a difference. It is usually null.
     pub best_fit_offset_s: Option<f64>,
-    /// The time that both runs cover, without gaps.
+    /// The duration that both runs cover, excluding gaps.
     pub overlap_s: f64,
-    /// How much of A, and of B, lies before and after the other run.
+    /// For A and for B, the durations that lie before and after the other run.
     pub unjudged_s: [[f64; 2]; 2],
     pub lost: Vec<LostSignal>,
     pub built_in_tolerances: bool,
@@ -52,9 +52,9 @@ pub struct Comparison {
 #[derive(Debug, Serialize)]
 pub struct ComparedLog {
     pub name: String,
-    /// The plant that made it. Null for a CSV file.
+    /// The plant that produced the log. Null for a CSV file.
     pub plant: Option<PlantKind>,
-    /// The verdict on its run. Null unless it is a recording.
+    /// The run's own verdict. Null unless the log is a recording.
     pub outcome: Option<Outcome>,
     pub length_s: f64,
     pub warnings: Vec<String>,
@@ -69,7 +69,7 @@ pub struct ComparedLog {
 pub enum OffsetSource {
     Given,
     Found,
-    /// The signals have no shape in common, so the clocks are taken to agree.
+    /// The signals have no shape in common, so the clocks are assumed to agree.
     Assumed,
 }
 
@@ -96,7 +96,7 @@ impl ComparedLog {
     }
 }
 
-/// Its name, its plant, its own outcome and its length.
+/// Formats the log's name, plant, outcome and length.
 impl fmt::Display for ComparedLog {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({}", self.name, self.kind())?;
@@ -105,7 +105,7 @@ impl fmt::Display for ComparedLog {
     }
 }
 
-/// The verdict in one line, which names both plants.
+/// Formats the verdict as one line, which names both plants.
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { a, b, .. } = self;

@@ -14,7 +14,7 @@ pub struct Correlator {
 }
 
 impl Correlator {
-    /// For two sequences of up to `length` each.
+    /// Plans the transforms for two sequences of up to `length` each.
     pub fn new(length: usize) -> Self {
         let (size, mut planner) = ((2 * length).next_power_of_two().max(2), RealFftPlanner::new());
         Self { forward: planner.plan_fft_forward(size), inverse: planner.plan_fft_inverse(size) }
@@ -28,7 +28,7 @@ impl Correlator {
         spectrum
     }
 
-    /// The sum over i of a[i] b[i + shift], as a function of the shift.
+    /// The sum over `i` of `a[i] * b[i + shift]`, as a function of the shift.
     pub fn correlation(&self, a: &Spectrum, b: &Spectrum) -> impl Fn(isize) -> f64 + use<> {
         let mut product: Spectrum = a.iter().zip(b).map(|(a, b)| a.conj() * b).collect();
         let mut sums = self.inverse.make_output_vec();

@@ -18,22 +18,22 @@ pub struct SignalDifference {
     pub rmse: f64,
     /// The mean of B − A.
     pub bias: f64,
-    /// The largest size of the residual, and its time on A's clock.
+    /// The largest magnitude of the residual. `max_t_s` is its time on A's clock.
     pub max: f64,
     pub max_t_s: f64,
-    /// How much later B is than A, beyond the offset. Null if the signal has no shape to tell by.
+    /// How much B lags A, in addition to the offset. Null if the signal's shape does not determine it.
     pub lag_s: Option<f64>,
     /// The RMSE to expect between two repeats of A.
     pub scatter: Option<f64>,
     pub tolerance: Option<Tolerance>,
     /// The fraction of the samples outside the tolerance.
     pub outside: Option<f64>,
-    /// Whether it is within its tolerance. Null without one.
+    /// Whether the signal is within its tolerance. Null if it has none.
     pub passed: Option<bool>,
-    /// The time that the samples cover, without gaps.
+    /// The duration that the samples cover, excluding gaps.
     #[serde(skip)]
     pub covered_s: f64,
-    /// The sample farthest past its tolerance, or nearest to it.
+    /// The sample that exceeds its tolerance most, or else comes nearest to it.
     #[serde(skip)]
     pub worst: Residual,
     #[serde(skip)]
@@ -47,12 +47,12 @@ pub struct Curves {
     pub b: Curve,
     pub residual: Curve,
     pub tolerance: Curve,
-    /// The lowest and highest of A and its repeats.
+    /// The lower and upper envelopes of A and its repeats.
     pub repeats: [Curve; 2],
 }
 
 impl SignalDifference {
-    /// Sums up the residuals, if there are any.
+    /// Computes the statistics of the residuals, if there are any.
     pub fn measure(
         quantity: Quantity,
         offset_s: f64,
@@ -116,7 +116,7 @@ impl SignalDifference {
         })
     }
 
-    /// Whether B is no farther from A than A's own repeats may well be. `None` without repeats.
+    /// Whether B's RMSE is within twice the scatter of A's repeats. It is `None` without repeats.
     pub fn is_within_scatter(&self) -> Option<bool> {
         self.scatter.map(|scatter| self.rmse <= 2.0 * scatter)
     }

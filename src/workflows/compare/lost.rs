@@ -1,4 +1,4 @@
-//! The signals that one run has and the other lacks, for all of their overlap or for a part.
+//! Finds the signals that one run has and the other lacks, for all or part of their overlap.
 
 use std::fmt;
 
@@ -8,20 +8,21 @@ use crate::recording::{Log, Series};
 use crate::report::number::quantity;
 use crate::signals::{ShadowSample, Signal, SignalName};
 
-/// A signal that one side has no samples of while the other has.
+/// A signal that is missing from one run while the other has it.
 #[derive(Debug, Clone, Serialize)]
 pub struct LostSignal {
     pub signal: SignalName,
     /// The side that lacks it: `A` or `B`.
     pub side: char,
-    /// For how long, while both runs went on. Null if that side never has it.
+    /// For how long the signal is missing within the overlap. Null if that side never has it.
     pub lost_s: Option<f64>,
-    /// When first, on A's clock.
+    /// When the signal is first missing, on A's clock.
     pub from_s: Option<f64>,
 }
 
 impl LostSignal {
-    /// What A and B lack of a signal. The twin has no shadow, and the hardware no truth, which is no loss.
+    /// Finds where A or B lacks a signal. The shadow twin's and the true signals exist only on some plants,
+    /// so their complete absence does not count.
     pub fn find(signal: Signal, a: &Log, b: &Log, offset_s: f64) -> Vec<Self> {
         let [of_a, of_b] = [a, b].map(|log| log.series(signal));
         let is_on_every_plant =
@@ -40,7 +41,8 @@ impl LostSignal {
     }
 }
 
-/// How long `own` lacks what `other` has, within its log's span, and from when on the other's clock.
+/// For how long `own` lacks samples that `other` has, within its log's span, and when that starts on the
+/// other's clock.
 fn missing_s(own: &Series, [start_s, end_s]: [f64; 2], other: &Series, shift_s: f64) -> Option<(f64, f64)> {
     let mut at = own.cursor();
     let times_s =

@@ -23,7 +23,7 @@ pub struct ComparisonInputs<'a> {
     /// The reference, which sets the clock.
     pub a: &'a Log,
     pub b: &'a Log,
-    /// Further runs of the same experiment as A.
+    /// Repeats of A's experiment.
     pub repeats: &'a [Log],
     /// B's time minus A's at the same instant, or `None` to find it.
     pub offset_s: Option<f64>,
@@ -62,7 +62,8 @@ impl ComparisonInputs<'_> {
             };
         let repeats: Vec<_> = self.repeats.iter().map(|log| (log, self.offset_of_repeat_s(log))).collect();
         let quantities = Quantity::all(&pairs);
-        // A few at a time, since each holds its transforms: many cores must not mean more memory.
+        // Run only a few at a time: each holds its transforms, and memory must not grow with the number of
+        // cores.
         let mut differences: Vec<_> = quantities
             .par_iter()
             .with_min_len(quantities.len().div_ceil(4))
@@ -152,7 +153,7 @@ impl ComparisonInputs<'_> {
             .then(|| format!("A {a}, but B {b}; --allow-incomplete judges only the part that they share"))
     }
 
-    /// A failure for each judged signal that a side lost for too much of the overlap.
+    /// A failure for each judged signal that one side lacks for too much of the overlap.
     fn barely_shared(
         &self,
         pairs: &[SignalPair],
@@ -164,7 +165,7 @@ impl ComparisonInputs<'_> {
             .filter(|compared| self.tolerances.of(&compared.name()).is_some());
         let lacking = judged.filter_map(|compared| {
             let (name, pair) = (compared.name(), compared.pairs()[0]);
-            // Both runs may lack a signal for the same part, as they do a reference.
+            // Both runs may lack a signal at the same times, as with a reference signal.
             let overlap_s = overlap_s.min(pair.a.covered_s().max(pair.b.covered_s()));
             let needed_s = self.tolerances.overlap.shorter * overlap_s;
             let difference = differences.iter().find(|difference| difference.name == name);
@@ -192,7 +193,7 @@ impl ComparisonInputs<'_> {
         })
     }
 
-    /// A failure for each tolerance that was never applied, which must not look like one that was met.
+    /// A failure for each tolerance that was never applied, so that it does not look as if it was met.
     fn unjudged(&self, differences: &[SignalDifference]) -> Vec<String> {
         if self.tolerances.built_in {
             let none =
@@ -207,7 +208,7 @@ impl ComparisonInputs<'_> {
     }
 }
 
-/// The position's bias and scatter are those of its two axes together.
+/// Sets the position's bias and scatter by combining those of its two axes.
 fn complete_position(differences: &mut [SignalDifference]) {
     let axis = |signal: Signal| {
         differences.iter().find(|axis| axis.name == signal.name()).map(|axis| (axis.bias, axis.scatter))

@@ -1,4 +1,4 @@
-//! How far apart two runs are: align them, resample, measure and judge.
+//! Comparison of two runs: alignment, resampling, statistics and the verdict.
 
 mod align;
 mod comparison;

@@ -24,7 +24,8 @@ impl SignalPair {
         Some(Self { signal, a: a.series(signal)?, b: b.series(signal)? })
     }
 
-    /// Whether B gives the sample times. The run with fewer samples a second sets the times, because the other interpolates better.
+    /// Whether samples are matched at B's times. The run with the lower sample rate sets the times, because
+    /// the other interpolates better.
     fn b_sets_the_times(&self) -> bool {
         self.b.step_s() > 1.05 * self.a.step_s()
     }
@@ -39,8 +40,8 @@ impl SignalPair {
         self.at_times_of(self.b_sets_the_times(), offset_s)
     }
 
-    /// The same at the times of the other run, whose peaks would be lost between the matched samples.
-    /// Each residual is less what interpolation may account for.
+    /// Like [`Self::matched`], at the times of the faster run, whose peaks could fall between the matched
+    /// samples. Each residual is reduced by the possible interpolation error.
     pub fn between(&self, offset_s: f64) -> impl Iterator<Item = MatchedSample> {
         let by_b = !self.b_sets_the_times();
         let (mut bend, shift_s) =
@@ -63,7 +64,7 @@ impl SignalPair {
         })
     }
 
-    /// Only what the two runs share at this offset.
+    /// The parts of the two series that overlap at this offset.
     pub fn shared(&self, offset_s: f64) -> Option<Self> {
         let (mut a_at, mut b_at) = (self.a.cursor(), self.b.cursor());
         let a = self.a.keeping(|t_s| b_at(t_s + offset_s).is_some())?;

@@ -9,7 +9,7 @@ use super::tolerances::POSITION;
 use crate::report::number::{quantity, significant, with_unit};
 use crate::report::{Chart, LineStyle, Page, TableView, aside, facts, folded, pass_or_fail, section, table};
 
-/// Safe stops differ in length by less than this.
+/// The shortest unmatched end of a run that is reported. Safe stops differ in length by less than this.
 const NOTABLE_END_S: f64 = 0.5;
 
 impl Comparison {
@@ -43,7 +43,7 @@ impl Comparison {
         [name.to_string(), size(rmse)].into_iter().chain(scatter).chain(rest).chain(shares).collect()
     }
 
-    /// What the figures leave out.
+    /// Warnings about what the figures do not cover.
     pub fn warnings(&self) -> Vec<String> {
         let best_fit = self.best_fit_offset_s.map(|best_s| {
             format!("The runs also fit at an offset of {best_s} s, which hides this difference; if that is the true one, give it with --offset-s.")
@@ -68,7 +68,7 @@ impl Comparison {
         Some(format!("Not judged, since the other run does not reach there: {ends}."))
     }
 
-    /// What a reader of the figures should know besides.
+    /// Notes that help to interpret the figures.
     pub fn remarks(&self) -> Vec<String> {
         let assumed = "The signals have no shape in common to align by, so the clocks were taken to agree; --offset-s sets the offset.";
         let built_in = "Judged by the built-in tolerances; --tolerances gives your own.";
@@ -206,7 +206,8 @@ impl Comparison {
     }
 }
 
-/// A difference in thousandths of its unit, in which small values line up best.
+/// Formats a difference. Lengths, forces and their rates are shown in thousandths, so that small values line
+/// up.
 fn small(value: f64, unit: &str) -> String {
     match unit {
         "m" | "N" | "m/s" | "m/s²" => format!("{:.3} m{unit}", (value * 1e6).round() / 1e3 + 0.0),

@@ -13,7 +13,7 @@ pub struct Residual {
 }
 
 impl Residual {
-    /// How far it lies beyond the tolerance; negative within it.
+    /// How far the residual exceeds the tolerance. It is negative within the tolerance.
     pub fn excess(&self, tolerance: Tolerance) -> f64 {
         self.value.abs() - tolerance.at(self.reference)
     }
@@ -30,17 +30,17 @@ pub enum Quantity<'a> {
     Position([&'a SignalPair; 2]),
 }
 
-/// How a quantity stands to its tolerance.
+/// How a quantity compares with its tolerance.
 #[derive(Debug, Clone, Copy)]
 pub struct Exceedance {
-    /// The fraction of the samples outside it.
+    /// The fraction of the samples outside the tolerance.
     pub outside: f64,
-    /// The sample farthest past it, or nearest to it.
+    /// The sample that exceeds the tolerance most, or else comes nearest to it.
     pub worst: Residual,
 }
 
 impl<'a> Quantity<'a> {
-    /// The position first, if the pairs have both its axes.
+    /// All the quantities to compare, starting with the position if the pairs have both its axes.
     pub fn all(pairs: &'a [SignalPair]) -> Vec<Self> {
         let [x, y] = [Signal::X, Signal::Y].map(|signal| pairs.iter().find(|pair| pair.signal == signal));
         x.zip(y)
@@ -57,7 +57,7 @@ impl<'a> Quantity<'a> {
         }
     }
 
-    /// Its signals. The first sets the times.
+    /// The quantity's signals. The first one sets the sample times.
     pub fn pairs(&self) -> &[&'a SignalPair] {
         match self {
             Self::Signal(pair) => std::slice::from_ref(pair),
@@ -65,7 +65,8 @@ impl<'a> Quantity<'a> {
         }
     }
 
-    /// They are worked out anew for each use, since those of a long run would fill the memory.
+    /// The residuals. They are computed again for each use, because those of a long run would fill the
+    /// memory.
     pub fn residuals(self, offset_s: f64) -> Box<dyn Iterator<Item = Residual> + 'a> {
         match self {
             Self::Signal(pair) => Box::new(pair.matched(offset_s).map(Residual::of)),
@@ -101,7 +102,8 @@ impl<'a> Quantity<'a> {
         }
     }
 
-    /// At the samples of whichever run shows more outside. `None` if the runs share no sample.
+    /// Checks the tolerance at both runs' sample times, and takes the worse result. Returns `None` if the
+    /// runs share no sample.
     pub fn exceedance(self, offset_s: f64, tolerance: Tolerance) -> Option<Exceedance> {
         let matched = exceedance(self.residuals(offset_s), tolerance)?;
         let between =
@@ -125,7 +127,7 @@ fn exceedance(mut residuals: impl Iterator<Item = Residual>, tolerance: Toleranc
     let (mut count, mut outside) = (0.0, 0.0);
     for residual in std::iter::once(worst).chain(residuals) {
         count += 1.0;
-        // The last digits of a difference of two decimals must not decide a verdict.
+        // Rounding error in a difference of two decimals must not decide a verdict.
         outside += f64::from(residual.excess(tolerance) > 1e-12);
         if residual.excess(tolerance) > worst.excess(tolerance) {
             worst = residual;

@@ -1,19 +1,19 @@
-//! Keeps an offset that was not given from hiding a difference.
+//! Prevents an estimated offset from hiding a difference.
 //!
-//! The search for an offset minimises the difference, so it favours one that leaves a jerk out of the
-//! overlap, or that leans toward it. Runs pass only if they also pass at the rival offsets, which fit
-//! the rest of them about as well.
+//! The search for an offset minimises the difference, so it favours one that moves a jerk out of the overlap,
+//! or that is biased toward it. Runs therefore pass only if they also pass at the rival offsets, which fit
+//! the rest of the data about as well.
 
 use super::align::{MAX_MISMATCH, aligning, best_shift_s, fits_as_well, mismatch, other_shifts_s};
 use super::pair::{SignalPair, spans_s};
 use super::residuals::Quantity;
 use super::tolerances::{Tolerance, Tolerances};
 
-/// Runs whose lengths have at least this ratio may well cover the same stretch of time.
+/// Runs whose lengths have at least this ratio probably cover the same stretch of time.
 const SAME_LENGTH: f64 = 0.9;
-/// The least fraction of the shared part that a rival must overlap, to be told by.
+/// The least fraction of the shared part that must overlap at a rival offset for it to be judged.
 const MIN_EVIDENCE: f64 = 0.1;
-/// How many repetitions are tried on each side of the found offset.
+/// How many periods of a repeating signal are tried on each side of the estimated offset.
 const MAX_REPETITIONS: i32 = 20;
 
 /// A rival offset at which the runs differ, if they agree at `found_s`.
@@ -44,7 +44,7 @@ impl Rivals<'_> {
         })
     }
 
-    /// The offsets that fit the shared part too, and bring in what the found one leaves out.
+    /// The offsets that also fit the shared part, and include data that the estimated offset leaves out.
     fn covering_more_s(&self) -> Vec<f64> {
         let preferred = aligning(self.pairs);
         let judged: Vec<_> =
@@ -67,7 +67,7 @@ impl Rivals<'_> {
         let (a_length_s, b_length_s) = (a_s[1] - a_s[0], b_s[1] - b_s[0]);
         let shorter_s = a_length_s.min(b_length_s);
         let is_same_length = shorter_s >= SAME_LENGTH * a_length_s.max(b_length_s);
-        // The clocks agree, the runs start together, or they end together.
+        // The obvious offsets: the clocks agree, the runs start together, or they end together.
         let plain_s = [0.0, b_s[0] - a_s[0], b_s[1] - a_s[1]];
         let fits = |offset_s: &f64| {
             self.fits(&shared, *offset_s, is_same_length) || self.fits_elsewhere(&shared, *offset_s)
@@ -77,7 +77,8 @@ impl Rivals<'_> {
         let reach_s = shorter_s / 2.0;
         let wanted_s = [&plain_s[..], &[self.found_s - reach_s, self.found_s + reach_s]].concat();
         let mut repeating_s = Vec::new();
-        // One run is taken whole at a time, since the difference spoils any fit to the run that has it.
+        // Take only one run in full at a time, since the difference spoils any fit to the run that contains
+        // it.
         for (a_from, b_from) in [(&whole, &shared), (&shared, &whole)] {
             let mixed = a_from.iter().zip(b_from).map(|(a, b)| SignalPair { b: b.b.clone(), ..a.clone() });
             repeating_s.extend(other_shifts_s(
@@ -86,7 +87,7 @@ impl Rivals<'_> {
                 &wanted_s,
             ));
         }
-        // What repeats once repeats again, also where the shared part does not reach.
+        // A signal that repeats probably also repeats beyond the shared part.
         let strides_s = repeating_s.iter().map(|offset_s| (offset_s - self.found_s).abs());
         let stride_s = strides_s.min_by(|a, b| (a - reach_s).abs().total_cmp(&(b - reach_s).abs()));
         let further_s = stride_s.into_iter().flat_map(|stride_s| {
@@ -101,8 +102,8 @@ impl Rivals<'_> {
         offsets_s
     }
 
-    /// Whether the shared part agrees at this offset too. Runs of unlike length must also be alike in
-    /// shape there, or a log that began late would be held against the start that it missed.
+    /// Whether the shared part agrees at this offset too. Runs of different lengths must also match in shape
+    /// there, or a log that began late would be compared with the start that it missed.
     fn fits(&self, shared: &[SignalPair], offset_s: f64, is_same_length: bool) -> bool {
         let count = |offset_s| shared.iter().map(|pair| pair.matched(offset_s).count()).sum::<usize>() as f64;
         let [here, found] = [offset_s, self.found_s].map(|offset_s| mismatch(&aligning(shared), offset_s));
@@ -111,8 +112,8 @@ impl Rivals<'_> {
             && !self.differ(shared, offset_s)
     }
 
-    /// Whether the runs have one shape at this offset, apart from one short stretch that the found offset
-    /// leaves out of one of them.
+    /// Whether the runs have the same shape at this offset, except for one short stretch that the estimated
+    /// offset leaves out of one of them.
     fn fits_elsewhere(&self, shared: &[SignalPair], offset_s: f64) -> bool {
         let Some(([from_s, to_s], [a_s, b_s])) = self.difference_s(offset_s).zip(spans_s(shared)) else {
             return false;
@@ -126,12 +127,12 @@ impl Rivals<'_> {
         here < MAX_MISMATCH && fits_as_well(here, mismatch(&aligning(self.pairs), self.found_s))
     }
 
-    /// The offset that is found without the stretch that the found one may have leant toward.
+    /// The offset estimated without the differing stretch, which may have biased the first estimate.
     fn unswayed_s(&self) -> Option<f64> {
         best_shift_s(&aligning(&self.without_difference(self.found_s)), self.found_s, 1.0)
     }
 
-    /// From when to when on A's clock the runs come near to a tolerance or pass it, at this offset.
+    /// The span on A's clock in which the residuals exceed half of a tolerance, at this offset.
     fn difference_s(&self, offset_s: f64) -> Option<[f64; 2]> {
         let near = self.judged(self.pairs).into_iter().flat_map(|(quantity, tolerance)| {
             let residuals = quantity.residuals(offset_s);
@@ -140,8 +141,8 @@ impl Rivals<'_> {
         near.map(|residual| [residual.t_s; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     }
 
-    /// What the runs share at this offset, less that stretch. Empty if there is none, or if it is most of
-    /// what they share.
+    /// The overlap at this offset, without the differing stretch. It is empty if there is no such stretch, or
+    /// if that is most of the overlap.
     fn without_difference(&self, offset_s: f64) -> Vec<SignalPair> {
         let near_s = self.difference_s(offset_s);
         let rest = aligning(self.pairs).into_iter().filter_map(|pair| {

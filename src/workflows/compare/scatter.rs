@@ -1,4 +1,4 @@
-//! How much a bench differs from itself, from one run to the next.
+//! A bench's run-to-run scatter.
 
 use super::pair::SignalPair;
 use crate::recording::{Log, Series, difference};
@@ -12,7 +12,7 @@ pub struct RepeatScatter {
     pub range: [Curve; 2],
 }
 
-/// Measures the scatter. Each repeat comes with its offset from A. `None` if none overlaps it.
+/// Measures the scatter. Each repeat comes with its offset from A. Returns `None` if no repeat overlaps A.
 pub fn scatter(
     SignalPair { signal, a, .. }: &SignalPair,
     repeats: &[(&Log, f64)],

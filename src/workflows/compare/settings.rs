@@ -12,7 +12,7 @@ use crate::recording::Header;
 pub struct ChangedSetting {
     /// The key, as `--set` takes it.
     pub key: String,
-    /// The value in A. Null where the run does not set it.
+    /// The value in A, or null if that run does not set it.
     pub a: Value,
     pub b: Value,
 }

@@ -1,4 +1,4 @@
-//! How far apart two runs may be.
+//! The tolerances of a comparison.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,7 +10,7 @@ use crate::recording::Log;
 use crate::settings::{Document, Problem, SettingsError, signal_named};
 use crate::signals::{Signal, SignalTable};
 
-/// The name of the distance between the two floaters, beside the names of the signals.
+/// The name of the distance between the two floaters, which can be given a tolerance like a signal.
 pub const POSITION: &str = "position_m";
 
 /// The built-in signals that are compared whenever both runs have them. A tolerance adds any other.
@@ -30,29 +30,32 @@ const USUAL: &[Signal] = &[
     Signal::PositionError,
 ];
 
-/// What `tiptilt compare` judges by.
+/// The tolerances by which `tiptilt compare` judges.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct Tolerances {
-    /// By signal, or `position_m` for the distance between the floaters. Others are not judged.
+    /// The tolerances by signal name, or `position_m` for the distance between the floaters. Other signals
+    /// are not judged.
     pub(super) signals: BTreeMap<String, Tolerance>,
     #[serde(default)]
     pub(super) overlap: MinOverlap,
-    /// Built-in tolerances apply to the signals that are there; a file's must all be there.
+    /// Whether these are the built-in tolerances, which skip absent signals. Every signal in a file must be
+    /// present.
     #[serde(skip)]
     pub(super) built_in: bool,
 }
 
-/// A sample may differ by the larger of `absolute` and `relative` times the size of A's value.
+/// One signal's tolerance. A sample may differ by `absolute`, or by `relative` times the magnitude of A's
+/// value, whichever is larger.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Tolerance {
-    /// In the signal's unit.
+    /// The absolute tolerance, in the signal's unit.
     #[schemars(range(min = 0))]
     pub absolute: f64,
-    /// A fraction, such as 0.05.
+    /// The relative tolerance, as a fraction such as 0.05.
     #[schemars(range(min = 0, max = 1))]
     pub relative: f64,
-    /// The fraction of the samples that may lie outside.
+    /// The fraction of the samples that may lie outside the tolerance.
     #[schemars(range(min = 0, max = 1))]
     pub outliers: f64,
 }
@@ -63,7 +66,7 @@ impl Tolerance {
     }
 }
 
-/// The least fraction of each run that the two must share.
+/// The least fraction of each run that must overlap the other.
 #[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct MinOverlap {
@@ -96,7 +99,7 @@ impl Default for Tolerances {
 }
 
 impl Tolerances {
-    /// The file may name any of the `known` signals.
+    /// Reads a tolerance file, which may name any of the `known` signals.
     pub fn read(path: &Path, known: &SignalTable) -> Result<Self, SettingsError> {
         let document = Document::read(path)?;
         let tolerances: Self = document.to()?;
@@ -121,9 +124,10 @@ impl Tolerances {
         self.signals.get(name).copied()
     }
 
-    /// These, for a run of this length against a twin that is known to forecast it well. A creeping floater finds the
-    /// tether's end at a slightly different moment in every run, so the built-in tolerance lets that moment pass.
-    /// A jerk must not pass for that moment, so the two runs' peaks have to agree.
+    /// Relaxes the built-in tension tolerance for a run of this length against a twin that is known to
+    /// predict it well. A slowly approaching floater reaches the tether's end at a slightly different moment
+    /// in every run, so a few samples may be outliers. The two runs' peak tensions must agree, so that a jerk
+    /// is not excused in the same way.
     pub fn with_room_for_contact(mut self, duration_s: f64, runs: [&Log; 2]) -> Self {
         const CONTACT_S: f64 = 1.5;
         let peak_n =
@@ -137,7 +141,7 @@ impl Tolerances {
         self
     }
 
-    /// Whether a comparison takes this signal, so that a log must keep it.
+    /// Whether a comparison uses this signal, so that a log must keep it.
     pub fn covers(&self, signal: &Signal) -> bool {
         USUAL.contains(signal)
             || !Signal::BUILT_IN.contains(signal)

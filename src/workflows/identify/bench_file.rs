@@ -1,4 +1,4 @@
-//! The bench file that a fit goes into.
+//! Writes a fit's results into a bench file.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use crate::settings::{
     Bench, BuiltIn, CameraMount, Draft, Flatness, Problem, SettingsError, Table, read_text,
 };
 
-/// The significant digits that are written, which is more than any fit determines.
+/// The number of significant digits written, which is more than any fit determines.
 const DIGITS: usize = 6;
 
 /// A draft of the file or built-in bench at `source`, to be saved as `destination`.
@@ -26,7 +26,7 @@ pub fn draft_from(source: &Path, destination: &Path) -> Result<Draft, SettingsEr
     Ok(draft)
 }
 
-/// A draft with every setting of a bench, for when its file is not at hand.
+/// A draft with every setting of a bench, for use when its file is not available.
 pub fn draft_of(bench: &Bench) -> Result<Draft, Problem> {
     let text =
         toml::to_string(bench).map_err(|error| Problem::new("", error.to_string(), "give --bench FILE"))?;

@@ -1,4 +1,4 @@
-//! The parameters that a fit may move, and the physics at each point of its search.
+//! The free parameters of a fit, and the conversion between its coordinates and the physics.
 
 use crate::plants::twin::reduced::{Parameter, Physics};
 use crate::signals::Vec2;
@@ -8,7 +8,7 @@ use crate::signals::Vec2;
 pub struct Coordinates {
     pub origin: Physics,
     pub free: Vec<Parameter>,
-    /// The modulus is held, so the stiffness follows the length.
+    /// Whether Young's modulus is fixed, so that the stiffness follows the length.
     pub keeps_modulus: bool,
 }
 
@@ -21,7 +21,8 @@ impl Coordinates {
                 *offset,
             );
         }
-        // The data place the tether's end far better than its anchor, so moving the anchor leaves the end in place.
+        // The data locate the tether's end far better than its anchor, so moving the anchor leaves the end in
+        // place.
         if self.free.contains(&Parameter::Length) {
             physics.length_m += anchor_distance_m(&physics) - anchor_distance_m(&self.origin);
         }

@@ -1,4 +1,4 @@
-//! The parameters that the user has measured, and the fit must leave alone.
+//! The parameters that the user has measured, which the fit must not change.
 
 use strum::IntoEnumIterator;
 
@@ -9,12 +9,12 @@ use crate::settings::{Bench, Problem};
 #[derive(Debug, Default)]
 pub struct Fixed {
     values: Vec<(Parameter, f64)>,
-    /// The stiffness was given as a modulus, so it follows the length.
+    /// Whether the stiffness was given as a modulus, so that it follows the length.
     pub keeps_modulus: bool,
 }
 
 impl Fixed {
-    /// Takes `KEY=VALUE`, where the key is a bench file's or a parameter's name.
+    /// Adds a `KEY=VALUE` assignment, whose key is a bench file's key or a parameter's name.
     pub fn add(&mut self, assignment: &str, described: &Bench) -> Result<(), Problem> {
         let (key, value) = assignment.split_once('=').ok_or_else(|| {
             Problem::new(assignment, "this has no value", "write KEY=VALUE, such as floater.mass_kg=1.02")
@@ -53,9 +53,9 @@ impl Fixed {
         self.values.iter().any(|(own, _)| *own == parameter)
     }
 
-    /// `physics` with the given values.
+    /// Returns `physics` with the fixed values applied.
     pub fn over(&self, mut physics: Physics) -> Physics {
-        // A stiffness in N/m applies to the length that is given, and a modulus to any.
+        // Order matters: a stiffness in N/m applies to the fixed length, and a modulus to any length.
         let is_late = |parameter: Parameter| (parameter == Parameter::Stiffness) != self.keeps_modulus;
         for late in [false, true] {
             let values = self.values.iter().filter(|(parameter, _)| is_late(*parameter) == late);

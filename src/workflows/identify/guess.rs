@@ -1,7 +1,7 @@
 //! A first guess at the tether and the mass, from statics alone.
 //!
-//! A fit that expects the tether to take up a few millimetres late sees no pull at all, and so no
-//! way to improve. Regression has no such blind spot.
+//! A fit whose tether is a few millimetres too long predicts no tension at all, and so has no gradient to
+//! follow. A regression does not have that problem.
 
 use super::spans::RunSpan;
 use crate::controller::estimation::contact_n;
@@ -9,14 +9,14 @@ use crate::plants::twin::reduced::{Parameter, Physics};
 use crate::signals::{Tilt, Vec2};
 
 const FEWEST_SAMPLES: usize = 30;
-/// The slope counts if it is this many standard errors from zero.
+/// The slope is used only if it is this many standard errors from zero.
 const SIGNIFICANT: f64 = 5.0;
 
 /// A sample with a taut tether.
 struct TautSample {
     tension_n: f64,
     stretch_m: f64,
-    /// What the tilt gives the floater, away from the anchor.
+    /// The acceleration that the tilt gives the floater, away from the anchor.
     outward_m_s2: f64,
 }
 
@@ -40,8 +40,8 @@ pub fn first_guess(described: &Physics, spans: &[RunSpan]) -> Physics {
     physics.length_m = (physics.length_m + stretch_m - tension_n / stiffness_n_m).max(0.5 * physics.length_m);
     Parameter::Stiffness.set(&mut physics, stiffness_n_m);
 
-    // While the floater hangs on the tether, the mean tension is its weight down the slope. Bounces
-    // make nonsense of that, which the range catches.
+    // While the floater hangs on the tether, the mean tension equals its weight along the slope. Bounces
+    // invalidate that, which the range check catches.
     let mass_kg = tension_n / mean(&|sample| sample.outward_m_s2);
     if (0.3..3.0).contains(&(mass_kg / described.mass_kg)) {
         physics.mass_kg = mass_kg;

@@ -1,4 +1,4 @@
-//! The fit from beginning to end, and its result.
+//! The complete identification procedure, and its result.
 
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
@@ -16,22 +16,23 @@ use crate::plants::twin::reduced::{History, Noise, Parameter, Physics};
 use crate::settings::Bench;
 use crate::workflows::prediction::{Agreement, JudgedForecast, Prediction, PredictionErrors};
 
-/// Into how many pieces each opening round cuts a window. Short pieces forgive a ring that is out of step.
+/// The number of pieces that each window is cut into in the opening rounds. Short pieces tolerate an
+/// oscillation that is out of phase.
 const OPENING_ROUNDS: [usize; 3] = [3, 3, 1];
-/// A value that refutes the stated one is taken even if its interval is this many times wider than usually allowed.
+/// How many times wider than usual an interval may be if it excludes the stated value.
 const ROUGHER: f64 = 2.5;
-/// A slow table's lag need be known only to this share of itself.
+/// The half-width allowed for a slow table's lag, as a fraction of that lag.
 const LAG_SHARE: f64 = 0.08;
-/// A sensor may be this many times noisier than described, before that counts against the fit.
+/// How many times noisier than described a sensor may be before that counts against the fit.
 const NOISIER: f64 = 3.0;
 
-/// How to fit.
+/// The options of a fit.
 #[derive(Debug, Default)]
 pub struct FitOptions {
     pub fixed: Fixed,
-    /// How well the runs tell when a leg moved, which limits how well any delay can be known.
+    /// The uncertainty in when a leg moved, which limits how well any delay can be known.
     pub timing_s: f64,
-    /// Whether the runs cover the table closely enough for the cubic terms of its shape.
+    /// Whether the runs cover the table densely enough to fit the cubic terms of its shape.
     pub maps_the_top: bool,
 }
 
@@ -40,7 +41,7 @@ pub struct FitOptions {
 pub struct FittedParameter {
     #[serde(skip)]
     pub parameter: Parameter,
-    /// Its key in a bench file.
+    /// The parameter's key in a bench file.
     pub key: Option<&'static str>,
     pub before: f64,
     /// The fitted or fixed value. Null if the runs do not determine it.
@@ -54,14 +55,16 @@ pub struct FittedParameter {
 /// The fitted parameters, and how well the twin predicts with them.
 #[derive(Debug, Serialize)]
 pub struct Identification {
-    /// A defect is here only if it was found or fixed, or if the data refute the bench file's.
+    /// The parameters. A defect is listed only if it was found or fixed, or if the data contradict the bench
+    /// file's value.
     #[serde(serialize_with = "by_name")]
     pub parameters: Vec<FittedParameter>,
     /// The defects that these runs could not have shown.
     pub untested: Vec<&'static str>,
     pub fitted_s: f64,
     pub left_out_s: f64,
-    /// The twin's prediction error on what was left out of the fit.
+    /// The twin's prediction error on the held-out data, before the fit. `after` is the same with the fitted
+    /// values.
     pub before: Option<PredictionErrors>,
     pub after: Option<PredictionErrors>,
     /// How well the new bench file predicts all of the runs. Null if no forecast could be made.
@@ -75,12 +78,13 @@ fn by_name<S: Serializer>(estimates: &[FittedParameter], serializer: S) -> Resul
     serializer.collect_map(estimates.iter().map(|estimate| (estimate.parameter.spec().name, estimate)))
 }
 
-/// Over a bus, a leg's move is known only to lie between two of its reports.
+/// The timing uncertainty of a leg's move, which over a bus is known only to lie between two of its reports.
 pub fn report_timing_s(bench: &Bench) -> f64 {
     (bench.period_s() + bus_period_s(bench)) / 2.0
 }
 
-/// Fits the parameters to the runs, starting from the `described` bench. `progress` is told how much is done, from 0 to 1.
+/// Fits the parameters to the runs, starting from the `described` bench. `progress` receives the fraction
+/// done, from 0 to 1.
 pub fn identify(
     described: &Bench,
     runs: &[History],
@@ -118,7 +122,8 @@ pub fn identify(
     };
     let parameters: Vec<_> = Parameter::iter().filter_map(estimate).collect();
     let bench = with_estimates(described, &parameters);
-    // What is judged is what is written. An undetermined parameter may have strayed anywhere, and so hide a force.
+    // Judge only the values that are saved. An undetermined parameter may have drifted anywhere, and so hide
+    // a force.
     let mut written = Physics::of(&bench);
     written.load_zero_n = found.load_zero_n;
     let untested = dropped.iter().filter(|defect| !defect.was_tested);
@@ -177,17 +182,18 @@ impl FittedParameter {
         }
     }
 
-    /// Takes the value, if it is known well enough.
+    /// Accepts the fitted value if its interval is narrow enough.
     fn determine(&mut self, before: &Physics, value: f64, half_width: f64) {
         let parameter = self.parameter;
         let for_a_lag_s = if parameter == Parameter::Lag { LAG_SHARE * value.min(self.before) } else { 0.0 };
         let max_half_width = parameter.spec().max_half_width.max(for_a_lag_s);
         let possible = |value: f64| if parameter.is_signed() { value } else { value.max(0.0) };
-        // A rough value is better than one that is surely wrong: none of a defect, or else the bench file's.
+        // A rough value is better than one that is certainly wrong. The stated value is "no defect", or else
+        // the bench file's.
         let stated = parameter.without_defect(before).unwrap_or(self.before);
         let [low, high] = [-half_width, half_width].map(|by| parameter.moved(value, SIGNIFICANT * by));
         let allowed = if (low..high).contains(&stated) { max_half_width } else { ROUGHER * max_half_width };
-        // A negative delay is a sign of a poor fit, and no measurement.
+        // A clearly negative delay indicates a poor fit, and is not a measurement.
         if half_width <= allowed && possible(value) - value <= max_half_width {
             self.value = Some(possible(value));
             self.interval = Some([-half_width, half_width].map(|by| possible(parameter.moved(value, by))));
@@ -204,7 +210,7 @@ impl Identification {
 
 fn with_estimates(described: &Bench, estimates: &[FittedParameter]) -> Bench {
     let (mut physics, mut bench) = (Physics::of(described), described.clone());
-    // Backwards, so that the length comes before the stiffness.
+    // Go in reverse, so that the length is set before the stiffness.
     for estimate in estimates.iter().rev() {
         estimate.value.into_iter().for_each(|value| estimate.parameter.set(&mut physics, value));
     }
@@ -212,7 +218,8 @@ fn with_estimates(described: &Bench, estimates: &[FittedParameter]) -> Bench {
     bench
 }
 
-/// The described noise, or that of the samples if they scatter somewhat more. No model enters it, so a poor one cannot raise it.
+/// The sensors' noise: as described, or as measured if that is larger, up to `NOISIER` times. It uses no
+/// model, so a poor model cannot inflate it.
 fn sensor_noise(described: &Bench, spans: &[RunSpan]) -> Noise {
     let scatter = |series: &dyn Fn(&RunSpan) -> Vec<f64>, stated: f64| {
         let of_span = |span: &RunSpan| {
@@ -223,7 +230,7 @@ fn sensor_noise(described: &Bench, spans: &[RunSpan]) -> Noise {
         };
         let mut sizes: Vec<_> = spans.iter().flat_map(of_span).collect();
         sizes.sort_by(f64::total_cmp);
-        // The median size of white noise's third difference is 0.6745 √20 standard deviations.
+        // The median magnitude of white noise's third difference is 0.6745 √20 standard deviations.
         sizes.get(sizes.len() / 2).map_or(stated, |median| (median / 3.016).clamp(stated, NOISIER * stated))
     };
     let stated = Noise::of(described);
@@ -239,7 +246,7 @@ fn sensor_noise(described: &Bench, spans: &[RunSpan]) -> Noise {
     }
 }
 
-/// Forecasts all of every run with the given model.
+/// Judges a model by forecasting the whole of every run with it.
 fn verdict(runs: &[History], physics: &Physics, noise: Noise) -> Option<Agreement> {
     let starts: Vec<_> = runs
         .iter()

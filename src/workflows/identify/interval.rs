@@ -1,13 +1,14 @@
-//! How far each parameter may be off.
+//! The confidence interval of each parameter.
 //!
-//! The textbook covariance takes every sample for independent, which a real bench's residuals never
-//! are. A jackknife over whole windows does not, but is itself noisy. The widest counts.
+//! The textbook covariance assumes independent samples, which a real bench's residuals never are. A jackknife
+//! over whole windows does not, but is itself noisy. The widest interval is used.
 
 use nalgebra::{DMatrix, DVector};
 
 use crate::plants::twin::reduced::Linearised;
 
-/// A drifting sensor ties neighbouring windows together, so they are also left out this many at a time.
+/// The number of windows that the block jackknife leaves out at a time, because a drifting sensor correlates
+/// neighbouring windows.
 const BLOCK: usize = 3;
 const FEWEST_BLOCKS: usize = 5;
 
@@ -47,7 +48,8 @@ pub fn half_widths(shots: &[Linearised], count: usize) -> Vec<f64> {
     (0..count).map(half_width).collect()
 }
 
-/// Sums the squares of where one Gauss-Newton step would take the fit, if it lacked each block in turn.
+/// The jackknife variances: the summed squares of the Gauss-Newton steps that leaving out each block in turn
+/// would cause.
 fn jackknife(shots: &[Linearised], block: usize, information: &DMatrix<f64>) -> Option<DVector<f64>> {
     let count = information.nrows();
     shots.chunks(block).map(|own| NormalEquations::of(own, count)).try_fold(

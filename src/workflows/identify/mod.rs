@@ -1,8 +1,8 @@
 //! Fits a bench's physical parameters to recordings of it.
 //!
-//! The runs are cut into windows, of which every fourth is left out. A regression gives a first
-//! guess, and multiple shooting refines it, on short windows and then on whole ones. Defects that the
-//! data do not call for are dropped. Forecasts with the result then give the verdict on the fit.
+//! The runs are cut into windows, and every fourth one is held out. A regression gives a first guess, and
+//! multiple shooting refines it, first on short windows and then on whole ones. Defects that the data do not
+//! support are dropped. Forecasts with the result then give the verdict on the fit.
 
 mod bench_file;
 mod coordinates;

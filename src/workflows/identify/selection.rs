@@ -1,6 +1,6 @@
-//! Drops the defects that the data do not call for, weakest first.
+//! Model selection: drops the defects that the data do not support, weakest first.
 //!
-//! Each drop moves the other parameters as the linearised fit predicts, so none needs a fit of its own.
+//! Each drop adjusts the other parameters as the linearised fit predicts, so none needs a new fit.
 
 use nalgebra::DVector;
 
@@ -9,25 +9,27 @@ use super::interval;
 use super::shooting::ShootingResult;
 use crate::plants::twin::reduced::{Parameter, Physics};
 
-/// A defect is kept if it is this many half-widths of its 95% interval from none. Chance does that once in 1,000 times.
+/// A defect is kept if its size is this many half-widths of its 95% interval. That happens by chance once in
+/// 1,000 times.
 pub const SIGNIFICANT: f64 = 1.7;
 
 /// A defect that is no longer fitted.
 #[derive(Debug, Clone, Copy)]
 pub struct Dropped {
     pub parameter: Parameter,
-    /// Whether the data would have shown it, had it been there.
+    /// Whether the data would have revealed the defect if it were present.
     pub was_tested: bool,
 }
 
-/// The half-width of each free parameter's interval, in its own unit, with the floor for the model's simplifications.
+/// The half-width of each free parameter's interval, in its own unit, including the error from the model's
+/// simplifications.
 pub fn half_widths(coordinates: &Coordinates, fit: &ShootingResult) -> Vec<f64> {
     let widths = interval::half_widths(&fit.shots, coordinates.free.len());
     let specs = coordinates.free.iter().map(|parameter| parameter.spec());
     specs.zip(widths).map(|(spec, width)| (width * spec.prior_width).hypot(spec.model_error)).collect()
 }
 
-/// Takes defects out of `coordinates` and `fit` until all that are left are significant.
+/// Removes defects from `coordinates` and `fit` until all that remain are significant.
 pub fn drop_unsupported(
     described: &Physics,
     coordinates: &mut Coordinates,
@@ -38,7 +40,7 @@ pub fn drop_unsupported(
         let (physics, half_widths) = (coordinates.physics_at(&fit.offsets), half_widths(coordinates, fit));
         let candidates = coordinates.free.iter().enumerate().filter_map(|(index, &parameter)| {
             let was_tested = half_widths[index] <= parameter.spec().max_half_width;
-            // An unknown gain stays in, so that the mass cannot seem better known than the gain is.
+            // An undetermined gain stays free, so that the mass cannot seem better known than the gain is.
             let may_go = was_tested || !Parameter::GAINS.contains(&parameter);
             let from_none =
                 parameter.of(&physics) - parameter.without_defect(described).filter(|_| may_go)?;
@@ -50,7 +52,7 @@ pub fn drop_unsupported(
         let Some((_, index, defect)) = weakest.filter(|(strength, ..)| *strength < SIGNIFICANT) else {
             return dropped;
         };
-        // What the bench file says of it stands, unless the data contradict that.
+        // Keep the bench file's value, unless the data contradict it.
         let (parameter, stated) = (defect.parameter, defect.parameter.of(described));
         let is_refuted = defect.was_tested && (parameter.of(&physics) - stated).abs() > half_widths[index];
         let value = parameter.without_defect(described).filter(|_| is_refuted).unwrap_or(stated);
@@ -59,7 +61,7 @@ pub fn drop_unsupported(
     }
 }
 
-/// Holds one free parameter at a value, and lets the others make up for it.
+/// Fixes one free parameter at a value, and adjusts the others to compensate.
 fn hold(coordinates: &mut Coordinates, fit: &mut ShootingResult, index: usize, value: f64) {
     let (parameter, count) = (coordinates.free[index], coordinates.free.len());
     let alone = DVector::from_fn(count, |row, _| f64::from(u8::from(row == index)));

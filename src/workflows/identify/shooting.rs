@@ -1,7 +1,7 @@
-//! Multiple shooting: every window starts from a state of its own, and all share the parameters.
+//! Multiple shooting: every window has its own initial state, and all share the parameters.
 //!
-//! The states are eliminated by variable projection. For each trial of the parameters they are
-//! fitted anew, so the work grows only linearly with the data.
+//! The states are eliminated by variable projection. They are fitted again for each trial of the parameters,
+//! so the work grows only linearly with the data.
 
 use std::cell::RefCell;
 
@@ -15,9 +15,9 @@ use crate::plants::twin::reduced::{Launch, Linearised, Noise, Window};
 /// The result of one round of fitting.
 pub struct ShootingResult {
     pub offsets: Vec<f64>,
-    /// Each window at those offsets, with its weight applied.
+    /// Each window's weighted linearisation at those offsets.
     pub shots: Vec<Linearised>,
-    /// What is left unexplained in each sensor.
+    /// The RMS residual that remains in each sensor.
     pub noise: Noise,
 }
 
@@ -33,7 +33,7 @@ pub fn fit(windows: &[Window], coordinates: &Coordinates, from: Vec<f64>, noise:
     ShootingResult { offsets, noise: problem.noise_left(&shots), shots }
 }
 
-/// The windows and what is fixed while they are fitted.
+/// The windows, and everything that stays constant while they are fitted.
 #[derive(Clone, Copy)]
 struct ShootingProblem<'a> {
     windows: &'a [Window<'a>],
@@ -79,14 +79,15 @@ impl ShootingProblem<'_> {
     }
 }
 
-/// The solver's view of the problem. The offsets themselves are the last residuals, which pulls the fit
-/// weakly toward the bench file.
+/// The problem as the Levenberg-Marquardt solver sees it. The offsets themselves are appended to the
+/// residuals, as a weak prior toward the bench file.
 struct ParameterSearch<'a> {
     problem: ShootingProblem<'a>,
     from: Vec<f64>,
     offsets: Vec<f64>,
     launches: Vec<Launch>,
-    /// The linearisation at the last accepted offsets. It tells where to look for the launches of the next trial.
+    /// The linearisation at the last accepted offsets, which gives starting guesses for the next trial's
+    /// launches.
     linearised: RefCell<(Vec<f64>, Vec<Linearised>)>,
 }
 
@@ -121,7 +122,8 @@ impl LeastSquaresProblem<f64, Dyn, Dyn> for ParameterSearch<'_> {
             window.residuals(&physics, noise, *launch).into_iter().map(move |residual| residual * weight)
         };
         let mut all: Vec<_> = each.flat_map_iter(weighted).collect();
-        // A trial that blows up is merely a bad one. The solver would give up on it.
+        // Treat a trial that diverges as merely a bad one. The solver would abort on a residual that is not
+        // finite.
         all.iter_mut().filter(|residual| !residual.is_finite()).for_each(|residual| *residual = 1e6);
         all.extend(&self.offsets);
         Some(all.into())

@@ -1,14 +1,14 @@
-//! Cuts runs into the spans that are fitted, and those that are left out to check the fit.
+//! Cuts runs into the spans that are fitted, and those that are held out to validate the fit.
 
 use crate::plants::twin::reduced::{History, Physics, Window};
 
 /// The length of a span: two periods of the reference bench's tether.
 pub const WINDOW_S: f64 = 1.5;
 const FEWEST_WINDOWS: usize = 5;
-/// Of longer runs, this many windows are taken: those that differ most from each other.
+/// The most windows that are used. From longer runs, those that differ most from each other are chosen.
 const MOST_WINDOWS: usize = 240;
 const FEATURES: usize = 10;
-/// A feature that varies by less than this over a whole run is noise.
+/// The smallest range of each feature. Less variation than this over a whole run is noise.
 const LEAST_RANGES: [f64; FEATURES] = [0.01, 0.005, 0.01, 0.005, 0.002, 0.002, 0.002, 0.002, 0.02, 0.01];
 
 /// A stretch of one run.
@@ -28,7 +28,7 @@ pub struct TooLittleData {
     usable_s: f64,
 }
 
-/// The windows to fit, and those to leave out.
+/// Divides the runs into the windows to fit and those to hold out.
 pub fn divide<'a>(
     runs: &'a [History],
     physics: &Physics,
@@ -49,8 +49,8 @@ pub fn divide<'a>(
     Ok((fitted, left_out))
 }
 
-/// Picks, again and again, the span that is least like any picked so far. An hour of holding still then counts for no
-/// more than its variety, and a few seconds of excitation are all kept.
+/// Selects spans by farthest-point sampling: each is the least like any chosen so far. An hour of holding
+/// still then contributes little, and a few seconds of excitation are all kept.
 fn most_varied(spans: Vec<RunSpan<'_>>) -> Vec<RunSpan<'_>> {
     if spans.len() <= MOST_WINDOWS {
         return spans;
