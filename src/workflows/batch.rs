@@ -1,4 +1,4 @@
-//! What a suite and a sweep share: many runs, side by side, into one folder.
+//! What suites and sweeps share: many runs in parallel, with their results in one folder.
 
 use std::fs;
 use std::num::NonZero;
@@ -11,14 +11,14 @@ use crate::recording::RecordingError;
 use crate::session::{Folder, SessionError};
 use crate::signals::PlantKind;
 
-/// Threads for runs on the twin.
+/// A thread pool for runs on the twin.
 pub struct Batch(ThreadPool);
 
 impl Batch {
-    /// The default is one thread for each processor that this process may use.
+    /// Creates the pool. The default is one thread for each processor that this process may use.
     pub fn new(threads: Option<usize>) -> Result<Self, SessionError> {
         let threads = threads.or(std::thread::available_parallelism().ok().map(NonZero::get)).unwrap_or(1);
-        // As much as the main thread has, on which a single run plays.
+        // Use the same stack size as the main thread, on which a single run executes.
         let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20);
         Ok(Self(builder.build().map_err(std::io::Error::other)?))
     }
@@ -27,14 +27,14 @@ impl Batch {
         self.0.current_num_threads()
     }
 
-    /// The results are in the order of the items.
+    /// Applies `work` to the items in parallel, and returns the results in the items' order.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
         self.0.install(|| items.par_iter().with_max_len(1).map(&work).collect())
     }
 }
 
 impl Folder {
-    /// Makes a folder for many runs' results. It must not hold any of `files`.
+    /// Creates a folder for the results of many runs. It must not already hold any of `files`.
     pub(super) fn claim_for(
         &self,
         name: &str,

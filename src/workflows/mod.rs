@@ -1,4 +1,4 @@
-//! Jobs that are made of runs or of their recordings, and the study of a thrown net.
+//! Workflows built from runs or their recordings, and the simulation of a thrown net.
 
 mod batch;
 pub mod bode;

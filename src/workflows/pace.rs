@@ -1,16 +1,17 @@
-//! How fast a generated scenario may move the floater, with room to spare on a bench that is not yet well known.
+//! How fast a generated scenario may move the floater, with a margin for a bench that is not yet calibrated.
 
 use std::f64::consts::TAU;
 
 use crate::controller::estimation::Model;
 use crate::settings::Bench;
 
-/// The share of the largest tilt that a move's acceleration may take, and as much again for the lead.
+/// The fraction of the maximum tilt that a move's acceleration may use. The lag compensation may use as much
+/// again.
 const TILT_SHARE: f64 = 0.25;
 const SPEED_SHARE: f64 = 0.5;
 const SHORTEST_MOVE_S: f64 = 3.0;
 
-/// The time for a minimum-jerk move from rest to rest, in whole half seconds.
+/// The duration of a rest-to-rest minimum-jerk move, rounded up to half a second.
 pub fn gentle_move_s(bench: &Bench, distance_m: f64) -> f64 {
     let model = Model::of(bench);
     let (most_m_s2, most_m_s) = (TILT_SHARE * model.max_accel_m_s2, SPEED_SHARE * bench.limits.speed_m_s);
@@ -24,7 +25,7 @@ pub fn gentle_move_s(bench: &Bench, distance_m: f64) -> f64 {
     (2.0 * needs_s.into_iter().fold(SHORTEST_MOVE_S, f64::max)).ceil() / 2.0
 }
 
-/// The amplitude of a sine on the position that takes `share` of the largest tilt.
+/// The amplitude of a sine in position that uses the fraction `share` of the maximum tilt.
 pub fn sine_amplitude_m(bench: &Bench, frequency_hz: f64, share: f64) -> f64 {
     let (model, rad_s) = (Model::of(bench), TAU * frequency_hz);
     share * model.max_accel_m_s2 / (rad_s.powi(2) * (1.0 + (rad_s * model.lag_s / 2.0).powi(2)))

@@ -10,10 +10,10 @@ use crate::signals::{Command, Entry, FaultSet, Motion, PlantKind, Requests, Stat
 
 #[derive(Debug, Serialize)]
 pub struct Replay {
-    /// Whether every recorded command came back.
+    /// Whether every recorded command was reproduced.
     pub exact: bool,
     pub plant: PlantKind,
-    /// How many came back before the first that did not.
+    /// The number of cycles reproduced before the first difference.
     pub cycles: u64,
     pub recorded_by: String,
     pub replayed_by: &'static str,
@@ -24,21 +24,22 @@ pub struct Replay {
 }
 
 impl Replay {
-    /// Whether a command differs that other control laws made, which says nothing against the recording.
+    /// Whether a command differs but other control laws may have made it, so that the recording is not at
+    /// fault.
     pub fn is_inconclusive(&self) -> bool {
         !self.same_laws && self.difference.as_ref().is_some_and(|difference| difference.replayed.is_some())
     }
 }
 
-/// The first cycle that did not come back.
+/// The first cycle that was not reproduced.
 #[derive(Debug, Serialize)]
 pub struct Difference {
-    /// Counts from 0, as the recording's `index` does.
+    /// The cycle's number, counting from 0 as the recording's `index` does.
     pub cycle: u64,
-    /// Negative before time zero.
+    /// The cycle's time, which is negative before time zero.
     pub t_s: f64,
     pub recorded: Decision,
-    /// Null if the recording lacks what this cycle followed from.
+    /// The replayed decision. Null if the recording lacks inputs that this cycle depends on.
     pub replayed: Option<Decision>,
 }
 
@@ -51,7 +52,7 @@ pub struct Decision {
 }
 
 impl Decision {
-    /// Stricter than `==`, for which 0 and −0 are the same.
+    /// Compares two decisions bit for bit. This is stricter than `==`, for which 0 and −0 are equal.
     fn is_bit_for_bit(&self, other: &Self) -> bool {
         let bits = |Command { legs, spool, thrust }: Command| {
             let legs =
@@ -71,7 +72,7 @@ impl fmt::Display for Decision {
     }
 }
 
-/// `progress` is told how much has been read, from 0 to 1.
+/// Replays a recording. `progress` receives the fraction read, from 0 to 1.
 pub fn replay(mut reader: Reader, progress: &dyn Fn(f64)) -> Result<Replay, RecordingError> {
     let header = reader.header().clone();
     let mut cycle = None;

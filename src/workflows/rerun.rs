@@ -1,4 +1,4 @@
-//! Does to the twin what a recording says was done to its bench.
+//! Repeats a recorded run on the twin, with the same requests and injected failures.
 
 use std::path::Path;
 
@@ -16,22 +16,22 @@ use crate::signals::{
     Signal, Stamped, Tick, Vec2,
 };
 
-/// Real sensors are running before the loop is. The twin's get this long to catch up.
+/// How long the twin's sensors run before the first cycle, because real sensors are already running by then.
 const WARM_UP_S: f64 = 1.0;
 
-/// What a recording holds besides its signals.
+/// The inputs of a recorded run, which are needed to repeat it.
 pub struct Recorded {
     pub header: Header,
     pub history: History,
-    /// The clock at time zero.
+    /// The loop's clock at time zero.
     pub zero_s: f64,
     pub warnings: Vec<String>,
     cycles: Vec<CycleInput>,
-    /// Each with the number of the cycle that it came with.
+    /// The requests, each with the number of the cycle in which it arrived.
     requests: Vec<(usize, Request)>,
     injections: Vec<(usize, Injection)>,
     law_inputs: Vec<Stamped<LawInput>>,
-    /// At the first cycle with the bench armed.
+    /// The clock and the signals at the first cycle with the bench armed.
     armed: Option<(f64, Row)>,
 }
 
@@ -42,7 +42,7 @@ struct CycleInput {
 }
 
 impl Recorded {
-    /// `progress` is told how much has been read, from 0 to 1.
+    /// Reads a recording. `progress` receives the fraction read, from 0 to 1.
     pub fn read(path: &Path, progress: &dyn Fn(f64)) -> Result<Self, RecordingError> {
         let mut reader = Reader::open(path)?;
         let header = reader.header().clone();
@@ -76,8 +76,8 @@ impl Recorded {
             .any(|(_, request)| matches!(request, Request::Goal(goal) if goal.mode() == Mode::External))
     }
 
-    /// The recorded controller and requests, in closed loop with the twin that `bench` describes.
-    /// The log keeps `signals`. Without `law`, an external law's recorded replies stand in for it.
+    /// Runs the recorded controller and requests in closed loop with the twin that `bench` describes, and
+    /// logs `signals`. Without `law`, an external law's recorded replies are used in its place.
     pub fn rerun(
         &self,
         bench: &Bench,
@@ -144,7 +144,7 @@ impl Recorded {
         engine
     }
 
-    /// What the recording says was asked in the cycle with this number.
+    /// The recorded requests and injections of the cycle with this number.
     fn cues_of(&self, number: usize) -> Cues {
         let mut cues = Cues::default();
         let requests = with_number(&self.requests, number).filter(|request| self.applies(request));
@@ -155,12 +155,14 @@ impl Recorded {
         cues
     }
 
-    /// The twin's load cell does not have the real one's zero.
+    /// Whether a request applies to the twin. A hardware tare does not, because the twin's load cell has
+    /// another zero.
     fn applies(&self, request: &Request) -> bool {
         self.header.plant != PlantKind::Hardware || !matches!(request, Request::Tare { .. })
     }
 
-    /// A simulated bench that was fresh started as its settings say. Any other started from where it was.
+    /// The twin's starting state: the settings' own if the recorded run began there, or else one fitted to
+    /// the recording.
     fn start(&self, built: &Bench) -> Start {
         let stated = self.header.settings.scenario.start.clone();
         let is_fresh = |row: &Row| {
@@ -187,7 +189,7 @@ fn with_number<T>(numbered: &[(usize, T)], number: usize) -> impl Iterator<Item 
     numbered[first..].iter().take_while(move |(own, _)| *own == number).map(|(_, item)| item)
 }
 
-/// What would otherwise leave a reader wondering why the twin stopped.
+/// A warning for an event that explains why the twin stopped.
 fn remark(event: &Event, t_s: f64) -> Option<String> {
     match event {
         Event::FaultRaised { fault, .. } => Some(format!("it tripped {fault} at {t_s:.2} s")),

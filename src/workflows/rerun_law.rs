@@ -1,4 +1,4 @@
-//! What stands in for an external law when a recorded run is repeated on the twin.
+//! The external law, or its recorded replies, for repeating a run on the twin.
 //!
 //! A recording may come from anyone, so the program that it names is never started.
 
@@ -10,7 +10,7 @@ use crate::signals::{LawInput, MAX_LOGGED, Observation, SignalTable, Stamped};
 
 pub const OPEN_LOOP: &str = "it was given the external law's recorded replies, without feedback, so small differences grow; close the loop with --controller";
 
-/// The law that `source` names, for the run of `header`.
+/// Starts the law that `source` names, for the run of `header`.
 pub fn start(source: &Loaded, header: &Header) -> Result<(LawLink, LawPort), StartError> {
     let interrupts = Interrupts::default();
     let run = LawRun {
@@ -24,14 +24,14 @@ pub fn start(source: &Loaded, header: &Header) -> Result<(LawLink, LawPort), Sta
     LawLink::start(source, &run, &mut SignalTable::default())
 }
 
-/// Gives each cycle what the recorded cycle heard from the law.
+/// A law that gives each cycle the reply that the recorded cycle received.
 pub fn recorded(inputs: &[Stamped<LawInput>], rate_hz: f64) -> LawPort {
     let channel = RecordedLaw { left: inputs.iter().rev().copied().collect(), half_cycle_s: 0.5 / rate_hz };
     LawPort::new(Box::new(channel), 0.0, rate_hz, Vec::new())
 }
 
 struct RecordedLaw {
-    /// The next one is last.
+    /// The remaining replies, in reverse order.
     left: Vec<Stamped<LawInput>>,
     half_cycle_s: f64,
 }

@@ -1,4 +1,4 @@
-//! Many stored runs as one table, a row a run.
+//! Many stored runs as one table, with a row per run.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -23,10 +23,10 @@ const FIXED: [&str; 10] = [
     "settings_hash",
     "elapsed_s",
 ];
-/// What the other columns' names begin with, in their order.
+/// The prefixes of the other columns' names, in order.
 const GROUPS: [&str; 4] = ["label.", "check.", "passed.", "metric."];
 
-/// The runs under a folder, the oldest first.
+/// The runs under a folder, oldest first.
 #[derive(Debug, Default)]
 pub struct Trend {
     /// Each run's cells by column.
@@ -79,7 +79,7 @@ impl Trend {
     }
 }
 
-/// Links are not followed, since they may lead in a circle or to a run that is listed already.
+/// A folder's subfolders. Symbolic links are not followed, because they may form a cycle or list a run twice.
 fn subfolders(folder: &Path) -> Result<Vec<PathBuf>, RecordingError> {
     let entries = fs::read_dir(folder).map_err(|error| RecordingError::read(folder, error))?.flatten();
     Ok(entries
@@ -88,7 +88,8 @@ fn subfolders(folder: &Path) -> Result<Vec<PathBuf>, RecordingError> {
         .collect())
 }
 
-/// A run without a summary, as after `kill -9`, is judged from its recording.
+/// The summary of the run in a folder, if it holds one. A run without a summary, as after `kill -9`, is
+/// judged from its recording.
 fn summary_in(folder: &Path) -> Result<Option<Summary>, RecordingError> {
     let path = folder.join(SUMMARY_FILE);
     match fs::read(&path) {
@@ -120,7 +121,7 @@ fn row(folder: &Path, summary: &Summary) -> Map<String, Value> {
     row
 }
 
-/// The names, with a number after each that came before.
+/// The names, made unique by numbering each repeat.
 fn told_apart<'a>(names: impl Iterator<Item = &'a String>) -> impl Iterator<Item = String> {
     let mut counts = BTreeMap::new();
     names.map(move |name| match *counts.entry(name).and_modify(|count| *count += 1).or_insert(1) {

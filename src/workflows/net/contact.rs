@@ -5,14 +5,16 @@ use super::settings::TargetSettings;
 use super::solver::{Load, Solver};
 use super::target::Target;
 
-/// A node far from the target is left alone for as long as it would need at this speed to get there,
-/// beyond its own speed and the target's. A thread that snaps taut can flick a node that hard.
+/// The speed margin in the contact search. A distant node is not checked again until it could reach the
+/// target at this speed plus its own and the target's. A thread that snaps taut can accelerate a node that
+/// much.
 const FLICK_M_S: f64 = 50.0;
-/// The steps between two searches for the nodes that are near.
+/// The number of steps between searches for the nodes near the target.
 const SEARCH_STEPS: u32 = 16;
 
-/// A spring and a damper along the normal, and the same across it up to Coulomb's limit. The spring
-/// across lets a light node stick under a heavy load, where friction from its speed alone would creep.
+/// The contact model: a spring and a damper along the normal, and another pair tangentially up to the Coulomb
+/// limit. The tangential spring lets a light node stick under a heavy load, where velocity-based friction
+/// would creep.
 pub struct Contact<'a> {
     target: &'a Target,
     settings: &'a TargetSettings,
@@ -20,12 +22,13 @@ pub struct Contact<'a> {
     step_s: f64,
     steps_to_search: u32,
     near: Vec<usize>,
-    /// For each node, the time before which it cannot touch.
+    /// For each node, the time before which it cannot touch the target.
     clear_until_s: Vec<f64>,
-    /// For each node, how far it has moved from where it stuck.
+    /// For each node, the deflection of its tangential spring.
     shear_m: Vec<Vec3>,
     pub first_s: Option<f64>,
-    /// The deepest that a node's centre has been in a part, as a share of the way to its middle.
+    /// The deepest penetration of a node's centre into a part, as a fraction of the distance to the part's
+    /// middle.
     pub deepest_share: f64,
 }
 

@@ -1,4 +1,4 @@
-//! Flies a throw, and measures the net as it goes.
+//! Simulates a throw, and samples the net's state along the way.
 
 use super::contact::Contact;
 use super::hull::Hull;
@@ -6,28 +6,28 @@ use super::mesh::Vec3;
 use super::plan::{Plan, SAMPLES_PER_S};
 use super::solver::{Load, Solver};
 
-/// The pull on the corner masses builds up over this time, so that they hardly ring.
+/// The time over which the pull on the corner masses ramps up, so that they hardly oscillate.
 const PULL_RAMP_S: f64 = 0.3;
 
-/// The net's measures at one time.
+/// The measurements of the net at one time.
 #[derive(Debug, Clone, Copy)]
 pub struct Sample {
     pub t_s: f64,
-    /// The area of the polygon of the four masses.
+    /// The area of the net's mouth, which is the polygon of the four corner masses.
     pub mouth_m2: f64,
     /// How far the centre of mass is from where it started.
     pub travel_m: f64,
     /// How far the centre knot is from where it would be if no thread had pulled it.
     pub centre_moved_m: f64,
     pub momentum_n_s: Vec3,
-    /// Kinetic, and in the stretch of the threads.
+    /// The kinetic energy plus the threads' elastic energy.
     pub energy_j: f64,
     pub capture_quality: Option<f64>,
 }
 
-/// A whole throw.
+/// The simulated history of a throw.
 pub struct Flight {
-    /// The first is at launch.
+    /// The samples, starting with the one at launch.
     pub samples: Vec<Sample>,
     pub first_contact_s: Option<f64>,
     pub warnings: Vec<String>,
@@ -39,7 +39,7 @@ pub struct Diverged {
     t_s: f64,
 }
 
-/// Calls `observe` with each sample's time and the positions of all the nodes.
+/// Simulates a throw. `observe` is called with each sample's time and the positions of all the nodes.
 pub fn fly(plan: &Plan, mut observe: impl FnMut(f64, &[Vec3])) -> Result<Flight, Diverged> {
     let Plan { settings, mesh, step_s, .. } = plan;
     let mut solver = Solver::new(mesh, &settings.residual, *step_s);
@@ -101,7 +101,7 @@ fn measure(plan: &Plan, solver: &Solver, t_s: f64, positions_m: &[Vec3]) -> Samp
     }
 }
 
-/// The signs that the result is the solver's and not the net's.
+/// Warnings that the result may be a numerical artefact.
 fn warnings(plan: &Plan, samples: &[Sample], contact: Option<&Contact>) -> Vec<String> {
     let is_driven = plan.settings.net.corner_pull_n > 0.0
         || plan.settings.residual.gravity_m_s2 != [0.0; 3]

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use super::mesh::Vec3;
 
-/// Points are rounded to this many steps of their reach. Which side of a face a point lies on is then
-/// decided exactly, which the many coplanar points of a flat net or a box require.
+/// The number of grid steps that the points' extent is rounded to. On a grid, the side of a face that a point
+/// lies on is decided exactly, which the many coplanar points of a flat net or a box require.
 const GRID_STEPS: f64 = (1 << 29) as f64;
 
 type GridPoint = [i64; 3];
 
-/// The measures of a convex hull.
+/// The geometric properties of a convex hull.
 #[derive(Debug, Clone, Copy)]
 pub struct Hull {
     pub volume_m3: f64,
@@ -21,7 +21,7 @@ pub struct Hull {
 }
 
 impl Hull {
-    /// The points must be finite, and not all the same.
+    /// Computes the hull. The points must be finite, and not all the same.
     pub fn of(points_m: &[Vec3]) -> Self {
         let mean_m = points_m.iter().sum::<Vec3>() / points_m.len() as f64;
         let step_m =
@@ -57,7 +57,7 @@ impl Hull {
     }
 }
 
-/// A triangle, anticlockwise from outside.
+/// A triangular face, with its corners anticlockwise as seen from outside.
 struct Face {
     corners: [GridPoint; 3],
     normal: [i64; 3],
@@ -69,7 +69,7 @@ impl Face {
         Self { corners, normal: [minor(1, 2), minor(2, 0), minor(0, 1)] }
     }
 
-    /// Positive if the point is outside.
+    /// The point's signed height above the face, not normalised. It is positive outside.
     fn height(&self, point: GridPoint) -> i128 {
         let term =
             |axis: usize| i128::from(self.normal[axis]) * i128::from(point[axis] - self.corners[0][axis]);
@@ -77,7 +77,8 @@ impl Face {
     }
 }
 
-/// Grows a tiny tetrahedron at the origin, which lies among the points, until it holds them all.
+/// The faces of the hull, grown incrementally from a tiny tetrahedron at the origin, which lies among the
+/// points.
 fn faces_around(mut points: Vec<GridPoint>) -> Vec<Face> {
     let [a, b, c, d] = [[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]];
     let mut faces = Vec::from([[a, b, c], [a, c, d], [a, d, b], [b, d, c]].map(Face::new));

@@ -1,7 +1,7 @@
-//! Four numbers or vectors side by side, which the compiler turns into the processor's vector instructions.
+//! Groups of four numbers or vectors, which the compiler turns into SIMD instructions.
 //!
-//! They are plain arrays, so that one source serves every width that [`Solver::step`](super::solver::Solver::step)
-//! is built for.
+//! They are plain arrays, so that the same source serves every instruction set that
+//! [`Solver::step`](super::solver::Solver::step) is built for.
 
 use std::ops::{Add, Div, Mul, Sub};
 

@@ -6,7 +6,7 @@ use super::settings::{Net, Thread};
 
 pub type Vec3 = Vector3<f64>;
 
-/// A point mass, as it is at launch.
+/// A point mass, with its state at launch.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Node {
     pub mass_kg: f64,
@@ -15,7 +15,7 @@ pub struct Node {
     pub velocity_m_s: Vec3,
 }
 
-/// A piece of thread: a spring and a damper that only pull.
+/// A piece of thread, modelled as a spring and a damper that can only pull.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Segment {
     pub length_m: f64,
@@ -25,7 +25,7 @@ pub struct Segment {
 }
 
 impl Segment {
-    /// A segment of an inner thread, one of the perimeter and one of a corner thread.
+    /// The three kinds of segment: of an inner thread, of the perimeter, and of a corner thread.
     pub fn kinds(net: &Net) -> [Self; 3] {
         let cut = |thread: &Thread, length_m: f64| {
             let (mass_kg, stiffness_n_m) = (thread.density_kg_m * length_m, thread.stiffness_n / length_m);
@@ -42,7 +42,7 @@ impl Segment {
     }
 }
 
-/// A run of equal segments, from a knot to the next or to a corner mass.
+/// A chain of equal segments, from a knot to the next knot or to a corner mass.
 pub struct Strand {
     pub nodes: Vec<usize>,
     pub segment: Segment,
@@ -53,9 +53,9 @@ pub struct Strand {
 pub struct Mesh {
     /// The knots row by row, then the nodes between them, then those of the corner threads.
     pub nodes: Vec<Node>,
-    /// Each is the one before it, turned by a right angle.
+    /// The strands of each quadrant. Each quadrant is the previous one rotated by 90°.
     pub quadrants: [Vec<Strand>; 4],
-    /// The number of nodes before those of the corner threads.
+    /// The number of nodes in the square net, which come before those of the corner threads.
     pub square_nodes: usize,
     /// The knot in the middle, or one of the four nearest to it.
     pub centre: usize,

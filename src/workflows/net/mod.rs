@@ -1,4 +1,5 @@
-//! A net thrown in free flight, and the target that it catches. No table or twin takes part.
+//! Simulation of a net thrown in free flight, and of the target that it catches. The table and the twin are
+//! not involved.
 
 mod contact;
 mod flight;

@@ -10,15 +10,16 @@ use crate::report::number::{quantity, significant};
 /// The width and height of a picture, in pixels.
 const SIZE: f64 = 260.0;
 
-/// Where all the nodes were at one time.
+/// The positions of all the nodes at one time.
 pub struct Moment {
     pub t_s: f64,
     pub positions_m: Vec<Vec3>,
 }
 
-/// Each moment from the side and from ahead. All are to one scale, and centred on the net.
+/// Draws each moment from the side and from ahead. All the pictures have the same scale, and are centred on
+/// the net.
 pub fn pictures(plan: &Plan, moments: &[Moment]) -> Markup {
-    // Not squarely from the side, where a flat net would be a line.
+    // The side view is slightly oblique, or a flat net would appear as a line.
     let side =
         Rotation3::from_axis_angle(&Vec3::x_axis(), 0.2) * Rotation3::from_axis_angle(&Vec3::y_axis(), 1.2);
     let views = [side, Rotation3::identity()];

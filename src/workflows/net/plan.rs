@@ -1,4 +1,4 @@
-//! What is worked out from the settings before a throw: its step, its cost, and what is wrong with it.
+//! Plans a throw from its settings: its step size, its cost, and any problems with it.
 
 use super::mesh::{Mesh, Segment};
 use super::settings::{Net, ThrowSettings};
@@ -7,22 +7,22 @@ use crate::report::number::{quantity, significant};
 use crate::settings::Problem;
 
 pub const SAMPLES_PER_S: f64 = 200.0;
-/// The share of the linear limit of stability that is used. Threads that go slack and taut need the rest.
+/// The step, as a fraction of the linear stability limit. Threads that go slack and taut need the margin.
 const STEP_SHARE: f64 = 0.8;
 const MAX_STEP_S: f64 = 1e-4;
 const MAX_MESHES: usize = 100;
 const MAX_NODES: usize = 250_000;
-/// The processor time of a release build for one node and one step.
+/// The CPU time per node and step, in a release build.
 const NODE_STEP_S: f64 = 5e-9;
-/// What each part of a target adds to that.
+/// The CPU time that each part of a target adds per node and step.
 const PART_STEP_S: f64 = 7e-9;
 
-/// A throw that is ready to fly.
+/// A throw that is ready to simulate.
 pub struct Plan {
     pub settings: ThrowSettings,
     pub mesh: Mesh,
     pub target: Option<Target>,
-    /// After the one at launch.
+    /// The number of samples after the one at launch.
     pub samples: usize,
     pub steps_per_sample: u64,
     pub step_s: f64,
@@ -52,8 +52,9 @@ impl Plan {
     }
 }
 
-/// Symplectic Euler keeps ẍ + 2σẋ + ω²x = 0 stable for steps below 2 / (σ + √(σ² + ω²)). No mode of the
-/// net is faster than its fastest segment alone, with half its mass at each end, pressed on the target.
+/// The longest stable step. Symplectic Euler keeps ẍ + 2σẋ + ω²x = 0 stable for steps below 2 / (σ + √(σ² +
+/// ω²)). No mode of the net is faster than its fastest segment alone, with half its mass at each end, in
+/// contact with the target.
 fn longest_step_s(settings: &ThrowSettings, target: Option<&Target>) -> f64 {
     let contact_n_m = target.map_or(0.0, |_| settings.target.stiffness_n_m);
     let stable_s = Segment::kinds(&settings.net).map(|segment| {
@@ -63,7 +64,7 @@ fn longest_step_s(settings: &ThrowSettings, target: Option<&Target>) -> f64 {
             + settings.target.damping_ratio * contact_per_s2.sqrt();
         STEP_SHARE * 2.0 / (sigma_per_s + (sigma_per_s.powi(2) + omega_per_s2).sqrt())
     });
-    // Nor may a node get far into the target between two steps.
+    // A node must also not penetrate far into the target in one step.
     let approach_s = target
         .map(|target| 0.25 * settings.net.node_radius_m / (settings.net.speed_m_s + target.top_speed_m_s));
     stable_s.into_iter().chain(approach_s).fold(MAX_STEP_S, f64::min)
@@ -120,7 +121,7 @@ fn check_clear(mesh: &Mesh, target: &Target) -> Result<(), Problem> {
 }
 
 fn thin_target_warning(net: &Net, target: &Target) -> Option<String> {
-    // The fewest that bring the spacing below the thickness, whichever way the division rounds.
+    // The fewest inner nodes that bring the spacing below the thickness, whichever way the division rounds.
     let needed = (net.mesh_m / target.thickness_m() + 1e-9) as usize;
     let [thickness, spacing] =
         [target.thickness_m(), net.spacing_m()].map(|length_m| quantity(length_m * 1e3, "mm"));

@@ -1,4 +1,4 @@
-//! A throw's results: its history, and the figures that sum it up.
+//! A throw's results: its time histories and its summary figures.
 
 use serde::Serialize;
 
@@ -8,10 +8,11 @@ use super::settings::ThrowSettings;
 use super::tracks::{Tracks, mean};
 use crate::report::number::{figure, quantity};
 
-/// The centre knot has moved once it is this far from where it was.
+/// The displacement at which the centre knot counts as having moved.
 const MOVED_M: f64 = 0.001;
 
-/// What `net.json` holds. A figure that has no launch or time in its name is the one at the end.
+/// The content of `net.json`. A figure is the value at the end, unless its name refers to the launch or to a
+/// time.
 #[derive(Debug, Serialize)]
 pub struct NetResults {
     pub nodes: usize,
@@ -36,7 +37,7 @@ pub struct NetResults {
 }
 
 impl NetResults {
-    /// `rmse_m` has an item for each sample.
+    /// Summarises a flight. `rmse_m` has an item for each sample.
     pub(super) fn new(plan: &Plan, flight: &Flight, tracks: Option<&Tracks>, rmse_m: &[Option<f64>]) -> Self {
         let samples = &flight.samples;
         let (launch, end) = (&samples[0], &samples[samples.len() - 1]);
@@ -104,12 +105,12 @@ impl NetResults {
     }
 }
 
-/// A measure over time: a column of `net.csv`, and a chart of the report.
+/// One quantity over time, which is a column of `net.csv` and a chart in the report.
 pub struct History {
     pub heading: &'static str,
     pub title: &'static str,
     pub unit: &'static str,
-    /// One for each sample.
+    /// One value for each sample.
     pub values: Vec<Option<f64>>,
 }
 
@@ -131,7 +132,7 @@ pub fn histories(samples: &[Sample], rmse_m: &[Option<f64>]) -> [History; 7] {
     ]
 }
 
-/// Cells are numbers and fixed words, so none needs quoting.
+/// The text of `net.csv`. Cells are numbers and fixed words, so none needs quoting.
 pub fn to_csv(samples: &[Sample], histories: &[History]) -> String {
     let headings: String = histories.iter().map(|history| format!(",{}", history.heading)).collect();
     let rows = samples.iter().enumerate().map(|(index, sample)| {

@@ -1,4 +1,4 @@
-//! What a net's file holds. The defaults are in `configs/nets/published.toml`.
+//! The settings of a net throw. The defaults are in `configs/nets/published.toml`.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ pub const DEFAULTS: &str = include_str!("../../../configs/nets/published.toml");
 pub struct ThrowSettings {
     #[schemars(range(min = 0.01, max = 120))]
     pub duration_s: f64,
-    /// A throw that is estimated to take longer is refused.
+    /// The limit on the estimated CPU time. A throw that would take longer is refused.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub max_cpu_s: f64,
     pub net: Net,
@@ -23,44 +23,44 @@ pub struct ThrowSettings {
 pub struct Net {
     #[schemars(range(min = 0.01, max = 100))]
     pub side_m: f64,
-    /// From knot to knot.
+    /// The mesh size, from knot to knot.
     #[schemars(range(min = 0.001, max = 50))]
     pub mesh_m: f64,
-    /// The nodes between two knots.
+    /// The number of nodes between two knots.
     #[schemars(range(min = 0, max = 1_000_000))]
     pub inner_nodes: usize,
     #[schemars(range(min = 0.0001, max = 100))]
     pub corner_mass_kg: f64,
     #[schemars(range(min = 0.001, max = 100))]
     pub corner_thread_m: f64,
-    /// The share of its size at which it starts.
+    /// The net's size at launch, as a fraction of its full size.
     #[schemars(range(min = 0.001, max = 1))]
     pub stowed_scale: f64,
-    /// Of the corner masses. The rest starts still.
+    /// The launch speed of the corner masses. The rest of the net starts at rest.
     #[schemars(range(min = 0, max = 100))]
     pub speed_m_s: f64,
-    /// Between each mass's path and the axis.
+    /// The angle between each corner mass's launch direction and the z axis.
     #[schemars(range(min = 0, max = 90))]
     pub angle_deg: f64,
-    /// A force on each mass, outward along its diagonal, for checking the stretch.
+    /// A force on each corner mass, outward along its diagonal, for checking the net's stretch.
     #[schemars(range(min = 0, max = 1000))]
     pub corner_pull_n: f64,
-    /// A segment's damping is raised until its fastest vibration has this ratio.
+    /// The lowest damping ratio of a segment's fastest vibration. Its damping is raised to reach this.
     #[schemars(range(min = 0, max = 2))]
     pub min_damping_ratio: f64,
-    /// Of the sphere with which a node touches the target.
+    /// The radius of a node's contact sphere.
     #[schemars(range(min = 0.0001, max = 1))]
     pub node_radius_m: f64,
-    /// The same for a corner mass.
+    /// The radius of a corner mass's contact sphere.
     #[schemars(range(min = 0.0001, max = 1))]
     pub corner_radius_m: f64,
     pub inner: Thread,
-    /// Also the corner threads.
+    /// The material of the perimeter and of the corner threads.
     pub perimeter: Thread,
 }
 
 impl Net {
-    /// The meshes along one side.
+    /// The number of meshes along one side.
     pub fn meshes(&self) -> usize {
         (self.side_m / self.mesh_m).round() as usize
     }
@@ -74,7 +74,7 @@ impl Net {
         self.mesh_m / (self.inner_nodes + 1) as f64
     }
 
-    /// The segments of a corner thread, which has inner nodes only if the net has.
+    /// The number of segments in a corner thread, which has inner nodes only if the net does.
     pub fn corner_segments(&self) -> usize {
         if self.inner_nodes == 0 { 1 } else { (self.corner_thread_m / self.spacing_m()).ceil() as usize }
     }
@@ -88,42 +88,43 @@ impl Net {
 /// A thread's material.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Thread {
-    /// EA: the tension for each unit of strain.
+    /// The axial rigidity EA, which is the tension per unit of strain.
     #[schemars(range(min = 0.1, max = 100_000_000))]
     pub stiffness_n: f64,
     #[schemars(range(min = 0.000_001, max = 10))]
     pub density_kg_m: f64,
-    /// The tension for each unit of strain rate.
+    /// The tension per unit of strain rate.
     #[schemars(range(min = 0, max = 1000))]
     pub damping_n_s: f64,
 }
 
-/// What a parabolic flight leaves of gravity and rotation.
+/// The residual gravity and rotation during a parabolic flight.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Residual {
     #[schemars(inner(range(min = -20, max = 20)))]
     pub gravity_m_s2: [f64; 3],
-    /// Of the frame, which gives a Coriolis force.
+    /// The frame's angular velocity, which causes a Coriolis force.
     #[schemars(inner(range(min = -30, max = 30)))]
     pub rotation_deg_s: [f64; 3],
 }
 
-/// A rigid body that is too heavy for the net to move. Without a box or a cylinder there is none.
+/// The target: a rigid body that is too heavy for the net to move. Without a box or a cylinder there is no
+/// target.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct TargetSettings {
-    /// The point that its parts are placed from, and that it spins about.
+    /// The target's origin, from which its parts are placed and about which it spins.
     #[schemars(inner(range(min = -1000, max = 1000)))]
     pub position_m: [f64; 3],
-    /// Its steady angular velocity.
+    /// The target's constant angular velocity.
     #[schemars(inner(range(min = -3600, max = 3600)))]
     pub spin_deg_s: [f64; 3],
-    /// Of one node's contact.
+    /// The contact stiffness for one node.
     #[schemars(range(min = 1, max = 1_000_000_000))]
     pub stiffness_n_m: f64,
-    /// Of a lone node on that stiffness.
+    /// The damping ratio of a single node on that contact stiffness.
     #[schemars(range(min = 0, max = 2))]
     pub damping_ratio: f64,
-    /// Coulomb's coefficient.
+    /// The Coulomb friction coefficient.
     #[schemars(range(min = 0, max = 2))]
     pub friction: f64,
     #[serde(default, rename = "box", skip_serializing_if = "Vec::is_empty")]
@@ -134,7 +135,7 @@ pub struct TargetSettings {
     pub cylinders: Vec<CylinderPart>,
 }
 
-/// A box of the target.
+/// A box that is part of the target.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct BoxPart {
     #[schemars(inner(range(min = 0.0001, max = 100)))]
@@ -142,13 +143,13 @@ pub struct BoxPart {
     #[serde(default)]
     #[schemars(inner(range(min = -100, max = 100)))]
     pub centre_m: [f64; 3],
-    /// About the target's x, then its y, then its z.
+    /// The part's rotation about the target's x, then y, then z axis.
     #[serde(default)]
     #[schemars(inner(range(min = -360, max = 360)))]
     pub rotation_deg: [f64; 3],
 }
 
-/// A cylinder of the target. Until it is rotated, its axis is z.
+/// A cylinder that is part of the target. Before rotation, its axis is z.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct CylinderPart {
     #[schemars(range(min = 0.0001, max = 100))]
@@ -158,7 +159,7 @@ pub struct CylinderPart {
     #[serde(default)]
     #[schemars(inner(range(min = -100, max = 100)))]
     pub centre_m: [f64; 3],
-    /// About the target's x, then its y, then its z.
+    /// The part's rotation about the target's x, then y, then z axis.
     #[serde(default)]
     #[schemars(inner(range(min = -360, max = 360)))]
     pub rotation_deg: [f64; 3],

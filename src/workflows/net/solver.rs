@@ -1,8 +1,8 @@
-//! Symplectic Euler for the net's nodes, four at a time.
+//! Symplectic Euler integration of the net's nodes, four at a time.
 //!
-//! The four quadrants of the net are alike, so each takes one lane of the vector instructions, and one
-//! list of segments serves them all. A knot on a border has a place in each quadrant that it touches.
-//! Its places are given the sum of their forces, and so move as one.
+//! The net's four quadrants have the same structure, so each takes one SIMD lane, and one list of segments
+//! serves them all. A knot on a border has a copy in each quadrant that it touches. All its copies receive
+//! the sum of their forces, and so move together.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use super::lanes::{Lanes, Vectors};
 use super::mesh::{Mesh, Segment, Strand, Vec3};
 use super::settings::Residual;
 
-/// A node of each quadrant.
+/// The corresponding nodes of the four quadrants.
 #[derive(Clone, Copy, Default)]
 struct Row {
     position_m: Vectors,
@@ -22,7 +22,7 @@ struct Row {
     kick_s_kg: Lanes,
 }
 
-/// A segment of each quadrant, and the rows that it joins.
+/// The corresponding segments of the four quadrants, and the rows that they join.
 struct Link {
     from: usize,
     to: usize,
@@ -36,16 +36,16 @@ struct Place {
     lane: usize,
 }
 
-/// A force from outside the net, and the node that it acts on.
+/// An external force, and the index of the node that it acts on.
 pub type Load = (usize, Vec3);
 
-/// The net in motion.
+/// The net's dynamic state, and its integrator.
 pub struct Solver {
     rows: Vec<Row>,
     links: Vec<Link>,
-    /// The first place of each node.
+    /// Where each node's first copy is stored.
     places: Vec<Place>,
-    /// Each further place of a node, after its first.
+    /// Each additional copy of a node, as the pair of its first place and the copy's place.
     copies: Vec<[Place; 2]>,
     step_s: f64,
     /// The residual gravity, and twice the frame's angular velocity, if there is either.
@@ -57,7 +57,7 @@ impl Solver {
         let (mut rows, mut links, mut copies) = (Vec::new(), Vec::new(), Vec::new());
         let mut places = vec![None; mesh.nodes.len()];
         for (lane, strands) in mesh.quadrants.iter().enumerate() {
-            // Every quadrant meets its nodes in the same order, so like nodes share a row.
+            // Every quadrant lists its nodes in the same order, so corresponding nodes share a row.
             let mut row_of = BTreeMap::new();
             for &index in strands.iter().flat_map(|strand| &strand.nodes) {
                 let place = Place { row: row_of.len(), lane };
@@ -95,7 +95,7 @@ impl Solver {
         self.rows[row].velocity_m_s.vector(lane)
     }
 
-    /// The energy in the stretch of the threads.
+    /// The elastic energy stored in the threads.
     pub fn elastic_energy_j(&self) -> f64 {
         let twice_j = self.links.iter().map(|Link { from, to, segment }| {
             let span_m = self.rows[*to].position_m - self.rows[*from].position_m;
@@ -105,7 +105,7 @@ impl Solver {
         twice_j.sum::<f64>() / 2.0
     }
 
-    /// It uses AVX where the processor has it. The result is the same to the last bit.
+    /// Advances by one step. It uses AVX if the processor has it, with a bit-identical result.
     pub fn step(&mut self, loads: &[Load]) {
         #[multiversion(targets("x86_64+avx"))]
         fn step(solver: &mut Solver, loads: &[Load]) {

@@ -1,4 +1,4 @@
-//! A throw from its files to its folder.
+//! Runs a throw from its input files to its results folder.
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,7 @@ use crate::signals::PlantKind;
 const JSON_FILE: &str = "net.json";
 const CSV_FILE: &str = "net.csv";
 const KNOTS_FILE: &str = "knots.csv";
-/// The number of pictured moments, which are evenly spread.
+/// The number of evenly spaced moments that the report pictures.
 const MOMENTS: usize = 6;
 
 #[derive(Debug, thiserror::Error)]
@@ -39,7 +39,7 @@ pub struct Study {
 }
 
 impl Study {
-    /// Each of `assignments` is `key.path=VALUE`.
+    /// Reads and validates the inputs. Each of `assignments` is `key.path=VALUE`.
     pub fn read(
         file: Option<&Path>,
         assignments: &[String],
@@ -52,18 +52,18 @@ impl Study {
         Ok(Self { name: name.into_owned(), plan, tracks })
     }
 
-    /// Those that are known before the throw. The results begin with them.
+    /// The warnings that are known before the throw. The results' warnings begin with these.
     pub fn warnings(&self) -> &[String] {
         &self.plan.warnings
     }
 
-    /// Makes the folder, unless that would overwrite any results.
+    /// Creates the folder, unless that would overwrite any results.
     pub fn claim(&self, folder: &Folder) -> Result<PathBuf, RecordingError> {
         let files = [JSON_FILE, CSV_FILE, KNOTS_FILE, REPORT_FILE];
         folder.claim_for(&format!("net-{}", self.name), PlantKind::Twin, &files)
     }
 
-    /// `progress` is told how much has been flown, from 0 to 1.
+    /// Simulates the throw and writes its results. `progress` receives the fraction done, from 0 to 1.
     pub fn run(
         &self,
         dir: &Path,

@@ -11,7 +11,7 @@ use super::settings::TargetSettings;
 /// A cylinder's rim is drawn, and its hull measured, as a polygon with this many sides.
 const RIM_SIDES: usize = 240;
 
-/// A place and an orientation.
+/// A position and an orientation.
 pub type Pose = IsometryMatrix3<f64>;
 
 #[derive(Clone, Copy)]
@@ -24,17 +24,17 @@ enum Shape {
 struct Part {
     shape: Shape,
     half_size_m: Vec3,
-    /// Within the target.
+    /// The part's pose in the target's frame.
     pose: Pose,
 }
 
-/// How a point lies to the nearest surface of a part.
+/// A point's position relative to the nearest surface of a part.
 pub struct Proximity {
-    /// Negative inside.
+    /// The signed distance to the surface, which is negative inside.
     pub distance_m: f64,
-    /// Outward.
+    /// The outward normal.
     pub normal: Vec3,
-    /// The least extent of that part.
+    /// The part's smallest dimension.
     pub thickness_m: f64,
 }
 
@@ -45,7 +45,7 @@ impl Part {
 
     fn proximity(&self, point_m: Point3<f64>) -> Proximity {
         let own_m = self.pose.inverse_transform_point(&point_m).coords;
-        // How far the point is beyond each of up to three faces that are square to each other.
+        // How far the point lies beyond each of up to three mutually perpendicular faces.
         let beyond =
             |axis: usize| (own_m[axis].abs() - self.half_size_m[axis], Vec3::ith(axis, own_m[axis].signum()));
         let faces = match self.shape {
@@ -65,7 +65,7 @@ impl Part {
         Proximity { distance_m, normal: self.pose * normal, thickness_m: self.thickness_m() }
     }
 
-    /// The two ends, and some lines between them.
+    /// The part's outline: its two ends, and some lines between them.
     fn outline_m(&self) -> Vec<Vec<Vec3>> {
         let (rim, between): (Vec<_>, _) = match self.shape {
             Shape::Box => (vec![(1.0, 1.0), (-1.0, 1.0), (-1.0, -1.0), (1.0, -1.0), (1.0, 1.0)], 1),
@@ -82,19 +82,19 @@ impl Part {
     }
 }
 
-/// A rigid body that stays in place and spins steadily.
+/// A rigid body that stays in place and spins at a constant rate.
 pub struct Target {
     parts: Vec<Part>,
     position_m: Vec3,
     spin_rad_s: Vec3,
-    /// In its own frame.
+    /// The target's convex hull, in its own frame.
     hull: Hull,
     /// The speed of its fastest point.
     pub top_speed_m_s: f64,
 }
 
 impl Target {
-    /// `None` if it has no parts.
+    /// Builds the target, or returns `None` if it has no parts.
     pub fn new(settings: &TargetSettings) -> Option<Self> {
         let part = |shape, size_m: [f64; 3], centre_m: [f64; 3], rotation_deg: [f64; 3]| {
             let [roll, pitch, yaw] = rotation_deg.map(f64::to_radians);
@@ -125,7 +125,7 @@ impl Target {
         })
     }
 
-    /// The least extent of any part.
+    /// The smallest dimension of any part.
     pub fn thickness_m(&self) -> f64 {
         self.parts.iter().map(Part::thickness_m).fold(f64::INFINITY, f64::min)
     }
@@ -139,7 +139,7 @@ impl Target {
         self.spin_rad_s.cross(&(point_m - self.position_m))
     }
 
-    /// To the part that the point is nearest to, or deepest in.
+    /// A point's proximity to the part that it is nearest to, or deepest in.
     pub fn proximity(&self, pose: &Pose, point_m: Vec3) -> Proximity {
         let own_m = pose.inverse_transform_point(&point_m.into());
         let others = self.parts[1..].iter().map(|part| part.proximity(own_m));
@@ -152,7 +152,7 @@ impl Target {
         Hull { centroid_m: (self.pose(t_s) * Point3::from(self.hull.centroid_m)).coords, ..self.hull }
     }
 
-    /// Lines along its edges.
+    /// The lines along the target's edges at a time.
     pub fn outline_m(&self, t_s: f64) -> Vec<Vec<Vec3>> {
         let pose = self.pose(t_s);
         let place =

@@ -1,4 +1,4 @@
-//! The knots' positions over time, as CSV: those that were measured, and those of a throw.
+//! Knot tracks as CSV: reading measured ones, and writing simulated ones.
 
 use std::fs::File;
 use std::path::Path;
@@ -7,7 +7,8 @@ use super::mesh::Vec3;
 use crate::recording::{Log, RecordingError, Series};
 use crate::signals::{MAX_SIGNALS, Signal, SignalTable};
 
-/// A log holds only so many signals, so a file is read once for each batch of knots.
+/// The number of knots read at a time. A log holds a limited number of signals, so the file is read once per
+/// batch.
 const KNOTS_PER_BATCH: usize = (MAX_SIGNALS - Signal::BUILT_IN.len()) / 3;
 
 fn headings(knot: usize) -> [String; 3] {
@@ -21,13 +22,13 @@ pub struct Tracks {
 }
 
 impl Tracks {
-    /// `knots` is the number that the net has.
+    /// Reads the tracks for a net that has this many `knots`.
     pub fn read(path: &Path, knots: usize) -> Result<Self, RecordingError> {
         let open = |wanted: &[Signal]| Log::open(path, wanted, &[], &|_| ());
-        // The reader refuses a batch that has no column in the file as it refuses an empty batch.
+        // A batch with no column in the file fails with the same error as an empty batch.
         let no_columns = open(&[]).err().map(|error| error.to_string());
         let (mut found, mut warnings) = (Vec::new(), None::<Vec<String>>);
-        // One batch goes past the net's last knot, to notice tracks that are numbered for another net.
+        // Read one batch past the net's last knot, to detect tracks that are numbered for another net.
         for batch in Vec::from_iter(0..knots + KNOTS_PER_BATCH).chunks(KNOTS_PER_BATCH) {
             let mut table = SignalTable::default();
             let added = batch.iter().flat_map(|knot| headings(*knot)).map(|name| table.add(&name, ""));
@@ -43,7 +44,8 @@ impl Tracks {
                 }
                 log => log?,
             };
-            // Each batch warns of the others' columns. What they all say is about the file.
+            // Each batch warns about the other batches' columns, so keep only the warnings that all of them
+            // give.
             warnings.get_or_insert_with(|| log.warnings.clone()).retain(|one| log.warnings.contains(one));
             for (knot, axes) in batch.iter().zip(wanted.chunks(3)) {
                 match [0, 1, 2].map(|axis| log.series(axes[axis])) {
@@ -89,7 +91,7 @@ impl Tracks {
         self.knots.iter().filter_map(seen)
     }
 
-    /// The root mean square distance of the knots in view from `positions_m`, if any were in view.
+    /// The RMS distance between the knots in view and `positions_m`, if any were in view.
     pub fn rmse_m(&self, t_s: f64, positions_m: &[Vec3]) -> Option<f64> {
         let squares_m2: Vec<_> =
             self.at(t_s).map(|(knot, seen_m)| (seen_m - positions_m[knot]).norm_squared()).collect();
@@ -115,7 +117,7 @@ impl TrackWriter {
         Ok(Self { writer, knots, written: Ok(()) })
     }
 
-    /// A failure is kept for [`Self::finish`].
+    /// Writes one row. An error is kept until [`Self::finish`].
     pub fn push(&mut self, t_s: f64, positions_m: &[Vec3]) {
         if self.written.is_ok() {
             let cells = positions_m[..self.knots].iter().flatten().map(|value_m| format!("{value_m:.6}"));

@@ -1,4 +1,4 @@
-//! The reference bench, changed to what a user has said of theirs.
+//! The reference bench, adapted to the user's description of theirs.
 
 use serde_json::{Value, json};
 
@@ -6,12 +6,12 @@ use crate::report::number::rounded;
 use crate::settings::{self, Bench, BuiltIn, Draft, SettingsError, Sources};
 use crate::signals::PlantKind;
 
-/// The tether ends this far out at most, as a share of the floater's reach.
+/// The furthest that the tether's end may be from the centre, as a fraction of the floater's reach.
 const END_SHARE: f64 = 0.57;
-/// Until it is measured, a table's lag is taken to be up to this much for each metre of its length.
+/// The lag assumed per metre of a table's length, as an upper bound until it is measured.
 const LAG_S_M: f64 = 0.3;
 
-/// What is known of a bench before its commissioning. What is left out is as on the reference bench.
+/// What is known of a bench before commissioning. Anything omitted is taken from the reference bench.
 #[derive(Debug, Default, PartialEq)]
 pub struct Outline {
     pub size_m: Option<[f64; 2]>,
@@ -21,7 +21,8 @@ pub struct Outline {
 }
 
 impl Outline {
-    /// The bench file's text, and the bench that scenarios must fit. That is the same one, but for a lag that is yet to be measured.
+    /// The bench file's text, and the bench that the scenarios must fit. They differ only if the lag is
+    /// unknown, when the scenarios assume a long one.
     pub fn bench(&self) -> Result<(String, Bench), SettingsError> {
         let changes = self.changes(&load(&[])?);
         let mut bench = load(&changes)?;

@@ -8,9 +8,9 @@ use crate::settings::Bench;
 use crate::signals::Vec2;
 use crate::workflows::pace::{gentle_move_s, sine_amplitude_m};
 
-/// The frequencies of `bode` on a brisk table, each with the cycles spent at it.
+/// The frequencies of `bode` on a fast table, each with its number of cycles.
 const SINES: [(f64, f64); 6] = [(0.2, 2.0), (0.3, 2.0), (0.5, 3.0), (0.75, 3.0), (1.0, 7.0), (1.25, 8.0)];
-/// A table with more lag than this gets lower frequencies.
+/// The lag above which the frequencies are lowered.
 const BRISK_LAG_S: f64 = 0.6;
 /// The most that a scenario stretches the tether.
 const MAX_STRETCH_M: f64 = 0.03;
@@ -31,22 +31,22 @@ pub fn fitted_scenarios(bench: &Bench) -> Vec<(&'static str, String)> {
     scenarios
 }
 
-/// What the scenarios are measured by.
+/// The distances, forces and times to which the scenarios are scaled.
 struct Sizes<'a> {
     bench: &'a Bench,
     model: Model,
-    /// The corners of the area in which the floater moves with a slack tether.
+    /// With `near_x_m` and `side_m`, the bounds of the area in which the floater moves with a slack tether.
     far_x_m: f64,
     near_x_m: f64,
     side_m: f64,
     ring_hz: f64,
-    /// A firm pull on the tether.
+    /// The tension that the scenarios hold, which keeps the tether firmly taut.
     pull_n: f64,
     /// The time to take up the slack and settle at a tension.
     taut_s: f64,
 }
 
-/// To three digits, which keeps the files readable.
+/// Rounds to three significant digits, which keeps the files readable.
 fn short(value: f64) -> f64 {
     significant(value, 3)
 }
@@ -256,8 +256,8 @@ chirp_s = {chirp_s}
         )
     }
 
-    /// Sines along x and then y, and the time at which they end. A tour alone tilts too little to give the gain as
-    /// closely as an orbit needs it.
+    /// The end time and the steps of sines along x and then y. A tour alone tilts too little to give the gain
+    /// as accurately as an orbit needs.
     fn sways(&self, from_s: f64, middle_x_m: f64) -> (f64, String) {
         let period_s = 4.0 * (self.model.lag_s / 0.2).sqrt().ceil();
         let fastest_m = 0.5 * self.bench.limits.speed_m_s * period_s / TAU;

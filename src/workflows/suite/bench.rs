@@ -1,4 +1,4 @@
-//! Scenarios in turn on a real bench, which each one leaves as the next one finds it.
+//! Runs scenarios one at a time on a real bench, and restores the bench between them.
 
 use super::runner::{Case, CaseRunner};
 use super::{CaseOutcome, CaseResult};
@@ -8,14 +8,14 @@ use crate::settings::{Bench, Check, Loaded, Prepare, Scenario, Start, Stat, Step
 use crate::signals::{Fault, GRAVITY_M_S2, Mode, Outcome, Signal, Vec2};
 
 const LENGTH_TOLERANCE_M: f64 = 0.001;
-/// Rewinding begins this far short of the tether's end.
+/// The slack in the tether when rewinding begins.
 const SLACK_M: f64 = 0.02;
-/// To take up that slack, and to come to rest afterwards.
+/// The extra time for taking up that slack, and for coming to rest afterwards.
 const ALLOWANCE_S: f64 = 12.0;
-/// The rewinding tension is what this tilt makes of the floater's weight.
+/// The tilt whose pull on the floater sets the rewinding tension.
 const PULL_DEG: f64 = 0.3;
 
-/// Has the floater settle where the twin would start, unless the scenario prepares itself.
+/// Makes the floater settle where the twin would start, unless the scenario has its own preparation.
 pub fn return_to_start(loaded: &mut Loaded, options: Options) {
     let has_camera = expected_conditions(loaded, options).is_ok_and(|expected| expected.equipment.camera);
     let scenario = &mut loaded.settings.scenario;
@@ -26,10 +26,11 @@ pub fn return_to_start(loaded: &mut Loaded, options: Options) {
 
 pub struct RealBench {
     options: Options,
-    /// Kept open, so that no other process gets the bench between two runs and no sensor restarts.
+    /// The session. It is kept open, so that no other process takes the bench between runs and no sensor
+    /// restarts.
     session: Option<Session>,
     opened_as: Option<Bench>,
-    /// Why nothing more may run.
+    /// Why the remaining scenarios are skipped, once a fault has ended the suite.
     ended: Option<String>,
 }
 
@@ -53,7 +54,7 @@ impl RealBench {
         result
     }
 
-    /// `length_m` is the tether's length when the suite began.
+    /// Runs one scenario and restores the bench. `length_m` is the tether's length when the suite began.
     fn play(
         &mut self,
         case: &Case,
@@ -61,7 +62,7 @@ impl RealBench {
         loaded: &Loaded,
         length_m: f64,
     ) -> Result<CaseResult, SessionError> {
-        // Planned afresh, with the length that the spool was really left at.
+        // Plan again, with the length that the spool was actually left at.
         let plan = Plan::new(loaded.clone(), self.options)?;
         self.open_as(&plan.settings().bench);
         let result = runner.play(case, &plan, &mut self.session);
@@ -76,7 +77,7 @@ impl RealBench {
         })
     }
 
-    /// The drivers keep the rate and the limits that they were opened with.
+    /// Closes the session unless it was opened for the same rate, limits and table, which the drivers keep.
     fn open_as(&mut self, bench: &Bench) {
         let fits = |open: &Bench| {
             (&open.timing, &open.limits, &open.table) == (&bench.timing, &bench.limits, &bench.table)
@@ -109,7 +110,7 @@ impl RealBench {
             loaded.settings.scenario = rewinding(&now, length_m, mode);
             Plan::new(loaded, self.options)
         };
-        // Under tension where the bench can, since a slack thread winds badly.
+        // Rewind under tension if the bench allows it, because a slack thread winds badly.
         let plan =
             plan_in(Mode::Tension).or_else(|_| plan_in(Mode::Position)).or_else(|_| plan_in(Mode::Level))?;
         let run = runner.record(&plan, &mut self.session, &format!("{}-rewind", case.folder))?;
@@ -119,7 +120,8 @@ impl RealBench {
         }
     }
 
-    /// A fault that the scenario asked for must not stop the next one. An emergency stop is for a person to clear.
+    /// Resets the faults that the scenario expected, so that they do not block the next one. An emergency
+    /// stop is left for a person to clear.
     fn reset_expected(&mut self, summary: &Summary) -> Result<(), RestoreError> {
         let is_excused = |fault: Fault| {
             fault != Fault::EmergencyStop
@@ -134,7 +136,7 @@ impl RealBench {
     }
 }
 
-/// Why the bench could not be put back for the next scenario.
+/// Why the bench could not be restored for the next scenario.
 #[derive(Debug, thiserror::Error)]
 enum RestoreError {
     #[error(transparent)]

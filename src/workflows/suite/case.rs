@@ -1,4 +1,4 @@
-//! How one scenario of a suite went.
+//! The result of one scenario of a suite.
 
 use std::fmt;
 use std::time::Duration;
@@ -26,12 +26,12 @@ pub enum CaseOutcome {
 #[derive(Debug, Serialize)]
 pub struct CaseResult {
     pub name: String,
-    /// Its name, with its file if another scenario has that name too.
+    /// The scenario's name, with its file if another scenario has the same name.
     pub title: String,
     pub file: String,
     pub description: Option<String>,
     pub tags: Vec<String>,
-    /// The ids that its checks name.
+    /// The IDs of the requirements that its checks name.
     pub requirements: Vec<String>,
     pub plant: PlantKind,
     #[serde(rename = "outcome")]
@@ -81,7 +81,7 @@ impl CaseResult {
         }
     }
 
-    /// Turns the result into a fault, for trouble that came after the run's own verdict.
+    /// Turns the result into a fault, for an error that occurred after the run's own verdict.
     pub(super) fn then_fault(self, what: &str) -> Self {
         let before = self.message.as_deref().unwrap_or("the run passed");
         Self { status: CaseOutcome::Fault, message: Some(format!("{before}; then {what}")), ..self }
@@ -92,7 +92,7 @@ impl CaseResult {
     }
 }
 
-/// The verdict in one line, which always names the plant.
+/// Formats the verdict as one line, which always names the plant.
 impl fmt::Display for CaseResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:7} {} on the {}", self.status.to_string().to_uppercase(), self.title, self.plant)?;

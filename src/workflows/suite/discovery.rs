@@ -1,4 +1,4 @@
-//! Finds the scenarios among files and folders, and tells a broken one from a file of another kind.
+//! Finds the scenarios among files and folders, and distinguishes a broken one from a file of another kind.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use crate::signals::PlantKind;
 /// Top-level keys that only a scenario has, in the singular or the plural.
 const SCENARIO_KEYS: [&str; 6] = ["step", "check", "metric", "fault", "tag", "plant"];
 
-/// A scenario file, with the fields that filters choose by.
+/// A scenario file, with the fields that filters select by.
 #[derive(Debug, Clone, Default, serde::Deserialize)]
 #[serde(default)]
 pub struct ScenarioFile {
@@ -20,13 +20,13 @@ pub struct ScenarioFile {
     #[serde(skip)]
     pub path: PathBuf,
     pub name: String,
-    /// Its name, with its file if another scenario of the suite has that name too.
+    /// The scenario's name, with its file if another scenario of the suite has the same name.
     #[serde(skip)]
     pub title: String,
     pub description: Option<String>,
     pub tags: Vec<String>,
     plants: Vec<PlantKind>,
-    /// As the file has them, until they are merged with the other layers.
+    /// The checks as written in the file. Planning replaces them with those of the merged settings.
     #[serde(rename = "check")]
     pub(super) checks: Vec<Check>,
 }
@@ -36,13 +36,13 @@ impl ScenarioFile {
         self.plants.is_empty() || self.plants.contains(&plant)
     }
 
-    /// The ids that its checks name.
+    /// The IDs of the requirements that the checks name.
     pub fn requirements(&self) -> Vec<String> {
         let ids: BTreeSet<_> = self.checks.iter().flat_map(Check::requirements).collect();
         ids.into_iter().collect()
     }
 
-    /// The error, with this file's name even if the key at fault is in another.
+    /// Adds this file's name to an error, even if the offending key is in another file.
     pub fn locate(&self, error: SessionError) -> ScenarioError {
         match error {
             SessionError::Settings(error) if error.place.starts_with(&*self.path.to_string_lossy()) => {
@@ -67,7 +67,8 @@ pub enum ScenarioError {
 /// What a search for scenarios found.
 #[derive(Debug, Default)]
 pub struct Discovery {
-    /// The scenarios, in the order of the paths and of the names within each folder. Each file comes once.
+    /// The scenarios, in the order of the paths and then of the names within each folder. No file appears
+    /// twice.
     pub scenarios: Vec<ScenarioFile>,
     /// The files that are not scenarios, each with what it is instead.
     pub passed_over: Vec<(PathBuf, &'static str)>,
@@ -75,7 +76,7 @@ pub struct Discovery {
     seen: HashSet<PathBuf>,
 }
 
-/// Finds scenarios. Each path is a file, a folder to search with those below it, or a built-in name.
+/// Finds scenarios. Each path is a file, a folder to search recursively, or a built-in name.
 pub fn discover(paths: &[PathBuf], bench: &Layers) -> Discovery {
     let mut found = Discovery::default();
     paths.iter().for_each(|path| found.visit(path, bench, true));
@@ -91,7 +92,7 @@ impl Discovery {
             return self.search(path, bench);
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        // A file that was named may be a scenario whatever its extension, but need not be.
+        // A file that was named explicitly may be a scenario whatever its extension.
         let is_candidate =
             name.ends_with(".toml") || is_named && (!path.exists() || Document::read(path).is_ok());
         if name.ends_with(".state.toml") {
@@ -142,7 +143,7 @@ fn read(path: &Path, bench: &Layers) -> Result<Option<ScenarioFile>, SettingsErr
         checked?;
         return Ok(None);
     };
-    // A drive profile has a name too, but is not made of settings.
+    // A drive profile also has a name, but does not load as settings.
     let is_labelled = checked.is_ok() && (table.contains_key("name") || table.contains_key("description"));
     if !is_labelled && !table.keys().any(|key| is_scenario_key(key)) && !has_misplaced_duration(&table) {
         return Ok(None);

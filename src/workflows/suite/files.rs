@@ -13,7 +13,7 @@ const JUNIT_FILE: &str = "junit.xml";
 pub const FILES: [&str; 3] = [INDEX_FILE, JSON_FILE, JUNIT_FILE];
 
 impl SuiteResults {
-    /// Writes all the files. Each is tried whatever became of the others.
+    /// Writes all the files. Each is attempted even if another fails.
     pub fn save(&self, dir: &Path) -> Result<(), RecordingError> {
         write_json(&dir.join(JSON_FILE), self)
             .and(write_file(&dir.join(JUNIT_FILE), &self.junit(dir)))

@@ -5,13 +5,14 @@ use crate::settings::suggest;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct ScenarioFilter {
-    /// Only scenarios whose name or file name contains this, where * is any text; may be repeated
+    /// Run only scenarios whose name or file name contains this text, in which * matches anything; may be
+    /// repeated
     #[arg(long = "name", value_name = "TEXT")]
     names: Vec<String>,
-    /// Only scenarios with one of these tags; may be repeated
+    /// Run only scenarios with one of these tags; may be repeated
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
-    /// Leave out scenarios with this tag; may be repeated
+    /// Skip scenarios with this tag; may be repeated
     #[arg(long = "skip-tag", value_name = "TAG")]
     skipped_tags: Vec<String>,
 }
@@ -27,7 +28,8 @@ pub enum FilterError {
 }
 
 impl ScenarioFilter {
-    /// Refuses a name or tag that matches nothing, since a slip must not shrink a suite unseen.
+    /// Applies the filter. A name or tag that matches nothing is an error, so that a typo cannot silently
+    /// shrink a suite.
     pub fn choose(&self, mut scenarios: Vec<ScenarioFile>) -> Result<Vec<ScenarioFile>, FilterError> {
         if let Some(name) =
             self.names.iter().find(|name| !scenarios.iter().any(|scenario| is_named(scenario, name)))

@@ -28,11 +28,12 @@ pub fn render(results: &SuiteResults, dir: &Path) -> String {
         matrix.add_test_cases(results.requirements.iter().map(|one| requirement_case(one, results)));
         report.add_test_suite(matrix);
     }
-    // Writing to memory cannot fail. XML has no way at all to write these two characters.
+    // Writing to memory cannot fail. XML cannot represent these two characters at all.
     report.to_string().unwrap_or_default().replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
-/// A failed check is a failure. A fault and an interruption are errors, told apart by their type.
+/// One scenario as a JUnit test case. A failed check is a failure; a fault and an interruption are errors of
+/// different types.
 fn test_case(case: &CaseResult, dir: &Path) -> TestCase {
     let mut status = match case.status {
         CaseOutcome::Pass => TestCaseStatus::success(),
@@ -58,7 +59,8 @@ fn test_case(case: &CaseResult, dir: &Path) -> TestCase {
     test
 }
 
-/// GitLab takes a path from its project's folder, which it names in a variable. Jenkins takes an absolute one.
+/// The path of an attachment: relative to `CI_PROJECT_DIR` on GitLab, and otherwise absolute, as Jenkins
+/// needs.
 fn attachment_path(path: PathBuf) -> PathBuf {
     let path = path.canonicalize().or_else(|_| path::absolute(&path)).unwrap_or(path);
     let project = env::var_os("CI_PROJECT_DIR").and_then(|project| Path::new(&project).canonicalize().ok());

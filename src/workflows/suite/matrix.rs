@@ -1,4 +1,4 @@
-//! Each requirement against the scenarios that verify it.
+//! The traceability matrix, from each requirement to the scenarios that verify it.
 
 use std::fmt;
 
@@ -8,18 +8,18 @@ use super::case::{CaseOutcome, CaseResult};
 use super::requirements::Requirement;
 use crate::signals::PlantKind;
 
-/// What the evidence says about a requirement, the gravest first.
+/// The verdict on a requirement, ordered with the most severe first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum RequirementVerdict {
     Fail,
-    /// Its run ended in a fault or early.
+    /// The run that checks it ended early or in a fault.
     NotJudged,
     Pass,
-    /// Only of a scenario.
+    /// The scenario was skipped. This applies only to one scenario's evidence.
     Skipped,
-    /// No check of a scenario that ran names it.
+    /// No scenario that ran has a check that names it.
     NotCovered,
 }
 
@@ -27,7 +27,7 @@ pub enum RequirementVerdict {
 #[derive(Debug, Serialize)]
 pub struct TracedRequirement {
     pub id: String,
-    /// Null unless a list of requirements has it.
+    /// The requirement's text. Null unless it is in the list of requirements.
     pub text: Option<String>,
     pub verdict: RequirementVerdict,
     pub scenarios: Vec<Evidence>,
@@ -97,13 +97,13 @@ impl RequirementVerdict {
 }
 
 impl TracedRequirement {
-    /// Whether it is on the list and nothing covers it, which fails the suite.
+    /// Whether the requirement is listed but not covered, which fails the suite.
     pub fn is_missed(&self) -> bool {
         self.verdict == RequirementVerdict::NotCovered && self.text.is_some()
     }
 }
 
-/// The verdict in one line, with each scenario's.
+/// Formats the verdict as one line, with each scenario's own.
 impl fmt::Display for TracedRequirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:11} {}", self.verdict.words().to_uppercase(), self.id)?;

@@ -1,6 +1,6 @@
 //! Folders of scenarios, run as one acceptance test.
 //!
-//! Every file is read and every scenario is through preflight before the first one runs.
+//! Every file is read, and every scenario passes preflight, before the first one runs.
 
 mod bench;
 mod case;
@@ -39,7 +39,7 @@ use bench::RealBench;
 use discovery::{ScenarioError, ScenarioFile};
 use runner::{Case, CaseRunner};
 
-/// Scenarios that have passed preflight, in the order that they run in.
+/// Scenarios that have passed preflight, in running order.
 pub struct Suite {
     cases: Vec<Case>,
     options: Options,
@@ -87,14 +87,14 @@ impl Suite {
         distinct.values().try_for_each(|plan| plan.try_law(&Interrupts::default()))
     }
 
-    /// Makes the suite's folder, unless that would overwrite any results.
+    /// Creates the suite's folder, unless that would overwrite any results.
     pub fn claim(&self, folder: &Folder) -> Result<PathBuf, RecordingError> {
         folder.check_free()?;
         let own = self.cases.iter().map(|case| case.folder.as_str());
         folder.claim_for("suite", self.options.plant, &own.chain(files::FILES).collect::<Vec<_>>())
     }
 
-    /// Side by side on the twin, and in turn on the plants that keep real time.
+    /// Runs the suite: in parallel on the twin, and one scenario at a time on the real-time plants.
     pub fn run(
         &self,
         dir: &Path,

@@ -73,7 +73,7 @@ fn matrix(requirements: &[TracedRequirement]) -> Markup {
     )
 }
 
-/// A scenario's title, which leads to its report if it ran.
+/// A scenario's title, linked to its report if it ran.
 fn link(title: &str, folder: Option<&str>) -> Markup {
     html! {
         @match folder {

@@ -15,12 +15,12 @@ pub struct Requirement {
     pub text: String,
 }
 
-/// The file has the columns `id` and `text`, and may have others.
+/// Reads a list of requirements. The file must have the columns `id` and `text`, and may have others.
 pub fn read_requirements(path: &Path) -> Result<Vec<Requirement>, SettingsError> {
     parse(&read_text(path)?).map_err(|(line, problem)| problem.at(format_args!("{}:{line}", path.display())))
 }
 
-/// A table's delimiter, and the places of its columns.
+/// A table's delimiter, and the indices of its columns.
 struct Columns {
     delimiter: u8,
     id: usize,
@@ -38,7 +38,7 @@ impl Columns {
         })
     }
 
-    /// Whether a line inside a quoted cell looks like a row, with an id in its place.
+    /// Whether a line inside a quoted cell looks like a row, with an ID in the right column.
     fn looks_like_row(&self, line: &str) -> bool {
         let cells: Vec<_> = line.split(char::from(self.delimiter)).map(str::trim).collect();
         let is_id =
@@ -58,14 +58,15 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
         .flatten()
 }
 
-/// Without the blanks around it, or the quotes that a blank before them left in place.
+/// Trims a cell's whitespace, and the quotes that the CSV parser keeps after a leading blank.
 fn bare(cell: &str) -> &str {
     let cell =
         cell.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, '\u{feff}' | '\x1a'));
     cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell)
 }
 
-/// The error has its line. A row that is lost would be a requirement that nobody misses, so doubt is an error.
+/// Parses the list; an error comes with its line number. Anything ambiguous is an error, because a lost row
+/// would silently drop a requirement.
 fn parse(text: &str) -> Result<Vec<Requirement>, (usize, Problem)> {
     let header = text.lines().enumerate().find_map(|(index, line)| Some((index, Columns::of_header(line)?)));
     let (skipped, columns) = header.ok_or_else(|| {
@@ -84,7 +85,7 @@ fn parse(text: &str) -> Result<Vec<Requirement>, (usize, Problem)> {
     let mut seen = std::collections::HashSet::new();
     for record in records(body, columns.delimiter) {
         let refuse = |what: String, remedy: &str| {
-            // A record's position is that of the blank lines before it.
+            // A record's reported position is that of the blank lines before it.
             let (line, byte) =
                 record.position().map_or((0, 0), |position| (position.line(), position.byte()));
             let blank = body.bytes().skip(byte as usize).take_while(|byte| *byte == b'\n').count();

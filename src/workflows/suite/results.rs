@@ -1,4 +1,4 @@
-//! How a suite went: the content of `suite.json`.
+//! A suite's results, which are the content of `suite.json`.
 
 use std::fmt;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use crate::signals::{Outcome, PlantKind};
 /// A suite's verdict, and each scenario's.
 #[derive(Debug, Serialize)]
 pub struct SuiteResults {
-    /// The gravest outcome of any case. A listed requirement that is not covered is a failure.
+    /// The most severe outcome of any case. A listed requirement that is not covered counts as a failure.
     pub outcome: Outcome,
     pub plant: PlantKind,
     pub seed: u64,
@@ -25,9 +25,9 @@ pub struct SuiteResults {
     pub counts: CaseCounts,
     pub cases: Vec<CaseResult>,
     pub requirements: Vec<TracedRequirement>,
-    /// The ids of those that are not covered.
+    /// The IDs of the requirements that are not covered.
     pub not_covered: Vec<String>,
-    /// The ids that checks name and a given list lacks.
+    /// The IDs that checks name but that are missing from the given list.
     pub not_listed: Vec<String>,
 }
 

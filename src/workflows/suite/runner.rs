@@ -19,13 +19,13 @@ pub struct Case {
     pub ready: Option<(Loaded, Plan)>,
 }
 
-/// Follows a suite as it runs, from any thread.
+/// Receives a suite's progress, from any thread.
 pub trait SuiteProgress: Sync {
     fn started(&self, name: &str);
     fn finished(&self, result: &CaseResult);
 }
 
-/// Runs one case after another, and reports on each.
+/// Runs a suite's cases, and reports their progress.
 pub struct CaseRunner<'a> {
     pub dir: &'a Path,
     pub plant: PlantKind,

@@ -17,12 +17,12 @@ impl SweepDefinition {
         words.extend(self.allow_unstable.then(|| "--allow-unstable".to_owned()));
         let assignments = self.set.iter().cloned().chain(self.assignments(inputs));
         words.extend(assignments.flat_map(|assignment| ["--set".to_owned(), assignment]));
-        // Only a NUL cannot be quoted, and no argument or variable can hold one.
+        // Only a NUL cannot be quoted, and no argument or variable can contain one.
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
     }
 }
 
-/// A path that cannot be taken for a flag.
+/// Formats a path so that it cannot be mistaken for a flag.
 fn argument(path: &Path) -> String {
     let text = path.display().to_string();
     if text.starts_with('-') { format!("./{text}") } else { text }

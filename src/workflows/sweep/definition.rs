@@ -1,4 +1,4 @@
-//! What a sweep is, and what each of its runs is.
+//! The definition of a sweep, and the inputs of each of its runs.
 
 use std::path::PathBuf;
 
@@ -13,7 +13,7 @@ use crate::settings::Sources;
 pub const MAX_RUNS: u64 = 100_000_000;
 const MAX_PARAMETERS: usize = 64;
 
-/// Everything that the results depend on, besides the files that it names.
+/// Everything that a sweep's results depend on, apart from the contents of the files that it names.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SweepDefinition {
     pub scenario: PathBuf,
@@ -35,13 +35,14 @@ pub struct SweepIdentity {
     /// The scenario's name.
     pub name: String,
     pub version: String,
-    /// The hash of one run's settings, the same in every shard. It stands for the contents of the files.
+    /// The hash of one run's settings, which is the same in every shard. It identifies the contents of the
+    /// files.
     pub settings_hash: String,
     pub checks: Vec<String>,
     pub definition: SweepDefinition,
 }
 
-/// What sets one run of a sweep apart from the others.
+/// The inputs that differ between the runs of a sweep.
 pub struct RunInputs {
     /// The seed of the twin's noise.
     pub seed: u64,
@@ -93,14 +94,16 @@ impl SweepDefinition {
         self.vary.iter().map(|parameter| parameter.source.grid_size()).fold(self.runs, u64::saturating_mul)
     }
 
-    /// The inputs of one run. Runs cover the whole grid, the last setting fastest, before any point repeats.
+    /// The inputs of one run. Runs cover the whole grid, with the last setting varying fastest, before any
+    /// point repeats.
     pub(super) fn inputs(&self, index: u64) -> RunInputs {
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
         random.set_stream(index);
         let seed = random.next_u32().into();
         let (mut place, mut draws) = (index, Vec::new());
         for (number, VariedSetting { source, .. }) in self.vary.iter().enumerate().rev() {
-            // A stretch of the stream to itself, so that changing one parameter redraws no other.
+            // Each parameter has its own part of the random stream, so that changing one does not redraw the
+            // others.
             random.set_word_pos((number as u128 + 1) << 16);
             draws.push(source.draw((place % source.grid_size()) as usize, &mut random));
             place /= source.grid_size();

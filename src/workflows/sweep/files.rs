@@ -14,7 +14,7 @@ use crate::signals::PlantKind;
 
 pub const JSON_FILE: &str = "sweep.json";
 
-/// Makes the folder, unless that would overwrite any results.
+/// Creates the folder, unless that would overwrite any results.
 pub fn claim(folder: &Folder, identity: &SweepIdentity) -> Result<PathBuf, RecordingError> {
     folder.claim_for(
         &format!("sweep-{}", identity.name),
@@ -23,7 +23,7 @@ pub fn claim(folder: &Folder, identity: &SweepIdentity) -> Result<PathBuf, Recor
     )
 }
 
-/// Works the results out from the folder's CSV file, and writes the JSON and the report beside it.
+/// Computes the results from the folder's CSV file, and writes the JSON and the report beside it.
 pub fn write_results(
     dir: &Path,
     identity: &SweepIdentity,

@@ -39,11 +39,11 @@ pub enum MergeError {
     Recording(#[from] RecordingError),
 }
 
-/// Every shard of one sweep, once, in order.
+/// The complete set of a sweep's shards, in order.
 pub struct Shards(Vec<(PathBuf, Manifest)>);
 
 impl Shards {
-    /// Takes the shards' folders in any order.
+    /// Reads and checks the shards' folders, which may be given in any order.
     pub fn gather(dirs: &[PathBuf]) -> Result<Self, MergeError> {
         let mut shards =
             dirs.iter().map(|dir| Ok((dir.clone(), read(dir)?))).collect::<Result<Vec<_>, MergeError>>()?;
@@ -103,7 +103,7 @@ fn read(dir: &Path) -> Result<Manifest, MergeError> {
     }
 }
 
-/// The first thing in which two shards' sweeps differ.
+/// The first difference between two shards' sweeps, if any.
 fn difference(ours: &Manifest, theirs: &Manifest) -> Option<String> {
     let fields = |manifest: &Manifest| {
         let mut all = serde_json::json!(manifest.sweep.definition);

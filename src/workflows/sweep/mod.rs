@@ -1,7 +1,7 @@
-//! One scenario, many times on the twin, over grids and distributions of its settings.
+//! Runs one scenario many times on the twin, over grids and distributions of its settings.
 //!
-//! A run depends only on the sweep's [`SweepDefinition`] and its own number. Rows go to the CSV file in
-//! order, and the results are worked out from that file, so threads and shards cannot show in them.
+//! A run depends only on the sweep's [`SweepDefinition`] and its own number. Rows are written to the CSV file
+//! in order, and the results are computed from that file, so they do not depend on threads or shards.
 
 mod command;
 mod definition;

@@ -8,7 +8,7 @@ use super::sensitivity::{Sensitivity, ValueGroup};
 use super::statistics::PassRate;
 use crate::report::{Chart, Curve, LineStyle, Page, badge, bar, facts, section, table};
 
-/// Values that span more than this factor, and crowd its lower end, get a logarithmic axis.
+/// Values that span more than this factor, and cluster at the lower end, get a logarithmic axis.
 const WIDE_RATIO: f64 = 10.0;
 
 pub fn report(results: &SweepResults) -> String {
@@ -94,7 +94,7 @@ fn message_and_command(case: &ListedRun) -> Markup {
     html! { div { (case.message) } code.soft { (case.command) } }
 }
 
-/// Two charts for numbers, and a table for anything else.
+/// Plots a setting's effect: two charts if its values are numbers, and otherwise a table.
 fn plots(Sensitivity { key, groups, .. }: &Sensitivity) -> Markup {
     let placed: Option<Vec<_>> = groups.iter().map(|group| Some((group.mean_value?, group))).collect();
     let Some(mut placed) = placed.filter(|placed| placed.len() > 1) else {
@@ -124,7 +124,7 @@ fn plots(Sensitivity { key, groups, .. }: &Sensitivity) -> Markup {
     html! { h3 { (axis) } div.pair { (margin) (passes) } }
 }
 
-/// Turns sorted values into numbers that suit an axis, and says what those are.
+/// Rescales sorted values to suit an axis, and returns the axis's title.
 fn rescale(key: &str, placed: &mut [(f64, &ValueGroup)]) -> String {
     let [low, middle, high] = [0, (placed.len() - 1) / 2, placed.len() - 1].map(|index| placed[index].0);
     let thousands = (low.abs().max(high.abs()).log10() / 3.0).floor();

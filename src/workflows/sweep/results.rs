@@ -1,4 +1,4 @@
-//! What came of a sweep: the content of `sweep.json`.
+//! A sweep's results, which are the content of `sweep.json`.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -15,12 +15,13 @@ use crate::recording::RecordingError;
 use crate::signals::{Outcome, PlantKind};
 
 pub const FORMAT: u32 = 1;
-/// The most causes that are listed. Names and keys can be varied too, so every run could have its own.
+/// The most causes that are listed. Names and keys can be varied too, so every run could have a different
+/// cause.
 const MAX_CAUSES: usize = 100;
 
 /// A sweep's verdict and statistics.
 ///
-/// They hold no time and nothing of the machine, so the same sweep always gives the same bytes.
+/// They contain no time and nothing specific to the machine, so the same sweep always gives the same bytes.
 #[derive(Debug, Serialize)]
 pub struct SweepResults {
     pub outcome: Outcome,
@@ -36,7 +37,7 @@ pub struct SweepResults {
     pub manifest: Manifest,
 }
 
-/// The part of the results that tells which shard of which sweep they are.
+/// The part of the results that identifies the sweep and the shard.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Manifest {
     pub format: u32,
@@ -62,7 +63,7 @@ pub struct Cause {
     pub first: ListedRun,
 }
 
-/// A run that the results single out, with the command that repeats it.
+/// A run that the results list individually, with the command that repeats it.
 #[derive(Debug, Serialize)]
 pub struct ListedRun {
     pub run: u64,
@@ -74,7 +75,7 @@ pub struct ListedRun {
 }
 
 impl SweepResults {
-    /// Works them out from the folder's CSV file.
+    /// Computes the results from the folder's CSV file.
     pub(super) fn from_rows(
         dir: &Path,
         identity: &SweepIdentity,
@@ -109,7 +110,7 @@ impl SweepResults {
         })
     }
 
-    /// The scenario's name, and the shard if it is one.
+    /// The scenario's name, with the shard unless this is the whole sweep.
     pub fn title(&self) -> String {
         match &self.manifest {
             Manifest { shard: Shard::WHOLE, sweep, .. } => sweep.name.clone(),
@@ -166,7 +167,8 @@ impl fmt::Display for PassRate {
     }
 }
 
-/// A share in percent, with as many decimals as keep it from reading 0% or 100% when it is not.
+/// Formats a fraction as a percentage, with enough decimals that it reads 0% or 100% only if it is exactly
+/// that.
 pub fn percent(share: f64) -> String {
     let from_an_end = share.abs().min((1.0 - share).abs());
     let decimals = if from_an_end > 0.0 { (-from_an_end.log10().floor() - 2.0).clamp(1.0, 6.0) } else { 0.0 };
@@ -178,7 +180,7 @@ struct Tally<'a> {
     definition: &'a SweepDefinition,
     counts: RunCounts,
     causes: BTreeMap<(RunOutcome, String), Cause>,
-    /// The worst first; among equals, the earliest.
+    /// The worst runs so far, worst first. Ties go to the earliest run.
     worst: Vec<SweepRow>,
     sensitivity: SensitivityBins,
 }

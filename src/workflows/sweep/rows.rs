@@ -1,4 +1,4 @@
-//! A sweep's `runs.csv`: one row a run.
+//! A sweep's `runs.csv`, which has one row per run.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -25,7 +25,7 @@ pub enum RunOutcome {
     Fault,
     Fail,
     Pass,
-    /// Its settings were refused, so it never ran.
+    /// The run's settings were refused, so it never started.
     Refused,
 }
 
@@ -34,7 +34,7 @@ pub enum RunOutcome {
 pub struct SweepRow {
     pub index: u64,
     pub verdict: RunOutcome,
-    /// The least of the checks' margins.
+    /// The smallest of the checks' margins.
     pub margin: Option<f64>,
     /// The check with that margin, the fault, or the key that was refused.
     pub cause: String,
@@ -90,7 +90,7 @@ pub struct RowWriter<'a> {
 impl<'a> RowWriter<'a> {
     pub fn create(dir: &Path, identity: &'a SweepIdentity) -> Result<Self, RecordingError> {
         let path = dir.join(CSV_FILE);
-        // Of two processes that were given the same folder, one stops here.
+        // If two processes were given the same folder, one of them fails here.
         let file = File::create_new(&path).map_err(|error| RecordingError::write(&path, error))?;
         let mut writer = Self { csv: csv::Writer::from_writer(file), path, identity };
         let keys = identity.definition.vary.iter().map(|parameter| parameter.key.clone());
@@ -99,7 +99,7 @@ impl<'a> RowWriter<'a> {
             .chain(["outcome", "margin", "cause", "message"].map(String::from))
             .chain(checks);
         writer.csv.write_record(header).map_err(|error| RecordingError::write(&writer.path, error))?;
-        // A shard may have no rows at all.
+        // Flush the header now, because a shard may have no rows at all.
         writer.append(std::iter::empty())?;
         Ok(writer)
     }

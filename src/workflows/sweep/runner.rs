@@ -16,9 +16,10 @@ use crate::settings::{Layers, SettingsError};
 use crate::signals::{PlantKind, Timing};
 use crate::workflows::Batch;
 
-/// The runs for each thread between two writes of the CSV file. A thread idles for half a run at each.
+/// The number of runs per thread between two writes of the CSV file. Each write idles a thread for about half
+/// a run.
 const ROUND_PER_THREAD: usize = 128;
-/// The runs, from all over a sweep, that must be refused before the whole sweep is.
+/// The number of runs, spread over a sweep, that must all be refused before the whole sweep is refused.
 const PROBES: u64 = 200;
 
 /// Why a sweep cannot start.
@@ -43,7 +44,7 @@ impl Sweep {
         definition.validate()?;
         let layers = Layers::read(&definition.sources())?;
         let total = definition.total_runs();
-        // A large prime stride does not fall in step with the grid.
+        // A large prime stride avoids aliasing with the grid.
         let probe = |count: u64| {
             let index = if total <= PROBES { count } else { count * 2_147_483_647 % total };
             let plan = plan_run(&layers, &definition, &definition.inputs(index))?;
@@ -76,7 +77,7 @@ impl Sweep {
         claim(folder, &self.identity)
     }
 
-    /// Fills the folder. After an interruption, the results are those of the runs that had finished.
+    /// Runs a shard and writes its results. After an interruption, they cover the runs that had finished.
     pub fn run(
         &self,
         shard: Shard,
@@ -95,7 +96,7 @@ impl Sweep {
         write_results(dir, &self.identity, shard)
     }
 
-    /// Plays one run. `None` if it was interrupted.
+    /// Executes one run. Returns `None` if it was interrupted.
     fn play(&self, index: u64, interrupts: &Interrupts) -> Option<SweepRow> {
         if interrupts.stop_requested() {
             return None;

@@ -1,4 +1,4 @@
-//! Which parameters matter: each one's runs, grouped by its value.
+//! Sensitivity analysis: groups the runs by each parameter's value, to show which parameters matter.
 
 use std::collections::BTreeMap;
 
@@ -9,14 +9,14 @@ use super::rows::{RunOutcome, SweepRow};
 use super::statistics::{Moments, PassRate, explained, pooled_variance};
 use super::values::{Draw, ValueSource};
 
-/// The most points of a grid that the scatter between repeats is taken from.
+/// The most grid points that are used to estimate the scatter between repeats.
 const MAX_GRID_POINTS: usize = 10_000;
 
 /// How much one varied setting affects the margin.
 #[derive(Debug, Serialize)]
 pub struct Sensitivity {
     pub key: String,
-    /// The share of the margin's variance that this parameter explains by itself.
+    /// The fraction of the margin's variance that this parameter explains by itself.
     pub influence: Option<f64>,
     pub groups: Vec<ValueGroup>,
 }
@@ -34,7 +34,8 @@ pub struct ValueGroup {
     pub margin_range: [f64; 2],
 }
 
-/// Running statistics of the margin by each setting's value. Their size does not grow with the runs.
+/// Running statistics of the margin, grouped by each setting's value. Their size does not grow with the
+/// number of runs.
 pub struct SensitivityBins {
     margins: Moments,
     bins: Vec<BTreeMap<usize, Bin>>,
@@ -71,7 +72,7 @@ impl SensitivityBins {
 
     pub fn add(&mut self, row: &SweepRow, draws: &[Draw]) {
         let passed = row.verdict == RunOutcome::Pass;
-        // With a floor, one run that blows up does not decide what matters.
+        // Clamp the margin, so that one run that diverges does not dominate the analysis.
         let margin = row.margin.unwrap_or(if passed { 1.0 } else { -1.0 }).max(-1.0);
         self.margins.add(margin);
         let levels = draws.iter().zip(&self.is_grid).filter(|(_, is_grid)| **is_grid);
@@ -86,7 +87,8 @@ impl SensitivityBins {
 
     /// Each setting's sensitivity, the most influential first.
     pub fn conclude(self, parameters: &[VariedSetting]) -> Vec<Sensitivity> {
-        // On a grid each value meets the same values of the other settings, so their effect is not chance.
+        // On a grid each value is paired with the same values of the other settings, so their effect is not
+        // random.
         let is_all_grid = self.is_grid.iter().all(|is_grid| *is_grid);
         let grid_chance = pooled_variance(self.points.into_values()).or(is_all_grid.then_some(0.0));
         let chance = |parameter: &VariedSetting| {

@@ -7,9 +7,8 @@ use crate::session::verdict::CheckResult;
 /// The 97.5% point of the standard normal distribution.
 const Z: f64 = 1.959_963_984_540_054;
 
-/// How far a check's value is inside its bounds, as a share of the limit, or of half the distance
-/// between two. Negative outside them. `None` where that says nothing, as for no missed cycle out
-/// of none allowed.
+/// How far a check's value is inside its bounds, as a fraction of the limit, or of half the band between two
+/// limits. It is negative outside them, and `None` where it is undefined, as for a limit of zero.
 pub fn margin(check: &CheckResult) -> Option<f64> {
     let value = check.value.filter(|_| check.signal.is_some())?;
     let (inside, scale) = match (check.min, check.max) {
@@ -20,11 +19,11 @@ pub fn margin(check: &CheckResult) -> Option<f64> {
     Some(inside / scale).filter(|margin| margin.is_finite())
 }
 
-/// The share of some runs that passed.
+/// The fraction of a set of runs that passed.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct PassRate {
     pub value: f64,
-    /// Wilson's 95% interval, which stays honest when every run passes.
+    /// The 95% Wilson interval, which remains valid when every run passes.
     pub interval: [f64; 2],
 }
 
@@ -56,16 +55,16 @@ impl Moments {
     }
 }
 
-/// The variance within groups, pooled. `None` if no group has two members to tell by.
+/// The pooled variance within groups, or `None` if no group has two members.
 pub fn pooled_variance(groups: impl Iterator<Item = Moments>) -> Option<f64> {
     let (within, freedom) = groups
         .fold((0.0, 0), |(squares, freedom), group| (squares + group.squares, freedom + group.count - 1));
     (freedom > 0).then(|| within / freedom as f64)
 }
 
-/// The share of the variance of `all` that lies between its groups, less what chance alone would put
-/// there. `chance` is the variance that is down to chance; by default all that is within the groups,
-/// which gives Kelley's ε². `None` if nothing varies, or no group has two members to tell by.
+/// The fraction of the variance of `all` that lies between its groups, minus what chance alone would give.
+/// `chance` is the variance due to chance; the default is all the variance within the groups, which gives
+/// Kelley's ε². Returns `None` if nothing varies, or if no group has two members.
 pub fn explained(
     all: Moments,
     groups: impl Iterator<Item = Moments> + Clone,

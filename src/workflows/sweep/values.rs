@@ -3,9 +3,9 @@
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
-/// A distribution is cut into this many ranges for its plots.
+/// The number of bins that a distribution is divided into for its plots.
 const BINS: usize = 10;
-/// Up to this many separate values get a bin each.
+/// The most distinct values that get a bin each.
 const MAX_OWN_BINS: usize = 40;
 /// The deciles of the standard normal distribution.
 const NORMAL_EDGES: [f64; BINS - 1] =
@@ -28,7 +28,7 @@ pub enum ValueSource {
         mean: f64,
         deviation: f64,
     },
-    /// Both ends included.
+    /// A uniform integer, with both ends included.
     Integer {
         low: f64,
         high: f64,
@@ -37,9 +37,9 @@ pub enum ValueSource {
 
 /// A varied setting's value in one run.
 pub struct Draw {
-    /// Exactly what the run is given.
+    /// The value, exactly as the run receives it.
     pub text: String,
-    /// Which of about equally likely groups of values it is in.
+    /// The value's bin. The bins are about equally likely.
     pub bin: usize,
 }
 
@@ -49,7 +49,7 @@ impl ValueSource {
         if let Self::Grid(levels) = self { levels.len() as u64 } else { 1 }
     }
 
-    /// A grid takes its `level`, and a distribution draws from `random`.
+    /// The value for one run. A grid returns its `level`, and a distribution draws from `random`.
     pub fn draw(&self, level: usize, random: &mut impl Rng) -> Draw {
         let share: f64 = random.random();
         let nth_of = |count: usize| (share * count as f64) as usize;
@@ -93,6 +93,6 @@ pub fn number_text(value: f64, width: f64) -> String {
         return "0".to_owned();
     }
     let rounded: f64 = format!("{value:.0$e}", decimals as usize).parse().unwrap_or(value);
-    // Whole numbers stay whole, for the settings that take nothing else.
+    // Whole numbers are printed as integers, for the settings that accept nothing else.
     if (1e-4..1e7).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
 }
