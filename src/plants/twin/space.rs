@@ -20,10 +20,17 @@ pub fn pair(first: f64, second: f64) -> Pair {
     Pair::new([first, second])
 }
 
-#[inline(always)]
-fn swapped(both: Pair) -> Pair {
-    let [first, second] = both.to_array();
-    pair(second, first)
+/// A value with two lanes that can change places.
+pub trait Swap {
+    fn swapped(self) -> Self;
+}
+
+impl Swap for Pair {
+    #[inline(always)]
+    fn swapped(self) -> Self {
+        let [first, second] = self.to_array();
+        pair(second, first)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -81,9 +88,12 @@ impl Vec3<Pair> {
         let (x, y, z) = (self.x.to_array(), self.y.to_array(), self.z.to_array());
         [Vec3::new(x[0], y[0], z[0]), Vec3::new(x[1], y[1], z[1])]
     }
+}
 
-    pub fn swapped(self) -> Self {
-        Self::new(swapped(self.x), swapped(self.y), swapped(self.z))
+impl Swap for Vec3<Pair> {
+    #[inline(always)]
+    fn swapped(self) -> Self {
+        Self::new(self.x.swapped(), self.y.swapped(), self.z.swapped())
     }
 }
 
@@ -154,16 +164,8 @@ impl<T: Number> Symmetric<T> {
     }
 }
 
-impl Symmetric<Pair> {
-    #[inline(always)]
-    pub fn join(first: Symmetric, second: Symmetric) -> Self {
-        Self {
-            diagonal: Vec3::join(first.diagonal, second.diagonal),
-            mixed: Vec3::join(first.mixed, second.mixed),
-        }
-    }
-
-    pub fn swapped(self) -> Self {
+impl Swap for Symmetric<Pair> {
+    fn swapped(self) -> Self {
         Self { diagonal: self.diagonal.swapped(), mixed: self.mixed.swapped() }
     }
 }

@@ -1,7 +1,7 @@
 //! The tether's nodes and segments.
 
 use super::obstacles::Obstacles;
-use super::workspace::{Contact, Workspace};
+use super::workspace::{Contact, CoupledRow, Row, SplitRow};
 use crate::plants::twin::space::Vec3;
 
 /// The spool may multiply the segments by this before they are merged in pairs.
@@ -62,7 +62,9 @@ pub struct Tether {
     pub(super) length_m: f64,
     pub(super) nodes: Box<[Node]>,
     pub(super) segments: Box<[Segment]>,
-    pub(super) rows: Box<[Workspace]>,
+    pub(super) rows: Box<[Row]>,
+    pub(super) split_rows: Box<[SplitRow]>,
+    pub(super) coupled_rows: Box<[CoupledRow]>,
     pub(super) contacts: Box<[Contact]>,
     /// Of the contacts in use.
     pub(super) touching: usize,
@@ -86,7 +88,9 @@ impl Tether {
             length_m,
             nodes: (0..=capacity).map(node).collect(),
             segments: vec![segment; capacity].into(),
-            rows: vec![Workspace::default(); capacity / 2 + 1].into(),
+            rows: vec![Row::default(); capacity / 2 + 1].into(),
+            split_rows: vec![SplitRow::default(); capacity / 2].into(),
+            coupled_rows: vec![CoupledRow::default(); capacity / 2].into(),
             contacts: vec![Contact::default(); capacity + 1].into(),
             touching: 0,
         };

@@ -2,7 +2,7 @@
 
 use super::chain::{Node, Surroundings, Tether};
 use super::workspace::Contact;
-use crate::plants::twin::space::{Symmetric, Vec3};
+use crate::plants::twin::space::Vec3;
 
 /// A contact stiffens with its load so as to give about this much. One that was always stiff would
 /// hold on to a node for the step that it takes to notice that it is pulling.
@@ -11,21 +11,6 @@ const GIVE_M: f64 = 2e-5;
 const FIRST_STIFFNESS: f64 = 4.0;
 /// Friction is viscous below this speed.
 const STICKING_M_S: f64 = 1e-4;
-
-impl Contact {
-    pub fn node(&self) -> usize {
-        self.node
-    }
-
-    pub fn stiffness(&self) -> Symmetric {
-        Symmetric::spring(self.normal, self.along_n_m, self.across_n_m)
-    }
-
-    /// On a node that does not move.
-    pub fn push_n(&self) -> Vec3 {
-        self.normal * (self.along_n_m * self.depth_m)
-    }
-}
 
 impl Tether {
     /// Lists the nodes that press on an obstacle, or would end this step in one if they flew freely.
