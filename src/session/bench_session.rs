@@ -208,7 +208,7 @@ impl Session {
             timing: bench.timing.clone(),
             flight_columns: FlightColumns::of(signals),
             payload_columns: bench.payload_columns(signals),
-            opening: [Request::Gains(gains.clone())].into_iter().chain(tare).collect(),
+            cues: Cues::asking([Request::Gains(gains.clone())].into_iter().chain(tare)),
             director,
             law: law.flatten(),
         };

@@ -8,3 +8,4 @@ mod hostile_law;
 mod layering;
 pub mod rig;
 mod smoothness;
+mod stopping_bound;

@@ -112,7 +112,7 @@ impl Rig {
             flight_columns: FlightColumns::of(&settings.signal_table(PlantKind::Twin).unwrap()),
             cycle: Cycle::new(bench, Equipment::FULL, safety),
             timing: bench.timing.clone(),
-            opening,
+            cues: Cues::asking(opening),
             director,
             law,
         };

@@ -12,8 +12,8 @@ use crate::recording::{Header, Log, Reader, RecordingError, RunClock};
 use crate::session::runtime::{Engine, Instruction, Interrupts, LawPort, Message, Snapshot, Task};
 use crate::settings::{Bench, Problem, Start};
 use crate::signals::{
-    Entry, Event, FlightColumns, Injection, LawInput, Mode, PlantKind, Readings, Request, Requests, Row,
-    Signal, Stamped, Tick, Vec2,
+    Entry, Event, FlightColumns, Injection, LawInput, Mode, PlantKind, Readings, Request, Row, Signal,
+    Stamped, Tick, Vec2,
 };
 
 /// How long the twin's sensors run before the first cycle, because real sensors are already running by then.
@@ -134,7 +134,7 @@ impl Recorded {
             flight_columns: FlightColumns::of(&self.header.signals),
             payload_columns: bench.payload_columns(&self.header.signals),
             timing: bench.timing.clone(),
-            opening: Requests::new(),
+            cues: Cues::default(),
             director: None,
             law,
         };

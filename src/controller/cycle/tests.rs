@@ -39,6 +39,7 @@ impl Legs {
             at_s,
             &Readings { tilt, drives: [roll, pitch, None], ..Readings::default() },
             requests,
+            |_| (),
         );
         if let (Motion::MoveTo(tilt), false) = (output.command.legs, self.jammed) {
             self.tilt = tilt;

@@ -68,7 +68,15 @@ impl Cycle {
         }
     }
 
-    pub fn tick(&mut self, clock_s: f64, readings: &Readings, requests: &[Request]) -> Output {
+    /// Runs one cycle. `actuate` gets the command as soon as it is known, before the rest of the output is
+    /// worked out.
+    pub fn tick(
+        &mut self,
+        clock_s: f64,
+        readings: &Readings,
+        requests: &[Request],
+        actuate: impl FnOnce(&Command),
+    ) -> Output {
         let (elapsed_s, horizon_s) = match self.last_clock_s.replace(clock_s) {
             Some(last_s) => ((clock_s - last_s).max(0.0), clock_s + self.safety.command_delay_s),
             // In the first cycle no command is in transit, so there is no delay to predict across.
@@ -96,8 +104,12 @@ impl Cycle {
             self.apply_request(request, clock_s, &mut estimate, &findings, &mut events);
         }
         let (command, targets) = self.act(clock_s, elapsed_s, estimate.as_ref(), &findings, &mut events);
-        self.monitors.payloads.command(command.thrust);
+        let is_running = matches!(self.phase, Phase::Active(_));
+        let compensated = (self.compensation.as_mut())
+            .map_or(command, |legs| legs.for_the_legs(command, elapsed_s, is_running));
+        actuate(&compensated);
 
+        self.monitors.payloads.command(command.thrust);
         let status = self.status(clock_s, estimate.as_ref(), &findings);
         if status.state != state_before {
             let _ = events.try_push(Event::StateChanged { from: state_before, to: status.state });
@@ -117,12 +129,18 @@ impl Cycle {
                 None
             }
         };
-        let is_running = matches!(self.phase, Phase::Active(_));
-        let command = (self.compensation.as_mut())
-            .map_or(command, |legs| legs.for_the_legs(command, elapsed_s, is_running));
         let (mean_motion_rad_s, parallax_m) =
             (self.phase.mean_motion_rad_s(), self.monitors.estimator.parallax_m);
-        Output { command, status, row, flight, mean_motion_rad_s, parallax_m, events, observation }
+        Output {
+            command: compensated,
+            status,
+            row,
+            flight,
+            mean_motion_rad_s,
+            parallax_m,
+            events,
+            observation,
+        }
     }
 
     /// Looks for the faults that need the estimate.
@@ -167,6 +185,7 @@ impl Cycle {
         }
     }
 
+    #[cold]
     fn apply_request(
         &mut self,
         request: &Request,

@@ -47,6 +47,15 @@ pub struct Design {
     pub lqr_weights: LqrWeights,
 }
 
+/// Everything that a design depends on. Equal inputs give equal designs.
+#[derive(PartialEq)]
+pub struct DesignInputs {
+    chosen: ChosenGains,
+    position: PositionPlant,
+    /// The plant at each length of the gain schedule.
+    tension: Vec<(f64, TensionPlant)>,
+}
+
 /// A feedback loop that can be analysed.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Loop {
@@ -62,43 +71,22 @@ impl Designer<'_> {
 
     /// The brake and the command delay. They depend on the bench and its bus alone.
     pub fn safety_gains(&self) -> Result<SafetyGains, Problem> {
-        let brake = self.position_plant().brake().ok_or_else(|| {
-            Problem::new("table.lag_s", "no brake could be designed for this lag", "check the value")
-        })?;
-        Ok(SafetyGains { command_delay_s: self.command_delay_s(), brake })
+        safety_gains(&self.position_plant())
     }
 
     /// Designs the gains that are not `chosen`. The tension gains are scheduled over `lengths_m`, if that is
     /// given.
     pub fn design(&self, chosen: &ChosenGains, lengths_m: Option<[f64; 2]>) -> Result<Design, Problem> {
-        let plant = self.position_plant();
-        let (lqr_weights, lqr) = match chosen.lqr {
-            Some(weights) => plant.lqr(&weights).map(|lqr| (weights, lqr)),
-            None => plant.robust_lqr(),
+        self.inputs(chosen, lengths_m).design()
+    }
+
+    pub fn inputs(&self, chosen: &ChosenGains, lengths_m: Option<[f64; 2]>) -> DesignInputs {
+        let schedule_m = lengths_m.into_iter().flat_map(schedule_lengths_m);
+        DesignInputs {
+            chosen: *chosen,
+            position: self.position_plant(),
+            tension: schedule_m.map(|length_m| (length_m, self.tension_plant(length_m))).collect(),
         }
-        .ok_or_else(|| {
-            let what = format!("no stable regulator exists for {}", chosen.lqr.unwrap_or_default());
-            Problem::new(
-                "control.lqr",
-                what,
-                format!("weigh both positions, for example {}", LqrWeights::default()),
-            )
-        })?;
-        let position_pid = chosen.position_pid.unwrap_or_else(|| plant.pid());
-        let mut gains = Gains {
-            safety: self.safety_gains()?,
-            lqr,
-            lqr_max_error_m: plant.max_error_m(&lqr),
-            position_pid,
-            pid_max_error_m: plant.max_error_m(&position::pid_as_feedback(position_pid)),
-            ..Gains::default()
-        };
-        for length_m in lengths_m.into_iter().flat_map(schedule_lengths_m) {
-            let neighbour = gains.tension.last().map(|point| point.pid);
-            let pid = chosen.tension_pid.unwrap_or_else(|| self.tension_plant(length_m).design(neighbour));
-            gains.tension.push(ScheduledPid { length_m, pid });
-        }
-        Ok(Design { gains, lqr_weights })
     }
 
     /// The closed-loop poles, slowest first. Of a complex pair, only the upper one is listed.
@@ -147,6 +135,46 @@ impl Designer<'_> {
     fn tension_plant(&self, length_m: f64) -> TensionPlant {
         TensionPlant::new(self.bench, &Model::of(self.bench), self.command_delay_s(), length_m)
     }
+}
+
+impl DesignInputs {
+    pub fn design(&self) -> Result<Design, Problem> {
+        let Self { chosen, position: plant, tension } = self;
+        let (lqr_weights, lqr) = match chosen.lqr {
+            Some(weights) => plant.lqr(&weights).map(|lqr| (weights, lqr)),
+            None => plant.robust_lqr(),
+        }
+        .ok_or_else(|| {
+            let what = format!("no stable regulator exists for {}", chosen.lqr.unwrap_or_default());
+            Problem::new(
+                "control.lqr",
+                what,
+                format!("weigh both positions, for example {}", LqrWeights::default()),
+            )
+        })?;
+        let position_pid = chosen.position_pid.unwrap_or_else(|| plant.pid());
+        let mut gains = Gains {
+            safety: safety_gains(plant)?,
+            lqr,
+            lqr_max_error_m: plant.max_error_m(&lqr),
+            position_pid,
+            pid_max_error_m: plant.max_error_m(&position::pid_as_feedback(position_pid)),
+            ..Gains::default()
+        };
+        for (length_m, plant) in tension {
+            let neighbour = gains.tension.last().map(|point| point.pid);
+            let pid = chosen.tension_pid.unwrap_or_else(|| plant.design(neighbour));
+            gains.tension.push(ScheduledPid { length_m: *length_m, pid });
+        }
+        Ok(Design { gains, lqr_weights })
+    }
+}
+
+fn safety_gains(plant: &PositionPlant) -> Result<SafetyGains, Problem> {
+    let brake = plant.brake().ok_or_else(|| {
+        Problem::new("table.lag_s", "no brake could be designed for this lag", "check the value")
+    })?;
+    Ok(SafetyGains { command_delay_s: plant.command_delay_s, brake })
 }
 
 /// The stability analysis of one closed loop.

@@ -38,10 +38,11 @@ struct MoveState {
 }
 
 /// The linear plant that the position loops and the brake are designed for.
+#[derive(PartialEq)]
 pub struct PositionPlant {
     model: Model,
     mean_motion_rad_s: f64,
-    command_delay_s: f64,
+    pub command_delay_s: f64,
     /// The mean time from a camera exposure until the commands based on it take effect.
     camera_age_s: f64,
     camera_noise_m2_s: f64,

@@ -24,7 +24,7 @@ const ALIASED_SHARE: f64 = 0.7;
 const LEAST_DAMPING_RATIO: f64 = 0.005;
 
 /// The linear plant from the commanded acceleration along the tether to the filtered tension.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct TensionPlant {
     mass_kg: f64,
     stiffness_n_m: f64,

@@ -5,7 +5,7 @@ use crate::signals::{GRAVITY_M_S2, Vec2};
 
 /// The table top's flatness error, the air drag, and the marker's parallax under a camera that is fixed to
 /// the lab.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Defects {
     /// The flatness error, or `None` for a flat top.
     flatness: Option<Flatness>,

@@ -162,8 +162,11 @@ impl Estimator {
         if let Some(input_m_s2) = legs.map(Tilt::acceleration_m_s2) {
             self.advance_table(input_m_s2, elapsed_s, mode);
         }
-        self.filter =
-            self.filter.map(|filter| self.carried(filter, horizon_s - self.camera_delay_s - MAX_COAST_S));
+        let oldest_s = horizon_s - self.camera_delay_s - MAX_COAST_S;
+        if let Some(mut filter) = self.filter.take_if(|filter| filter.at_s < oldest_s) {
+            self.propagate(&mut filter, oldest_s);
+            self.filter = Some(filter);
+        }
     }
 
     /// Advances the table's model. It takes short steps, because within one period of a slow loop the legs
@@ -218,7 +221,7 @@ impl Estimator {
     }
 
     pub fn observe_tension(&mut self, sample: Stamped<f64>, length_m: f64) {
-        let pull = self.tether.observe(sample, self.filter.map(|filter| filter.state), length_m);
+        let pull = self.tether.observe(sample, self.filter.as_ref().map(|filter| filter.state), length_m);
         self.pull_history.push(pull.at_s, pull.value.felt_m_s2);
         self.faint_pull_history.push(pull.at_s, pull.value.faint_m_s2);
     }
@@ -236,7 +239,7 @@ impl Estimator {
         self.parallax_m = self.model.defects.parallax_m(self.table_history.at(exposed_s));
         let sample = Stamped { value: sample.value - self.parallax_m, ..sample };
         let noise_m2 = self.stated_noise_m2.max(self.measured_noise_m2);
-        let Some(before) = self.filter else {
+        let Some(mut filter) = self.filter else {
             let state = FilterState { position_m: sample.value, ..FilterState::default() };
             let covariance = Covariance::after_first_sight(noise_m2);
             self.filter = Some(Filter {
@@ -249,11 +252,12 @@ impl Estimator {
             });
             return PoseVerdict::Used;
         };
-        let mut filter = self.carried(before, exposed_s);
+        let before_m = filter.state.position_m;
+        self.propagate(&mut filter, exposed_s);
         let innovation_m = sample.value - filter.state.position_m;
         let distance_m = innovation_m.norm();
         // A bounce off a rail may have reversed the floater since the last pose.
-        if distance_m > self.jump_m + 2.0 * (filter.state.position_m - before.state.position_m).norm() {
+        if distance_m > self.jump_m + 2.0 * (filter.state.position_m - before_m).norm() {
             return PoseVerdict::Jump { distance_m };
         }
 
@@ -307,10 +311,11 @@ impl Estimator {
 
     /// The state at the horizon, or `None` until there is a pose.
     pub fn estimate(&self, length_m: f64) -> Option<Estimate> {
-        let filter = self.filter?;
+        let filter = self.filter.as_ref()?;
         let (mut state, mut smoothed) = (filter.state, filter.level.state());
         for (middle_s, step_s) in steps(filter.at_s, self.horizon_s) {
-            let known_m_s2 = self.acceleration_m_s2(&state, middle_s) - state.disturbance_m_s2;
+            let input_m_s2 = self.input_m_s2(self.table_history.at(middle_s), middle_s);
+            let known_m_s2 = self.acceleration_m_s2(&state, input_m_s2, middle_s) - state.disturbance_m_s2;
             state.advance(known_m_s2 + state.disturbance_m_s2, step_s);
             smoothed.advance(known_m_s2 + smoothed.disturbance_m_s2, step_s);
         }
@@ -335,32 +340,33 @@ impl Estimator {
         })
     }
 
-    fn carried(&self, mut filter: Filter, to_s: f64) -> Filter {
+    fn propagate(&self, filter: &mut Filter, to_s: f64) {
         for (middle_s, step_s) in steps(filter.at_s, to_s) {
-            let uncertain_m_s2 =
-                (self.input_m_s2(middle_s) - self.input_m_s2(middle_s - TIMING_ERROR_S)).norm();
+            let earlier_s = middle_s - TIMING_ERROR_S;
+            let [table_m_s2, earlier_table_m_s2] =
+                [middle_s, earlier_s].map(|at_s| self.table_history.at(at_s));
+            let input_m_s2 = self.input_m_s2(table_m_s2, middle_s);
+            let uncertain_m_s2 = (input_m_s2 - self.input_m_s2(earlier_table_m_s2, earlier_s)).norm();
             let accel_m2_s3 =
                 self.process_noise.accel_m2_s3 + uncertain_m_s2.powi(2) * self.model.lag_s.max(0.2);
-            filter.state.advance(self.acceleration_m_s2(&filter.state, middle_s), step_s);
+            filter.state.advance(self.acceleration_m_s2(&filter.state, input_m_s2, middle_s), step_s);
             filter.covariance.advance(step_s, ProcessNoise { accel_m2_s3, ..self.process_noise });
 
-            let table_m_s2 = self.table_history.at(middle_s);
-            let mistimed_m_s2 = (table_m_s2 - self.table_history.at(middle_s - TIMING_ERROR_S)).norm();
+            let mistimed_m_s2 = (table_m_s2 - earlier_table_m_s2).norm();
             let noise_m2_s3 = self.pull_noise_m2_s3 + mistimed_m_s2.powi(2) * self.model.lag_s.max(0.2);
             let pull_m_s2 = self.faint_pull_history.at(middle_s) + self.thrust_history.at(middle_s);
             let forces = Forces { table_m_s2, pull_m_s2, noise_m2_s3 };
             filter.level.advance(&forces, &self.model, step_s);
         }
         filter.at_s = filter.at_s.max(to_s);
-        filter
     }
 
-    fn input_m_s2(&self, at_s: f64) -> Vec2 {
-        self.table_history.at(at_s) + self.pull_history.at(at_s) + self.thrust_history.at(at_s)
+    fn input_m_s2(&self, table_m_s2: Vec2, at_s: f64) -> Vec2 {
+        table_m_s2 + self.pull_history.at(at_s) + self.thrust_history.at(at_s)
     }
 
-    fn acceleration_m_s2(&self, state: &FilterState, at_s: f64) -> Vec2 {
-        let free_m_s2 = self.input_m_s2(at_s)
+    fn acceleration_m_s2(&self, state: &FilterState, input_m_s2: Vec2, at_s: f64) -> Vec2 {
+        let free_m_s2 = input_m_s2
             + self.surplus_history.at(at_s)
             + state.disturbance_m_s2
             + self.model.friction_at_m_s2(state.position_m, state.velocity_m_s);

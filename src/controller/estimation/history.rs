@@ -16,8 +16,12 @@ impl VectorHistory {
         Self { points: VecDeque::with_capacity(points) }
     }
 
-    /// Adds a point. Drops the oldest when full, and any that are not before this one.
+    /// Adds a point, unless its time is not finite. Drops the oldest when full, and any that are not before
+    /// this one.
     pub fn push(&mut self, at_s: f64, value: Vec2) {
+        if !at_s.is_finite() {
+            return;
+        }
         while self.points.back().is_some_and(|(last_s, _)| *last_s >= at_s) {
             self.points.pop_back();
         }
@@ -29,11 +33,54 @@ impl VectorHistory {
 
     /// The value at a time, interpolated, and held beyond both ends.
     pub fn at(&self, at_s: f64) -> Vec2 {
-        let after = self.points.partition_point(|(point_s, _)| *point_s <= at_s);
-        match (after.checked_sub(1).and_then(|before| self.points.get(before)), self.points.get(after)) {
-            (Some((from_s, from)), Some((to_s, to))) => from.lerp(to, (at_s - from_s) / (to_s - from_s)),
-            (Some((_, nearest)), None) | (None, Some((_, nearest))) => *nearest,
-            (None, None) => Vec2::zeros(),
+        let points = &self.points;
+        match (points.front(), points.back()) {
+            (_, Some((last_s, last))) if at_s >= *last_s => *last,
+            (Some((first_s, _)), Some((last_s, _))) if at_s > *first_s => {
+                // The points are nearly evenly spaced, so the search starts close to its end.
+                let share = (at_s - first_s) / (last_s - first_s);
+                let mut after = 1 + (share * (points.len() - 2) as f64) as usize;
+                while points[after].0 <= at_s {
+                    after += 1;
+                }
+                while points[after - 1].0 > at_s {
+                    after -= 1;
+                }
+                let ((from_s, from), (to_s, to)) = (points[after - 1], points[after]);
+                from.lerp(&to, (at_s - from_s) / (to_s - from_s))
+            }
+            (first, _) => first.map_or(Vec2::zeros(), |(_, first)| *first),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(256))]
+
+        /// The points lie on a parabola, whose chord between a and b is (a + b)t − ab.
+        #[test]
+        fn unevenly_spaced_points_are_interpolated_between_the_right_two(
+            gaps_s in prop::collection::vec(prop_oneof![1e-3..2e-3, 1e-3..1.0], 1..40),
+            at_s in -1.0..12.0_f64,
+        ) {
+            let mut history = VectorHistory::with_capacity(16);
+            let mut time_s = 0.0_f64;
+            for gap_s in gaps_s {
+                time_s += gap_s;
+                history.push(time_s, Vec2::x() * time_s * time_s);
+            }
+            let times_s = || history.points.iter().map(|(time_s, _)| *time_s);
+            let expected = match (times_s().rfind(|a| *a <= at_s), times_s().find(|b| *b > at_s)) {
+                (Some(a), Some(b)) => (a + b) * at_s - a * b,
+                (a, b) => a.or(b).unwrap().powi(2),
+            };
+            prop_assert!((history.at(at_s).x - expected).abs() < 1e-9);
         }
     }
 }

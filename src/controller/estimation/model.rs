@@ -16,7 +16,7 @@ const GENTLE_CONTACT_N: f64 = 0.04;
 pub const STILL_M_S: f64 = 1e-3;
 
 /// The controller's model of the bench, in SI units.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Model {
     pub period_s: f64,
     pub lag_s: f64,

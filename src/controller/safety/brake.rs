@@ -12,6 +12,10 @@ const MAX_TRIM_NEAR_END_M_S2: f64 = 0.02;
 /// The extra travel, in periods, that allows for a slow loop's coarse estimate.
 const WAIT_PERIODS: f64 = 0.25;
 const MAX_PREDICTION_STEPS: usize = 150;
+/// The factor on the closed-form estimate of a stop's length that makes it a bound.
+const BOUND_MARGIN: f64 = 1.35;
+/// On a table with a longer lag, a saturated brake can swing far past that estimate.
+const BOUNDED_LAG_S: f64 = 1.0;
 
 /// State feedback on velocity and the table's lag. It lets a taut tether go slack.
 pub struct Brake<'a> {
@@ -55,6 +59,33 @@ impl Brake<'_> {
         velocity_m_s.norm_squared().max((velocity_m_s + still_to_come_m_s).norm_squared()).sqrt()
     }
 
+    /// A distance within which [`Self::stopping_path`] stays, unless it meets the tether's end. It takes a few
+    /// operations, where the path takes thousands. It is infinite where no bound is known.
+    pub fn stopping_bound_m(&self, estimate: &Estimate, commanded_m_s2: Vec2, next_m_s2: Vec2) -> f64 {
+        let (model, trim_m_s2) = (self.model, trim_m_s2(estimate));
+        if model.lag_s > BOUNDED_LAG_S || model.max_accel_m_s2 <= trim_m_s2.norm() {
+            return f64::INFINITY;
+        }
+        let (slew_m_s3, step_s) = (GRAVITY_M_S2 * model.max_rate_rad_s, self.step_s());
+        let braking_m_s2 = model.max_accel_m_s2 - trim_m_s2.norm();
+        // The speed once the present push has been taken off.
+        let legs_m_s2 = (commanded_m_s2 + trim_m_s2).norm() + (next_m_s2 - commanded_m_s2).norm();
+        let slewing_s = step_s + legs_m_s2 / slew_m_s3;
+        let speed_m_s = self.leftover_speed_m_s(estimate) + legs_m_s2 * slewing_s;
+        let swing_m = estimate.table_m_s3.norm() * model.lag_s.powi(3) / 8.0
+            + (estimate.table_m_s2 + trim_m_s2).norm() * model.lag_s.powi(2) / 2.0;
+        // The time that each limit would take alone: the gains, the legs' rate and the tilt.
+        let [on_velocity, on_acceleration, _] = self.gains;
+        let stopping_s = (1.0 + on_acceleration) / on_velocity
+            + (speed_m_s / slew_m_s3).sqrt()
+            + speed_m_s / (2.0 * braking_m_s2);
+        BOUND_MARGIN * (swing_m + speed_m_s * (slewing_s + stopping_s))
+    }
+
+    fn step_s(&self) -> f64 {
+        (self.model.lag_s / 25.0).clamp(0.025, 0.1).max(self.model.period_s)
+    }
+
     /// Predicts the floater's path if the brake took over from `commanded_m_s2` now, with the table's lag and
     /// limits. It is simulated, because a formula in speed alone cannot tell a table that is already braking
     /// from one that still accelerates. The path begins with one period of `next_m_s2`, since the next chance
@@ -65,8 +96,7 @@ impl Brake<'_> {
         commanded_m_s2: Vec2,
         next_m_s2: Vec2,
     ) -> StoppingPath<'_> {
-        let step_s = (self.model.lag_s / 25.0).clamp(0.025, 0.1).max(self.model.period_s);
-        let tether = &estimate.tether;
+        let (step_s, tether) = (self.step_s(), &estimate.tether);
         // A long tether that is still slack tugs at the load cell as it whips about.
         let is_taut = tether.taut
             && (tether.distance_m > tether.end_m()

@@ -109,6 +109,13 @@ impl MotionWatch {
         let last_m_s2 = self.last_command_m_s2.replace(commanded_m_s2).filter(|_| mode == Mode::Tilt);
         let next_m_s2 = last_m_s2.map_or(commanded_m_s2, |last_m_s2| commanded_m_s2 * 2.0 - last_m_s2);
         let clear_m = self.model.reach_m.add_scalar(-RAIL_MARGIN_M);
+        let (tether, bound_m) =
+            (&estimate.tether, brake.stopping_bound_m(estimate, commanded_m_s2, next_m_s2));
+        let stays_slack =
+            !self.model.tethered || !tether.taut && tether.distance_m + bound_m < tether.end_m();
+        if stays_slack && bound_m < (clear_m - estimate.position_m.abs()).min() {
+            return;
+        }
         let mut peak_m_s = Vec2::zeros();
         for point in brake.stopping_path(estimate, commanded_m_s2, next_m_s2) {
             if point.snap_n > SNAP_SHARE * self.limits.tension_n {

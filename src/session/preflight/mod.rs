@@ -8,6 +8,7 @@ mod initial_state;
 mod injections;
 mod planner;
 mod reach;
+mod recent_designs;
 mod shaping;
 mod stability;
 mod trajectory;

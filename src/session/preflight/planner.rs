@@ -1,6 +1,7 @@
 //! Turns steps into requests, one after another, refusing those that the bench cannot do.
 
 use super::reach::{Reach, tensions_n};
+use super::recent_designs::cached_design;
 use super::{Conditions, LoopInUse};
 use super::{hybrid, shaping, trajectory};
 use crate::controller::design::{Design, Designer, Loop};
@@ -11,7 +12,7 @@ use crate::signals::{Device, Gains, Goal, Mode, PlantKind, PositionLaw, Request,
 
 /// What a design depends on, besides the bench.
 #[derive(Debug, Clone, Copy, PartialEq)]
-struct DesignInputs {
+struct DesignChoices {
     chosen: ChosenGains,
     mean_motion_rad_s: f64,
     /// The tether lengths to design for; `None` until tension mode is used.
@@ -24,7 +25,7 @@ struct DesignInputs {
 pub struct Planner {
     bench: Bench,
     conditions: Conditions,
-    inputs: DesignInputs,
+    inputs: DesignChoices,
     design: Design,
     goal: Goal,
     position_m: Vec2,
@@ -48,9 +49,9 @@ impl Planner {
                 "try such gains on the twin",
             ));
         }
-        let inputs = DesignInputs { chosen: bench.control.gains, mean_motion_rad_s: 0.0, lengths_m: None };
-        let design = Designer { bench, bus_period_s: conditions.bus_period_s, mean_motion_rad_s: 0.0 }
-            .design(&inputs.chosen, None)?;
+        let inputs = DesignChoices { chosen: bench.control.gains, mean_motion_rad_s: 0.0, lengths_m: None };
+        let designer = Designer { bench, bus_period_s: conditions.bus_period_s, mean_motion_rad_s: 0.0 };
+        let design = cached_design(designer.inputs(&inputs.chosen, None))?;
         Ok(Self {
             bench: bench.clone(),
             conditions,
@@ -220,7 +221,7 @@ impl Planner {
     /// Redesigns the gains if their inputs have changed, and checks the loops that the goal closes. Returns
     /// the gains if they are new.
     fn redesign(&mut self, reader: &StepReader, chosen: ChosenGains) -> Result<Option<Gains>, Problem> {
-        let inputs = DesignInputs {
+        let inputs = DesignChoices {
             chosen,
             mean_motion_rad_s: self.goal.orbit().map_or(0.0, |orbit| orbit.mean_motion_rad_s),
             lengths_m: self.equivalent_lengths_m().or(self.inputs.lengths_m),
@@ -232,7 +233,8 @@ impl Planner {
                 bus_period_s: self.conditions.bus_period_s,
                 mean_motion_rad_s: inputs.mean_motion_rad_s,
             };
-            (self.design, self.inputs) = (designer.design(&inputs.chosen, inputs.lengths_m)?, inputs);
+            (self.design, self.inputs) =
+                (cached_design(designer.inputs(&inputs.chosen, inputs.lengths_m))?, inputs);
         }
 
         for which in self.closed_loops() {

@@ -195,7 +195,7 @@ impl Runner {
             self.engine.snapshot().is_in_run && self.flags.has_recorder_failed.load(SeqCst);
         if !self.engine.skips(slot) {
             self.engine.step(slot, timing, |output| self.queue.push(output).is_ok());
-            self.publisher.input_buffer_mut().clone_from(self.engine.snapshot());
+            self.publisher.input_buffer_mut().copy_from(self.engine.snapshot());
             self.publisher.publish();
         }
         self.flags.turns.fetch_add(1, SeqCst);

@@ -6,7 +6,7 @@ use crate::controller::scenario::{Cues, Director, Ending};
 use crate::settings::LoopTiming;
 use crate::signals::{
     Entry, Event, Fault, FaultSet, FlightColumns, Injection, InjectionKind, PayloadColumns, Plant, Readings,
-    Request, Requests, Signal, Tick,
+    Request, Signal, Tick,
 };
 
 /// A loop that completes no cycle for this long is taken to hang.
@@ -21,8 +21,8 @@ pub struct Task {
     pub timing: LoopTiming,
     pub flight_columns: FlightColumns,
     pub payload_columns: PayloadColumns,
-    /// The requests for the task's first cycle.
-    pub opening: Requests,
+    /// The cues for the next cycle. A new task holds those for its first.
+    pub cues: Cues,
     /// The source of a run's requests. Without one, the task is not a run and the bench idles.
     pub director: Option<Box<dyn Director>>,
     /// The port to the external law, if the run has one.
@@ -117,7 +117,15 @@ impl Engine {
     /// Fetches a message from `next`, unless the last one is still pending. Call it between cycles. Returns
     /// the new task's timing if one begins.
     pub fn receive(&mut self, next: impl FnOnce() -> Option<Message>) -> Option<&LoopTiming> {
-        self.message = self.message.take().or_else(next);
+        // A message is large, so it is moved only when there is one.
+        if self.message.is_none() {
+            self.message = Some(next()?);
+        }
+        self.try_begin()
+    }
+
+    #[cold]
+    fn try_begin(&mut self) -> Option<&LoopTiming> {
         let is_at_rest = !self.state.tick.status.state.is_live() && !self.state.is_in_run;
         let is_due =
             |message: &mut Message| is_at_rest && matches!(message.instruction, Instruction::Begin(_));
@@ -195,13 +203,14 @@ impl Engine {
         }
         let mut readings = self.sense(slot, clock_s);
         task.law.iter_mut().for_each(|law| law.receive(clock_s, &mut readings));
-        let mut cues = Cues { requests: std::mem::take(&mut task.opening), ..Cues::default() };
-        self.gather(clock_s, task.director.as_deref_mut(), &mut cues);
-        self.cue_plant(clock_s, &cues);
+        self.gather(clock_s, task.director.as_deref_mut(), &mut task.cues);
+        self.cue_plant(clock_s, &mut task.cues);
 
-        let mut result = task.cycle.tick(clock_s, &readings, &cues.requests);
-        self.plant.actuate(&result.command);
-        let timing = timing();
+        let mut measured = None;
+        let mut result = task.cycle.tick(clock_s, &readings, &task.cues.requests, |command| {
+            self.plant.actuate(command);
+            measured = Some(timing());
+        });
         task.flight_columns.write(&result.flight, &mut result.row);
         let law = task
             .law
@@ -212,14 +221,13 @@ impl Engine {
         let truth = self.plant.truth();
         task.payload_columns.observe(clock_s, &readings, result.parallax_m);
         task.payload_columns.write(truth.as_ref().and_then(|truth| truth.payloads.as_ref()), &mut result.row);
-        self.task = Some(task);
-
         if let Some(truth) = &truth {
             result.row[Signal::TrueX] = truth.position_m.x;
             result.row[Signal::TrueY] = truth.position_m.y;
             result.row[Signal::TrueTension] = truth.tension_n;
         }
-        let tick = Tick {
+
+        self.state.tick = Tick {
             index,
             clock_s,
             readings,
@@ -227,18 +235,19 @@ impl Engine {
             status: result.status,
             row: result.row,
         };
-        for request in cues.requests.drain(..) {
+        for request in task.cues.requests.drain(..) {
             self.report(Entry::Request { index, clock_s, request }, None, &mut emit);
         }
-        for injection in cues.injections.drain(..) {
+        for injection in task.cues.injections.drain(..) {
             self.report(Entry::Injection { index, clock_s, injection }, None, &mut emit);
         }
-        self.report(Entry::Tick(tick.clone()), Some(timing), &mut emit);
+        self.report(Entry::Tick(self.state.tick.clone()), measured, &mut emit);
         for event in result.events.drain(..) {
             self.note_device(event);
             self.report(Entry::Event { index, clock_s, event }, None, &mut emit);
         }
-        self.conclude(tick);
+        self.task = Some(task);
+        self.conclude();
     }
 
     fn sense(&mut self, slot: i64, clock_s: f64) -> Readings {
@@ -279,7 +288,7 @@ impl Engine {
         } else if is_new_stop && may_level && !last.status.state.is_live() && last.status.level != Some(true)
         {
             cues.requests.push(Request::Level);
-        } else if !is_new_stop && !is_raising && cues.requests.is_empty() {
+        } else if !is_new_stop && !is_raising && cues.requests.is_empty() && self.message.is_some() {
             self.take_cues(cues);
         }
     }
@@ -294,6 +303,7 @@ impl Engine {
         before != (stops, is_exiting)
     }
 
+    #[cold]
     fn take_cues(&mut self, cues: &mut Cues) {
         let is_cue = |message: &mut Message| matches!(message.instruction, Instruction::Cue(_));
         let Some(Message { instruction: Instruction::Cue(sent), stops_seen }) = self.message.take_if(is_cue)
@@ -313,11 +323,11 @@ impl Engine {
         }
     }
 
-    fn cue_plant(&mut self, clock_s: f64, cues: &Cues) {
-        if cues.release {
+    fn cue_plant(&mut self, clock_s: f64, cues: &mut Cues) {
+        if std::mem::take(&mut cues.release) {
             self.plant.release();
         }
-        if cues.clear_alarms {
+        if std::mem::take(&mut cues.clear_alarms) {
             self.plant.clear_alarms();
             self.state.injected.retain(|kind, _| kind != InjectionKind::Alarm);
             (self.slow_loop, self.recorder_failure) = Default::default();
@@ -361,8 +371,9 @@ impl Engine {
         }
     }
 
-    fn conclude(&mut self, tick: Tick) {
+    fn conclude(&mut self) {
         let state = &mut self.state;
+        let tick = &state.tick;
         state.latched = tick.status.faults.iter().chain(self.to_raise.iter()).collect();
         state.pose = tick.readings.pose.or(state.pose);
         state.interlocks = tick.readings.inputs.map(|inputs| inputs.value).or(state.interlocks);
@@ -382,6 +393,5 @@ impl Engine {
             InjectionKind::RecorderFailure => tick.clock_s < self.recorder_failure.until_s,
             _ => tick.clock_s < until_s,
         });
-        state.tick = tick;
     }
 }

@@ -13,6 +13,11 @@ const CAPACITY: usize = 96;
 pub struct Injected(ArrayVec<(Injection, f64), CAPACITY>);
 
 impl Injected {
+    /// Makes this a copy of `source`, without copying its unused room.
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        self.0.clone_from(&source.0);
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Injection, f64)> {
         self.0.iter().copied()
     }

@@ -38,6 +38,25 @@ pub struct LoggedFault {
 }
 
 impl RunLog {
+    /// Makes this a copy of `source`, without copying the unused room for faults.
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        let Self {
+            ending,
+            ref faults,
+            has_armed,
+            stopped_level,
+            brake_time_out,
+            despin_time_out,
+            elapsed_s,
+            dropped,
+            run_clock,
+        } = *source;
+        self.faults.clone_from(faults);
+        (self.ending, self.has_armed, self.stopped_level) = (ending, has_armed, stopped_level);
+        (self.brake_time_out, self.despin_time_out) = (brake_time_out, despin_time_out);
+        (self.elapsed_s, self.dropped, self.run_clock) = (elapsed_s, dropped, run_clock);
+    }
+
     pub fn observe(&mut self, entry: &Entry) {
         match *entry {
             Entry::Tick(ref tick) => {

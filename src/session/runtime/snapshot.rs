@@ -51,6 +51,39 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// Makes this a copy of `source`. Unlike `clone_from`, it leaves out the unused room in the lists, which
+    /// is most of a snapshot.
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        let Self {
+            ref tick,
+            latched,
+            ref fault_devices,
+            pose,
+            interlocks,
+            conditions,
+            stops,
+            is_exiting,
+            messages,
+            was_cancelled,
+            has_task,
+            task_began_s,
+            is_in_run,
+            ref log,
+            gap,
+            law,
+            ref injected,
+            is_broken,
+        } = *source;
+        self.tick.clone_from(tick);
+        self.fault_devices.clone_from(fault_devices);
+        self.log.copy_from(log);
+        self.injected.copy_from(injected);
+        (self.latched, self.pose, self.interlocks, self.conditions) = (latched, pose, interlocks, conditions);
+        (self.stops, self.is_exiting, self.is_broken) = (stops, is_exiting, is_broken);
+        (self.messages, self.was_cancelled, self.gap, self.law) = (messages, was_cancelled, gap, law);
+        (self.has_task, self.task_began_s, self.is_in_run) = (has_task, task_began_s, is_in_run);
+    }
+
     pub fn device_of(&self, fault: Fault) -> Option<Device> {
         self.fault_devices.iter().find(|(known, _)| *known == fault).map(|(_, device)| *device)
     }

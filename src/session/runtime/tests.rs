@@ -106,7 +106,7 @@ fn start(
         payload_columns: Default::default(),
         cycle: Cycle::new(&bench, Equipment::FULL, Default::default()),
         timing: bench.timing,
-        opening: Requests::new(),
+        cues: Cues::default(),
         director: Some(Box::new(Saboteur(Some(in_director)))),
         law: None,
     };

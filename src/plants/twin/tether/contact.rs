@@ -14,13 +14,16 @@ const STICKING_M_S: f64 = 1e-4;
 
 impl Tether {
     /// Lists the nodes that press on an obstacle, or would end this step in one if they flew freely.
+    #[inline(always)]
     pub(super) fn find_contacts(&mut self, step_s: f64, around: &Surroundings) {
         let (obstacles, fall_m_s) = (&around.obstacles, around.gravity_m_s2 * step_s);
         let clear_m = obstacles.top_m() - fall_m_s.z * step_s;
+        let beside_m = obstacles.half_length_m() + fall_m_s.x.abs() * step_s;
         let first = usize::from(around.tip_m.is_some());
         self.touching = 0;
         for (node, index) in self.nodes[first..self.count].iter_mut().zip(first..) {
-            if node.pressed_n == 0.0 && node.position_m.z + node.velocity_m_s.z * step_s >= clear_m {
+            let coasted_m = node.position_m + node.velocity_m_s * step_s;
+            if (coasted_m.z >= clear_m || coasted_m.x.abs() >= beside_m) && node.pressed_n == 0.0 {
                 continue;
             }
             let pressed_n = std::mem::take(&mut node.pressed_n);

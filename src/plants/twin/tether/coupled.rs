@@ -36,8 +36,11 @@ impl Tether {
             last = support(row).and(behind);
             (coupled.eliminated, behind) = last.eliminate(link, row.direction * (along_n_m * row.stretch_m));
         }
-        let ahead =
-            if self.count % 2 == 1 { last.swapped() } else { support(&self.rows[half]).and(behind.swapped()) };
+        let ahead = if self.count % 2 == 1 {
+            last.swapped()
+        } else {
+            support(&self.rows[half]).and(behind.swapped())
+        };
         let Support { stiffness, force_n } = behind.and(ahead);
         Middle { factors: Factors::of(stiffness), force_n }
     }

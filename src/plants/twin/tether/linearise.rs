@@ -100,7 +100,8 @@ impl Tether {
     fn add_contacts(&mut self) {
         let rows = &mut self.rows[..=self.count.div_ceil(2)];
         for contact in &self.contacts[..self.touching] {
-            for (index, lane) in [(contact.node, pair(1.0, 0.0)), (self.count - contact.node, pair(0.0, 1.0))] {
+            for (index, lane) in [(contact.node, pair(1.0, 0.0)), (self.count - contact.node, pair(0.0, 1.0))]
+            {
                 let Some(row) = rows.get_mut(index) else { continue };
                 let normal = Vec3::join(contact.normal, contact.normal) * lane;
                 row.inertia_n_m += lane * contact.across_n_m;

@@ -39,6 +39,13 @@ impl Obstacles {
         [self.floater, self.pole].iter().flatten().fold(0.0, |top_m, cylinder| cylinder.top_m.max(top_m))
     }
 
+    /// Nothing reaches further along x than this, either way. A slack tether mostly hangs beyond it.
+    pub fn half_length_m(&self) -> f64 {
+        let cylinders = [self.floater, self.pole].into_iter().flatten();
+        let edges_m = cylinders.map(|cylinder| cylinder.centre_m.x.abs() + cylinder.radius_m);
+        edges_m.fold(self.table_half_size_m.x, f64::max)
+    }
+
     /// The deepest, if `point_m` is inside any.
     #[inline]
     pub fn overlap(&self, point_m: Vec3) -> Option<Overlap> {

@@ -7,6 +7,7 @@
 //! These equations have two solvers. [`super::split`] is the faster, and serves while the tether is either
 //! slack or nearly straight. [`super::coupled`] serves in every case.
 
+use multiversion::multiversion;
 use wide::CmpGt;
 
 use super::chain::{Node, Segment, Surroundings, Tether};
@@ -42,13 +43,18 @@ impl Tether {
         self.fibre.retardation_s = retardation_s;
     }
 
+    /// Advances by one step. It uses AVX if the processor has it, with a bit-identical result.
     pub fn step(&mut self, step_s: f64, around: &Surroundings) {
-        self.find_contacts(step_s, around);
-        let linearised = self.linearise(step_s, around);
-        if !self.try_split_solve(&linearised) {
-            self.solve_coupled(&linearised);
+        #[multiversion(targets("x86_64+avx"))]
+        fn step(tether: &mut Tether, step_s: f64, around: &Surroundings) {
+            tether.find_contacts(step_s, around);
+            let linearised = tether.linearise(step_s, around);
+            if !tether.try_split_solve(&linearised) {
+                tether.solve_coupled(&linearised);
+            }
+            tether.weigh_contacts(step_s);
         }
-        self.weigh_contacts(step_s);
+        step(self, step_s, around);
     }
 }
 

@@ -59,8 +59,11 @@ impl Tether {
         // The shortest wave meets four times the geometric stiffness.
         let stiffening = 4.0 * near.max(far);
         // The second system takes a contact to be equally stiff in every direction, which is an error too.
-        let bend_share =
-            if self.touching > 0 { 1.0 } else { 1.0 - linearised.compliance_m_n / compliance_m_n.reduce_add() };
+        let bend_share = if self.touching > 0 {
+            1.0
+        } else {
+            1.0 - linearised.compliance_m_n / compliance_m_n.reduce_add()
+        };
         let middle_n = middle_n.unwrap_or_else(|| split_rows[half - 1].multiplier_n.opposite());
         (middle_n, bend_share * stiffening / (1.0 + stiffening))
     }
@@ -137,14 +140,19 @@ impl Mobility {
     #[inline(always)]
     fn of(row: &Row) -> Self {
         let give_m_n = Pair::ONE / row.inertia_n_m;
-        let mut this = Self { give_m_n, outward_m_n: give_m_n, free_m: unopposed(row, row.force_n) * give_m_n };
+        let mut this =
+            Self { give_m_n, outward_m_n: give_m_n, free_m: unopposed(row, row.force_n) * give_m_n };
         this.outward_m_n = this.along_m_n(row, row.direction);
         this
     }
 
     #[inline(always)]
     fn along_m_n(&self, row: &Row, direction: Vec3<Pair>) -> Pair {
-        if row.pressed.is_none() { self.give_m_n } else { unopposed(row, direction).dot(direction) * self.give_m_n }
+        if row.pressed.is_none() {
+            self.give_m_n
+        } else {
+            unopposed(row, direction).dot(direction) * self.give_m_n
+        }
     }
 }
 
@@ -152,5 +160,7 @@ impl Mobility {
 #[inline(always)]
 fn unopposed(row: &Row, force: Vec3<Pair>) -> Vec3<Pair> {
     let Some(pressed) = &row.pressed else { return force };
-    force - pressed.normal * (pressed.normal.dot(force) * (pressed.extra_n_m / (row.inertia_n_m + pressed.extra_n_m)))
+    force
+        - pressed.normal
+            * (pressed.normal.dot(force) * (pressed.extra_n_m / (row.inertia_n_m + pressed.extra_n_m)))
 }
