@@ -17,9 +17,9 @@ Format: https://www.debian.org/doc/packaging-manuals/copyright-format/1.0/
 Upstream-Name: tiptilt
 Comment: Written by tools/debian/write_copyright.py.
  The binary is linked statically with Rust's standard library and with the
- crates listed as crates/NAME. Their unchanged source is at
- https://crates.io/crates/NAME, in the versions that Cargo.lock gives. Where a
- crate offers a choice of licences, the one named here is the one used.
+ crates listed as crates/NAME-VERSION. Their source is unchanged, and
+ `cargo vendor` fetches it in a checkout of tiptilt. Where a crate offers a
+ choice of licences, the one named here is the one used.
 
 Files: *
 Copyright: 2026 The tiptilt developers
@@ -88,7 +88,10 @@ def holders_of(crate: Crate) -> list[str]:
         for notice in NOTICE.findall(file.read_text(encoding="utf-8"))
         if not NOT_A_NOTICE.search(notice)
     ]
-    return list(dict.fromkeys(notices or crate["authors"] or [f"The {crate['name']} developers"]))
+    developers = f"The {crate['name']} developers"
+    # Some notices give only years.
+    notices = [notice if re.search("[A-Za-z]", notice) else f"{notice} {developers}" for notice in notices]
+    return list(dict.fromkeys(notices or crate["authors"] or [developers]))
 
 
 def main() -> None:
@@ -100,7 +103,8 @@ def main() -> None:
     groups = defaultdict(set)
     for crate in sorted(crates, key=lambda crate: crate["name"]):
         if crate["source"] and (crate["name"], f"v{crate['version']}") in linked:
-            groups["\n ".join(holders_of(crate)), licence_of(crate)].add(f"crates/{crate['name']}/*")
+            pattern = f"crates/{crate['name']}-{crate['version']}/*"
+            groups["\n ".join(holders_of(crate)), licence_of(crate)].add(pattern)
     paragraphs = [HEADER]
     for (holders, licence), patterns in groups.items():
         files = "\n ".join(sorted(patterns))
