@@ -35,6 +35,8 @@ put usr/share/lintian/overrides/tiptilt <tools/debian/lintian-overrides
 
 install -Dm644 -t "$root/usr/share/doc/tiptilt" README.md tools/debian/copyright
 cp -r --no-preserve=mode docs "$root/usr/share/doc/tiptilt/"
+# The manual's links expect the examples at this relative path.
+install -Dm644 -t "$root/usr/share/doc/tiptilt/tools/examples" tools/examples/*.{c,py,toml}
 gzip -9n <<CHANGELOG | put usr/share/doc/tiptilt/changelog.gz
 tiptilt ($version) unstable; urgency=medium
 
