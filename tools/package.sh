@@ -32,6 +32,20 @@ put usr/share/lintian/overrides/tiptilt <tools/debian/lintian-overrides
 "$binary" completions bash | put usr/share/bash-completion/completions/tiptilt
 "$binary" completions zsh | put usr/share/zsh/vendor-completions/_tiptilt
 "$binary" completions fish | put usr/share/fish/vendor_completions.d/tiptilt.fish
+gzip -9n <<MANUAL | put usr/share/man/man1/tiptilt.1.gz
+.TH TIPTILT 1 "" "tiptilt $version"
+.SH NAME
+tiptilt \- hardware-in-the-loop controller for a tip-tilt air-bearing table
+.SH DESCRIPTION
+.nf
+$(env -i COLUMNS=72 "$binary" --help </dev/null | sed 's/\\/\\e/g; s/-/\\-/g; s/^/\\\&/')
+.fi
+.SH SEE ALSO
+.B tiptilt help
+.I COMMAND
+describes a command.
+The manual is in /usr/share/doc/tiptilt/docs.
+MANUAL
 
 install -Dm644 -t "$root/usr/share/doc/tiptilt" README.md tools/debian/copyright
 cp -r --no-preserve=mode docs "$root/usr/share/doc/tiptilt/"

@@ -3,6 +3,7 @@
 Needs `dpkg-deb` and `pytest`, and the binary at TIPTILT_BIN (default: target/debug/tiptilt).
 """
 
+import gzip
 import os
 import re
 import shutil
@@ -49,6 +50,11 @@ def test_the_binary_and_all_packages_have_one_version(package: Path) -> None:
     for name in ["python", "tracker"]:
         project = tomllib.loads((ROOT / "tools" / name / "pyproject.toml").read_text())["project"]
         assert project["version"] == version, name
+
+
+def test_the_man_page_has_the_binary_s_help(package: Path) -> None:
+    page = gzip.decompress((package / "usr/share/man/man1/tiptilt.1.gz").read_bytes()).decode()
+    assert "Usage: tiptilt" in page and r"\-\-version" in page
 
 
 def test_the_installation_creates_the_user_that_the_unit_names(package: Path, tmp_path: Path) -> None:
