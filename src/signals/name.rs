@@ -47,6 +47,11 @@ impl SignalName {
         Self { bytes, length: name.len() as u8 }
     }
 
+    /// The same as `str::as_bytes`, without checking the text again.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.length.into()]
+    }
+
     /// The unit that the name's suffix gives. It is empty for a count or a dimensionless number.
     pub fn unit(&self) -> &'static str {
         UNITS.iter().find(|(ending, _)| self.ends_with(ending)).map_or("", |(_, unit)| unit)

@@ -69,7 +69,7 @@ impl Designer<'_> {
         BUS_DELAY_SHARE * self.bus_period_s
     }
 
-    /// The brake and the command delay. They depend on the bench and its bus alone.
+    #[cfg(test)]
     pub fn safety_gains(&self) -> Result<SafetyGains, Problem> {
         safety_gains(&self.position_plant())
     }
@@ -170,6 +170,7 @@ impl DesignInputs {
     }
 }
 
+/// The brake and the command delay. They depend on the bench and its bus alone.
 fn safety_gains(plant: &PositionPlant) -> Result<SafetyGains, Problem> {
     let brake = plant.brake().ok_or_else(|| {
         Problem::new("table.lag_s", "no brake could be designed for this lag", "check the value")

@@ -44,8 +44,7 @@ impl Brake<'_> {
             velocity_m_s * on_velocity + (table.value + trim_m_s2) * on_acceleration + table.rate * on_jerk;
         // Use no more tilt than the rate limit lets the legs remove by the time that the floater is at rest.
         let leftover_m_s = self.leftover_m_s(velocity_m_s, table, trim_m_s2);
-        -braking_m_s2.cap_magnitude((GRAVITY_M_S2 * self.model.max_rate_rad_s * leftover_m_s).sqrt())
-            - trim_m_s2
+        -capped(braking_m_s2, (GRAVITY_M_S2 * self.model.max_rate_rad_s * leftover_m_s).sqrt()) - trim_m_s2
     }
 
     /// The larger of the floater's speed now, and its speed once the table has come level.
@@ -126,6 +125,17 @@ impl Brake<'_> {
     }
 }
 
+/// `vector`, shortened to `most` if it is longer. Unlike `cap_magnitude`, it usually takes no root, and nothing
+/// waits for a division.
+fn capped(vector: Vec2, most: f64) -> Vec2 {
+    if vector.norm_squared() <= most * most { vector } else { shortened(vector, most) }
+}
+
+#[cold]
+fn shortened(vector: Vec2, length: f64) -> Vec2 {
+    vector * (length / vector.norm())
+}
+
 fn table_of(estimate: &Estimate) -> Lag {
     Lag { value: estimate.table_m_s2, rate: estimate.table_m_s3 }
 }
@@ -196,30 +206,34 @@ impl StoppingPath<'_> {
         let released_m_s = (held_m_s2 - steady_m_s2.max(0.0)).max(0.0) / ring_rad_s;
         let rebound_m_s = |_| stretching_m_s + stretching_m_s.hypot(released_m_s);
         self.velocity_m_s -= along * self.reel_in_m_s.map_or(outward_m_s, rebound_m_s);
-        model.mass_kg * (steady_m_s2 + (steady_m_s2 - held_m_s2).hypot(impact_m2_s2.sqrt() * ring_rad_s))
+        model.mass_kg
+            * (steady_m_s2 + ((steady_m_s2 - held_m_s2).powi(2) + impact_m2_s2 * ring_rad_s.powi(2)).sqrt())
     }
 }
 
 impl Iterator for StoppingPath<'_> {
     type Item = PathPoint;
 
+    #[inline]
     fn next(&mut self) -> Option<PathPoint> {
         self.steps_left = self.steps_left.checked_sub(1)?;
-        let model = self.brake.model;
+        let (model, per_step) = (self.brake.model, 1.0 / self.step_s);
         let before_m_s = self.table.still_to_come(model.lag_s);
         let [mean_m_s2, legs_m_s2] = model.slew_m_s2(self.legs_m_s2, self.commanded_m_s2, self.step_s);
         self.legs_m_s2 = legs_m_s2;
         self.table.advance(mean_m_s2, &self.lag_step);
-        let table_m_s2 = mean_m_s2 + (before_m_s - self.table.still_to_come(model.lag_s)) / self.step_s;
+        let table_m_s2 = mean_m_s2 + (before_m_s - self.table.still_to_come(model.lag_s)) * per_step;
         let push_m_s2 = table_m_s2 + self.trim_m_s2;
-        let friction_m_s2 = (self.velocity_m_s / self.step_s + push_m_s2).cap_magnitude(model.friction_m_s2);
-        let acceleration_m_s2 = push_m_s2 - friction_m_s2;
+        let mut acceleration_m_s2 = push_m_s2;
+        if model.friction_m_s2 > 0.0 {
+            acceleration_m_s2 -= capped(self.velocity_m_s * per_step + push_m_s2, model.friction_m_s2);
+        }
         self.position_m += (self.velocity_m_s + acceleration_m_s2 * (self.step_s / 2.0)) * self.step_s;
         self.velocity_m_s += acceleration_m_s2 * self.step_s;
         let snap_n = self.snap_n(acceleration_m_s2);
 
         let wanted_m_s2 = self.brake.law(self.velocity_m_s, &self.table, self.trim_m_s2);
-        self.commanded_m_s2 = wanted_m_s2.cap_magnitude(model.max_accel_m_s2);
+        self.commanded_m_s2 = capped(wanted_m_s2, model.max_accel_m_s2);
         let at_rest =
             self.velocity_m_s.amax() < 0.002 && acceleration_m_s2.amax() * model.lag_s.max(0.2) < 0.002;
         if at_rest && wanted_m_s2.amax() < 0.05 {

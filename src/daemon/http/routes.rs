@@ -56,7 +56,7 @@ pub fn all() -> axum::Router<Arc<ServerState>> {
         .job("/gains", "Apply gains. Needs control", Job::SetGains)
         .job("/tare", "Take the load cell's reading as zero. Needs control", |Nothing {}| Job::Tare)
         .job("/scenario", "Start a scenario. Needs control", Job::Scenario)
-        .job("/inject", "Inflict a failure on the twin or the emulator. Needs control", Job::Inject)
+        .job("/inject", "Inject a failure into the twin or the emulator. Needs control", Job::Inject)
         .job("/inject/end", "End injected failures. Needs control", Job::EndInjections)
         .job("/plant", "Swap the plant. Needs control", |PlantChoice { plant }| Job::SwapPlant(plant))
         .job("/note", "Write a note into the recording", |NoteText { text }| Job::Note(text))

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Map, Value, json};
 
-use crate::signals::{Row, SignalTable};
+use crate::signals::{Row, SignalName, SignalTable};
 
 pub fn schema(signals: &SignalTable) -> Value {
     let mut properties = Map::new();
@@ -25,7 +25,7 @@ pub fn encode(clock_s: f64, signals: &SignalTable, row: &Row, out: &mut Vec<u8>)
         if let Some(value) = row.get(signal) {
             // The names need no escaping, and this is the hottest loop of a twin's recording.
             out.extend_from_slice(b",\"");
-            out.extend_from_slice(signal.name().as_bytes());
+            out.extend_from_slice(SignalName::from(signal).as_bytes());
             out.extend_from_slice(b"\":");
             write_number(value, out)?;
         }

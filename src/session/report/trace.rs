@@ -4,28 +4,29 @@ use super::payload_trace::PayloadTrace;
 use crate::recording::{Note, RunClock};
 use crate::report::{Curve, Trail};
 use crate::settings::Bench;
-use crate::signals::{Entry, Event, IDEAL_POSITION, Injection, Mode, Row, Signal, SignalTable, Tick};
+use crate::signals::{Entry, Event, IDEAL_POSITION, Injection, Mode, Signal, SignalTable, Tick};
 
 /// The number of buckets at which neighbours merge.
 const MAX_BUCKETS: usize = 4096;
 const MAX_EVENTS: usize = 1000;
 
 /// The minimum and maximum of each signal over consecutive cycles.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 struct Bucket {
     from_clock_s: f64,
     to_clock_s: f64,
     cycles: u64,
-    low: Row,
-    high: Row,
+    /// One pair for each signal, in the table's order.
+    extremes: Box<[[f64; 2]]>,
     /// Whether cycles are missing just before it or inside it.
     broken: bool,
 }
 
 impl Bucket {
     fn absorb(&mut self, later: &Self) {
-        self.low.merge(&later.low, f64::min);
-        self.high.merge(&later.high, f64::max);
+        for ([low, high], [later_low, later_high]) in self.extremes.iter_mut().zip(&later.extremes) {
+            (*low, *high) = (low.min(*later_low), high.max(*later_high));
+        }
         self.to_clock_s = later.to_clock_s;
         self.cycles += later.cycles;
         self.broken |= later.broken;
@@ -47,6 +48,7 @@ pub(super) enum ListedEvent {
 #[derive(Debug, Clone, Default)]
 pub struct Trace {
     pub(super) run_clock: RunClock,
+    signals: SignalTable,
     buckets: Vec<Bucket>,
     /// The number of times that the buckets have been merged in pairs.
     halvings: u32,
@@ -68,6 +70,7 @@ pub struct Trace {
 impl Trace {
     pub fn new(bench: &Bench, signals: &SignalTable) -> Self {
         Self {
+            signals: signals.clone(),
             ideal_signals: IDEAL_POSITION.map(|name| signals.find(name)),
             payloads: PayloadTrace::new(bench, signals),
             ..Self::default()
@@ -117,8 +120,8 @@ impl Trace {
             self.list(*clock_s, ListedEvent::Mode(status.mode));
         }
         let broken = std::mem::take(&mut self.after_a_drop);
-        let bucket =
-            Bucket { from_clock_s: *clock_s, to_clock_s: *clock_s, cycles: 1, low: *row, high: *row, broken };
+        let extremes = self.signals.iter().map(|signal| [row[signal]; 2]).collect();
+        let bucket = Bucket { from_clock_s: *clock_s, to_clock_s: *clock_s, cycles: 1, extremes, broken };
         match self.buckets.last_mut() {
             Some(last) if last.cycles < 1 << self.halvings => last.absorb(&bucket),
             _ => self.buckets.push(bucket),
@@ -129,12 +132,11 @@ impl Trace {
     }
 
     fn halve(&mut self) {
-        for index in 0..MAX_BUCKETS / 2 {
-            let (mut merged, later) = (self.buckets[2 * index], &self.buckets[2 * index + 1]);
-            merged.absorb(later);
-            self.buckets[index] = merged;
+        let mut buckets = std::mem::take(&mut self.buckets).into_iter();
+        while let (Some(mut merged), Some(later)) = (buckets.next(), buckets.next()) {
+            merged.absorb(&later);
+            self.buckets.push(merged);
         }
-        self.buckets.truncate(MAX_BUCKETS / 2);
         self.halvings += 1;
     }
 
@@ -144,10 +146,13 @@ impl Trace {
     }
 
     pub(super) fn curve(&self, signal: Signal, span_s: [f64; 2]) -> Curve {
+        let Some(column) = self.signals.iter().position(|known| known == signal) else {
+            return Curve::default();
+        };
         let mut points = Vec::with_capacity(2 * self.buckets.len());
         let mut previous = f64::NAN;
         for bucket in &self.buckets {
-            let (low, high) = (bucket.low[signal], bucket.high[signal]);
+            let [low, high] = bucket.extremes[column];
             let [first, second] = if previous > (low + high) / 2.0 { [high, low] } else { [low, high] };
             let from_s = self.run_clock.time_s(bucket.from_clock_s);
             points.extend(bucket.broken.then_some([from_s, f64::NAN]));

@@ -59,7 +59,7 @@ pub enum SensorFidelity {
     Ideal,
 }
 
-/// The twin's state at time zero. Hardware starts from where it is.
+/// The twin's state until the run arms. Hardware starts from where it is.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Start {

@@ -1,4 +1,4 @@
-// Inflicting a failure on a simulated bench.
+// Injecting a failure into a simulated bench.
 
 import { post } from "../api.js";
 import { element, fill, prose, whenChanged } from "../dom.js";

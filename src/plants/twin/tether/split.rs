@@ -9,7 +9,7 @@ use super::chain::Tether;
 use super::linearise::Linearised;
 use super::solve::Solution;
 use super::tridiagonal::Elimination;
-use super::workspace::{FoldedSum, Row};
+use super::workspace::Row;
 use crate::plants::twin::space::{Pair, Swap, Vec3};
 
 /// The largest product of the two shares. It bounds the error in the shortest wave that the nodes can carry;

@@ -22,7 +22,7 @@ pub struct PassiveBody {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1e-9, max = 1000))]
     pub inertia_kg_m2: Option<f64>,
-    /// The body's position in the twin at time zero.
+    /// The body's position in the twin until the run arms.
     #[schemars(inner(range(min = -20, max = 20)))]
     pub position_m: [f64; 2],
     #[serde(default)]
