@@ -30,7 +30,9 @@ impl Curve {
             self.0.extend((high != low).then_some(high));
         }
         self.0.extend(column.break_x.map(|x| [x, f64::NAN]));
-        self.0[start..].sort_by(|a, b| a[0].total_cmp(&b[0]));
+        if self.0.len() > start + 1 {
+            self.0[start..].sort_by(|a, b| a[0].total_cmp(&b[0]));
+        }
     }
 
     pub fn is_empty(&self) -> bool {

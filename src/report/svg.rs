@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 use strum::Display;
 
 use super::axis::Axis;
@@ -59,13 +59,17 @@ pub fn polyline(class: &str, points: impl IntoIterator<Item = [f64; 2]>, x: Axis
         match (pen, at) {
             (None, Some([x, y])) => _ = write!(data, "M{x} {y}l0 0"),
             (Some(from), Some(to)) if from != to => {
-                _ = write!(data, " {} {}", to[0] - from[0], to[1] - from[1])
+                // `write!` here would be half the cost of a report.
+                for step in [to[0] - from[0], to[1] - from[1]] {
+                    data.push(' ');
+                    data.push_str(itoa::Buffer::new().format(step));
+                }
             }
             _ => {}
         }
         pen = at;
     }
-    html! { path class=(class) transform="scale(.1)" d=(data) {} }
+    html! { path class=(class) transform="scale(.1)" d=(PreEscaped(data)) {} }
 }
 
 /// A legend, from each key's class and label. Empty and repeated labels are left out.

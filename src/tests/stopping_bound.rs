@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::controller::design::Designer;
-use crate::controller::estimation::{Estimate, Model};
+use crate::controller::estimation::{Estimate, Model, TetherEstimate};
 use crate::controller::safety::Brake;
 use crate::settings::Bench;
 use crate::signals::{GRAVITY_M_S2, Vec2};
@@ -28,7 +28,8 @@ proptest! {
     fn no_predicted_stop_leaves_its_bound(seed: u64) {
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
         let mut bench = Bench::reference();
-        bench.tether.attached = false;
+        bench.tether.attached = random.random();
+        bench.floater.mass_kg = log_uniform(random, 0.1, 30.0);
         bench.table.lag_s = log_uniform(random, 0.004, 2.0);
         bench.table.max_tilt_deg = log_uniform(random, 0.05, 15.0);
         bench.table.max_rate_deg_s = log_uniform(random, 0.1, 1000.0);
@@ -39,7 +40,11 @@ proptest! {
         let brake = Brake { model: &model, gains: designer.safety_gains().unwrap().brake };
         let (most_m_s2, slew_m_s3) = (model.max_accel_m_s2, GRAVITY_M_S2 * model.max_rate_rad_s);
         for _ in 0..200 {
+            let (distance_m, direction) = model.chord(Vec2::zeros());
+            let (length_m, tension_n) = (distance_m + vector(random, 0.05).x, vector(random, 1.0).norm());
+            let taut = model.tethered && tension_n > 0.0;
             let estimate = Estimate {
+                tether: TetherEstimate { distance_m, direction, length_m, tension_n, taut, ..Default::default() },
                 velocity_m_s: vector(random, 1.0),
                 table_m_s2: vector(random, most_m_s2),
                 table_m_s3: vector(random, slew_m_s3.min(2.0 * most_m_s2 / model.lag_s)),
@@ -48,10 +53,11 @@ proptest! {
             };
             let commanded_m_s2 = vector(random, most_m_s2);
             let next_m_s2 = commanded_m_s2 + vector(random, slew_m_s3 * model.period_s);
-            let bound_m = brake.stopping_bound_m(&estimate, commanded_m_s2, next_m_s2);
-            let path = brake.stopping_path(&estimate, commanded_m_s2, next_m_s2);
-            let farthest_m = path.map(|point| point.position_m.norm()).fold(0.0, f64::max);
-            prop_assert!(farthest_m <= bound_m + 1e-9, "{farthest_m} > {bound_m} for {estimate:?}");
+            let Some(bound) = brake.stop_bound(&estimate, commanded_m_s2, next_m_s2) else { continue };
+            for point in brake.stopping_path(&estimate, commanded_m_s2, next_m_s2) {
+                prop_assert!(point.position_m.norm() <= bound.distance_m + 1e-9, "{point:?} from {estimate:?}");
+                prop_assert!(point.snap_n <= bound.snap_n, "{point:?} from {estimate:?}");
+            }
         }
     }
 }

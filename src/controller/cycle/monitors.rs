@@ -98,8 +98,8 @@ impl Monitors {
         }
     }
 
-    pub fn estimate(&self, phase: &Phase) -> Option<Estimate> {
-        self.estimator.estimate(self.length_m(phase))
+    pub fn estimate(&self, phase: &Phase, with_level: bool) -> Option<Estimate> {
+        self.estimator.estimate(self.length_m(phase), with_level)
     }
 
     /// Resets the monitors and the estimator for a new run, and returns the armed phase at the reported tilt

@@ -92,7 +92,12 @@ impl Cycle {
 
         self.monitors.observe(clock_s, horizon_s, elapsed_s, readings, &self.phase, &mut findings);
         self.exchange.receive(clock_s, readings, &mut findings);
-        let mut estimate = self.monitors.estimate(&self.phase);
+        // The level fit is slow, so it waits until the command has gone, unless an orbit may need it now.
+        let needs_level = self.phase.mode() == Mode::Orbit || !requests.is_empty();
+        if needs_level {
+            self.monitors.estimator.fit_level();
+        }
+        let mut estimate = self.monitors.estimate(&self.phase, needs_level);
         // After a hang the table is levelled without braking, so the look-ahead would only add a misleading
         // second fault.
         if !requests.iter().any(|request| matches!(request, Request::Raise(Fault::LoopHung))) {
@@ -109,6 +114,7 @@ impl Cycle {
             .map_or(command, |legs| legs.for_the_legs(command, elapsed_s, is_running));
         actuate(&compensated);
 
+        self.monitors.estimator.fit_level();
         self.monitors.payloads.command(command.thrust);
         let status = self.status(clock_s, estimate.as_ref(), &findings);
         if status.state != state_before {
@@ -202,7 +208,7 @@ impl Cycle {
                     let _ = events.try_push(Event::ArmRefused { blocker });
                 } else {
                     self.phase = self.monitors.arm(self.model);
-                    *estimate = self.monitors.estimate(&self.phase);
+                    *estimate = self.monitors.estimate(&self.phase, true);
                 }
                 true
             }

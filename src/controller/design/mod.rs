@@ -77,7 +77,8 @@ impl Designer<'_> {
     /// Designs the gains that are not `chosen`. The tension gains are scheduled over `lengths_m`, if that is
     /// given.
     pub fn design(&self, chosen: &ChosenGains, lengths_m: Option<[f64; 2]>) -> Result<Design, Problem> {
-        self.inputs(chosen, lengths_m).design()
+        let inputs = self.inputs(chosen, lengths_m);
+        Ok(inputs.with_tension_loop(inputs.position_loops()?))
     }
 
     pub fn inputs(&self, chosen: &ChosenGains, lengths_m: Option<[f64; 2]>) -> DesignInputs {
@@ -138,8 +139,14 @@ impl Designer<'_> {
 }
 
 impl DesignInputs {
-    pub fn design(&self) -> Result<Design, Problem> {
-        let Self { chosen, position: plant, tension } = self;
+    /// Whether the two designs differ in their tension gains at most.
+    pub fn shares_position_loops(&self, other: &Self) -> bool {
+        (self.chosen, &self.position) == (other.chosen, &other.position)
+    }
+
+    /// The design without its tension gains.
+    pub fn position_loops(&self) -> Result<Design, Problem> {
+        let (chosen, plant) = (&self.chosen, &self.position);
         let (lqr_weights, lqr) = match chosen.lqr {
             Some(weights) => plant.lqr(&weights).map(|lqr| (weights, lqr)),
             None => plant.robust_lqr(),
@@ -153,7 +160,7 @@ impl DesignInputs {
             )
         })?;
         let position_pid = chosen.position_pid.unwrap_or_else(|| plant.pid());
-        let mut gains = Gains {
+        let gains = Gains {
             safety: safety_gains(plant)?,
             lqr,
             lqr_max_error_m: plant.max_error_m(&lqr),
@@ -161,12 +168,19 @@ impl DesignInputs {
             pid_max_error_m: plant.max_error_m(&position::pid_as_feedback(position_pid)),
             ..Gains::default()
         };
-        for (length_m, plant) in tension {
-            let neighbour = gains.tension.last().map(|point| point.pid);
-            let pid = chosen.tension_pid.unwrap_or_else(|| plant.design(neighbour));
-            gains.tension.push(ScheduledPid { length_m: *length_m, pid });
-        }
         Ok(Design { gains, lqr_weights })
+    }
+
+    /// Completes a design of the position loops, replacing any tension gains that it has.
+    pub fn with_tension_loop(&self, mut design: Design) -> Design {
+        let schedule = &mut design.gains.tension;
+        schedule.clear();
+        for (length_m, plant) in &self.tension {
+            let neighbour = schedule.last().map(|point| point.pid);
+            let pid = self.chosen.tension_pid.unwrap_or_else(|| plant.design(neighbour));
+            schedule.push(ScheduledPid { length_m: *length_m, pid });
+        }
+        design
     }
 }
 

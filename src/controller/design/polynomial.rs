@@ -34,20 +34,24 @@ impl Polynomial {
 
     /// Whether every root lies left of −`decay_per_s`: Routh's test on the shifted polynomial.
     pub fn decays_faster_than(&self, decay_per_s: f64) -> bool {
-        let mut terms = self.0.clone();
-        let degree = terms.len() - 1;
-        for lowest in 0..degree {
-            for power in (lowest..degree).rev() {
+        // Loops of a fixed length are unrolled. The padding with zeros changes no result.
+        let mut terms: [f64; MAX_TERMS] = std::array::from_fn(|power| *self.0.get(power).unwrap_or(&0.0));
+        for lowest in 0..MAX_TERMS - 1 {
+            for power in (lowest..MAX_TERMS - 1).rev() {
                 terms[power] -= decay_per_s * terms[power + 1];
             }
         }
         // Each pass removes the leading term, leaving the next two rows of Routh's table interleaved.
-        for top in (1..=degree).rev() {
+        for top in (1..MAX_TERMS).rev() {
+            if top >= self.0.len() {
+                continue;
+            }
             if terms[top - 1].is_nan() || terms[top - 1] <= 0.0 {
                 return false;
             }
             let ratio = terms[top] / terms[top - 1];
-            for power in (1..top - 1).rev().step_by(2) {
+            for pair in 1..top.div_ceil(2) {
+                let power = top - 2 * pair;
                 terms[power] -= ratio * terms[power - 1];
             }
         }

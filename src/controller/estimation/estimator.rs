@@ -83,7 +83,6 @@ struct Filter {
     last_innovation_m: Vec2,
     /// The number of consecutive improbable poses that agree with each other.
     surprises: u32,
-    level: LevelFit,
 }
 
 /// The Kalman filter, with the models of the table's lag and the tether that feed it.
@@ -115,6 +114,11 @@ pub struct Estimator {
     pull_noise_m2_s3: f64,
     tether: TetherObserver,
     filter: Option<Filter>,
+    /// The level fit. It restarts with the filter, and trails it until [`Self::fit_level`] is called.
+    level: LevelFit,
+    level_at_s: f64,
+    /// The position and its variance that the filter has used and the level fit has not.
+    unfitted_pose: Option<(Vec2, f64)>,
     /// The parallax that was subtracted from the latest pose, for a camera that is fixed to the lab.
     pub parallax_m: Vec2,
     /// The present acceleration error from the legs' modelled backlash.
@@ -126,8 +130,9 @@ impl Estimator {
         let history = |rate_hz: f64| VectorHistory::with_capacity((HISTORY_S * rate_hz) as usize + 16);
         let cell = &bench.load_cell.model;
         let pull_noise_m_s2 = if bench.tether.attached { cell.noise_n / bench.floater.mass_kg } else { 0.0 };
+        let model = Model::of(bench);
         Self {
-            model: Model::of(bench),
+            model,
             camera_delay_s: bench.camera.model.delay_s,
             stated_noise_m2: bench.camera.model.noise_m.max(MIN_CAMERA_NOISE_M).powi(2),
             measured_noise_m2: 0.0,
@@ -148,6 +153,9 @@ impl Estimator {
             pull_noise_m2_s3: pull_noise_m_s2.powi(2) / cell.rate_hz,
             tether: TetherObserver::new(bench),
             filter: None,
+            level: LevelFit::new(FilterState::default(), Covariance::after_first_sight(0.0), &model),
+            level_at_s: 0.0,
+            unfitted_pose: None,
             parallax_m: Vec2::zeros(),
             play_m_s2: Vec2::zeros(),
         }
@@ -166,6 +174,7 @@ impl Estimator {
         if let Some(mut filter) = self.filter.take_if(|filter| filter.at_s < oldest_s) {
             self.propagate(&mut filter, oldest_s);
             self.filter = Some(filter);
+            self.fit_level();
         }
     }
 
@@ -185,8 +194,9 @@ impl Estimator {
             self.table_history.push(middle_s + step_s / 2.0, table.value + self.play_m_s2);
 
             self.effects.advance(table.value, lag_s, step_s);
-            let surplus_m_s2 = (self.filter.as_ref().filter(|_| mode == Mode::Orbit))
-                .map_or(Vec2::zeros(), |filter| filter.level.response.surplus_m_s2(&self.effects));
+            let is_fitted = mode == Mode::Orbit && self.filter.is_some();
+            let surplus_m_s2 =
+                if is_fitted { self.level.response.surplus_m_s2(&self.effects) } else { Vec2::zeros() };
             self.table_m_s += (surplus_m_s2 + self.play_m_s2) * step_s;
             self.surplus_history.push(middle_s + step_s / 2.0, surplus_m_s2);
         }
@@ -195,9 +205,7 @@ impl Estimator {
     /// Sets whether a loop holds the floater, in which case only the bench's own forces are taken to act on
     /// it.
     pub fn set_holding(&mut self, is_holding: bool) {
-        if let Some(filter) = &mut self.filter {
-            filter.level.set_holding(is_holding, &self.model);
-        }
+        self.level.set_holding(is_holding, &self.model);
     }
 
     /// Sets whether the floater may be touching something. The filter then tracks the contact force, but does
@@ -246,10 +254,10 @@ impl Estimator {
                 at_s: exposed_s,
                 state,
                 covariance,
-                level: LevelFit::new(state, covariance, &self.model),
                 last_innovation_m: Vec2::zeros(),
                 surprises: 0,
             });
+            (self.level, self.level_at_s) = (LevelFit::new(state, covariance, &self.model), exposed_s);
             return PoseVerdict::Used;
         };
         let before_m = filter.state.position_m;
@@ -281,7 +289,7 @@ impl Estimator {
                 filter.covariance.doubt(distance_m);
             }
             filter.covariance.correct(&mut filter.state, innovation_m, noise_m2);
-            filter.level.correct(sample.value, noise_m2);
+            self.unfitted_pose = Some((sample.value, noise_m2));
         }
         self.filter = Some(filter);
         if outlier { PoseVerdict::Outlier } else { PoseVerdict::Used }
@@ -289,7 +297,7 @@ impl Estimator {
 
     /// Discards the filter, which restarts from the next pose.
     pub fn lose_pose(&mut self) {
-        self.filter = None;
+        (self.filter, self.unfitted_pose) = (None, None);
     }
 
     /// Drops what has been learned about the bench, so that one run does not affect the next.
@@ -301,7 +309,7 @@ impl Estimator {
             // Whatever held the floater still until now may disturb it on release.
             let noise_m2 = self.stated_noise_m2.max(self.measured_noise_m2);
             let covariance = Covariance::after_first_sight(noise_m2 / 9.0);
-            filter.level = LevelFit::new(filter.level.state(), covariance, &self.model);
+            self.level = LevelFit::new(self.level.state(), covariance, &self.model);
         }
     }
 
@@ -309,12 +317,14 @@ impl Estimator {
         self.tether.filtered_n()
     }
 
-    /// The state at the horizon, or `None` until there is a pose.
-    pub fn estimate(&self, length_m: f64) -> Option<Estimate> {
+    /// The state at the horizon, or `None` until there is a pose. Only orbit mode needs the level fit. Without
+    /// it, the smoothed state is the plain one and the level error is zero.
+    pub fn estimate(&self, length_m: f64, with_level: bool) -> Option<Estimate> {
         let filter = self.filter.as_ref()?;
-        let (mut state, mut smoothed) = (filter.state, filter.level.state());
+        let (mut state, mut smoothed) =
+            (filter.state, if with_level { self.level.state() } else { filter.state });
         for (middle_s, step_s) in steps(filter.at_s, self.horizon_s) {
-            let input_m_s2 = self.input_m_s2(self.table_history.at(middle_s), middle_s);
+            let input_m_s2 = self.input_m_s2(middle_s);
             let known_m_s2 = self.acceleration_m_s2(&state, input_m_s2, middle_s) - state.disturbance_m_s2;
             state.advance(known_m_s2 + state.disturbance_m_s2, step_s);
             smoothed.advance(known_m_s2 + smoothed.disturbance_m_s2, step_s);
@@ -331,7 +341,7 @@ impl Estimator {
                 state.disturbance_m_s2
             },
             table_m_s: self.table_m_s,
-            level_m_s2: filter.level.level_m_s2(&self.model),
+            level_m_s2: if with_level { self.level.level_m_s2(&self.model) } else { Vec2::zeros() },
             smoothed_m: smoothed.position_m,
             smoothed_m_s: smoothed.velocity_m_s,
             friction_m_s2: self.model.friction_at_m_s2(state.position_m, state.velocity_m_s),
@@ -340,29 +350,36 @@ impl Estimator {
         })
     }
 
+    /// Brings the level fit up to the filter's time. Call it once in every cycle, after the pose.
+    pub fn fit_level(&mut self) {
+        let Some(filter) = &self.filter else { return };
+        for (middle_s, step_s) in steps(self.level_at_s, filter.at_s) {
+            let table_m_s2 = self.table_history.at(middle_s);
+            let mistimed_m_s2 = (table_m_s2 - self.table_history.at(middle_s - TIMING_ERROR_S)).norm();
+            let noise_m2_s3 = self.pull_noise_m2_s3 + mistimed_m_s2.powi(2) * self.model.lag_s.max(0.2);
+            let pull_m_s2 = self.faint_pull_history.at(middle_s) + self.thrust_history.at(middle_s);
+            self.level.advance(&Forces { table_m_s2, pull_m_s2, noise_m2_s3 }, &self.model, step_s);
+        }
+        self.level_at_s = filter.at_s;
+        if let Some((position_m, noise_m2)) = self.unfitted_pose.take() {
+            self.level.correct(position_m, noise_m2);
+        }
+    }
+
     fn propagate(&self, filter: &mut Filter, to_s: f64) {
         for (middle_s, step_s) in steps(filter.at_s, to_s) {
-            let earlier_s = middle_s - TIMING_ERROR_S;
-            let [table_m_s2, earlier_table_m_s2] =
-                [middle_s, earlier_s].map(|at_s| self.table_history.at(at_s));
-            let input_m_s2 = self.input_m_s2(table_m_s2, middle_s);
-            let uncertain_m_s2 = (input_m_s2 - self.input_m_s2(earlier_table_m_s2, earlier_s)).norm();
+            let input_m_s2 = self.input_m_s2(middle_s);
+            let uncertain_m_s2 = (input_m_s2 - self.input_m_s2(middle_s - TIMING_ERROR_S)).norm();
             let accel_m2_s3 =
                 self.process_noise.accel_m2_s3 + uncertain_m_s2.powi(2) * self.model.lag_s.max(0.2);
             filter.state.advance(self.acceleration_m_s2(&filter.state, input_m_s2, middle_s), step_s);
             filter.covariance.advance(step_s, ProcessNoise { accel_m2_s3, ..self.process_noise });
-
-            let mistimed_m_s2 = (table_m_s2 - earlier_table_m_s2).norm();
-            let noise_m2_s3 = self.pull_noise_m2_s3 + mistimed_m_s2.powi(2) * self.model.lag_s.max(0.2);
-            let pull_m_s2 = self.faint_pull_history.at(middle_s) + self.thrust_history.at(middle_s);
-            let forces = Forces { table_m_s2, pull_m_s2, noise_m2_s3 };
-            filter.level.advance(&forces, &self.model, step_s);
         }
         filter.at_s = filter.at_s.max(to_s);
     }
 
-    fn input_m_s2(&self, table_m_s2: Vec2, at_s: f64) -> Vec2 {
-        table_m_s2 + self.pull_history.at(at_s) + self.thrust_history.at(at_s)
+    fn input_m_s2(&self, at_s: f64) -> Vec2 {
+        self.table_history.at(at_s) + self.pull_history.at(at_s) + self.thrust_history.at(at_s)
     }
 
     fn acceleration_m_s2(&self, state: &FilterState, input_m_s2: Vec2, at_s: f64) -> Vec2 {

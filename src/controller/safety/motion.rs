@@ -109,16 +109,16 @@ impl MotionWatch {
         let last_m_s2 = self.last_command_m_s2.replace(commanded_m_s2).filter(|_| mode == Mode::Tilt);
         let next_m_s2 = last_m_s2.map_or(commanded_m_s2, |last_m_s2| commanded_m_s2 * 2.0 - last_m_s2);
         let clear_m = self.model.reach_m.add_scalar(-RAIL_MARGIN_M);
-        let (tether, bound_m) =
-            (&estimate.tether, brake.stopping_bound_m(estimate, commanded_m_s2, next_m_s2));
-        let stays_slack =
-            !self.model.tethered || !tether.taut && tether.distance_m + bound_m < tether.end_m();
-        if stays_slack && bound_m < (clear_m - estimate.position_m.abs()).min() {
+        let max_snap_n = SNAP_SHARE * self.limits.tension_n;
+        if let Some(bound) = brake.stop_bound(estimate, commanded_m_s2, next_m_s2)
+            && bound.snap_n < max_snap_n
+            && bound.distance_m < (clear_m - estimate.position_m.abs()).min()
+        {
             return;
         }
         let mut peak_m_s = Vec2::zeros();
         for point in brake.stopping_path(estimate, commanded_m_s2, next_m_s2) {
-            if point.snap_n > SNAP_SHARE * self.limits.tension_n {
+            if point.snap_n > max_snap_n {
                 return findings.add(Fault::SnapAhead, None, point.snap_n);
             }
             let outward_m_s = point.velocity_m_s.component_mul(&point.position_m.map(f64::signum));

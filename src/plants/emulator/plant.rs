@@ -12,6 +12,8 @@ pub struct EmulatedBench {
     // Fields drop in this order, so that the drivers level the table while the emulator still runs.
     hardware: Hardware,
     emulator: Emulator,
+    /// As of the last call of `truth`, which each cycle makes once its command has gone.
+    has_diverged: bool,
 }
 
 impl EmulatedBench {
@@ -20,14 +22,14 @@ impl EmulatedBench {
         // This emulator lasts for only one run, so it cannot have been homed beforehand.
         bench.drives.get_or_insert_default().zero_is_level = Some(true);
         let emulator = Emulator::start(&bench, start, seed)?;
-        Ok(Self { hardware: Hardware::open(emulator.bench(), None, clock)?, emulator })
+        Ok(Self { hardware: Hardware::open(emulator.bench(), None, clock)?, emulator, has_diverged: false })
     }
 }
 
 impl Plant for EmulatedBench {
     fn sense(&mut self, clock_s: f64, readings: &mut Readings) {
         self.hardware.sense(clock_s, readings);
-        readings.twin_diverged = self.emulator.snapshot().diverged;
+        readings.twin_diverged = self.has_diverged;
     }
 
     fn actuate(&mut self, command: &Command) {
@@ -39,7 +41,9 @@ impl Plant for EmulatedBench {
     }
 
     fn truth(&mut self) -> Option<Truth> {
-        self.emulator.snapshot().truth
+        let state = self.emulator.snapshot();
+        self.has_diverged = state.diverged;
+        state.truth
     }
 
     fn release(&mut self) {

@@ -59,11 +59,21 @@ impl Hardware {
     }
 
     pub(super) fn demand(&mut self, drive: usize, action: Action) {
-        if let Some(port) = self.ports[drive].as_mut().filter(|_| action != Action::None) {
-            self.demands[drive] = TimedAction { action, given_s: self.context.clock.now_s() };
-            port.demands.write(self.demands[drive]);
-            self.asked.write(self.demands);
+        self.demand_all(std::array::from_fn(|index| if index == drive { action } else { Action::None }));
+    }
+
+    fn demand_all(&mut self, actions: [Action; 3]) {
+        if actions == [Action::None; 3] {
+            return;
         }
+        let given_s = self.context.clock.now_s();
+        for ((port, demand), action) in self.ports.iter_mut().zip(&mut self.demands).zip(actions) {
+            if let Some(port) = port.as_mut().filter(|_| action != Action::None) {
+                *demand = TimedAction { action, given_s };
+                port.demands.write(*demand);
+            }
+        }
+        self.asked.write(self.demands);
     }
 
     fn spool_action(&self, target: SpoolTarget) -> Action {
@@ -134,9 +144,7 @@ impl Plant for Hardware {
             self.context.halted.store(command.legs == Motion::Halt, Relaxed);
             self.context.armed.fetch_or(command.legs != Motion::Halt, Relaxed);
         }
-        for (drive, action) in [roll, pitch, spool].into_iter().enumerate() {
-            self.demand(drive, action);
-        }
+        self.demand_all([roll, pitch, spool]);
     }
 
     fn equipment(&self) -> Equipment {

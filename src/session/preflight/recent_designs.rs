@@ -12,12 +12,16 @@ const CAPACITY: usize = 32;
 
 static RECENT: Mutex<VecDeque<(DesignInputs, Design)>> = Mutex::new(VecDeque::new());
 
-/// The same as [`DesignInputs::design`].
+/// The design for `inputs`, from the cache as far as possible.
 pub fn cached_design(inputs: DesignInputs) -> Result<Design, Problem> {
-    if let Some((_, design)) = locked(&RECENT).iter().find(|(known, _)| *known == inputs) {
-        return Ok(design.clone());
+    let find = |matches: fn(&DesignInputs, &DesignInputs) -> bool| {
+        locked(&RECENT).iter().find(|(known, _)| matches(known, &inputs)).map(|(_, design)| design.clone())
+    };
+    if let Some(design) = find(DesignInputs::eq) {
+        return Ok(design);
     }
-    let design = inputs.design()?;
+    let position = find(DesignInputs::shares_position_loops).map_or_else(|| inputs.position_loops(), Ok)?;
+    let design = inputs.with_tension_loop(position);
     let mut recent = locked(&RECENT);
     recent.truncate(CAPACITY - 1);
     recent.push_front((inputs, design.clone()));

@@ -130,6 +130,8 @@ impl Validator {
 /// Makes a schema refuse unknown keys, and rewrites each enum in the one form that the error messages handle.
 fn tighten(schema: &mut schemars::Schema) {
     let Some(schema) = schema.as_object_mut() else { return };
+    // Compiling would copy these, and nothing reads them.
+    schema.retain(|keyword, _| !matches!(keyword.as_str(), "description" | "default"));
     if let Some(word) = schema.remove("const") {
         schema.insert("enum".into(), json!([word]));
     }

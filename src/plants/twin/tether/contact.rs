@@ -20,10 +20,14 @@ impl Tether {
         let clear_m = obstacles.top_m() - fall_m_s.z * step_s;
         let beside_m = obstacles.half_length_m() + fall_m_s.x.abs() * step_s;
         let first = usize::from(around.tip_m.is_some());
-        self.touching = 0;
+        let is_above = |node: &Node| node.position_m.z + node.velocity_m_s.z * step_s >= clear_m;
+        // A taut tether hangs clear of everything, which is quicker to see than what a slack one touches.
+        if std::mem::take(&mut self.touching) == 0 && self.nodes[first..self.count].iter().all(is_above) {
+            return;
+        }
         for (node, index) in self.nodes[first..self.count].iter_mut().zip(first..) {
-            let coasted_m = node.position_m + node.velocity_m_s * step_s;
-            if (coasted_m.z >= clear_m || coasted_m.x.abs() >= beside_m) && node.pressed_n == 0.0 {
+            let is_beside = (node.position_m.x + node.velocity_m_s.x * step_s).abs() >= beside_m;
+            if (is_beside || is_above(node)) && node.pressed_n == 0.0 {
                 continue;
             }
             let pressed_n = std::mem::take(&mut node.pressed_n);

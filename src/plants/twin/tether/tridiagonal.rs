@@ -22,9 +22,11 @@ impl<T: Unknown> Elimination<T> {
     /// Eliminates the next unknown.
     #[inline(always)]
     pub fn eliminate(&mut self, diagonal: Pair, coupling: Pair, known: T) -> Follower<T> {
-        let over_pivot = Pair::ONE / (diagonal - self.softening);
+        let pivot = diagonal - self.softening;
+        let over_pivot = Pair::ONE / pivot;
         let alone = (known + self.carried) * over_pivot;
-        *self = Self { softening: coupling * coupling * over_pivot, carried: alone * coupling };
+        // The next step waits for this, so it has a division of its own instead of a further multiplication.
+        *self = Self { softening: coupling * coupling / pivot, carried: alone * coupling };
         Follower { alone, share: coupling * over_pivot }
     }
 
