@@ -53,20 +53,23 @@ impl Tether {
         let at_ends_n_m = pair(if around.tip_m.is_some() { HELD_N_M } else { least_n_m }, HELD_N_M);
         set_inertia(&mut rows[0], &nodes[0], &nodes[count], at_ends_n_m);
 
-        let strain_per_n = Pair::splat(1.0 / rigidity_n);
         let mut position_m = Vec3::join(nodes[0].position_m, nodes[count].position_m);
-        let (mut stretch_m, mut unloaded_m) = (FoldedSum::default(), FoldedSum::default());
         for index in 0..half {
             let (near, far) = (&nodes[index + 1], &nodes[count - 1 - index]);
             set_inertia(&mut rows[index + 1], near, far, Pair::splat(least_n_m));
-
             let next_m = Vec3::join(near.position_m, far.position_m);
             let span_m = next_m - std::mem::replace(&mut position_m, next_m);
-            let length_m = span_m.dot(span_m).sqrt().fast_max(Pair::splat(COINCIDENT_M));
-            let (near, far) = (&segments[index], &segments[count - 1 - index]);
+            (rows[index].direction, rows[index].stretch_m) = (span_m, span_m.dot(span_m).sqrt());
+        }
+
+        // The spans and their lengths become directions and stretches. In a loop of its own, a division does
+        // not wait for its root.
+        let strain_per_n = Pair::splat(1.0 / rigidity_n);
+        let (mut stretch_m, mut unloaded_m) = (FoldedSum::default(), FoldedSum::default());
+        for (row, (near, far)) in rows[..half].iter_mut().zip(segments.iter().zip(segments.iter().rev())) {
+            let (span_m, length_m) = (row.direction, row.stretch_m.fast_max(Pair::splat(COINCIDENT_M)));
             let rest_m = pair(near.rest_m, far.rest_m);
             let relaxed_m = rest_m + rest_m * pair(near.strain, far.strain) * memory;
-            let row = &mut rows[index];
             row.over_span_m = Pair::ONE / length_m;
             row.direction = span_m * row.over_span_m;
             row.compliance_m_n = rest_m * strain_per_n;

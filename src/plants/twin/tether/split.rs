@@ -149,10 +149,9 @@ impl Mobility {
     #[inline(always)]
     fn along_m_n(&self, row: &Row, direction: Vec3<Pair>) -> Pair {
         if row.pressed.is_none() {
-            self.give_m_n
-        } else {
-            unopposed(row, direction).dot(direction) * self.give_m_n
+            return self.give_m_n;
         }
+        unopposed(row, direction).dot(direction) * self.give_m_n
     }
 }
 
@@ -160,7 +159,43 @@ impl Mobility {
 #[inline(always)]
 fn unopposed(row: &Row, force: Vec3<Pair>) -> Vec3<Pair> {
     let Some(pressed) = &row.pressed else { return force };
+    // Without this hint, the loops keep their values on the stack for the sake of the few rows in contact.
+    std::hint::cold_path();
     force
         - pressed.normal
             * (pressed.normal.dot(force) * (pressed.extra_n_m / (row.inertia_n_m + pressed.extra_n_m)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Fibre, Obstacles, Surroundings};
+    use super::*;
+
+    /// The tip is shaken along and across a tether that hangs slack, or is taut, with odd and even counts.
+    #[test]
+    fn the_tension_is_that_of_the_coupled_solver() {
+        const STEP_S: f64 = 1e-3;
+        let fibre = Fibre { axial_rigidity_n: 96.5, line_density_kg_m: 3.1e-5, retardation_s: 0.004 };
+        for (span_m, count) in [(1.0, 34), (1.0, 35), (1.1615, 34), (1.1615, 35), (1.1615, 2)] {
+            let around = |t_s: f64| Surroundings {
+                anchor_m: Vec3::new(-span_m, 0.0, 0.03),
+                tip_m: Some(Vec3::new(5e-4 * (1.0 - (9.0 * t_s).cos()), 5e-3 * (3.0 * t_s).sin(), 0.03)),
+                gravity_m_s2: Vec3::new(0.08, 0.0, -9.81),
+                obstacles: Obstacles::default(),
+            };
+            let Surroundings { anchor_m, tip_m, gravity_m_s2, .. } = around(0.0);
+            let mut split = Tether::straight(fibre, 1.16, count, anchor_m, tip_m.unwrap());
+            split.settle(&around(0.0));
+            let mut coupled = split.clone();
+            for t_s in (1..2000).map(|step| f64::from(step) * STEP_S) {
+                let linearised = split.linearise(STEP_S, &around(t_s));
+                assert!(split.try_split_solve(&linearised), "span {span_m} m at {t_s} s");
+                let linearised = coupled.linearise(STEP_S, &around(t_s));
+                coupled.solve_coupled(&linearised);
+                let [split_n, coupled_n] = [&split, &coupled].map(|it| it.anchor_force_n(gravity_m_s2));
+                let error = (split_n - coupled_n).norm() / coupled_n.norm();
+                assert!(error < 2e-3, "{error} for {count} segments over {span_m} m, at {t_s} s");
+            }
+        }
+    }
 }
