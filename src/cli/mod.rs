@@ -6,13 +6,13 @@ mod devices;
 mod exit;
 mod labels;
 mod logging;
-mod narrator;
 mod numbers;
 mod options;
 mod output;
 mod progress;
 mod reading;
 mod remote;
+mod run_progress;
 mod stderr;
 mod verdict;
 

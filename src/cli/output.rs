@@ -69,7 +69,7 @@ pub fn notice(text: impl Display) {
 }
 
 /// Refuses an output path that would overwrite settings or a run, as a shell glob right after `flag` could.
-pub fn refuse_precious(path: &Path, flag: &str) -> Result<(), Failure> {
+pub fn refuse_overwrite(path: &Path, flag: &str) -> Result<(), Failure> {
     let is_settings = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
     let is_of_a_run = [SUMMARY_FILE, REPORT_FILE].iter().any(|file| path.ends_with(file))
         && path.with_file_name(RECORDING_FILE).exists();

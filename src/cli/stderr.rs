@@ -15,7 +15,7 @@ use std::{fmt, panic, thread};
 use tracing_appender::non_blocking::{NonBlocking, NonBlockingBuilder, WorkerGuard};
 
 const MAX_QUEUED_WRITES: usize = 8192;
-const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
 static QUEUE: LazyLock<Queue> = LazyLock::new(|| {
     let (sender, flushed) = mpsc::channel();
@@ -38,12 +38,12 @@ struct Queue {
 #[derive(Debug)]
 pub struct Stderr;
 
-/// Waits up to `FLUSH_PATIENCE` for the queue to drain.
+/// Waits up to `FLUSH_TIMEOUT` for the queue to drain.
 pub fn flush() {
     if let (false, Ok(flushed)) = (IS_STALLED.load(Relaxed), QUEUE.flushed.lock()) {
         flushed.try_iter().for_each(drop);
         let _ = QUEUE.writer.clone().write(&[]);
-        IS_STALLED.store(flushed.recv_timeout(FLUSH_PATIENCE).is_err(), Relaxed);
+        IS_STALLED.store(flushed.recv_timeout(FLUSH_TIMEOUT).is_err(), Relaxed);
     }
 }
 

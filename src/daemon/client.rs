@@ -18,8 +18,8 @@ use super::url_file;
 use crate::session::runtime::Interrupts;
 
 /// The reply timeout. It is longer than the slowest command, which waits for a stop and then for the sensors.
-const PATIENCE: Duration = Duration::from_secs(60);
-const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(60);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long the client waits before it logs what it is waiting for and lets an interrupt end the wait. The
 /// delay gives an interrupted command time to stop its run and fetch the result.
 const NOTICE_AFTER: Duration = Duration::from_secs(1);
@@ -32,7 +32,7 @@ pub enum ClientError {
     Refused(ApiError),
     #[error("no daemon answers at {url}: {cause}; start one with `tiptilt serve`, or name it with --url")]
     Unreachable { url: String, cause: Box<dyn Error + Send + Sync> },
-    #[error("the daemon at {url} has not answered {request} in {PATIENCE:?}; the table may still be moving")]
+    #[error("the daemon at {url} has not answered {request} in {TIMEOUT:?}; the table may still be moving")]
     Silent { url: String, request: String },
     #[error("interrupted before the daemon at {url} answered {request}; the table may still be moving")]
     Interrupted { url: String, request: String },
@@ -51,7 +51,7 @@ impl Client {
     pub fn new(url: &str, name: &str, token: Option<String>, interrupts: &Interrupts) -> Self {
         let config = Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0);
         // The daemon may close an idle connection at any moment, so none is kept.
-        let agent = config.max_idle_connections(0).timeout_connect(Some(CONNECT_PATIENCE)).build().into();
+        let agent = config.max_idle_connections(0).timeout_connect(Some(CONNECT_TIMEOUT)).build().into();
         let scheme = if url.contains("://") { "" } else { "http://" };
         let url = format!("{scheme}{}", url.trim_end_matches('/'));
         Self { url, name: name.to_owned(), token, agent, interrupts: interrupts.clone() }
@@ -155,7 +155,7 @@ impl Client {
                 let (url, request) = (self.url.clone(), request.clone());
                 if self.interrupts.stop_requested() {
                     return Some(Err(ClientError::Interrupted { url, request }));
-                } else if started.elapsed() > PATIENCE {
+                } else if started.elapsed() > TIMEOUT {
                     return Some(Err(ClientError::Silent { url, request }));
                 } else if !std::mem::replace(&mut is_announced, true) {
                     tracing::info!("waiting for the daemon at {url} to answer {request}; Ctrl-C gives up");

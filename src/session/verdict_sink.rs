@@ -87,7 +87,7 @@ impl VerdictSink {
         if let Entry::Tick(tick) = entry {
             self.rounding.apply(&mut tick.row);
             self.latest = (tick.index, tick.clock_s);
-            self.heed_shadow(tick);
+            self.note_shadow_warning(tick);
             timing
                 .filter(|_| tick.status.t_s.is_some())
                 .inspect(|timing| self.stopwatch.record(tick, *timing));
@@ -102,7 +102,7 @@ impl VerdictSink {
     }
 
     /// Notes the shadow twin's warning as it begins.
-    fn heed_shadow(&mut self, tick: &Tick) {
+    fn note_shadow_warning(&mut self, tick: &Tick) {
         let sample = self.shadow.as_ref().and_then(|_| ShadowSample::read(&self.header.signals, &tick.row));
         let warning = sample.filter(|sample| sample.warning);
         if let (false, Some(warning), Some(shadow)) =

@@ -32,7 +32,7 @@ pub fn run(arguments: Arguments) -> Result<Exit, Failure> {
         }
     };
     let out = arguments.out.clone().unwrap_or_else(beside);
-    output::refuse_precious(&out, "--out")?;
+    output::refuse_overwrite(&out, "--out")?;
     let run = SineRun::read(&arguments.run, &progress::of_work(format!("reading {name}")))?;
     reading::warn(&name, &run.warnings);
     let bode = Bode::of(&run).map_err(|why| Failure::bad_input(format_args!("{name}: {why}")))?;

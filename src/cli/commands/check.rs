@@ -49,14 +49,14 @@ pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
     plan.latched()?.iter().for_each(|fault| tracing::warn!("fault {fault} is latched until `tiptilt reset`"));
     assess_bus(&plan);
     if arguments.scenario.is_some() {
-        foretell(&plan);
+        print_predictions(&plan);
     }
     output::notice(format_args!("The settings are valid for the {plant}."));
     Ok(Exit::Passed)
 }
 
 /// Prints the error budget of each orbit emulation, and the result of rehearsing the scenario on the twin.
-fn foretell(plan: &Plan) {
+fn print_predictions(plan: &Plan) {
     plan.approved.adjustments.iter().for_each(|change| output::notice(format_args!("Adjusted: {change}.")));
     let modest =
         plan.approved.budgets.iter().filter(|budget| budget.warning(&plan.settings().bench).is_none());

@@ -38,7 +38,7 @@ pub fn run(Arguments { run, csv, all, orbit }: Arguments) -> Result<Exit, Failur
     let out: Box<dyn Write> = if csv == Path::new("-") {
         Box::new(stdout().lock())
     } else {
-        output::refuse_precious(&csv, "--csv")?;
+        output::refuse_overwrite(&csv, "--csv")?;
         Box::new(File::create(&csv).map_err(|error| RecordingError::write(&csv, error))?)
     };
     let span = if all { Span::All } else { Span::FromTimeZero };

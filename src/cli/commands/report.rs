@@ -29,7 +29,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { run, html, json }: Arguments) -> Result<Exit, Failure> {
-    html.as_deref().map_or(Ok(()), |path| output::refuse_precious(path, "--html"))?;
+    html.as_deref().map_or(Ok(()), |path| output::refuse_overwrite(path, "--html"))?;
     let stored = ReopenedRun::of(&run, &progress::of_work(format!("reading {}", run.display())))?;
     reading::warn(run.display(), &stored.condition.warnings());
     let page = match (html, folder_of(&run)) {

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use crate::cli::labels::LabelOptions;
-use crate::cli::narrator::Narrator;
 use crate::cli::options::{ControllerOption, SettingsOptions, variant};
 use crate::cli::remote::DaemonOptions;
+use crate::cli::run_progress::RunProgress;
 use crate::cli::{Exit, Failure, devices, output, remote, verdict};
 use crate::session::{self, Environment, Folder, Options, Plan, RunOptions};
 use crate::signals::PlantKind;
@@ -57,7 +57,7 @@ pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
     }
     let folder = Folder::chosen(arguments.out.clone());
 
-    let narrator = Narrator::new(&plan);
+    let run_progress = RunProgress::new(&plan);
     let guard = devices::guard()?;
     if plant == PlantKind::Hardware
         && let Some(client) = arguments.daemon.find(&plan.loaded, "run", &guard.interrupts)?
@@ -75,7 +75,7 @@ pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
             Err(failure) => return Err(failure),
         }
     }
-    let environment = Environment::new(&guard.interrupts).watched_by(narrator);
+    let environment = Environment::new(&guard.interrupts).watched_by(run_progress);
     let result = session::run(&plan, &mut None, &environment, RunOptions::recorded_in(folder));
     drop((environment, guard));
     let run = result?;

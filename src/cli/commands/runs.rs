@@ -42,7 +42,7 @@ pub fn run(Arguments { dir, scenario, csv, json }: Arguments) -> Result<Exit, Fa
     match csv {
         Some(path) if path == Path::new("-") => output::print(|| trend.write_csv(stdout().lock())),
         Some(path) => {
-            output::refuse_precious(&path, "--csv")?;
+            output::refuse_overwrite(&path, "--csv")?;
             let written = File::create(&path).and_then(|file| trend.write_csv(file));
             written.map_err(|error| RecordingError::write(&path, error))?;
         }

@@ -70,7 +70,7 @@ pub struct Arguments {
 pub fn run(mut arguments: Arguments) -> Result<Exit, Failure> {
     arguments.settings.overrides.extend(arguments.controller.assignment());
     arguments.settings.overrides.extend(arguments.labels.assignment());
-    arguments.junit.as_deref().map_or(Ok(()), |path| output::refuse_precious(path, "--junit"))?;
+    arguments.junit.as_deref().map_or(Ok(()), |path| output::refuse_overwrite(path, "--junit"))?;
     let requirements =
         arguments.requirements.as_deref().map(read_requirements).transpose()?.unwrap_or_default();
     let suite = plan(&arguments)?;

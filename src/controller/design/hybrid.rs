@@ -7,7 +7,7 @@ use crate::controller::estimation::Model;
 use crate::settings::Bench;
 
 /// The delay's relative uncertainty. Half a period is used instead if that is more.
-const DELAY_DOUBT_SHARE: f64 = 0.2;
+const DELAY_UNCERTAINTY_SHARE: f64 = 0.2;
 /// The largest lead that is tried, as a multiple of the delay. The search starts at the delay, and steps by a
 /// twentieth of it.
 const MAX_LEAD_DELAYS: u32 = 3;
@@ -59,10 +59,10 @@ impl HybridLoop {
 
     /// The least stable mode over the range of lengths and the delay's uncertainty.
     fn worst_mode(&self, mass_kg: f64, lead_s: f64) -> Pole {
-        let doubt_s = (DELAY_DOUBT_SHARE * self.delay_s).max(self.model.period_s / 2.0);
+        let uncertainty_s = (DELAY_UNCERTAINTY_SHARE * self.delay_s).max(self.model.period_s / 2.0);
         let [short_m, long_m] = self.lengths_m;
         let modes = [short_m, (short_m + long_m) / 2.0, long_m].into_iter().flat_map(|length_m| {
-            [(self.delay_s - doubt_s).max(self.delay_s / 2.0), self.delay_s + doubt_s]
+            [(self.delay_s - uncertainty_s).max(self.delay_s / 2.0), self.delay_s + uncertainty_s]
                 .map(|delay_s| self.mode(length_m, mass_kg, delay_s, lead_s))
         });
         let is_worse =

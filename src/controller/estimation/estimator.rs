@@ -82,7 +82,7 @@ struct Filter {
     covariance: Covariance,
     last_innovation_m: Vec2,
     /// The number of consecutive improbable poses that agree with each other.
-    surprises: u32,
+    outliers: u32,
 }
 
 /// The Kalman filter, with the models of the table's lag and the tether that feed it.
@@ -190,7 +190,8 @@ impl Estimator {
                 (self.model.slew_m_s2(self.legs_m_s2, input_m_s2, step_s), *table);
             table.advance(mean_m_s2, &LagStep::new(lag_s, step_s));
             self.legs_m_s2 = end_m_s2;
-            self.table_m_s += mean_m_s2 * step_s + before.still_to_come(lag_s) - table.still_to_come(lag_s);
+            self.table_m_s +=
+                mean_m_s2 * step_s + before.remaining_integral(lag_s) - table.remaining_integral(lag_s);
             self.table_history.push(middle_s + step_s / 2.0, table.value + self.play_m_s2);
 
             self.effects.advance(table.value, lag_s, step_s);
@@ -255,7 +256,7 @@ impl Estimator {
                 state,
                 covariance,
                 last_innovation_m: Vec2::zeros(),
-                surprises: 0,
+                outliers: 0,
             });
             (self.level, self.level_at_s) = (LevelFit::new(state, covariance, &self.model), exposed_s);
             return PoseVerdict::Used;
@@ -276,17 +277,17 @@ impl Estimator {
         filter.last_innovation_m = innovation_m;
 
         let surprising = distance_m > SURPRISE_SIGMAS * (filter.covariance.position_m2() + noise_m2).sqrt();
-        filter.surprises = match (surprising, agrees) {
+        filter.outliers = match (surprising, agrees) {
             (false, _) => 0,
             (true, false) => 1,
-            (true, true) => filter.surprises.saturating_add(1),
+            (true, true) => filter.outliers.saturating_add(1),
         };
         // A large innovation is accepted sooner, before it grows into a jump.
         let needed = if distance_m > self.jump_m / 3.0 { 2 } else { 3 };
-        let outlier = surprising && filter.surprises < needed;
+        let outlier = surprising && filter.outliers < needed;
         if !outlier {
             if surprising {
-                filter.covariance.doubt(distance_m);
+                filter.covariance.inflate(distance_m);
             }
             filter.covariance.correct(&mut filter.state, innovation_m, noise_m2);
             self.unfitted_pose = Some((sample.value, noise_m2));

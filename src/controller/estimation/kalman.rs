@@ -83,13 +83,13 @@ impl Covariance {
 
     /// Inflates the covariance after something unmodelled, such as a rail, a hand or a snag, has moved the
     /// floater by `surprise_m`. The cause may be an impulse or a lasting force.
-    pub fn doubt(&mut self, surprise_m: f64) {
-        self.doubt_motion(surprise_m);
+    pub fn inflate(&mut self, surprise_m: f64) {
+        self.inflate_motion(surprise_m);
         self.0.m33 += (surprise_m / NOTICED_AFTER_S.powi(2)).powi(2);
     }
 
-    /// Like [`Self::doubt`], but for an impulse, so the disturbance's variance is unchanged.
-    pub fn doubt_motion(&mut self, surprise_m: f64) {
+    /// Like [`Self::inflate`], but for an impulse, so the disturbance's variance is unchanged.
+    pub fn inflate_motion(&mut self, surprise_m: f64) {
         self.0.m11 += surprise_m.powi(2);
         self.0.m22 += (2.0 * surprise_m / NOTICED_AFTER_S).powi(2);
     }

@@ -21,7 +21,7 @@ impl Lag {
     }
 
     /// The integral of its output from now on, if its input went to zero.
-    pub fn still_to_come(&self, lag_s: f64) -> Vec2 {
+    pub fn remaining_integral(&self, lag_s: f64) -> Vec2 {
         self.value * lag_s + self.rate * (lag_s * lag_s / 4.0)
     }
 

@@ -117,7 +117,7 @@ impl LevelFit {
         self.mean_innovation_m += (surprise_m - self.mean_innovation_m) * MEAN_SHARE;
         let usual_m2 = noise_m2 * MEAN_SHARE / 2.0 + self.covariance.position_m2();
         if self.mean_innovation_m.norm() > KICK_SIGMAS * usual_m2.sqrt() {
-            self.covariance.doubt_motion(surprise_m.norm());
+            self.covariance.inflate_motion(surprise_m.norm());
             self.mean_innovation_m = Vec2::zeros();
         }
         if self.is_holding && self.state.velocity_m_s.norm() > MOVING_M_S {

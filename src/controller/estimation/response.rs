@@ -124,13 +124,13 @@ impl ResponseFit {
         self.evidence += shifts_m.tr_mul(&innovation_m) / spread_m2;
         if let Some(factor) = self.information.cholesky() {
             (self.terms, self.covariance) = (factor.solve(&self.evidence), factor.inverse());
-            self.drop_doubtful_terms();
+            self.drop_insignificant_terms();
         }
     }
 
     /// Sets insignificant terms to zero, since they would only add noise. The least significant goes first,
     /// because removing it may make another significant.
-    fn drop_doubtful_terms(&mut self) {
+    fn drop_insignificant_terms(&mut self) {
         let mut kept: ArrayVec<usize, TERMS> = (0..TERMS).collect();
         loop {
             let sigmas = |term: &usize| self.terms[*term].abs() / self.covariance[(*term, *term)].sqrt();

@@ -61,8 +61,8 @@ impl Brake<'_> {
 
     fn leftover_m_s(&self, velocity_m_s: Vec2, table: &Lag, trim_m_s2: Vec2) -> f64 {
         let lag_s = self.model.lag_s;
-        let still_to_come_m_s = table.still_to_come(lag_s) + trim_m_s2 * lag_s;
-        velocity_m_s.norm_squared().max((velocity_m_s + still_to_come_m_s).norm_squared()).sqrt()
+        let remaining_m_s = table.remaining_integral(lag_s) + trim_m_s2 * lag_s;
+        velocity_m_s.norm_squared().max((velocity_m_s + remaining_m_s).norm_squared()).sqrt()
     }
 
     /// Limits that [`Self::stopping_path`] stays within, or `None` where none are known. They take a few
@@ -241,11 +241,11 @@ impl Iterator for StoppingPath<'_> {
     fn next(&mut self) -> Option<PathPoint> {
         self.steps_left = self.steps_left.checked_sub(1)?;
         let (model, per_step) = (self.brake.model, 1.0 / self.step_s);
-        let before_m_s = self.table.still_to_come(model.lag_s);
+        let before_m_s = self.table.remaining_integral(model.lag_s);
         let [mean_m_s2, legs_m_s2] = model.slew_m_s2(self.legs_m_s2, self.commanded_m_s2, self.step_s);
         self.legs_m_s2 = legs_m_s2;
         self.table.advance(mean_m_s2, &self.lag_step);
-        let table_m_s2 = mean_m_s2 + (before_m_s - self.table.still_to_come(model.lag_s)) * per_step;
+        let table_m_s2 = mean_m_s2 + (before_m_s - self.table.remaining_integral(model.lag_s)) * per_step;
         let push_m_s2 = table_m_s2 + self.trim_m_s2;
         let mut acceleration_m_s2 = push_m_s2;
         if model.friction_m_s2 > 0.0 {

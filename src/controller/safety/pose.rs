@@ -157,9 +157,9 @@ impl PoseWatch {
             Vec2::zeros()
         };
         let is_by_rail = (estimate.position_m.abs() - self.reach_m).max() > -NEAR_RAIL_M;
-        let doubt_m = self.disturbance_limit_m_s2 * coast.duration_s.powi(2) / 2.0;
+        let uncertainty_m = self.disturbance_limit_m_s2 * coast.duration_s.powi(2) / 2.0;
         let visible_m = FROZEN_M.max(FROZEN_STEPS * self.smallest_step_m);
-        if !is_by_rail && (coast.moved_m - held_m).norm() > visible_m + doubt_m {
+        if !is_by_rail && (coast.moved_m - held_m).norm() > visible_m + uncertainty_m {
             self.frozen_from_s = self.frozen_from_s.min(clock_s + self.allowance_s);
         }
         if clock_s - self.changed_s > STANDING_S {

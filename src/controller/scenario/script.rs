@@ -24,5 +24,5 @@ pub struct ScriptStep {
     pub requests: Vec<Request>,
     /// The goals for the later pieces of a long trajectory, each with its time from this step's start. They
     /// stop when a later step sets a goal.
-    pub sequels: Vec<(f64, Goal)>,
+    pub later_goals: Vec<(f64, Goal)>,
 }

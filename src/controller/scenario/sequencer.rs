@@ -41,7 +41,7 @@ pub struct Sequencer {
 struct GoalStep {
     index: usize,
     began_s: f64,
-    next_sequel: usize,
+    next_later_goal: usize,
 }
 
 impl Sequencer {
@@ -125,7 +125,7 @@ impl Sequencer {
             }
             self.next_injection += 1;
         }
-        self.play_sequel(t_s, cues);
+        self.play_later_goal(t_s, cues);
         while let Some(step) = self.script.steps.get(self.next_step) {
             let (index, late_s) = (self.next_step, t_s - (step.at_s + self.waited_s));
             // Room is left for the runtime's own requests. What does not fit goes in the next cycle.
@@ -149,7 +149,7 @@ impl Sequencer {
             let requests = &self.script.steps[index].requests;
             requests.iter().for_each(|request| ask(cues, request.clone()));
             if requests.iter().any(|request| matches!(request, Request::Goal(_))) {
-                self.goal_step = Some(GoalStep { index, began_s: t_s, next_sequel: 0 });
+                self.goal_step = Some(GoalStep { index, began_s: t_s, next_later_goal: 0 });
             }
             self.next_step += 1;
             // The row still shows the old goal, which must not satisfy the next step's wait.
@@ -160,13 +160,13 @@ impl Sequencer {
         over.then_some(Ending::Completed)
     }
 
-    fn play_sequel(&mut self, t_s: f64, cues: &mut Cues) {
+    fn play_later_goal(&mut self, t_s: f64, cues: &mut Cues) {
         if let Some(step) = &mut self.goal_step
-            && let Some((after_s, goal)) = self.script.steps[step.index].sequels.get(step.next_sequel)
+            && let Some((after_s, goal)) = self.script.steps[step.index].later_goals.get(step.next_later_goal)
             && t_s + ROUNDING_S >= step.began_s + after_s
         {
             ask(cues, Request::Goal(goal.clone()));
-            step.next_sequel += 1;
+            step.next_later_goal += 1;
         }
     }
 }

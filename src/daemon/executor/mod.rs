@@ -21,7 +21,7 @@ use super::url_file::{self, UrlFile};
 use super::{Config, ServeError};
 use crate::controller::scenario::Cues;
 use crate::session::runtime::StopCount;
-use crate::session::verdict::LEVEL_DOUBT;
+use crate::session::verdict::LEVEL_UNCERTAINTY;
 use crate::session::{
     Environment, Folder, Options, Plan, Run, RunOptions, Session, SessionError, expected_conditions, tuning,
 };
@@ -269,7 +269,7 @@ impl Executor {
         let Run { summary, dir, saved } = self.session.finish().ok()?;
         let (name, unsaved) = (run_name(&dir), saved.err().map(|error| error.to_string()));
         let caution = |text: String| Caution {
-            about: if text == LEVEL_DOUBT { Subject::Level } else { Subject::LastRun },
+            about: if text == LEVEL_UNCERTAINTY { Subject::Level } else { Subject::LastRun },
             text,
         };
         self.state.setup().cautions =

@@ -111,7 +111,10 @@ async fn accept(listener: TcpListener, router: Router, cap: usize) {
         match accepted {
             Ok((stream, _)) => {
                 let activity = ConnectionUse::default();
-                open.push((activity.clone(), tokio::spawn(converse(stream, router.clone(), activity))));
+                open.push((
+                    activity.clone(),
+                    tokio::spawn(serve_connection(stream, router.clone(), activity)),
+                ));
             }
             Err(_) => sleep(ACCEPT_RETRY_INTERVAL).await,
         }
@@ -128,7 +131,7 @@ fn next_to_evict(phases: &[Phase]) -> Option<usize> {
         .min_by_key(|&index| phases[index].since)
 }
 
-async fn converse(stream: TcpStream, router: Router, activity: ConnectionUse) {
+async fn serve_connection(stream: TcpStream, router: Router, activity: ConnectionUse) {
     let _ = stream.set_nodelay(true);
     let _ = SockRef::from(&stream).set_send_buffer_size(BUFFER_BYTES);
     let (router, socket) = (TowerToHyperService::new(router), SharedSocket::new(stream));

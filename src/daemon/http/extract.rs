@@ -18,7 +18,7 @@ use crate::daemon::api::{ApiError, ErrorCode, MAX_BODY_BYTES, Nothing};
 use crate::daemon::supervisor::ANONYMOUS;
 use crate::settings::{Step, from_json};
 
-const BODY_PATIENCE: Duration = Duration::from_secs(10);
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_NAME_LENGTH: usize = 64;
 
 /// A client's name.
@@ -47,7 +47,7 @@ impl<T: JsonSchema + DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
         let activity = request.extensions().get::<ConnectionUse>().cloned().unwrap_or_default();
         activity.set_idle();
         DefaultBodyLimit::max(MAX_BODY_BYTES).apply(&mut request);
-        let bytes = tokio::time::timeout(BODY_PATIENCE, Bytes::from_request(request, &()))
+        let bytes = tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, &()))
             .await
             .map_err(|_| ErrorCode::Malformed.because("the body did not arrive"))?
             .map_err(|rejection| match rejection.status() {

@@ -24,7 +24,7 @@ use crate::daemon::supervisor::Input;
 const DEFAULT_RATE_HZ: f64 = 30.0;
 const PING_INTERVAL: Duration = Duration::from_secs(1);
 /// The send timeout. A client that reads nothing for this long is disconnected.
-const SEND_PATIENCE: Duration = Duration::from_secs(60);
+const SEND_TIMEOUT: Duration = Duration::from_secs(60);
 /// The largest incoming message. Clients need to send only pongs.
 const MAX_INCOMING_BYTES: usize = 1024;
 /// A tolerance for due times. They are sums of periods, so rounding can make a sample seem slightly early.
@@ -76,7 +76,7 @@ async fn stream(mut socket: WebSocket, server: &ServerState, id: u64, interval_s
     let mut next = Some(Message::Text(Broadcast::from(&Frame::Status { status: &server.status() }).text));
     loop {
         if let Some(message) = next.take()
-            && !matches!(tokio::time::timeout(SEND_PATIENCE, socket.send(message)).await, Ok(Ok(())))
+            && !matches!(tokio::time::timeout(SEND_TIMEOUT, socket.send(message)).await, Ok(Ok(())))
         {
             return;
         }

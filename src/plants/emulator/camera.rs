@@ -10,7 +10,7 @@ use firmware_protocol::{Error, board};
 use nalgebra::{UnitQuaternion, Vector3};
 
 use super::ports::SensorPort;
-use crate::plants::hardware::plan::{CameraPlan, PoseFormat, Sighting};
+use crate::plants::hardware::plan::{CameraPlan, CameraPose, PoseFormat};
 use crate::plants::twin::Injections;
 use crate::settings::UpAxis;
 use crate::signals::{Device, InjectionKind, Pose, Readings};
@@ -93,14 +93,14 @@ impl EmulatedCamera {
     /// Encodes one frame of the floater and the other bodies. JSON takes one message per body; NatNet and
     /// Vicon take one for all.
     fn encode(&self, now_s: f64, poses: impl Iterator<Item = Option<Pose>>) -> Result<Vec<Vec<u8>>, Error> {
-        let planar = |sighting: Option<Sighting>| {
-            sighting.map(|Sighting { position, heading }| PlanarPose {
+        let planar = |sighting: Option<CameraPose>| {
+            sighting.map(|CameraPose { position, heading }| PlanarPose {
                 x_m: position.x,
                 y_m: position.y,
                 yaw_rad: heading.y.atan2(heading.x),
             })
         };
-        let turn_rad = |Sighting { heading, .. }| match self.plan.frame.up {
+        let turn_rad = |CameraPose { heading, .. }| match self.plan.frame.up {
             UpAxis::Y => Vector3::y() * (-heading.z).atan2(heading.x),
             UpAxis::Z => Vector3::z() * heading.y.atan2(heading.x),
         };

@@ -11,7 +11,7 @@ use crate::settings::Start;
 use crate::signals::*;
 use crate::signals::{Device, Injection};
 
-const PATIENCE_S: f64 = 60.0;
+const TIMEOUT_S: f64 = 60.0;
 const TILTED: [f64; 2] = [1.0, -0.5];
 
 struct Wired {
@@ -49,7 +49,7 @@ impl Wired {
 
     #[track_caller]
     fn until(&mut self, mut condition: impl FnMut(&Readings, TrueState) -> bool) {
-        let deadline_s = self.clock.now_s() + PATIENCE_S;
+        let deadline_s = self.clock.now_s() + TIMEOUT_S;
         loop {
             let mut readings = Readings::default();
             self.hardware.sense(self.clock.now_s(), &mut readings);
@@ -154,7 +154,7 @@ fn dropping_a_bench_that_has_moved_levels_it() {
     let mut wired = Wired::open(&[]);
     wired.tilt_to(TILTED);
     drop(wired.hardware);
-    let deadline_s = wired.clock.now_s() + PATIENCE_S;
+    let deadline_s = wired.clock.now_s() + TIMEOUT_S;
     while !is_at(wired.emulator.snapshot().tilt, [0.0; 2]) {
         assert!(wired.clock.now_s() < deadline_s);
         std::thread::yield_now();

@@ -21,14 +21,14 @@ const ACKNOWLEDGE_S: f64 = 1.5;
 pub const CONFIRM_WITHIN_S: f64 = 10.0;
 
 /// The polling interval for conditions that the drivers do not notify, such as a signal.
-const LONGEST_NAP: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// What the drivers share with each other, and with every thread but the cycle's.
 pub struct DriverContext {
     pub plan: DevicePlan,
     pub clock: Clock,
     /// The timeout for a demand. It lets a bus reach every drive, even if one of them is silent.
-    pub patience_s: f64,
+    pub demand_timeout_s: f64,
     /// The age of a drive's reading beyond which the cycle will have stopped the bench.
     pub max_reading_age_s: f64,
     pub loop_period_s: f64,
@@ -71,7 +71,7 @@ impl DriverContext {
         Self {
             plan,
             clock,
-            patience_s: ACKNOWLEDGE_S + 4.0 * slowest_s,
+            demand_timeout_s: ACKNOWLEDGE_S + 4.0 * slowest_s,
             // Never use less than the default: one scenario may tighten the limit, but the next may not.
             max_reading_age_s: bench.limits.drive_age_s.max(Limits::default().drive_age_s),
             loop_period_s: bench.period_s(),
@@ -129,8 +129,11 @@ impl DriverContext {
             if self.clock.now_s() > deadline_s {
                 return false;
             }
-            table =
-                self.table_changed.wait_timeout(table, LONGEST_NAP).unwrap_or_else(PoisonError::into_inner).0;
+            table = self
+                .table_changed
+                .wait_timeout(table, POLL_INTERVAL)
+                .unwrap_or_else(PoisonError::into_inner)
+                .0;
         }
         true
     }

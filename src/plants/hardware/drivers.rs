@@ -74,15 +74,17 @@ impl Drivers for DriverHandle {
             drive.clearing = drive.alarm.is_some();
             drive.zero.reset();
         }
-        context.wait(context.patience_s, |table| table.drives.iter().all(|drive| !drive.clearing));
+        context.wait(context.demand_timeout_s, |table| table.drives.iter().all(|drive| !drive.clearing));
         context.table().drives.iter_mut().for_each(|drive| drive.clearing = false);
     }
 
     fn await_confirmation(&self) -> Result<(), DriveError> {
-        let patience_s = self.context.patience_s;
-        if !self.await_settled(patience_s) && self.demands().iter().any(|demand| demand.action.is_stop()) {
+        let demand_timeout_s = self.context.demand_timeout_s;
+        if !self.await_settled(demand_timeout_s)
+            && self.demands().iter().any(|demand| demand.action.is_stop())
+        {
             tracing::warn!("the drives have not confirmed the stop yet; it is being sent again and again");
-            self.await_settled(CONFIRM_WITHIN_S - patience_s);
+            self.await_settled(CONFIRM_WITHIN_S - demand_timeout_s);
         }
         self.context.confirmation(self.demands())
     }

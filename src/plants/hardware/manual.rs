@@ -27,7 +27,7 @@ impl Hardware {
     /// Waits, for a bounded time, until every drive and the inputs have been read.
     pub fn await_drives(&self) {
         let has_inputs = self.equipment().inputs;
-        self.context.wait(self.context.patience_s, |table| {
+        self.context.wait(self.context.demand_timeout_s, |table| {
             let has_answered = |index: usize| table.drives[index].condition().is_some();
             self.plan().drives().all(|drive| has_answered(drive.index()))
                 && table.interlocks.is_some() == has_inputs
@@ -123,7 +123,7 @@ impl Hardware {
     ) -> Result<(), DriveError> {
         let action = self.demands[index].action;
         let mut result = None;
-        self.context.wait(1.5 * travel_s + self.context.patience_s + ARRIVAL_S, |table| {
+        self.context.wait(1.5 * travel_s + self.context.demand_timeout_s + ARRIVAL_S, |table| {
             let drive = &table.drives[index];
             result = if drive.is_held(action) {
                 None

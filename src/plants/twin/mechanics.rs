@@ -193,7 +193,7 @@ impl Mechanics {
             tether.step(self.step_s, &around);
         }
         self.read_tether(arm_m);
-        self.spool.bear(self.tension_n);
+        self.spool.update_load(self.tension_n);
     }
 
     fn read_tether(&mut self, arm_m: Vec2) {

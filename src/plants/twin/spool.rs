@@ -59,7 +59,7 @@ impl Spool {
 
     /// Updates the cell's load from the free tether's tension, with capstan friction at the guide. The guide
     /// sticks while the spool is still.
-    pub fn bear(&mut self, tension_n: f64) {
+    pub fn update_load(&mut self, tension_n: f64) {
         let (least_n, most_n) = (tension_n / self.grip, tension_n * self.grip);
         self.load_n = if self.paid_out_m > 0.0 {
             least_n

@@ -73,12 +73,12 @@ impl LawError {
 
 /// The error for a law that failed before its first observation.
 #[derive(Debug, thiserror::Error)]
-#[error("the controller `{name}` {cause}{last_words}")]
+#[error("the controller `{name}` {cause}{exit_report}")]
 pub struct StartError {
     pub name: String,
     pub cause: Box<LawError>,
     /// The program's exit status and its error output.
-    pub last_words: String,
+    pub exit_report: String,
 }
 
 impl StartError {

@@ -71,9 +71,9 @@ impl LawLink {
         match link.connect(source, run, table) {
             Ok(port) => Ok((link, port)),
             Err(cause) => {
-                let last_words = locked(&link.conversation).as_mut().map(|open| open.transport.close(true));
-                let (name, last_words) = (link.name.clone(), last_words.unwrap_or_default());
-                Err(StartError { name, cause: Box::new(cause), last_words })
+                let exit_report = locked(&link.conversation).as_mut().map(|open| open.transport.close(true));
+                let (name, exit_report) = (link.name.clone(), exit_report.unwrap_or_default());
+                Err(StartError { name, cause: Box::new(cause), exit_report })
             }
         }
     }
@@ -125,10 +125,10 @@ impl LawLink {
         self.relay = None;
         let Some(mut conversation) = locked(&self.conversation).take() else { return Vec::new() };
         let error = conversation.error.take().filter(|error| !matches!(error, LawError::Interrupted));
-        let (last_words, ignored) =
+        let (exit_report, ignored) =
             (conversation.transport.close(error.is_some()), conversation.report.ignored);
         let remarks = [
-            error.map(|error| format!("{error}{last_words}")),
+            error.map(|error| format!("{error}{exit_report}")),
             conversation.codec.unnamed.map(|name| {
                 format!(
                     "logged {name:?}, which was not recorded; name it under \"log\" in the reply to the hello"

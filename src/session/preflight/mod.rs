@@ -74,7 +74,7 @@ pub fn preflight(settings: &Settings, conditions: &Conditions) -> Result<Approve
         let lasts_s = next_goal.map_or(duration_s, |later| times_s[later]) - at_s;
         let requests = planner.plan(step, &format!("step[{index}]."), Some(lasts_s))?;
         let wait_for = step.wait_for.map(|wait| resolve_wait(wait, index, &signals)).transpose()?;
-        steps.push(ScriptStep { at_s, wait_for, requests, sequels: planner.take_sequels() });
+        steps.push(ScriptStep { at_s, wait_for, requests, later_goals: planner.take_later_goals() });
     }
 
     let injections = injections::timed(&scenario.faults, duration_s, conditions)?;

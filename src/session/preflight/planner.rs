@@ -37,7 +37,7 @@ pub struct Planner {
     warnings: Vec<String>,
     adjustments: Vec<String>,
     loops: Vec<LoopInUse>,
-    sequels: Vec<(f64, Goal)>,
+    later_goals: Vec<(f64, Goal)>,
 }
 
 impl Planner {
@@ -65,7 +65,7 @@ impl Planner {
             warnings: Vec::new(),
             adjustments: Vec::new(),
             loops: Vec::new(),
-            sequels: Vec::new(),
+            later_goals: Vec::new(),
         })
     }
 
@@ -96,8 +96,8 @@ impl Planner {
 
     /// The goals for the later pieces of the last step's trajectory, each with its time from the start of
     /// that step.
-    pub fn take_sequels(&mut self) -> Vec<(f64, Goal)> {
-        std::mem::take(&mut self.sequels)
+    pub fn take_later_goals(&mut self) -> Vec<(f64, Goal)> {
+        std::mem::take(&mut self.later_goals)
     }
 
     /// Replaces every earlier choice of gains, and keeps the goal. Returns the gains if they are new.
@@ -132,13 +132,13 @@ impl Planner {
                 ));
             }
             let pieces = trajectory::pieces(file, &reader, &reach, orbit.unwrap_or_default())?;
-            self.sequels = Vec::from_iter(
+            self.later_goals = Vec::from_iter(
                 pieces
                     .into_iter()
                     .map(|(after_s, trajectory)| (after_s, Goal::Position { trajectory, law, orbit })),
             );
-            self.goal = self.sequels.last().map_or(Goal::Level, |(_, last)| last.clone());
-            goal = Some(self.sequels.remove(0).1);
+            self.goal = self.later_goals.last().map_or(Goal::Level, |(_, last)| last.clone());
+            goal = Some(self.later_goals.remove(0).1);
         } else if let Some(goal) = &mut goal {
             reach.fit(goal)?;
             self.goal = goal.clone();

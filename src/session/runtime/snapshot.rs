@@ -95,7 +95,7 @@ impl Snapshot {
     }
 
     /// Latches a fault on behalf of a cycle that has hung or panicked.
-    fn break_down(&mut self, fault: Fault) {
+    fn mark_broken(&mut self, fault: Fault) {
         self.latched.insert(fault);
         self.log.raise(fault, None);
         (self.tick.status.state, self.tick.status.faults) = (State::Faulted, self.latched);
@@ -122,15 +122,15 @@ impl SnapshotCell {
         self.read(Snapshot::clone)
     }
 
-    pub(super) fn break_down(&self, fault: Fault) {
-        self.change(|snapshot| snapshot.break_down(fault));
+    pub(super) fn mark_broken(&self, fault: Fault) {
+        self.change(|snapshot| snapshot.mark_broken(fault));
     }
 
     /// Updates the count of stops in a broken loop's last snapshot, so that an emergency stop still latches.
     pub(super) fn count_stops(&self, stops: StopCount) {
         self.change(|snapshot| {
             if std::mem::replace(&mut snapshot.stops, stops).emergency != stops.emergency {
-                snapshot.break_down(Fault::EmergencyStop);
+                snapshot.mark_broken(Fault::EmergencyStop);
             }
         });
     }

@@ -89,7 +89,7 @@ impl Watchdog {
             self.command(|drivers| drivers.force_halt());
         }
         self.command(|drivers| drivers.force_level());
-        self.cell.break_down(fault);
+        self.cell.mark_broken(fault);
         self.cell.count_stops(stops);
     }
 

@@ -14,7 +14,7 @@ use crate::signals::{
 /// week.
 const SLACK_S: f64 = 1e-7;
 /// The warning of a run whose safe stop was not confirmed.
-pub const LEVEL_DOUBT: &str = "the table may not be level; look at it, and try `tiptilt level`";
+pub const LEVEL_UNCERTAINTY: &str = "the table may not be level; look at it, and try `tiptilt level`";
 
 #[derive(Debug, Clone)]
 enum Item {
@@ -294,7 +294,7 @@ fn doubt_the_stop(summary: &mut Summary, why: &DriveError) {
         return tracing::debug!("after the expected fault, the stop was not confirmed: {why}");
     }
     tracing::error!("THE TABLE MAY NOT BE LEVEL: {why}; look at it now, and try `tiptilt level`");
-    summary.warnings.push(LEVEL_DOUBT.to_owned());
+    summary.warnings.push(LEVEL_UNCERTAINTY.to_owned());
     let doubt = format!("the safe stop was not confirmed: {why}");
     if summary.outcome == Outcome::Fault {
         summary.message = summary.message.take().map(|cause| format!("{cause}; then {doubt}"));

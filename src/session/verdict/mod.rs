@@ -8,6 +8,6 @@ mod summary;
 mod tests;
 
 pub use judge::Judge;
-pub use judge::LEVEL_DOUBT;
+pub use judge::LEVEL_UNCERTAINTY;
 pub use run_end::RunEnd;
 pub use summary::*;

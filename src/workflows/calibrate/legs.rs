@@ -24,7 +24,7 @@ const BEATS_PER_LEG: f64 = 9.5;
 const BEAT_S: f64 = 0.4;
 /// The lag above which the beats are lengthened.
 const BRISK_LAG_S: f64 = 0.2;
-const RAIL_DOUBT_M: f64 = 0.02;
+const RAIL_UNCERTAINTY_M: f64 = 0.02;
 /// The distance from a rail within which a bounce may have occurred between two poses.
 const RAIL_GAP_M: f64 = 0.002;
 const NEARLY_TAUT_M: f64 = 0.01;
@@ -153,7 +153,7 @@ impl LegTest {
     /// rail better than the bench file does.
     fn clear_m(&self, axis: usize, side: f64, all: &[Sample]) -> f64 {
         let farthest_m = all.iter().map(|sample| side * sample.position_m[axis]).fold(f64::MIN, f64::max);
-        let may_have_touched = farthest_m > self.bench.reach_m()[axis] - RAIL_DOUBT_M;
+        let may_have_touched = farthest_m > self.bench.reach_m()[axis] - RAIL_UNCERTAINTY_M;
         if may_have_touched {
             farthest_m - RAIL_GAP_M - 3.0 * self.bench.camera.model.noise_m
         } else {

@@ -91,8 +91,8 @@ impl RawSensor {
             heard_s = window.back().map_or(heard_s, |sample| sample.at_s);
             // A hand may hide the floater for a while, so wait longer for a sensor that has already been
             // heard.
-            let patience_s = if window.is_empty() && before.is_none() { SILENT_AFTER_S } else { wait_s };
-            if now_s - heard_s > patience_s.max(SILENT_AFTER_S) {
+            let timeout_s = if window.is_empty() && before.is_none() { SILENT_AFTER_S } else { wait_s };
+            if now_s - heard_s > timeout_s.max(SILENT_AFTER_S) {
                 let why = self.hardware.diagnose(device).unwrap_or_default();
                 return Err(CalibrationError::Silent(device, why));
             }

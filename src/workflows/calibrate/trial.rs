@@ -14,7 +14,7 @@ use crate::settings::{Bench, Loaded, Scenario};
 use crate::signals::{Device, Outcome, Plant, Stamped, Vec2};
 
 /// The error allowed for in the tether's length until it has been calibrated.
-const TETHER_DOUBT_M: f64 = 0.08;
+const TETHER_UNCERTAINTY_M: f64 = 0.08;
 const CALM_M_S: f64 = 0.01;
 const CALM_FOR_S: f64 = 0.5;
 /// The longest wait for the floater to come to rest. After it, the procedure starts anyway.
@@ -29,7 +29,7 @@ pub trait Procedure {
 
     /// Adjusts the bench and the plant that the cycle sees during the procedure.
     fn prepare(&self, bench: &mut Bench) -> CalibrationOverrides {
-        bench.control.tether_search_m = bench.control.tether_search_m.max(TETHER_DOUBT_M);
+        bench.control.tether_search_m = bench.control.tether_search_m.max(TETHER_UNCERTAINTY_M);
         CalibrationOverrides::default()
     }
 
@@ -39,7 +39,8 @@ pub trait Procedure {
 /// The table's centre, or the nearest point to it at which the tether is certainly slack.
 pub fn slack_point_m(bench: &Bench) -> Vec2 {
     let anchor_m = Vec2::from(bench.tether.anchor_m);
-    let slack_m = if bench.tether.attached { bench.tether.length_m - TETHER_DOUBT_M } else { f64::INFINITY };
+    let slack_m =
+        if bench.tether.attached { bench.tether.length_m - TETHER_UNCERTAINTY_M } else { f64::INFINITY };
     anchor_m - anchor_m.cap_magnitude(slack_m.max(0.0))
 }
 

@@ -23,7 +23,7 @@ pub fn revealing_offset_s(pairs: &[SignalPair], found_s: f64, tolerances: &Toler
         return None;
     }
     let reveals = |offset_s: &f64| *offset_s != found_s && rivals.differ(pairs, *offset_s);
-    rivals.covering_more_s().into_iter().find(reveals).or_else(|| rivals.unswayed_s().filter(reveals))
+    rivals.covering_more_s().into_iter().find(reveals).or_else(|| rivals.unbiased_offset_s().filter(reveals))
 }
 
 struct Rivals<'a> {
@@ -128,7 +128,7 @@ impl Rivals<'_> {
     }
 
     /// The offset estimated without the differing stretch, which may have biased the first estimate.
-    fn unswayed_s(&self) -> Option<f64> {
+    fn unbiased_offset_s(&self) -> Option<f64> {
         best_shift_s(&aligning(&self.without_difference(self.found_s)), self.found_s, 1.0)
     }
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::context::{CalibrationContext, CommonOptions};
-use crate::cli::narrator::Narrator;
 use crate::cli::numbers::{point_m, within};
+use crate::cli::run_progress::RunProgress;
 use crate::cli::{Failure, devices};
 use crate::session::{Environment, Folder, Options, SessionError};
 use crate::settings::{Bench, Problem, SettingsError};
@@ -154,9 +154,10 @@ impl Moving {
             .dialogue
             .instruct(format_args!("{announcement}\nTurn the air on, let go, and stand clear."))?;
 
-        let narrator = Narrator::new(&trial.plan);
+        let run_progress = RunProgress::new(&trial.plan);
         let guard = devices::guard()?;
-        let calibration = trial.perform(folder, &Environment::new(&guard.interrupts).watched_by(narrator));
+        let calibration =
+            trial.perform(folder, &Environment::new(&guard.interrupts).watched_by(run_progress));
         drop(guard);
         calibration.map_err(|error| context.failure(error))
     }

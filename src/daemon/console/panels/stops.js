@@ -7,7 +7,7 @@ import { unchangedSince } from "../reply.js";
 import { alarm } from "./notice.js";
 
 /** A stop is answered within a cycle, so a longer silence is an alarm, though the request goes on. */
-const PATIENCE_MS = 1500;
+const TIMEOUT_MS = 1500;
 
 /** @param {string} path @param {import("../reply.js").Condition} isOwed Whether a status still lacks the stop's effect. */
 async function stop(path, isOwed) {
@@ -18,7 +18,7 @@ async function stop(path, isOwed) {
     const message = `${reason}. If the table is moving, use the bench's wired emergency stop.`;
     alarm.show("Stop not confirmed", message, (status) => !(isSeenDone = !isOwed(status)));
   }
-  const waiting = setTimeout(raise, PATIENCE_MS, "the daemon has not answered yet");
+  const waiting = setTimeout(raise, TIMEOUT_MS, "the daemon has not answered yet");
   await post(path).then(
     () => alarm.clear(),
     (error) => raise(error.message),

@@ -81,12 +81,12 @@ impl Span {
 
 /// Signs, other than its position, that a drive may have lost power since the last reading.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Doubts {
+pub struct RestartSigns {
     pub dropped_enable: bool,
     pub was_silent: bool,
 }
 
-impl Doubts {
+impl RestartSigns {
     pub fn any(self) -> bool {
         self.dropped_enable || self.was_silent
     }
@@ -196,7 +196,7 @@ impl Zero {
 
     /// Checks a new reading against the moves sent. `counts` is the commanded position if the drive reports
     /// one, and `stands` is true if the previous reading was the same.
-    pub fn observe(&mut self, counts: i32, encoder: i32, stands: bool, doubts: Doubts) {
+    pub fn observe(&mut self, counts: i32, encoder: i32, stands: bool, signs: RestartSigns) {
         self.is_misread |= self.looks_swapped(counts);
         if self.is_misread {
             self.has_strayed |= self.counts.is_some();
@@ -205,7 +205,7 @@ impl Zero {
         if self.counts.is_none() {
             self.resume(counts, encoder);
             self.reach = Span::at(counts).including(self.target.unwrap_or(counts));
-        } else if is_near(counts, 0) && !self.explains_zero(doubts) {
+        } else if is_near(counts, 0) && !self.explains_zero(signs) {
             self.lose(counts);
         } else if !self.is_within_reach(counts) {
             self.lose(counts);
@@ -264,10 +264,10 @@ impl Zero {
         }
     }
 
-    fn explains_zero(&self, doubts: Doubts) -> bool {
+    fn explains_zero(&self, signs: RestartSigns) -> bool {
         let could_get_there = self.was_sent_to_zero || self.spans[0].contains(0, self.slack_counts());
         let stood_there = self.spans.iter().all(|span| is_near(span.min, 0) && is_near(span.max, 0));
-        let in_doubt = doubts.dropped_enable || (doubts.was_silent && !self.is_absolute());
+        let in_doubt = signs.dropped_enable || (signs.was_silent && !self.is_absolute());
         stood_there || (could_get_there && !in_doubt)
     }
 
@@ -327,12 +327,12 @@ impl Zero {
 mod tests {
     use super::*;
 
-    const SILENT: Doubts = Doubts { dropped_enable: false, was_silent: true };
-    const DROPPED: Doubts = Doubts { dropped_enable: true, was_silent: false };
+    const SILENT: RestartSigns = RestartSigns { dropped_enable: false, was_silent: true };
+    const DROPPED: RestartSigns = RestartSigns { dropped_enable: true, was_silent: false };
 
     impl Zero {
-        fn read(&mut self, counts: i32, doubts: Doubts) {
-            self.observe(counts, counts, self.counts == Some(counts), doubts);
+        fn read(&mut self, counts: i32, signs: RestartSigns) {
+            self.observe(counts, counts, self.counts == Some(counts), signs);
         }
     }
 
@@ -342,19 +342,19 @@ mod tests {
 
     #[test]
     fn a_zero_that_no_move_explains_is_a_restart() {
-        for (from, target, doubts, restarted) in [
-            (5000, 4000, Doubts::default(), true),
-            (5000, -5000, Doubts::default(), false),
-            (5000, 0, Doubts::default(), false),
+        for (from, target, signs, restarted) in [
+            (5000, 4000, RestartSigns::default(), true),
+            (5000, -5000, RestartSigns::default(), false),
+            (5000, 0, RestartSigns::default(), false),
             (5000, -5000, SILENT, true),
             (50, 60, DROPPED, true),
             (0, 0, SILENT, false),
         ] {
             let mut zero = homed(Some(from));
-            zero.read(from, Doubts::default());
+            zero.read(from, RestartSigns::default());
             zero.aim(target);
-            zero.read(1, doubts);
-            assert_eq!(zero.is_known(), !restarted, "from {from} to {target}, {doubts:?}");
+            zero.read(1, signs);
+            assert_eq!(zero.is_known(), !restarted, "from {from} to {target}, {signs:?}");
         }
     }
 
@@ -364,7 +364,7 @@ mod tests {
             [(Some(700), 702, true), (Some(700), 0, false), (None, 0, false), (None, 9000, true)]
         {
             let mut zero = homed(rest);
-            zero.read(found, Doubts::default());
+            zero.read(found, RestartSigns::default());
             assert_eq!(zero.is_known(), known, "left at {rest:?}, found at {found}");
         }
     }
@@ -374,7 +374,7 @@ mod tests {
         let state = TetherState { described_length_m: 1.16, length_m: 1.0, spool_counts: 50_000 };
         for (found, length_m) in [(0, 1.0), (50_000, 1.0), (60_000, 1.01)] {
             let mut zero = Zero::of_spool(1e6, 1.0, Some(state));
-            zero.read(found, Doubts::default());
+            zero.read(found, RestartSigns::default());
             assert_eq!((zero.position_m(), zero.is_known()), (Some(length_m), true));
         }
     }
@@ -384,13 +384,13 @@ mod tests {
         // 1000 is 0000 03E8, and −1000 is FFFF FC18.
         for swapped in [0x03E8_0000, 0xFC18_FFFF_u32.cast_signed()] {
             let mut found = Zero::of_leg(2e6, true, None);
-            found.read(swapped, Doubts::default());
+            found.read(swapped, RestartSigns::default());
             assert!(found.is_misread() && !found.has_strayed());
 
             let mut moved = Zero::of_leg(2e6, true, None);
-            moved.read(0, Doubts::default());
+            moved.read(0, RestartSigns::default());
             moved.aim(2 * swap_words(swapped));
-            moved.read(swapped, Doubts::default());
+            moved.read(swapped, RestartSigns::default());
             assert!(moved.is_misread() && moved.has_strayed());
             assert_eq!([0.0, 0.001].map(|level_m| moved.level_counts(level_m)), [Some(0), None]);
         }
@@ -402,7 +402,7 @@ mod tests {
             [([5000, 3000, 700], true), ([400, 400, 400], true), ([400, 700, 700], false)]
         {
             let mut zero = homed(Some(5000));
-            zero.read(5000, Doubts::default());
+            zero.read(5000, RestartSigns::default());
             zero.aim(400);
             zero.aim_blind(700);
             readings.into_iter().for_each(|counts| zero.read(counts, SILENT));

@@ -137,13 +137,13 @@ fn natnet_format(camera: &Camera, body: i32) -> Result<PoseFormat, Problem> {
 
 /// A body's pose as a camera reports it, in the camera's own unit and axes.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Sighting {
+pub struct CameraPose {
     pub position: Vector3<f64>,
     /// Where the body's x axis points.
     pub heading: Vector3<f64>,
 }
 
-impl Sighting {
+impl CameraPose {
     pub fn planar(x: f64, y: f64, yaw_rad: f64) -> Self {
         Self { position: Vector3::new(x, y, 0.0), heading: Vector3::new(yaw_rad.cos(), yaw_rad.sin(), 0.0) }
     }
@@ -173,7 +173,7 @@ impl CameraFrame {
     }
 
     /// Converts a sighting to the bench frame. Returns `None` if the result is not finite.
-    pub fn to_bench(&self, sighting: Sighting) -> Option<Pose> {
+    pub fn to_bench(&self, sighting: CameraPose) -> Option<Pose> {
         let flat = |vector: Vector3<f64>| match self.up {
             UpAxis::Y => self.turn * Vec2::new(vector.x, -vector.z),
             UpAxis::Z => self.turn * vector.xy(),
@@ -186,7 +186,7 @@ impl CameraFrame {
 
     /// Whether the sighting suggests the wrong up axis: the body has turned about the other candidate axis,
     /// which a floater cannot do.
-    pub fn contradicts_up(&self, sighting: Sighting) -> bool {
+    pub fn contradicts_up(&self, sighting: CameraPose) -> bool {
         /// The sine of about 10°, which is more than any table tilts.
         const TIPPED: f64 = 0.17;
         let (y, z) = (sighting.heading.y.abs(), sighting.heading.z.abs());
@@ -194,12 +194,12 @@ impl CameraFrame {
         along_up > TIPPED && along_other < along_up / 2.0
     }
 
-    pub fn to_camera(&self, pose: Pose) -> Sighting {
+    pub fn to_camera(&self, pose: Pose) -> CameraPose {
         let solid = |vector: Vec2| match (self.up, self.turn.transpose() * vector) {
             (UpAxis::Y, flat) => Vector3::new(flat.x, 0.0, -flat.y),
             (UpAxis::Z, flat) => flat.push(0.0),
         };
-        Sighting {
+        CameraPose {
             position: solid((pose.position_m() - self.offset_m) / self.metres_per_unit),
             heading: solid(Vec2::new(pose.yaw_rad.cos(), pose.yaw_rad.sin())),
         }

@@ -87,7 +87,7 @@ fn the_cameras_frame_is_mirrored_scaled_turned_and_shifted_in_that_order() {
     (camera.mirror, camera.scale) = (Some(true), Some(2.0));
     (camera.rotation_deg, camera.offset_m) = (Some(90.0), Some([10.0, 20.0]));
     let pose =
-        CameraPlan::new(&camera).unwrap().unwrap().frame.to_bench(Sighting::planar(1.0, 2.0, 0.5)).unwrap();
+        CameraPlan::new(&camera).unwrap().unwrap().frame.to_bench(CameraPose::planar(1.0, 2.0, 0.5)).unwrap();
     assert!((pose.x_m - 14.0).hypot(pose.y_m - 22.0) < 1e-12);
     assert!((pose.yaw_rad - (90_f64.to_radians() - 0.5)).abs() < 1e-12);
 }

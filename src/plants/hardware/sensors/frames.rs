@@ -8,7 +8,7 @@ use nalgebra::{Quaternion, Rotation3, UnitQuaternion, Vector3};
 
 use super::error::{FrameError, Unseen};
 use crate::plants::hardware::health::quote;
-use crate::plants::hardware::plan::{PoseFormat, Sighting};
+use crate::plants::hardware::plan::{CameraPose, PoseFormat};
 
 const MAX_BODIES_LISTED: usize = 8;
 /// A body has left a JSON stream once it is missing from this many consecutive objects.
@@ -20,13 +20,13 @@ pub struct Frame {
     pub bits: u32,
     /// When the frame was captured, on the sender's clock.
     pub time_s: Option<f64>,
-    pub sighting: Result<Sighting, Unseen>,
+    pub sighting: Result<CameraPose, Unseen>,
     /// Whether the pose is all zeros, which means the origin for some senders and a hidden body for others.
     pub is_all_zero: bool,
 }
 
 impl Frame {
-    fn new(number: impl Into<u64>, bits: u32, sighting: Result<Sighting, Unseen>) -> Self {
+    fn new(number: impl Into<u64>, bits: u32, sighting: Result<CameraPose, Unseen>) -> Self {
         Self { number: number.into(), bits, time_s: None, sighting, is_all_zero: false }
     }
 }
@@ -113,7 +113,7 @@ impl FrameDecoder {
                 }
                 Err(absent(format_args!("{wanted:?}"), present.into_iter()))
             }
-            _ if object.is_all_zero => Ok(Sighting::planar(0.0, 0.0, 0.0)),
+            _ if object.is_all_zero => Ok(CameraPose::planar(0.0, 0.0, 0.0)),
             _ => planar(object.frame.pose),
         };
         let (time_s, is_all_zero) = (object.frame.time_s, object.is_all_zero);
@@ -147,7 +147,10 @@ impl FrameDecoder {
             Some(body) => body.pose.ok_or(Unseen::Hidden).map(|pose| {
                 let [x, y, z, w] = pose.quaternion_xyzw.map(f64::from);
                 let rotation = UnitQuaternion::new_normalize(Quaternion::new(w, x, y, z));
-                Sighting { position: pose.position_m.map(f64::from).into(), heading: rotation * Vector3::x() }
+                CameraPose {
+                    position: pose.position_m.map(f64::from).into(),
+                    heading: rotation * Vector3::x(),
+                }
             }),
         };
         Ok(Some(Frame { time_s: frame.time_s, ..Frame::new(frame.number, 32, sighting) }))
@@ -162,7 +165,7 @@ impl FrameDecoder {
                 let rotation = Rotation3::new(Vector3::x() * a)
                     * Rotation3::new(Vector3::y() * b)
                     * Rotation3::new(Vector3::z() * c);
-                Sighting { position: pose.position_mm.into(), heading: rotation * Vector3::x() }
+                CameraPose { position: pose.position_mm.into(), heading: rotation * Vector3::x() }
             });
             return Ok(Some(Frame::new(frame.number, 32, sighting)));
         }
@@ -187,8 +190,8 @@ fn read_board(frame: board::Frame) -> Option<Frame> {
     })
 }
 
-fn planar(pose: Option<PlanarPose>) -> Result<Sighting, Unseen> {
-    pose.map(|pose| Sighting::planar(pose.x_m, pose.y_m, pose.yaw_rad)).ok_or(Unseen::Hidden)
+fn planar(pose: Option<PlanarPose>) -> Result<CameraPose, Unseen> {
+    pose.map(|pose| CameraPose::planar(pose.x_m, pose.y_m, pose.yaw_rad)).ok_or(Unseen::Hidden)
 }
 
 fn absent(wanted: impl std::fmt::Display, present: impl Iterator<Item = String>) -> Unseen {

@@ -242,7 +242,7 @@ impl Trial<'_> {
         });
         let loads =
             self.loads.iter().map(|load| (load.value - rollout.tension_n(load.at_s)) / self.noise.tension_n);
-        poses.chain(loads).map(softened).collect()
+        poses.chain(loads).map(robust_residual).collect()
     }
 
     fn slopes(&self) -> DMatrix<f64> {
@@ -258,7 +258,7 @@ impl Trial<'_> {
 }
 
 /// The residual whose square is the pseudo-Huber loss.
-fn softened(residual: f64) -> f64 {
+fn robust_residual(residual: f64) -> f64 {
     residual * (2.0 / (1.0 + (1.0 + (residual / OUTLYING).powi(2)).sqrt())).sqrt()
 }
 

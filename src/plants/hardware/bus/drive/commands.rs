@@ -85,7 +85,9 @@ impl Drive {
             Action::None => Action::None,
             _ if is_emergency || self.must_halt => Action::Halt,
             // A drive that returns after a long absence must not start by itself.
-            Action::Move { .. } | Action::Jog { .. } if now_s - demand.given_s > self.context.patience_s => {
+            Action::Move { .. } | Action::Jog { .. }
+                if now_s - demand.given_s > self.context.demand_timeout_s =>
+            {
                 Action::None
             }
             // The cycle also levels a leg whose reading is stale, but along a ramp from a position that may

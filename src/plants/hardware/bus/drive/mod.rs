@@ -9,7 +9,7 @@ use triple_buffer::{Input, Output};
 
 use super::progress::Progress;
 use super::state::{Action, DriveState, TimedAction};
-use super::zero::{DITHER_COUNTS, Doubts};
+use super::zero::{DITHER_COUNTS, RestartSigns};
 use crate::plants::hardware::context::DriverContext;
 use crate::plants::hardware::modbus::LinkError;
 use crate::plants::hardware::plan::DrivePlan;
@@ -47,7 +47,7 @@ pub struct Drive {
     /// When the drive last replied, even if with an exception.
     heard_s: f64,
     /// The signs of a restart that have been seen since the position was last read.
-    doubts: Doubts,
+    signs: RestartSigns,
     /// Whether the drive has lost its zero or left the range of its moves, and has not yet acknowledged a
     /// halt.
     must_halt: bool,
@@ -84,7 +84,7 @@ impl Drive {
             position_at_s: None,
             status_at_s: f64::MIN,
             heard_s: f64::MIN,
-            doubts: Doubts::default(),
+            signs: RestartSigns::default(),
             must_halt: false,
             enabled: false,
             speed_remainder: 0.0,
@@ -103,12 +103,12 @@ impl Drive {
 
     /// Whether the drive is answering, and cannot have restarted since its position was last read.
     fn is_in_touch(&self) -> bool {
-        self.is_answering() && !self.doubts.any()
+        self.is_answering() && !self.signs.any()
     }
 
     fn note_reply<T>(&mut self, result: Result<T, LinkError>) -> Result<T, LinkError> {
         if result.as_ref().err().is_none_or(LinkError::is_answer) {
-            self.doubts.was_silent |= !self.is_answering();
+            self.signs.was_silent |= !self.is_answering();
             self.heard_s = self.now_s();
         }
         result

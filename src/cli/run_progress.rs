@@ -10,7 +10,7 @@ use crate::signals::{Entry, Event, Signal, State, Tick};
 
 const REDRAW_INTERVAL_S: f64 = 0.1;
 
-pub struct Narrator {
+pub struct RunProgress {
     bar: ProgressBar,
     duration_s: f64,
     /// Whether to log events. A run in lockstep ends too quickly for that to be useful.
@@ -19,7 +19,7 @@ pub struct Narrator {
     next_redraw_s: f64,
 }
 
-impl Narrator {
+impl RunProgress {
     pub fn new(plan: &Plan) -> Self {
         let bar = progress::bar(progress::STEPS, "{prefix} [{bar:20}] {msg}")
             .with_prefix(plan.options.plant.to_string());
@@ -66,7 +66,7 @@ impl Narrator {
     }
 }
 
-impl Sink for Narrator {
+impl Sink for RunProgress {
     fn consume(&mut self, entry: &Entry, _: Option<CycleTiming>) {
         match entry {
             Entry::Tick(tick) => self.show(tick),
