@@ -27,22 +27,23 @@ impl Fanout {
     }
 
     /// Passes one entry to the sinks. Returns whether the run's recorder has failed.
-    pub fn deliver(&mut self, OutgoingEntry { mut entry, timing, is_in_run }: OutgoingEntry) -> bool {
+    pub fn deliver(&mut self, output: &mut OutgoingEntry) -> bool {
+        let OutgoingEntry { ref mut entry, timing, is_in_run } = *output;
         let mut has_failed = false;
         if let Some(run) = self.run.as_mut().filter(|run| is_in_run && !run.has_panicked) {
-            run.has_panicked = catch_unwind(AssertUnwindSafe(|| run.observe(&mut entry, timing))).is_err();
+            run.has_panicked = catch_unwind(AssertUnwindSafe(|| run.observe(entry, timing))).is_err();
             has_failed = run.has_recorder_failed();
             if run.has_panicked {
                 self.interrupts.report_panic();
             }
         }
         let has_panicked = |sink: &mut Box<dyn Sink>| {
-            catch_unwind(AssertUnwindSafe(|| sink.consume(&entry, timing))).is_err()
+            catch_unwind(AssertUnwindSafe(|| sink.consume(entry, timing))).is_err()
         };
         if self.watcher.take_if(has_panicked).is_some() {
             self.interrupts.report_panic();
         }
-        self.keep_loads(&entry, is_in_run);
+        self.keep_loads(entry, is_in_run);
         has_failed
     }
 

@@ -14,6 +14,16 @@ pub struct Tick {
     pub row: Row,
 }
 
+impl Tick {
+    /// Makes this a copy of `source`. Unlike `clone_from`, it copies the row only once.
+    pub fn copy_from(&mut self, source: &Self) {
+        let Self { index, clock_s, ref readings, command, status, ref row } = *source;
+        (self.index, self.clock_s, self.command, self.status) = (index, clock_s, command, status);
+        self.readings.clone_from(readings);
+        self.row = *row;
+    }
+}
+
 /// One item of the loop's output. A cycle's requests and injections come before its tick, and its events
 /// after it.
 #[derive(Debug, Clone, PartialEq)]

@@ -96,7 +96,9 @@ impl Table {
 }
 
 fn lab_axes(tilt_rad: Vec2) -> [Vec3; 3] {
-    let ((sin_roll, cos_roll), (sin_pitch, cos_pitch)) = (tilt_rad.x.sin_cos(), tilt_rad.y.sin_cos());
+    let (sin_roll, sin_pitch) = (tilt_rad.x.sin(), tilt_rad.y.sin());
+    // No tilt comes near a right angle, and a root is quicker than a cosine.
+    let [cos_roll, cos_pitch] = [sin_roll, sin_pitch].map(|sin| (1.0 - sin * sin).sqrt());
     [
         Vec3::new(cos_pitch, sin_roll * sin_pitch, cos_roll * sin_pitch),
         Vec3::new(0.0, cos_roll, -sin_roll),

@@ -61,7 +61,7 @@ impl ControlLoop {
         pace: Pace,
         interrupts: &Interrupts,
         drivers: Option<Arc<dyn Drivers>>,
-        observe: impl FnMut(OutgoingEntry) -> bool + Send + 'static,
+        observe: impl FnMut(&mut OutgoingEntry) -> bool + Send + 'static,
     ) -> io::Result<Self> {
         let flags = Arc::new(LoopFlags::default());
         let (publisher, cell) = SnapshotCell::new(engine.snapshot());
@@ -233,14 +233,17 @@ impl Runner {
 /// The reading end of the queue.
 struct Observer {
     outputs: Consumer<OutgoingEntry>,
-    observe: Box<dyn FnMut(OutgoingEntry) -> bool + Send>,
+    observe: Box<dyn FnMut(&mut OutgoingEntry) -> bool + Send>,
     flags: Arc<LoopFlags>,
 }
 
 impl Observer {
     fn drain(&mut self) {
         for _ in 0..self.outputs.slots() {
-            let has_failed = self.outputs.pop().is_ok_and(&mut self.observe);
+            // An entry is large, so it is read in place.
+            let Ok(mut chunk) = self.outputs.read_chunk(1) else { return };
+            let has_failed = chunk.as_mut_slices().0.first_mut().is_some_and(&mut self.observe);
+            chunk.commit_all();
             self.flags.has_recorder_failed.store(has_failed, SeqCst);
         }
     }

@@ -227,27 +227,29 @@ impl Engine {
             result.row[Signal::TrueTension] = truth.tension_n;
         }
 
-        self.state.tick = Tick {
+        let entry = Entry::Tick(Tick {
             index,
             clock_s,
             readings,
             command: result.command,
             status: result.status,
             row: result.row,
-        };
+        });
         for request in task.cues.requests.drain(..) {
-            self.report(Entry::Request { index, clock_s, request }, None, &mut emit);
+            self.report(&Entry::Request { index, clock_s, request }, None, &mut emit);
         }
         for injection in task.cues.injections.drain(..) {
-            self.report(Entry::Injection { index, clock_s, injection }, None, &mut emit);
+            self.report(&Entry::Injection { index, clock_s, injection }, None, &mut emit);
         }
-        self.report(Entry::Tick(self.state.tick.clone()), measured, &mut emit);
+        self.report(&entry, measured, &mut emit);
         for event in result.events.drain(..) {
             self.note_device(event);
-            self.report(Entry::Event { index, clock_s, event }, None, &mut emit);
+            self.report(&Entry::Event { index, clock_s, event }, None, &mut emit);
         }
         self.task = Some(task);
-        self.conclude();
+        if let Entry::Tick(tick) = &entry {
+            self.conclude(tick);
+        }
     }
 
     fn sense(&mut self, slot: i64, clock_s: f64) -> Readings {
@@ -348,17 +350,18 @@ impl Engine {
 
     fn report(
         &mut self,
-        entry: Entry,
+        entry: &Entry,
         timing: Option<CycleTiming>,
         emit: &mut impl FnMut(OutgoingEntry) -> bool,
     ) {
         let Snapshot { log, gap, is_in_run, .. } = &mut self.state;
+        let mut push =
+            |entry: &Entry| emit(OutgoingEntry { entry: entry.clone(), timing, is_in_run: *is_in_run });
         if *is_in_run {
-            log.observe(&entry);
-            log.dropped +=
-                u64::from(!gap.offer(entry, |entry| emit(OutgoingEntry { entry, timing, is_in_run: true })));
+            log.observe(entry);
+            log.dropped += u64::from(!gap.offer(entry, push));
         } else {
-            emit(OutgoingEntry { entry, timing, is_in_run: false });
+            push(entry);
         }
     }
 
@@ -371,9 +374,9 @@ impl Engine {
         }
     }
 
-    fn conclude(&mut self) {
+    fn conclude(&mut self, tick: &Tick) {
         let state = &mut self.state;
-        let tick = &state.tick;
+        state.tick.copy_from(tick);
         state.latched = tick.status.faults.iter().chain(self.to_raise.iter()).collect();
         state.pose = tick.readings.pose.or(state.pose);
         state.interlocks = tick.readings.inputs.map(|inputs| inputs.value).or(state.interlocks);

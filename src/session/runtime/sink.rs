@@ -46,11 +46,11 @@ pub struct Gap {
 
 impl Gap {
     /// Pushes the entry, after an [`Entry::Dropped`] for any gap before it. Returns whether the entry fitted.
-    pub fn offer(&mut self, entry: Entry, mut push: impl FnMut(Entry) -> bool) -> bool {
-        if self.notice().is_some_and(&mut push) {
+    pub fn offer(&mut self, entry: &Entry, mut push: impl FnMut(&Entry) -> bool) -> bool {
+        if self.notice().as_ref().is_some_and(&mut push) {
             self.count = 0;
         }
-        let (clock_s, count) = match entry {
+        let (clock_s, count) = match *entry {
             Entry::Tick(ref tick) => (tick.clock_s, 1),
             Entry::Request { clock_s, .. }
             | Entry::Injection { clock_s, .. }
@@ -95,7 +95,7 @@ impl SinkQueue {
 impl Sink for SinkQueue {
     fn consume(&mut self, entry: &Entry, _: Option<CycleTiming>) {
         self.dropped +=
-            u64::from(!self.gap.offer(entry.clone(), |entry| self.sender.try_send(entry).is_ok()));
+            u64::from(!self.gap.offer(entry, |entry| self.sender.try_send(entry.clone()).is_ok()));
     }
 
     fn dropped(&self) -> u64 {

@@ -74,7 +74,7 @@ impl Snapshot {
             ref injected,
             is_broken,
         } = *source;
-        self.tick.clone_from(tick);
+        self.tick.copy_from(tick);
         self.fault_devices.clone_from(fault_devices);
         self.log.copy_from(log);
         self.injected.copy_from(injected);

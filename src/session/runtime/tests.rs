@@ -93,8 +93,8 @@ fn start(
     bench.timing.rate_hz = 20.0;
     let twin = Box::new(Twin::new(&bench, &Start::default(), 1).unwrap());
     let (forced, mut in_observer) = (Arc::<Forced>::default(), Some(in_observer));
-    let observe = move |output: OutgoingEntry| {
-        let is_live = matches!(output.entry, Entry::Tick(tick) if tick.status.state.is_live());
+    let observe = move |output: &mut OutgoingEntry| {
+        let is_live = matches!(&output.entry, Entry::Tick(tick) if tick.status.state.is_live());
         in_observer.take_if(|_| is_live).into_iter().for_each(|mischief| mischief());
         false
     };
