@@ -5,6 +5,9 @@ use std::collections::VecDeque;
 
 use crate::signals::Vec2;
 
+/// The number of latest gaps between points from which a search estimates their spacing.
+const SPACING_GAPS: usize = 4;
+
 /// A bounded list of timed vectors, oldest first.
 #[derive(Debug)]
 pub struct VectorHistory {
@@ -25,6 +28,12 @@ impl VectorHistory {
         while self.points.back().is_some_and(|(last_s, _)| *last_s >= at_s) {
             self.points.pop_back();
         }
+        // A run of zeros needs only its two ends, so an input that is not in use costs next to nothing.
+        let is_zero =
+            |back: usize| self.points.iter().nth_back(back).is_some_and(|(_, it)| *it == Vec2::zeros());
+        if value == Vec2::zeros() && is_zero(0) && is_zero(1) {
+            self.points.pop_back();
+        }
         if self.points.len() == self.points.capacity() {
             self.points.pop_front();
         }
@@ -34,23 +43,23 @@ impl VectorHistory {
     /// The value at a time, interpolated, and held beyond both ends.
     pub fn at(&self, at_s: f64) -> Vec2 {
         let points = &self.points;
-        match (points.front(), points.back()) {
-            (_, Some((last_s, last))) if at_s >= *last_s => *last,
-            (Some((first_s, _)), Some((last_s, _))) if at_s > *first_s => {
-                // The points are nearly evenly spaced, so the search starts close to its end.
-                let share = (at_s - first_s) / (last_s - first_s);
-                let mut after = 1 + (share * (points.len() - 2) as f64) as usize;
-                while points[after].0 <= at_s {
-                    after += 1;
-                }
-                while points[after - 1].0 > at_s {
-                    after -= 1;
-                }
-                let ((from_s, from), (to_s, to)) = (points[after - 1], points[after]);
-                from.lerp(&to, (at_s - from_s) / (to_s - from_s))
-            }
-            (first, _) => first.map_or(Vec2::zeros(), |(_, first)| *first),
+        let Some(&(last_s, last)) = points.back() else { return Vec2::zeros() };
+        let newest = points.len() - 1;
+        if at_s >= last_s || newest == 0 {
+            return last;
         }
+        // The points are nearly evenly spaced, so the search starts close to its end.
+        let gaps = newest.min(SPACING_GAPS);
+        let points_back = gaps as f64 * (last_s - at_s) / (last_s - points[newest - gaps].0);
+        let mut after = newest.saturating_sub(points_back as usize).max(1);
+        while points[after].0 <= at_s {
+            after += 1;
+        }
+        while after > 1 && points[after - 1].0 > at_s {
+            after -= 1;
+        }
+        let ((from_s, from), (to_s, to)) = (points[after - 1], points[after]);
+        if at_s < from_s { from } else { from.lerp(&to, (at_s - from_s) / (to_s - from_s)) }
     }
 }
 
@@ -59,6 +68,15 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_run_of_zeros_keeps_both_its_ends() {
+        let mut history = VectorHistory::with_capacity(16);
+        for (at_s, x) in (0..).zip([2.0, 0.0, 0.0, 0.0, 0.0, 4.0]) {
+            history.push(f64::from(at_s), Vec2::x() * x);
+        }
+        assert_eq!([0.5, 1.0, 2.5, 4.0, 4.5].map(|at_s| history.at(at_s).x), [1.0, 0.0, 0.0, 0.0, 2.0]);
+    }
 
     proptest! {
         #![proptest_config(crate::testing::seeded(256))]

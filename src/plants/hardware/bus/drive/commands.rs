@@ -40,7 +40,7 @@ impl Drive {
         let profile = self.plan.profile.clone();
         let action = self.next_action();
         // The drive is answering again but may have restarted, which its position would show.
-        if matches!(action, Action::Level { .. }) && self.doubts.any() && self.is_answering() {
+        if matches!(action, Action::Level { .. }) && self.signs.any() && self.is_answering() {
             match self.read_position(link).await {
                 Err(error @ LinkError::Down(_)) => return Err(error),
                 _ if self.next_action() != action => return Ok(()),

@@ -15,11 +15,11 @@ impl Drive {
         self.progress.record_reading(Reading { at_s, counts, is_following });
         self.position_at_s = Some(at_s);
 
-        let (doubts, stands) = (std::mem::take(&mut self.doubts), self.progress.stands());
+        let (signs, stands) = (std::mem::take(&mut self.signs), self.progress.stands());
         let (was_trusted, had_strayed) =
             self.state(|state| (state.zero.is_trusted(), state.zero.has_strayed()));
         self.state(|state| {
-            state.zero.observe(counts, encoder, stands, doubts);
+            state.zero.observe(counts, encoder, stands, signs);
             state.is_still = stands;
         });
         let (is_trusted, has_strayed) =
@@ -105,7 +105,7 @@ impl Drive {
         let dropped_enable = before.is_some_and(|before| before & !status & profile.status.enabled_mask != 0);
         if dropped_enable || (alarm.is_some() && known_alarm.is_none()) {
             self.forget_commands();
-            self.doubts.dropped_enable |= dropped_enable && alarm.is_none();
+            self.signs.dropped_enable |= dropped_enable && alarm.is_none();
         }
         let is_disabled = profile.is_disabled_by_input(status);
         self.state(|state| {
@@ -113,7 +113,7 @@ impl Drive {
         });
         self.status_at_s = self.now_s();
         // Wait for the position, which alone distinguishes a restart from an open enable input.
-        if !self.doubts.dropped_enable {
+        if !self.signs.dropped_enable {
             self.report();
         }
         Ok(())
