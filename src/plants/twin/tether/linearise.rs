@@ -1,7 +1,7 @@
 //! The linear equations of one step, from the tether's state at its start.
 
 use super::chain::{Node, Surroundings, Tether};
-use super::workspace::{FoldedSum, Pressed, Row};
+use super::workspace::{FoldedSum, Row};
 use crate::plants::twin::space::{Pair, Swap, Vec3, pair};
 
 /// The m / h² of an end that is held: so large that nothing else moves it.
@@ -109,11 +109,10 @@ impl Tether {
                 let normal = Vec3::join(contact.normal, contact.normal) * lane;
                 row.inertia_n_m += lane * contact.across_n_m;
                 row.force_n = row.force_n + normal * Pair::splat(contact.along_n_m * contact.depth_m);
-                let Pressed { normal: other_normal, extra_n_m } = row.pressed.unwrap_or_default();
-                row.pressed = Some(Pressed {
-                    normal: other_normal + normal,
-                    extra_n_m: extra_n_m + lane * (contact.along_n_m - contact.across_n_m),
-                });
+                let pressed = row.pressed.get_or_insert_default();
+                pressed.normal = pressed.normal + normal;
+                pressed.extra_n_m += lane * (contact.along_n_m - contact.across_n_m);
+                pressed.share = pressed.extra_n_m / (row.inertia_n_m + pressed.extra_n_m);
             }
         }
     }

@@ -29,12 +29,12 @@ impl Tether {
         {
             for _ in 0..steps {
                 self.step(step_s, around);
-                let mut fastest_m_s = 0.0_f64;
+                let mut is_still = true;
                 for node in &mut self.nodes[..=self.count] {
-                    fastest_m_s = fastest_m_s.max(node.velocity_m_s.norm());
+                    is_still = is_still && node.velocity_m_s.norm() * step_s < STILL_M;
                     node.velocity_m_s = node.velocity_m_s * 0.8;
                 }
-                if fastest_m_s * step_s < STILL_M {
+                if is_still {
                     break;
                 }
             }

@@ -161,9 +161,7 @@ fn unopposed(row: &Row, force: Vec3<Pair>) -> Vec3<Pair> {
     let Some(pressed) = &row.pressed else { return force };
     // Without this hint, the loops keep their values on the stack for the sake of the few rows in contact.
     std::hint::cold_path();
-    force
-        - pressed.normal
-            * (pressed.normal.dot(force) * (pressed.extra_n_m / (row.inertia_n_m + pressed.extra_n_m)))
+    force - pressed.normal * (pressed.normal.dot(force) * pressed.share)
 }
 
 #[cfg(test)]

@@ -40,6 +40,8 @@ impl Row {
 pub struct Pressed {
     pub normal: Vec3<Pair>,
     pub extra_n_m: Pair,
+    /// The share of a force along the normal that this stiffness takes up.
+    pub share: Pair,
 }
 
 /// A row as the split solver has eliminated it.
