@@ -87,11 +87,13 @@ def main() -> int:
         old, figures[case] = (case.pick(list(column)) for column in zip(*rounds, strict=True))
         speed_up = old / figures[case]
         is_met &= speed_up >= case.target
-        print(f"| {case.name} | {old:.3g} | {figures[case]:.3g} | {speed_up:.2f} | {case.target} |", flush=True)
+        cells = [case.name, f"{old:.3g}", f"{figures[case]:.3g}", f"{speed_up:.2f}", str(case.target)]
+        print("|", " | ".join(cells), "|", flush=True)
 
     peer_s = min(peers.run_mujoco(SEGMENTS, SECONDS, STEP_S).cpu for _ in range(args.rounds))
     peer_us = 1e6 * peer_s * STEP_S / SECONDS
-    print(f"\nMuJoCo takes {peer_us:.1f} µs a step. Stepping is {peer_us / figures[stepping]:.1f} times as fast,")
+    print(f"\nMuJoCo takes {peer_us:.1f} µs a step.")
+    print(f"Stepping is {peer_us / figures[stepping]:.1f} times as fast,")
     print(f"and a recorded run {1e3 * peer_s / figures[whole_run]:.1f} times.")
     return 0 if is_met else 1
 
