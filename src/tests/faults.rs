@@ -66,6 +66,17 @@ fn a_frozen_sensor_is_named_although_it_rounds_or_nothing_changes() {
 }
 
 #[test]
+fn a_change_of_one_pixel_is_not_taken_for_a_push() {
+    for resolution_m in [0.0007, 0.001, 0.0015, 0.002] {
+        let rounding = format!("twin.camera.resolution_m={resolution_m}");
+        let settings = [&rounding, "twin.camera.noise_m=0", "duration_s=60"];
+        let run = Run::of("position-pid", &settings, 1).completed();
+        let (_, fastest_m_s) = run.range(Signal::Speed, 15.0, END);
+        assert!(fastest_m_s < 0.01, "{rounding}: a floater at rest seems to move at {fastest_m_s} m/s");
+    }
+}
+
+#[test]
 fn faults_of_the_floater_and_the_tether_are_named() {
     let cases: [(&str, &[&str], Fault); 9] = [
         ("tension", &["fault=[{at_s=14, kind='cut_tether'}]"], Fault::TetherBroken),

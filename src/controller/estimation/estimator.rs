@@ -93,6 +93,8 @@ pub struct Estimator {
     stated_noise_m2: f64,
     /// The poses' measured variance, which is used if the camera is noisier than the bench file says.
     measured_noise_m2: f64,
+    /// The variance from a camera's rounding to its pixels. A slow floater's poses do not scatter by it.
+    rounding_m2: f64,
     jump_m: f64,
     process_noise: ProcessNoise,
     horizon_s: f64,
@@ -136,6 +138,7 @@ impl Estimator {
             camera_delay_s: bench.camera.model.delay_s,
             stated_noise_m2: bench.camera.model.noise_m.max(MIN_CAMERA_NOISE_M).powi(2),
             measured_noise_m2: 0.0,
+            rounding_m2: 0.0,
             jump_m: bench.limits.pose_jump_m,
             process_noise: ProcessNoise::FOR_FEEDBACK,
             horizon_s: 0.0,
@@ -243,11 +246,20 @@ impl Estimator {
         }
     }
 
+    /// Sets the step to which the camera rounds, so that a change of one pixel is not taken for a push.
+    pub fn set_resolution(&mut self, resolution_m: f64) {
+        self.rounding_m2 = resolution_m.powi(2) / 12.0;
+    }
+
+    fn noise_m2(&self) -> f64 {
+        self.stated_noise_m2.max(self.measured_noise_m2).max(self.rounding_m2)
+    }
+
     pub fn observe_pose(&mut self, sample: Stamped<Vec2>) -> PoseVerdict {
         let exposed_s = sample.at_s - self.camera_delay_s;
         self.parallax_m = self.model.defects.parallax_m(self.table_history.at(exposed_s));
         let sample = Stamped { value: sample.value - self.parallax_m, ..sample };
-        let noise_m2 = self.stated_noise_m2.max(self.measured_noise_m2);
+        let noise_m2 = self.noise_m2();
         let Some(mut filter) = self.filter else {
             let state = FilterState { position_m: sample.value, ..FilterState::default() };
             let covariance = Covariance::after_first_sight(noise_m2);
@@ -308,8 +320,7 @@ impl Estimator {
             self.tether.forget(filter.state.position_m, length_m);
             filter.covariance.forget_disturbance(&mut filter.state);
             // Whatever held the floater still until now may disturb it on release.
-            let noise_m2 = self.stated_noise_m2.max(self.measured_noise_m2);
-            let covariance = Covariance::after_first_sight(noise_m2 / 9.0);
+            let covariance = Covariance::after_first_sight(self.noise_m2() / 9.0);
             self.level = LevelFit::new(self.level.state(), covariance, &self.model);
         }
     }

@@ -39,6 +39,8 @@ pub struct PoseWatch {
     mean_step_m: f64,
     jumps: u32,
     smallest_step_m: f64,
+    /// Whether two frames in a row have had the same pose, as those of a camera that rounds do.
+    has_repeated: bool,
     /// The time of the pose's last change. `coast` is the modelled motion since then.
     changed_s: f64,
     coast: Option<Coast>,
@@ -77,6 +79,7 @@ impl PoseWatch {
             mean_step_m: 0.0,
             jumps: 0,
             smallest_step_m: limits.pose_jump_m / 2.0 / FROZEN_STEPS,
+            has_repeated: false,
             changed_s: 0.0,
             coast: None,
             frozen_from_s: f64::INFINITY,
@@ -202,8 +205,12 @@ impl PoseWatch {
         }
         self.differing_frames =
             if step_m > 0.0 && self.trouble.is_none() { self.differing_frames.saturating_add(1) } else { 0 };
+        self.has_repeated |= step_m == 0.0 && self.latest.is_some();
         if step_m > 0.0 {
             self.smallest_step_m = self.smallest_step_m.min(step_m);
+            if self.has_repeated {
+                estimator.set_resolution(self.smallest_step_m);
+            }
             (self.changed_s, self.coast, self.frozen_from_s) = (sample.at_s, None, f64::INFINITY);
         }
         self.mean_step_m += 0.3 * (step_m - self.mean_step_m);
