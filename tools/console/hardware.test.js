@@ -46,9 +46,10 @@ test("a day on hardware: tare, a scenario, a fault, a restart and a cut connecti
   assert.ok(await operator.button("Arm").isDisabled());
   await operator.checkpoint("hardware-restarted");
   await operator.press("Reset the fault");
+  await operator.sees("#activity", "Ready to arm");
   await operator.press("Bench", "tab");
   await operator.press("Tare load cell");
-  await operator.sees("#activity", "Ready to arm");
+  await operator.sees("#bench dl", /Tare in force0\.0(09|10)\d N/);
   await operator.seesNo("#alerts li");
 
   await operator.arm();

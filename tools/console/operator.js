@@ -73,12 +73,13 @@ export class Operator {
     return this.page.locator(selector).filter({ hasText, visible: true }).first().waitFor();
   }
 
-  seesNo(selector, hasText) {
-    return this.page
-      .locator(selector)
-      .filter({ hasText, visible: true })
-      .first()
-      .waitFor({ state: "detached" });
+  async seesNo(selector, hasText) {
+    const shown = this.page.locator(selector).filter({ hasText, visible: true });
+    try {
+      await shown.first().waitFor({ state: "detached" });
+    } catch (cause) {
+      throw new Error(`${selector} still shows: ${(await shown.allInnerTexts()).join(" | ")}`, { cause });
+    }
   }
 
   /** Reads the question on a button, and presses it again. */
