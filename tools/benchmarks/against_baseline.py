@@ -49,9 +49,9 @@ def sweep_run_ms(binary: Path) -> float:
     return command_cpu_ms(binary, "sweep", *SWEEP, *options) / SWEEP_RUNS
 
 
-def recorded_run(scenario: str) -> Case:
-    name = f"A recorded run of `{scenario}`, ms"
-    return Case(name, lambda binary: min(command_cpu_ms(binary, "run", scenario) for _ in range(5)), 1.0)
+def recorded_run(*words: str) -> Case:
+    name = f"A recorded run of `{' '.join(words)}`, ms"
+    return Case(name, lambda binary: min(command_cpu_ms(binary, "run", *words) for _ in range(5)), 1.0)
 
 
 def compute(policy: str, priority: int | None) -> Case:
@@ -77,7 +77,9 @@ def main() -> int:
 
     stepping, whole_run = Case("A step of the taut ring, µs", step_us, 1.4), recorded_run("taut-ring")
     cases = [stepping, Case("A run in a sweep of `tension`, ms", sweep_run_ms, 1.5), whole_run]
-    cases += [recorded_run("tension"), compute("SCHED_OTHER", None)]
+    # Any setting of the user's has to be validated, which built-in files are spared.
+    cases += [recorded_run("tension"), recorded_run("tension", "--set", "loop.rate_hz=100")]
+    cases += [compute("SCHED_OTHER", None)]
     cases += [compute("SCHED_FIFO", args.priority)] if args.priority else []
 
     print("| | 0.1 | This build | Speed-up | Target |\n|---|---|---|---|---|")

@@ -54,6 +54,12 @@ fn axes(feedback: &Feedback) -> [AxisFeedback; 2] {
     [0, 1].map(|axis| [0, 2, 4, 6].map(|column| feedback[axis][column + axis]))
 }
 
+/// The worse of a figure for the two axes. It is worked out once if they have the same gains.
+fn worse_of_axes<T>(feedback: &Feedback, figure: impl Fn(AxisFeedback) -> T, worse: fn(T, T) -> T) -> T {
+    let [x, y] = axes(feedback);
+    if x == y { figure(x) } else { worse(figure(x), figure(y)) }
+}
+
 pub fn pid_as_feedback(Pid { kp, kd, .. }: Pid) -> Feedback {
     [[kp, 0.0, kd, 0.0, 0.0, 0.0, 0.0, 0.0], [0.0, kp, 0.0, kd, 0.0, 0.0, 0.0, 0.0]]
 }
@@ -171,15 +177,13 @@ impl PositionPlant {
     /// The limit for the position error: the largest with which a move of any length, saturation included,
     /// stays below cruising speed and overshoots by less than a target's margin from the rails.
     pub fn max_error_m(&self, feedback: &Feedback) -> f64 {
-        let [x_m, y_m] = axes(feedback).map(|axis| self.axis_max_error_m(axis));
-        x_m.min(y_m)
+        worse_of_axes(feedback, |axis| self.axis_max_error_m(axis), f64::min)
     }
 
     /// The speed that a move across the table reaches, along the slower axis.
     pub fn top_speed_m_s(&self, feedback: &Feedback, max_error_m: f64) -> f64 {
         let span_m = 2.0 * self.model.reach_m.norm();
-        let [x_m_s, y_m_s] = axes(feedback).map(|axis| self.long_move(axis, span_m, max_error_m).0);
-        x_m_s.min(y_m_s)
+        worse_of_axes(feedback, |axis| self.long_move(axis, span_m, max_error_m).0, f64::min)
     }
 
     fn axis_max_error_m(&self, feedback: AxisFeedback) -> f64 {
@@ -277,8 +281,7 @@ impl PositionPlant {
     /// Like [`Self::margins`], for a table whose frequency response is the model's times `ratio`, a function
     /// of rad/s.
     pub fn margins_with(&self, feedback: &Feedback, ki: f64, ratio: &dyn Fn(f64) -> Complex<f64>) -> Margins {
-        let [x, y] = axes(feedback).map(|axis| self.axis_margins(axis, ki, ratio));
-        x.worse(y)
+        worse_of_axes(feedback, |axis| self.axis_margins(axis, ki, ratio), Margins::worse)
     }
 
     /// The margins of one axis, with the loop broken between the table and the floater. The estimator knows

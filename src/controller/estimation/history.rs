@@ -16,7 +16,10 @@ pub struct VectorHistory {
 
 impl VectorHistory {
     pub fn with_capacity(points: usize) -> Self {
-        Self { points: VecDeque::with_capacity(points) }
+        // Writing to the memory now spares a cycle the page fault.
+        let mut points = VecDeque::from(vec![(f64::NAN, Vec2::zeros()); points]);
+        points.clear();
+        Self { points }
     }
 
     /// Adds a point, unless its time is not finite. Drops the oldest when full, and any that are not before
@@ -46,6 +49,10 @@ impl VectorHistory {
         let Some(&(last_s, last)) = points.back() else { return Vec2::zeros() };
         let newest = points.len() - 1;
         if at_s >= last_s || newest == 0 {
+            return last;
+        }
+        let (previous_s, previous) = points[newest - 1];
+        if at_s >= previous_s && previous == last {
             return last;
         }
         // The points are nearly evenly spaced, so the search starts close to its end.

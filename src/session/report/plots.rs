@@ -152,10 +152,7 @@ impl Plots<'_> {
     fn is_of_interest(&self, signal: Signal) -> bool {
         match signal {
             Signal::Tension => self.settings.bench.tether.attached,
-            _ if signal == Signal::Length || !Signal::BUILT_IN.contains(&signal) => {
-                let curve = self.trace.curve(signal, self.trace.span_s());
-                curve.ys().any(|value| Some(value) != curve.ys().next())
-            }
+            _ if signal == Signal::Length || !Signal::BUILT_IN.contains(&signal) => self.trace.varies(signal),
             _ => true,
         }
     }

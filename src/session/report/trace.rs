@@ -145,10 +145,20 @@ impl Trace {
         [0.0, self.buckets.last().map_or(0.0, |last| self.run_clock.time_s(last.to_clock_s))]
     }
 
+    fn column(&self, signal: Signal) -> Option<usize> {
+        self.signals.iter().position(|known| known == signal)
+    }
+
+    /// Whether a signal has had more than one value.
+    pub(super) fn varies(&self, signal: Signal) -> bool {
+        let Some(column) = self.column(signal) else { return false };
+        let values = self.buckets.iter().flat_map(|bucket| bucket.extremes[column]);
+        let mut values = values.filter(|value| value.is_finite());
+        values.next().is_some_and(|first| values.any(|value| value != first))
+    }
+
     pub(super) fn curve(&self, signal: Signal, span_s: [f64; 2]) -> Curve {
-        let Some(column) = self.signals.iter().position(|known| known == signal) else {
-            return Curve::default();
-        };
+        let Some(column) = self.column(signal) else { return Curve::default() };
         let mut points = Vec::with_capacity(2 * self.buckets.len());
         let mut previous = f64::NAN;
         for bucket in &self.buckets {
@@ -182,6 +192,7 @@ mod tests {
         }
         assert!(trace.buckets.capacity() <= MAX_BUCKETS);
         assert_eq!(trace.span_s(), [0.0, 3599.99]);
+        assert!(trace.varies(Signal::Tension) && !trace.varies(Signal::Length));
         assert_eq!(trace.curve(Signal::Tension, trace.span_s()).ys().filter(|y| *y == 1.5).count(), 1);
     }
 }

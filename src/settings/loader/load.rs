@@ -98,7 +98,7 @@ impl Layers {
     pub fn read(sources: &Sources) -> Result<Self, SettingsError> {
         let reference = Document::parse("built-in bench", BuiltIn::BENCHES.text("reference").unwrap_or(""))?;
         let mut layers = Self {
-            bench: vec![Layer::File(reference).into()],
+            bench: vec![Layer::BuiltIn(reference).into()],
             scenario: None,
             overrides: Vec::new(),
             bench_path: None,
@@ -165,7 +165,10 @@ impl Layers {
     }
 
     fn interpret(&self, merged: &Value, plant: PlantKind) -> Result<Settings, Problem> {
-        VALIDATOR.check(merged, Extent::Whole)?;
+        // Building the validator takes a tenth as long as a short run on the twin.
+        if !self.all().all(|layer| matches!(layer, Layer::BuiltIn(_))) {
+            VALIDATOR.check(merged, Extent::Whole)?;
+        }
         // Deserialized separately, because serde loses an error's key inside a flattened struct.
         let mut settings = Settings { scenario: deserialize(merged)?, bench: deserialize(merged)? };
         settings.scenario.check_plant(plant)?;
@@ -196,7 +199,7 @@ impl Layers {
     fn locate(&self, problem: Problem) -> SettingsError {
         let last_file = || {
             self.all().rev().find_map(|layer| match layer {
-                Layer::File(document) => Some(document.name().to_owned()),
+                Layer::BuiltIn(document) | Layer::File(document) => Some(document.name().to_owned()),
                 Layer::Override { .. } => None,
             })
         };
@@ -306,4 +309,21 @@ fn with_default(merged: Value, key: &str) -> Value {
         Layer::Override { place: String::new(), key: key.to_owned(), value }.over(&merged).ok()
     };
     spelt_out().unwrap_or(merged)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_built_in_scenario_on_every_built_in_bench_obeys_the_schema() {
+        for (bench, _) in BuiltIn::BENCHES.all() {
+            for (scenario, _) in BuiltIn::SCENARIOS.all() {
+                let (bench, scenario) = (Some(bench.into()), Some(scenario.into()));
+                let sources = Sources { bench, scenario, ..Sources::default() };
+                let merged = stack(Layers::read(&sources).unwrap().all()).unwrap();
+                assert_eq!(VALIDATOR.check(&merged, Extent::Whole), Ok(()), "{sources:?}");
+            }
+        }
+    }
 }
