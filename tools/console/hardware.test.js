@@ -17,12 +17,16 @@ after(async () => {
   await daemon.close();
 });
 
+async function tare() {
+  await operator.press("Tare load cell");
+  await operator.sees("#bench dl", /Tare in force0\.0(09|10)\d N/);
+}
+
 test("a day on hardware: tare, a scenario, a fault, a restart and a cut connection", async () => {
   await operator.sees(".banner", "Commands move the real table");
   await operator.press("Bench", "tab");
   assert.ok(await operator.button("Inject").isHidden());
-  await operator.press("Tare load cell");
-  await operator.sees("#bench dl", /Tare in force0\.0(09|10)\d N/);
+  await tare();
 
   const toml =
     "duration_s = 1\n[[step]]\nmode = 'level'\n[[check]]\nsignal = 'tension_n'\nstat = 'mean'\nmax = 0.005";
@@ -48,8 +52,8 @@ test("a day on hardware: tare, a scenario, a fault, a restart and a cut connecti
   await operator.press("Reset the fault");
   await operator.sees("#activity", "Ready to arm");
   await operator.press("Bench", "tab");
-  await operator.press("Tare load cell");
-  await operator.sees("#bench dl", /Tare in force0\.0(09|10)\d N/);
+  await tare();
+  await operator.sees("#activity", "Ready to arm");
   await operator.seesNo("#alerts li");
 
   await operator.arm();
