@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::document::parse_value;
-use super::validator::{Extent, Validator, strict_schema};
+use super::validator::{Extent, Validator};
 use super::{BuiltIn, Document, key};
 use crate::settings::{Problem, Settings, SettingsError, nearest};
 
@@ -16,30 +16,13 @@ pub const VARIABLE_PREFIX: &str = "TIPTILT__";
 
 /// The validator of settings. No key is required in the sections under `[twin]`, since they hold only what
 /// differs from the bench.
-pub static VALIDATOR: LazyLock<Validator> = LazyLock::new(|| {
-    let mut schema = strict_schema::<Settings>();
-    let sections = schema["properties"]["twin"]["properties"].as_object_mut().into_iter().flatten();
-    sections.for_each(|(_, section)| require_nothing(section));
-    Validator::new(schema)
-});
-
-fn require_nothing(schema: &mut Value) {
-    if let Value::Object(schema) = schema {
-        schema.remove("required");
-        schema.values_mut().for_each(require_nothing);
-    }
-}
+pub static VALIDATOR: LazyLock<Validator> =
+    LazyLock::new(|| Validator::of::<Settings>().with_partial_sections("twin"));
 
 #[derive(Debug, Clone)]
 pub enum Layer {
-    /// A file that is part of the binary. A test checks these against the schema.
-    BuiltIn(Document),
     File(Document),
-    Override {
-        place: String,
-        key: String,
-        value: Value,
-    },
+    Override { place: String, key: String, value: Value },
 }
 
 impl Layer {
@@ -48,7 +31,7 @@ impl Layer {
     pub fn named(path: &Path, built_in: BuiltIn) -> Result<(Self, Option<PathBuf>), SettingsError> {
         let name = path.to_string_lossy();
         if let Some(text) = built_in.named_by(path) {
-            return Ok((Self::BuiltIn(Document::parse(format!("built-in {name}"), text)?), None));
+            return Ok((Self::File(Document::parse(format!("built-in {name}"), text)?), None));
         }
         if matches!(path.try_exists(), Ok(false)) {
             let known: Vec<_> = built_in.all().map(|(name, _)| name).collect();
@@ -101,7 +84,7 @@ impl Layer {
     /// The file and line, variable or flag at which this layer sets `key` or something inside it.
     pub fn place_of(&self, key: &str) -> Option<String> {
         match self {
-            Self::BuiltIn(document) | Self::File(document) => document.place_of(key),
+            Self::File(document) => document.place_of(key),
             Self::Override { place, key: own, value } => {
                 let holds_it = || {
                     let inner = format!("value{}", key.strip_prefix(own.as_str())?);
@@ -115,7 +98,7 @@ impl Layer {
     /// Merges this layer over `below`. Tables merge key by key, and a list is replaced whole.
     pub fn over(&self, below: &Value) -> Result<Value, SettingsError> {
         let (place, above) = match self {
-            Self::BuiltIn(document) | Self::File(document) => (document.name(), document.value.clone()),
+            Self::File(document) => (document.name(), document.value.clone()),
             Self::Override { place, key, value } => {
                 (place.as_str(), Map::from_iter([(key.clone(), value.clone())]).into())
             }

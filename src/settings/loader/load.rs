@@ -98,7 +98,7 @@ impl Layers {
     pub fn read(sources: &Sources) -> Result<Self, SettingsError> {
         let reference = Document::parse("built-in bench", BuiltIn::BENCHES.text("reference").unwrap_or(""))?;
         let mut layers = Self {
-            bench: vec![Layer::BuiltIn(reference).into()],
+            bench: vec![Layer::File(reference).into()],
             scenario: None,
             overrides: Vec::new(),
             bench_path: None,
@@ -165,10 +165,7 @@ impl Layers {
     }
 
     fn interpret(&self, merged: &Value, plant: PlantKind) -> Result<Settings, Problem> {
-        // Building the validator takes a tenth as long as a short run on the twin.
-        if !self.all().all(|layer| matches!(layer, Layer::BuiltIn(_))) {
-            VALIDATOR.check(merged, Extent::Whole)?;
-        }
+        VALIDATOR.check(merged, Extent::Whole)?;
         // Deserialized separately, because serde loses an error's key inside a flattened struct.
         let mut settings = Settings { scenario: deserialize(merged)?, bench: deserialize(merged)? };
         settings.scenario.check_plant(plant)?;
@@ -199,7 +196,7 @@ impl Layers {
     fn locate(&self, problem: Problem) -> SettingsError {
         let last_file = || {
             self.all().rev().find_map(|layer| match layer {
-                Layer::BuiltIn(document) | Layer::File(document) => Some(document.name().to_owned()),
+                Layer::File(document) => Some(document.name().to_owned()),
                 Layer::Override { .. } => None,
             })
         };

@@ -9,6 +9,7 @@ mod key;
 mod layer;
 mod load;
 mod rebuild;
+mod strict_schema;
 #[cfg(test)]
 mod tests;
 mod validator;

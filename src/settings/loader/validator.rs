@@ -2,33 +2,24 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
-use jsonschema::paths::LocationSegment;
-use jsonschema::{Keyword, ValidationError};
+use jsonschema::paths::{Location, LocationSegment};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use schemars::transform::RecursiveTransform;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::key::{self, Part};
+use super::strict_schema::{NO_POINT, NoPoint, StrictSchema};
 use super::wording::{self, choices, has_type};
 use crate::settings::Problem;
 
 /// The schema of `T`, with every subschema inlined.
 pub fn json_schema<T: JsonSchema>() -> Value {
-    generate::<T>(SchemaSettings::draft07())
-}
-
-/// The schema of `T` that a [`Validator`] takes. It refuses unknown keys.
-pub fn strict_schema<T: JsonSchema>() -> Value {
-    generate::<T>(SchemaSettings::draft07().with_transform(RecursiveTransform(tighten)))
-}
-
-fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
-    settings.inline_subschemas = true;
+    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
     settings.into_generator().into_root_schema_for::<T>().to_value()
 }
 
@@ -36,7 +27,7 @@ fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
 pub fn from_json<T: JsonSchema + DeserializeOwned>(value: &Value) -> Result<T, Problem> {
     static BY_TYPE: Mutex<BTreeMap<Cow<str>, Arc<Validator>>> = Mutex::new(BTreeMap::new());
     let validator = (BY_TYPE.lock().unwrap_or_else(PoisonError::into_inner).entry(T::schema_id()))
-        .or_insert_with(|| Validator::new(strict_schema::<T>()).into())
+        .or_insert_with(|| Validator::of::<T>().into())
         .clone();
     validator.check(value, Extent::Whole)?;
     deserialize(value)
@@ -63,31 +54,51 @@ pub enum Extent {
     Whole,
 }
 
-/// A compiled schema. It is slow to build and quick to use.
+/// The validator of one type. It compiles only as much of the schema as a value uses, since all of it would
+/// take a fifth as long as a short run on the twin.
 pub struct Validator {
-    schema: Value,
-    compiled: Result<jsonschema::Validator, Problem>,
+    schema: StrictSchema,
+    /// The whole schema, from which the error messages are made.
+    whole: OnceLock<Value>,
+    /// The schema as compiled for the last value. The next one usually has the same keys.
+    last: Mutex<Option<Arc<jsonschema::Validator>>>,
+    /// The key of a table whose sections need not be complete.
+    partial_under: Option<&'static str>,
 }
 
 impl Validator {
-    pub fn new(schema: Value) -> Self {
-        let options = jsonschema::draft7::options().should_validate_formats(false);
-        let compiled = (options.with_keyword(NO_POINT, |_, _, _| Ok(Box::new(NoPoint))).build(&schema))
-            .map_err(|error| Problem::new("", format!("the schema is faulty: {error}"), "report this bug"));
-        Self { schema, compiled }
+    pub fn of<T: JsonSchema>() -> Self {
+        Self {
+            schema: StrictSchema::of::<T>(),
+            whole: OnceLock::new(),
+            last: Mutex::default(),
+            partial_under: None,
+        }
+    }
+
+    /// Requires no key in the sections under `key`.
+    pub fn with_partial_sections(self, key: &'static str) -> Self {
+        Self { partial_under: Some(key), ..self }
     }
 
     pub fn check(&self, value: &Value, extent: Extent) -> Result<(), Problem> {
-        let compiled = self.compiled.as_ref().map_err(Problem::clone)?;
-        if compiled.is_valid(value) {
+        let last = self.last.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        if last.is_some_and(|last| last.is_valid(value)) {
             return Ok(());
         }
+        let compiled = Arc::new(compile(&self.schema.narrowed_to(value))?);
+        *self.last.lock().unwrap_or_else(PoisonError::into_inner) = Some(compiled.clone());
         self.first_problem(&compiled.iter_errors(value).collect::<Vec<_>>(), extent).map_or(Ok(()), Err)
     }
 
     /// Whether the value at `path` can only be text.
     pub fn wants_text(&self, path: &[Part]) -> bool {
-        let at_path = path.iter().fold(choices(&self.schema), |schemas, part| {
+        let example = path.iter().rfold(Value::Null, |inner, part| match part {
+            Part::Name(name) => json!({ *name: inner }),
+            Part::Index(_) => json!([inner]),
+        });
+        let schema = self.schema.narrowed_to(&example);
+        let at_path = path.iter().fold(choices(&schema), |schemas, part| {
             let inner = schemas.into_iter().map(|schema| match part {
                 Part::Name(name) => &schema["properties"][*name],
                 Part::Index(_) => &schema["items"],
@@ -97,12 +108,20 @@ impl Validator {
         at_path.iter().all(|schema| has_type(schema, "string") && schema.get("enum").is_none())
     }
 
+    fn may_be_partial(&self, table: &Location) -> bool {
+        let mut path = table.segments();
+        matches!(path.next(), Some(LocationSegment::Property(name)) if self.partial_under == Some(&name))
+            && path.next().is_some()
+    }
+
     /// The problem to report. Missing keys come last, since such a key is often present under a misspelt
     /// name.
     fn first_problem(&self, errors: &[ValidationError], extent: Extent) -> Option<Problem> {
         let (missing, wrong): (Vec<_>, Vec<_>) =
             errors.iter().partition(|error| matches!(error.kind(), Kind::Required { .. }));
-        let missing = missing.into_iter().filter(|_| extent == Extent::Whole);
+        let missing = missing
+            .into_iter()
+            .filter(|error| extent == Extent::Whole && !self.may_be_partial(error.instance_path()));
         wrong.into_iter().chain(missing).find_map(|error| self.explain(error, extent))
     }
 
@@ -112,64 +131,65 @@ impl Validator {
             LocationSegment::Index(index) => key::item(&key, index),
         });
         let around_keyword = error.schema_path().as_str().rsplit_once('/').map_or("", |(path, _)| path);
-        let (schema, value) = (self.schema.pointer(around_keyword).unwrap_or(&Value::Null), error.instance());
+        let schema =
+            || self.whole.get_or_init(|| self.schema.whole()).pointer(around_keyword).unwrap_or(&Value::Null);
+        let value = error.instance();
         Some(match error.kind() {
             Kind::AdditionalProperties { unexpected } => {
-                wording::unknown_key(schema, &key, unexpected.first().map_or("", String::as_str))
+                wording::unknown_key(schema(), &key, unexpected.first().map_or("", String::as_str))
             }
-            Kind::Required { property } => wording::missing(schema, &key, property.as_str().unwrap_or("")),
+            Kind::Required { property } => wording::missing(schema(), &key, property.as_str().unwrap_or("")),
             Kind::AnyOf { context } => {
                 let problems = context.iter().map(|errors| self.first_problem(errors, extent));
-                wording::of_closest_choice(schema, &key, value, problems.collect::<Option<_>>()?)
+                let problems = problems.collect::<Option<_>>()?;
+                wording::of_closest_choice(schema(), &key, value, problems)
             }
-            _ => wording::mismatch(schema, &key, value),
+            _ => wording::mismatch(schema(), &key, value),
         })
     }
 }
 
-/// Makes a schema refuse unknown keys, and rewrites each enum in the one form that the error messages handle.
-fn tighten(schema: &mut schemars::Schema) {
-    let Some(schema) = schema.as_object_mut() else { return };
-    // Compiling would copy these, and nothing reads them.
-    schema.retain(|keyword, _| !matches!(keyword.as_str(), "description" | "default"));
-    if let Some(word) = schema.remove("const") {
-        schema.insert("enum".into(), json!([word]));
-    }
-    if let Some(Value::Array(mut variants)) = schema.remove("oneOf").or_else(|| schema.remove("anyOf")) {
-        let words = |variant: &Value| {
-            variant.get("const").map(|word| vec![word.clone()]).or(variant["enum"].as_array().cloned())
-        };
-        if let Some(words) = variants.iter().map(words).collect::<Option<Vec<_>>>() {
-            schema.insert("enum".into(), words.concat().into());
-        } else {
-            // A flattened enum has its variants beside the keys that they share.
-            for (name, shared) in schema.get("properties").and_then(Value::as_object).into_iter().flatten() {
-                variants.iter_mut().for_each(|variant| variant["properties"][name] = shared.clone());
-            }
-            schema.insert("anyOf".into(), variants.into());
-        }
-    } else if !schema.contains_key("allOf") {
-        let typed = json!({"type": schema.get("type")});
-        if has_type(&typed, "object") {
-            schema.entry("properties").or_insert(json!({}));
-            schema.entry("additionalProperties").or_insert(false.into());
-        } else if has_type(&typed, "integer") {
-            schema.insert(NO_POINT.into(), true.into());
-        }
-    }
+fn compile(schema: &Value) -> Result<jsonschema::Validator, Problem> {
+    let options = jsonschema::draft7::options().should_validate_formats(false);
+    (options.with_keyword(NO_POINT, |_, _, _| Ok(Box::new(NoPoint))).build(schema))
+        .map_err(|error| Problem::new("", format!("the schema is faulty: {error}"), "report this bug"))
 }
 
-const NO_POINT: &str = "noDecimalPoint";
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
 
-/// A schema keyword that refuses `3.0` as an integer. JSON Schema accepts it, but serde does not.
-struct NoPoint;
+    use super::*;
+    use crate::settings::{Bench, Settings};
 
-impl<'i> Keyword<'i> for NoPoint {
-    fn validate(&self, value: &'i Value) -> Result<(), ValidationError<'i>> {
-        if self.is_valid(value) { Ok(()) } else { Err(ValidationError::custom("has a decimal point")) }
+    /// The path of every key that a schema has, outside lists.
+    fn paths_in(schema: &Value) -> Vec<Vec<String>> {
+        let tables = choices(schema).into_iter().filter_map(|choice| choice["properties"].as_object());
+        let from = |(name, inner): (&String, &Value)| {
+            let below = paths_in(inner).into_iter().chain([Vec::new()]);
+            Vec::from_iter(below.map(|path| [vec![name.clone()], path].concat()))
+        };
+        tables.flatten().flat_map(from).collect()
     }
 
-    fn is_valid(&self, value: &'i Value) -> bool {
-        !value.is_f64()
+    #[test]
+    fn a_verdict_is_that_of_the_whole_schema_whatever_was_checked_before() {
+        let validator = Validator::of::<Settings>();
+        let schema = validator.schema.whole();
+        let (whole, paths) = (compile(&schema).unwrap(), paths_in(&schema));
+        let leaves = select(vec![json!(-1e30), json!(0.01), json!(3), json!("x"), json!([{"nope": 1}])]);
+        proptest!(crate::testing::seeded(500), |(path: Index, leaf in leaves)| {
+            let mut value = json!(Bench::reference());
+            prop_assert_eq!(validator.check(&value, Extent::Whole), Ok(()));
+            let place = path.get(&paths).iter().fold(&mut value, |table, name| {
+                if !table.is_object() {
+                    *table = json!({});
+                }
+                &mut table[name]
+            });
+            *place = leaf;
+            prop_assert_eq!(validator.check(&value, Extent::Whole).is_ok(), whole.is_valid(&value));
+        });
     }
 }
