@@ -136,15 +136,15 @@ impl PositionPlant {
         // weights.
         let without_orbit = Self { mean_motion_rad_s: 0.0, ..*self };
         for _ in 0..24 {
-            let [feedback, _] = axes(&without_orbit.lqr(&weights)?);
-            if self.long_move(feedback, 1e-4, 1.0).1 > MAX_OVERSHOOT {
+            let plain = without_orbit.lqr(&weights)?;
+            if self.long_move(axes(&plain)[0], 1e-4, 1.0).1 > MAX_OVERSHOOT {
                 weights.q[2..].iter_mut().for_each(|weight| *weight *= 2.0);
                 continue;
             }
-            let margins = self.margins(&self.lqr(&weights)?, 0.0);
+            let feedback = if self.mean_motion_rad_s == 0.0 { plain } else { self.lqr(&weights)? };
             let needed_s = self.command_delay_s + self.model.period_s;
-            if margins.delay_s.is_none_or(|s| s >= needed_s) {
-                break;
+            if self.margins(&feedback, 0.0).delay_s.is_none_or(|s| s >= needed_s) {
+                return Some((weights, feedback));
             }
             weights.r = weights.r.map(|weight| 2.0 * weight);
         }
@@ -201,13 +201,14 @@ impl PositionPlant {
         let brake = brake.map(|gains| Brake { model: &model, gains });
         let is_safe = |max_error_m: &f64| {
             TRIAL_MOVES.map(|factor| span_m.min(factor * max_error_m)).into_iter().all(|distance_m| {
-                let (speed_m_s, overshoot) = self.long_move(feedback, distance_m, *max_error_m);
-                let room_m = own_share * distance_m + RAIL_MARGIN_M;
-                speed_m_s < CRUISE_SHARE * self.max_speed_m_s
-                    && (overshoot - own_share) * distance_m < MAX_OVERSHOOT_M
-                    && brake.as_ref().is_none_or(|brake| {
-                        stops_within(brake, self.move_states(feedback, distance_m, *max_error_m), room_m)
-                    })
+                let states = || self.move_states(feedback, distance_m, *max_error_m);
+                let own_m = own_share * distance_m;
+                let is_within_limits = |state: MoveState| {
+                    state.velocity_m_s.abs() < CRUISE_SHARE * self.max_speed_m_s
+                        && state.error_m - own_m < MAX_OVERSHOOT_M
+                };
+                states().all(is_within_limits)
+                    && brake.as_ref().is_none_or(|brake| stops_within(brake, states(), own_m + RAIL_MARGIN_M))
             })
         };
         let mut candidates_m = (0..20).map(|tries| span_m * 0.8_f64.powi(tries));
