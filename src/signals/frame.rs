@@ -26,14 +26,16 @@ impl Tilt {
 
     /// The exact inverse of [`Self::acceleration_m_s2`], for accelerations below g.
     pub fn for_acceleration(acceleration_m_s2: Vec2) -> Self {
-        let pitch_rad = (acceleration_m_s2.x / GRAVITY_M_S2).asin();
-        let roll_rad = (-acceleration_m_s2.y / (GRAVITY_M_S2 * pitch_rad.cos())).asin();
-        Self { roll_rad, pitch_rad }
+        let sin_pitch = acceleration_m_s2.x / GRAVITY_M_S2;
+        let sin_roll = -acceleration_m_s2.y / (GRAVITY_M_S2 * (1.0 - sin_pitch * sin_pitch).sqrt());
+        Self { roll_rad: libm::asin(sin_roll), pitch_rad: libm::asin(sin_pitch) }
     }
 
     /// The acceleration that gravity gives a floater on a table with this tilt.
     pub fn acceleration_m_s2(self) -> Vec2 {
-        GRAVITY_M_S2 * Vec2::new(self.pitch_rad.sin(), -self.roll_rad.sin() * self.pitch_rad.cos())
+        let ((sin_roll, _), (sin_pitch, cos_pitch)) =
+            (libm::sincos(self.roll_rad), libm::sincos(self.pitch_rad));
+        GRAVITY_M_S2 * Vec2::new(sin_pitch, -sin_roll * cos_pitch)
     }
 
     /// The norm of (roll, pitch), which `table.max_tilt_deg` bounds.
@@ -76,7 +78,7 @@ impl Pose {
 
 /// The angle wrapped to between −π and π.
 pub fn wrapped_rad(angle_rad: f64) -> f64 {
-    (angle_rad + PI).rem_euclid(TAU) - PI
+    if angle_rad.abs() < PI { angle_rad } else { (angle_rad + PI).rem_euclid(TAU) - PI }
 }
 
 #[cfg(test)]

@@ -58,6 +58,7 @@ impl SafeStop {
         self.limiter.tilt()
     }
 
+    #[inline(never)]
     pub fn act(&mut self, context: &TickContext, response: Option<Response>, events: &mut Events) -> Command {
         if !self.brake(context, response, events) {
             let finite = self.limiter.approach(Vec2::zeros());

@@ -13,7 +13,7 @@ use crate::controller::safety::{Brake, Findings, Latch, Response, after_worst_th
 use crate::settings::Bench;
 use crate::signals::{
     Blocker, Command, Equipment, Event, Events, Fault, FlightSample, Gains, Mode, Observation, Readings,
-    Request, Row, SafetyGains, Status, Vec2,
+    Request, Row, SafetyGains, Status, Thrust, Vec2,
 };
 
 /// The result of one tick.
@@ -86,9 +86,6 @@ impl Cycle {
         let (mut findings, mut events) = (Findings::default(), Events::new());
         let corrected = self.compensation.as_ref().map(|legs| legs.of_the_top(readings));
         let readings = corrected.as_ref().unwrap_or(readings);
-        if let Some(legs) = &self.compensation {
-            self.monitors.estimator.play_m_s2 = legs.play_m_s2();
-        }
 
         self.monitors.observe(clock_s, horizon_s, elapsed_s, readings, &self.phase, &mut findings);
         self.exchange.receive(clock_s, readings, &mut findings);
@@ -114,8 +111,7 @@ impl Cycle {
             .map_or(command, |legs| legs.for_the_legs(command, elapsed_s, is_running));
         actuate(&compensated);
 
-        self.monitors.estimator.fit_level();
-        self.monitors.payloads.command(command.thrust);
+        self.update_models(clock_s, command.thrust);
         let status = self.status(clock_s, estimate.as_ref(), &findings);
         if status.state != state_before {
             let _ = events.try_push(Event::StateChanged { from: state_before, to: status.state });
@@ -149,6 +145,21 @@ impl Cycle {
         }
     }
 
+    /// Does the part of the next cycle's estimation that needs no new readings, so that its command goes out
+    /// sooner.
+    fn update_models(&mut self, clock_s: f64, thrust: Thrust) {
+        let (estimator, period_s) = (&mut self.monitors.estimator, self.model.period_s);
+        estimator.fit_level();
+        if let Some(legs) = &self.compensation {
+            estimator.play_m_s2 = legs.play_m_s2();
+        }
+        if let Some(legs) = self.phase.commanded() {
+            let next_horizon_s = clock_s + period_s + self.safety.command_delay_s;
+            estimator.advance_table(legs, next_horizon_s, period_s, self.phase.mode());
+        }
+        self.monitors.payloads.command(thrust);
+    }
+
     /// Looks for the faults that need the estimate.
     fn supervise(
         &mut self,
@@ -175,13 +186,14 @@ impl Cycle {
             monitors.load.follow_pull(clock_s, estimate, self.model.mass_kg, findings);
             let brake = Brake { model: &self.model, gains: self.safety.brake };
             let commanded_m_s2 = active.limiter.tilt().acceleration_m_s2();
-            let thrusters = monitors.payloads.thrusters;
-            let estimate = &thrusters
-                .map_or(*estimate, |model| with_thrust_ended(estimate, &model, self.safety.command_delay_s));
+            let thrusters = monitors.payloads.thrusters.as_ref();
+            let ended =
+                thrusters.map(|model| with_thrust_ended(estimate, model, self.safety.command_delay_s));
+            let estimate = ended.as_ref().unwrap_or(estimate);
             monitors.payloads.look_ahead(&brake, estimate, commanded_m_s2, findings);
             monitors.motion.look_ahead(&brake, estimate, commanded_m_s2, self.phase.mode(), findings);
             if self.phase.mode() == Mode::External {
-                let worst = thrusters.map(|model| after_worst_thrust(estimate, &model));
+                let worst = thrusters.map(|model| after_worst_thrust(estimate, model));
                 for estimate in worst.as_ref().map_or(std::slice::from_ref(estimate), |worst| worst) {
                     monitors.external.look_ahead(&brake, estimate, commanded_m_s2, &active.spool, findings);
                 }

@@ -16,6 +16,9 @@ use crate::settings::Bench;
 use crate::signals::{Mode, Stamped, Tilt, Vec2};
 
 const INTEGRATION_STEP_S: f64 = 0.01;
+/// The tolerance for comparing times, which have rounding errors.
+const ROUNDING_S: f64 = 1e-8;
+const MAX_STEPS: u32 = 256;
 /// The most that the filter may trail the present while no poses arrive, which bounds a cycle's work.
 const MAX_COAST_S: f64 = 0.8;
 const HISTORY_S: f64 = 2.0;
@@ -99,6 +102,8 @@ pub struct Estimator {
     process_noise: ProcessNoise,
     horizon_s: f64,
     table: Option<Lag>,
+    /// The time up to which the table's model has been advanced.
+    table_at_s: f64,
     /// The acceleration that the legs' tilt would give without the table's lag.
     legs_m_s2: Vec2,
     table_m_s: Vec2,
@@ -143,6 +148,7 @@ impl Estimator {
             process_noise: ProcessNoise::FOR_FEEDBACK,
             horizon_s: 0.0,
             table: None,
+            table_at_s: f64::NEG_INFINITY,
             legs_m_s2: Vec2::zeros(),
             table_m_s: Vec2::zeros(),
             table_history: history(bench.timing.rate_hz + 1.0 / INTEGRATION_STEP_S),
@@ -170,8 +176,8 @@ impl Estimator {
         self.process_noise =
             if mode == Mode::Orbit { ProcessNoise::FOR_ORBIT } else { ProcessNoise::FOR_FEEDBACK };
         self.horizon_s = horizon_s;
-        if let Some(input_m_s2) = legs.map(Tilt::acceleration_m_s2) {
-            self.advance_table(input_m_s2, elapsed_s, mode);
+        if let Some(legs) = legs.filter(|_| horizon_s > self.table_at_s + ROUNDING_S) {
+            self.advance_table(legs, horizon_s, elapsed_s, mode);
         }
         let oldest_s = horizon_s - self.camera_delay_s - MAX_COAST_S;
         if let Some(mut filter) = self.filter.take_if(|filter| filter.at_s < oldest_s) {
@@ -181,14 +187,17 @@ impl Estimator {
         }
     }
 
-    /// Advances the table's model. It takes short steps, because within one period of a slow loop the legs
-    /// slew and the table settles.
-    fn advance_table(&mut self, input_m_s2: Vec2, elapsed_s: f64, mode: Mode) {
+    /// Advances the table's model over the `duration_s` up to `to_s`, or over the part of it that is left. It
+    /// takes short steps, because within one period of a slow loop the legs slew and the table settles.
+    #[inline(never)]
+    pub fn advance_table(&mut self, legs: Tilt, to_s: f64, duration_s: f64, mode: Mode) {
+        let (input_m_s2, from_s) = (legs.acceleration_m_s2(), self.table_at_s.max(to_s - duration_s));
+        self.table_at_s = self.table_at_s.max(to_s);
         if self.table.is_none() {
             self.legs_m_s2 = input_m_s2;
         }
         let (table, lag_s) = (self.table.get_or_insert(Lag::at_rest(input_m_s2)), self.model.lag_s);
-        for (middle_s, step_s) in steps(self.horizon_s - elapsed_s, self.horizon_s) {
+        for (middle_s, step_s) in steps(from_s, to_s) {
             let ([mean_m_s2, end_m_s2], before) =
                 (self.model.slew_m_s2(self.legs_m_s2, input_m_s2, step_s), *table);
             table.advance(mean_m_s2, &LagStep::new(lag_s, step_s));
@@ -410,7 +419,7 @@ impl Estimator {
 /// Splits an interval into equal integration steps, each given as its midpoint and its length.
 fn steps(from_s: f64, to_s: f64) -> impl Iterator<Item = (f64, f64)> {
     // Rounding must not split an interval of exactly one step in two.
-    let count = ((to_s - from_s) / INTEGRATION_STEP_S - 1e-6).ceil().clamp(0.0, 256.0);
-    let step_s = (to_s - from_s) / count;
-    (0..count as u32).map(move |index| (from_s + (f64::from(index) + 0.5) * step_s, step_s))
+    let count = (((to_s - from_s - ROUNDING_S) / INTEGRATION_STEP_S + 1.0) as u32).min(MAX_STEPS);
+    let step_s = (to_s - from_s) / f64::from(count);
+    (0..count).map(move |index| (from_s + (f64::from(index) + 0.5) * step_s, step_s))
 }

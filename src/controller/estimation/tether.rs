@@ -121,7 +121,7 @@ impl TetherObserver {
             self.interval_s = (self.interval_s + 0.02 * (gap_s - self.interval_s)).max(1e-4);
         }
         let before_n = self.filtered_n.unwrap_or(sample.value);
-        let change_n = (1.0 - (-self.corner_rad_s * self.interval_s).exp()) * (sample.value - before_n);
+        let change_n = (1.0 - libm::exp(-self.corner_rad_s * self.interval_s)) * (sample.value - before_n);
         self.filtered_n = Some(before_n + change_n);
         (self.filtered_n_s, self.reading_n) = (change_n / self.interval_s, sample.value);
 

@@ -50,7 +50,7 @@ impl YawFilter {
         let error_rad = wrapped_rad(seen_rad - expected_rad);
         let [on_yaw, on_rate, on_accel] = match self.loop_rad_s {
             None => {
-                let kept = (-elapsed_s / FADING_S).exp();
+                let kept = libm::exp(-elapsed_s / FADING_S);
                 [1.0 - kept * kept, (1.0 - kept).powi(2), 0.0]
             }
             Some(loop_rad_s) => {

@@ -8,6 +8,8 @@ use crate::signals::{Events, Fault, Goal, Mode, Orbit, Vec2};
 
 /// The time constant with which the difference between the old and the new law's commands fades.
 const HAND_OVER_S: f64 = 0.1;
+/// The difference below which a hand-over is complete.
+const FADED_M_S2: f64 = 1e-9;
 
 /// The law that follows the present goal, with what every law shares.
 #[derive(Debug)]
@@ -94,7 +96,8 @@ impl Controller {
         let law_m_s2 = output.acceleration_m_s2 + model.lead(context.orbital);
         let possible_m_s2 = law_m_s2.cap_magnitude(model.max_accel_m_s2);
         let hand_over_m_s2 = match self.hand_over_m_s2 {
-            Some(fading_m_s2) => fading_m_s2 * (-elapsed_s / HAND_OVER_S).exp(),
+            Some(fading_m_s2) if fading_m_s2.amax() < FADED_M_S2 => Vec2::zeros(),
+            Some(fading_m_s2) => fading_m_s2 * libm::exp(-elapsed_s / HAND_OVER_S),
             None => applied_m_s2 - possible_m_s2,
         };
         // An external law takes over only with its first reply. Until then the last command holds.

@@ -36,6 +36,7 @@ impl OrbitControl {
         self.burn_m_s += delta_v_m_s;
     }
 
+    #[inline(never)]
     pub fn update(&mut self, context: &LawContext, events: &mut Events) -> LawOutput {
         let LawContext { since_s, ahead_s, .. } = *context;
         let flight = match (&mut self.flight, self.planned) {

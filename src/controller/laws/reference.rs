@@ -132,7 +132,7 @@ fn wave_at(wave: Option<Wave>, elapsed_s: f64) -> Kinematics {
         return at_rest(Vec2::zeros());
     };
     // A chirp is treated as a sine of its present frequency, which holds while that changes slowly.
-    let (sin, cos) = phase_rad.sin_cos();
+    let (sin, cos) = libm::sincos(phase_rad);
     let shape = [sin, cos, -sin, -cos, sin];
     std::array::from_fn(|order| Vec2::from(wave.amplitude) * (shape[order] * rate_rad_s.powi(order as i32)))
 }

@@ -97,6 +97,7 @@ impl TensionControl {
     }
 
     /// Computes this cycle's command. It fails if the creep has gone too far past the tether's nominal end.
+    #[inline(never)]
     pub fn update(&mut self, context: &LawContext, events: &mut Events) -> Result<LawOutput, Fault> {
         let LawContext { estimate, model, since_s, .. } = *context;
         self.reference_n.start_from(Vec2::x() * estimate.tether.tension_n.max(0.0));

@@ -37,6 +37,7 @@ impl ExternalWatch {
         self.allowed_m = Vec2::repeat(f64::INFINITY);
     }
 
+    #[inline(never)]
     pub fn look_ahead(
         &mut self,
         brake: &Brake,

@@ -23,6 +23,7 @@ pub struct Findings {
 }
 
 impl Findings {
+    #[cold]
     pub fn add(&mut self, fault: Fault, device: Option<Device>, value: f64) {
         let value = if value.is_finite() { value } else { 0.0 };
         let _ = self.list.try_push(Finding { fault, device, value });

@@ -33,6 +33,7 @@ impl Latch {
         self.keep(&Finding { fault, device: None, value: 0.0 }, events);
     }
 
+    #[cold]
     fn keep(&mut self, &Finding { fault, device, value }: &Finding, events: &mut Events) {
         self.worst = self.worst.max(Some(rule(fault).response(device)));
         if !self.faults.contains(fault) {

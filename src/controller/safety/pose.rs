@@ -176,6 +176,7 @@ impl PoseWatch {
         self.coast = None;
     }
 
+    #[inline(never)]
     fn screen(
         &mut self,
         sample: PoseSample,

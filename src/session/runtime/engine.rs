@@ -201,7 +201,8 @@ impl Engine {
         if index == 0 {
             (self.state.tick, self.state.task_began_s) = (Tick::default(), clock_s);
         }
-        let mut readings = self.sense(slot, clock_s);
+        let mut readings = Readings::default();
+        self.sense(slot, clock_s, &mut readings);
         task.law.iter_mut().for_each(|law| law.receive(clock_s, &mut readings));
         self.gather(clock_s, task.director.as_deref_mut(), &mut task.cues);
         self.cue_plant(clock_s, &mut task.cues);
@@ -252,15 +253,13 @@ impl Engine {
         }
     }
 
-    fn sense(&mut self, slot: i64, clock_s: f64) -> Readings {
-        let mut readings = Readings::default();
-        self.plant.sense(clock_s, &mut readings);
+    fn sense(&mut self, slot: i64, clock_s: f64, readings: &mut Readings) {
+        self.plant.sense(clock_s, readings);
         let missed = self.last_slot.replace(slot).map_or(0, |last| slot - last - 1);
         readings.missed_cycles = missed.try_into().unwrap_or(u32::MAX);
         let has_lost_entries = self.state.is_in_run && self.state.log.dropped > 0;
         readings.recorder_failed =
             self.has_recorder_failed || has_lost_entries || clock_s < self.recorder_failure.until_s;
-        readings
     }
 
     /// Collects this cycle's requests. Stops and faults come first, and a cycle with a new one takes no other
@@ -337,6 +336,7 @@ impl Engine {
         cues.injections.iter().for_each(|injection| self.inject(clock_s, injection));
     }
 
+    #[cold]
     fn inject(&mut self, clock_s: f64, injection: &Injection) {
         let until_s = clock_s + injection.duration_s.unwrap_or(f64::INFINITY);
         let timed = TimedInjection { until_s, amount: injection.amount };

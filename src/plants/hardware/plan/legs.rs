@@ -57,11 +57,11 @@ impl Legs {
 
     pub fn tilt(&self, extensions_m: [f64; 2]) -> Tilt {
         let tangents = self.inverse_per_m * Vec2::from(extensions_m);
-        Tilt::from_vector_rad(tangents.map(f64::atan) + self.level_offset_rad)
+        Tilt::from_vector_rad(tangents.map(libm::atan) + self.level_offset_rad)
     }
 
     pub fn extensions_m(&self, tilt: Tilt) -> [f64; 2] {
-        (self.lever_m * (tilt.as_vector_rad() - self.level_offset_rad).map(f64::tan)).into()
+        (self.lever_m * (tilt.as_vector_rad() - self.level_offset_rad).map(libm::tan)).into()
     }
 
     /// The extensions for a tilt, as the last safety check before sending. They are clamped to the tilt and
