@@ -99,7 +99,7 @@ pub fn replay(mut reader: Reader, progress: &dyn Fn(f64)) -> Result<Replay, Reco
                     let cycle = cycle.get_or_insert_with(|| {
                         Cycle::new(&header.settings.bench, header.equipment, header.safety_gains(&requests))
                     });
-                    let output = cycle.tick(clock_s, &readings, &std::mem::take(&mut requests), |_| ());
+                    let output = cycle.tick(clock_s, &readings, &std::mem::take(&mut requests), &mut |_| ());
                     Decision {
                         command: output.command,
                         state: output.status.state,

@@ -48,6 +48,7 @@ impl Exchange {
     }
 
     /// Takes this cycle's input from the law. The law's failures are faults only while it is in command.
+    #[inline(always)]
     pub fn receive(&mut self, clock_s: f64, readings: &Readings, findings: &mut Findings) {
         let Some(command) = &mut self.command else { return };
         match readings.law {

@@ -49,6 +49,7 @@ impl Monitors {
         }
     }
 
+    #[inline(always)]
     pub fn observe(
         &mut self,
         clock_s: f64,
@@ -98,6 +99,7 @@ impl Monitors {
         }
     }
 
+    #[inline(always)]
     pub fn estimate(&self, phase: &Phase, with_level: bool) -> Option<Estimate> {
         self.estimator.estimate(self.length_m(phase), with_level)
     }

@@ -197,6 +197,7 @@ impl Phase {
 
     /// Computes this cycle's command. A fault starts the safe stop in the same cycle, even if the law raises
     /// it only now.
+    #[inline(always)]
     pub fn act(
         &mut self,
         context: &TickContext,

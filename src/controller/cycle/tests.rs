@@ -39,7 +39,7 @@ impl Legs {
             at_s,
             &Readings { tilt, drives: [roll, pitch, None], ..Readings::default() },
             requests,
-            |_| (),
+            &mut |_| (),
         );
         if let (Motion::MoveTo(tilt), false) = (output.command.legs, self.jammed) {
             self.tilt = tilt;

@@ -75,7 +75,7 @@ impl Cycle {
         clock_s: f64,
         readings: &Readings,
         requests: &[Request],
-        actuate: impl FnOnce(&Command),
+        actuate: &mut dyn FnMut(&Command),
     ) -> Output {
         let (elapsed_s, horizon_s) = match self.last_clock_s.replace(clock_s) {
             Some(last_s) => ((clock_s - last_s).max(0.0), clock_s + self.safety.command_delay_s),
@@ -147,6 +147,7 @@ impl Cycle {
 
     /// Does the part of the next cycle's estimation that needs no new readings, so that its command goes out
     /// sooner.
+    #[inline(never)]
     fn update_models(&mut self, clock_s: f64, thrust: Thrust) {
         let (estimator, period_s) = (&mut self.monitors.estimator, self.model.period_s);
         estimator.fit_level();
@@ -161,6 +162,7 @@ impl Cycle {
     }
 
     /// Looks for the faults that need the estimate.
+    #[inline(always)]
     fn supervise(
         &mut self,
         clock_s: f64,
@@ -283,6 +285,7 @@ impl Cycle {
             .or(self.gains.is_none().then_some(Blocker::NoGains))
     }
 
+    #[inline(always)]
     fn act(
         &mut self,
         clock_s: f64,

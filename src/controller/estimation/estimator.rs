@@ -340,6 +340,7 @@ impl Estimator {
 
     /// The state at the horizon, or `None` until there is a pose. Only orbit mode needs the level fit. Without
     /// it, the smoothed state is the plain one and the level error is zero.
+    #[inline(always)]
     pub fn estimate(&self, length_m: f64, with_level: bool) -> Option<Estimate> {
         let filter = self.filter.as_ref()?;
         let (mut state, mut smoothed) =

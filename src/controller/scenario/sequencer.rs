@@ -89,6 +89,7 @@ impl Sequencer {
         }
     }
 
+    #[cold]
     fn arm(&mut self, clock_s: f64, last: &Tick, cues: &mut Cues) -> Stage {
         self.arming = Some(self.stage);
         ask(cues, Request::Arm);
@@ -99,12 +100,14 @@ impl Sequencer {
         Stage::Preparing { prepare_s: clock_s }
     }
 
+    #[cold]
     fn start(&mut self, clock_s: f64, last: &Tick, cues: &mut Cues) -> Stage {
         self.holding_since_s = None;
         ask(cues, Request::Start);
         self.play(0.0, &last.row, cues).map_or(Stage::Running { zero_s: clock_s }, Stage::Over)
     }
 
+    #[cold]
     fn has_settled(&mut self, prepare: &Prepare, clock_s: f64, row: &Row) -> bool {
         let still =
             row[Signal::PositionError] <= prepare.tolerance_m && row[Signal::Speed] <= SETTLED_SPEED_M_S;
@@ -117,6 +120,7 @@ impl Sequencer {
     }
 
     /// Issues the requests and injections that are due at `t_s`. Returns the ending, once there is one.
+    #[inline(always)]
     fn play(&mut self, t_s: f64, row: &Row, cues: &mut Cues) -> Option<Ending> {
         let over = t_s > self.script.duration_s + ROUNDING_S;
         while let Some((at_s, injection)) = self.script.injections.get(self.next_injection) {

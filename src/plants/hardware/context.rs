@@ -164,6 +164,7 @@ impl DriverContext {
     }
 
     /// The legs' moves to `tilt`.
+    #[inline(always)]
     pub fn leg_actions(&self, tilt: Tilt) -> [Action; 2] {
         let Some(legs) = &self.plan.legs else { return [Action::None; 2] };
         let extensions_m = legs.safe_extensions_m(tilt);

@@ -62,6 +62,7 @@ impl Hardware {
         self.demand_all(std::array::from_fn(|index| if index == drive { action } else { Action::None }));
     }
 
+    #[inline(always)]
     fn demand_all(&mut self, actions: [Action; 3]) {
         if actions == [Action::None; 3] {
             return;
@@ -92,6 +93,7 @@ fn fresh<T: Copy + Send>(output: &mut Output<Option<T>>) -> Option<T> {
 }
 
 impl Plant for Hardware {
+    #[inline(always)]
     fn sense(&mut self, _clock_s: f64, readings: &mut Readings) {
         if let Some(TimedPose { sample, late_s }) = fresh(&mut self.poses) {
             (readings.pose, readings.pose_late_s) = (Some(sample), late_s);

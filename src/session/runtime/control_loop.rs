@@ -187,7 +187,7 @@ struct Runner {
 }
 
 impl Runner {
-    fn turn(&mut self, slot: i64, timing: impl FnOnce() -> CycleTiming) {
+    fn turn(&mut self, slot: i64, timing: impl Fn() -> CycleTiming) {
         if self.flags.has_hung.load(SeqCst) && self.flags.has_hung.swap(false, SeqCst) {
             self.engine.raise(Fault::LoopHung);
         }

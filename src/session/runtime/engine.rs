@@ -192,7 +192,7 @@ impl Engine {
     pub fn step(
         &mut self,
         slot: i64,
-        timing: impl FnOnce() -> CycleTiming,
+        timing: impl Fn() -> CycleTiming,
         mut emit: impl FnMut(OutgoingEntry) -> bool,
     ) {
         let Some(mut task) = self.task.take() else { return };
@@ -208,7 +208,7 @@ impl Engine {
         self.cue_plant(clock_s, &mut task.cues);
 
         let mut measured = None;
-        let mut result = task.cycle.tick(clock_s, &readings, &task.cues.requests, |command| {
+        let mut result = task.cycle.tick(clock_s, &readings, &task.cues.requests, &mut |command| {
             self.plant.actuate(command);
             measured = Some(timing());
         });
@@ -264,14 +264,13 @@ impl Engine {
 
     /// Collects this cycle's requests. Stops and faults come first, and a cycle with a new one takes no other
     /// new request.
+    #[inline(always)]
     fn gather(&mut self, clock_s: f64, director: Option<&mut (dyn Director + 'static)>, cues: &mut Cues) {
         let is_new_stop = self.take_stops();
         let is_raising = !self.to_raise.is_empty();
-        let emergency = self.to_raise.contains(Fault::EmergencyStop).then_some(Fault::EmergencyStop);
-        let others = self.to_raise.iter().filter(|fault| *fault != Fault::EmergencyStop);
-        for fault in emergency.into_iter().chain(others).take(RAISED_PER_CYCLE) {
-            cues.requests.push(Request::Raise(fault));
-            self.to_raise.remove(fault);
+        let is_emergency = self.to_raise.contains(Fault::EmergencyStop);
+        if is_raising {
+            self.request_raises(cues);
         }
 
         let Snapshot { tick: last, log, is_in_run, latched, .. } = &mut self.state;
@@ -283,7 +282,7 @@ impl Engine {
             };
         }
         let is_armed = last.status.state.is_armed() || cues.requests.contains(&Request::Arm);
-        let may_level = self.levels_on_stop && emergency.is_none() && !latched.contains(Fault::EmergencyStop);
+        let may_level = self.levels_on_stop && !is_emergency && !latched.contains(Fault::EmergencyStop);
         if is_armed && (is_new_stop || *is_in_run && log.ending.is_some()) {
             let _ = cues.requests.try_push(Request::Stop);
         } else if is_new_stop && may_level && !last.status.state.is_live() && last.status.level != Some(true)
@@ -291,6 +290,17 @@ impl Engine {
             cues.requests.push(Request::Level);
         } else if !is_new_stop && !is_raising && cues.requests.is_empty() && self.message.is_some() {
             self.take_cues(cues);
+        }
+    }
+
+    /// Moves the first outside faults into the requests, an emergency stop before any other.
+    #[cold]
+    fn request_raises(&mut self, cues: &mut Cues) {
+        let emergency = self.to_raise.contains(Fault::EmergencyStop).then_some(Fault::EmergencyStop);
+        let others = self.to_raise.iter().filter(|fault| *fault != Fault::EmergencyStop);
+        for fault in emergency.into_iter().chain(others).take(RAISED_PER_CYCLE) {
+            cues.requests.push(Request::Raise(fault));
+            self.to_raise.remove(fault);
         }
     }
 

@@ -79,7 +79,7 @@ impl Controller {
         };
         let mut readings = Readings::default();
         self.hardware.sense(now_s, &mut readings);
-        let output = self.cycle.tick(now_s, &readings, &requests, |_| ());
+        let output = self.cycle.tick(now_s, &readings, &requests, &mut |_| ());
         self.hardware.actuate(&output.command);
         (self.state, self.next_tick_s) = (output.status.state, now_s + PERIOD_S);
     }
