@@ -47,9 +47,11 @@ impl SignalName {
         Self { bytes, length: name.len() as u8 }
     }
 
-    /// The same as `str::as_bytes`, without checking the text again.
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.bytes[..self.length.into()]
+    /// Appends the name to `out`. Copying a fixed length and cutting it back is quicker than an exact copy.
+    pub fn append_to(&self, out: &mut Vec<u8>) {
+        let end = out.len() + usize::from(self.length);
+        out.extend_from_slice(&self.bytes);
+        out.truncate(end);
     }
 
     /// The unit that the name's suffix gives. It is empty for a count or a dimensionless number.

@@ -96,7 +96,7 @@ impl Table {
 }
 
 fn lab_axes(tilt_rad: Vec2) -> [Vec3; 3] {
-    let (sin_roll, sin_pitch) = (tilt_rad.x.sin(), tilt_rad.y.sin());
+    let (sin_roll, sin_pitch) = (libm::sin(tilt_rad.x), libm::sin(tilt_rad.y));
     // No tilt comes near a right angle, and a root is quicker than a cosine.
     let [cos_roll, cos_pitch] = [sin_roll, sin_pitch].map(|sin| (1.0 - sin * sin).sqrt());
     [

@@ -15,8 +15,8 @@ use crate::recording::{Header, RECORDING_FILE, RecordingError};
 use crate::signals::{ShadowSample, SignalTable};
 
 /// The chunk size. The writer keeps an index entry for each chunk, so small chunks would make its memory
-/// grow.
-const CHUNK_BYTES: u64 = 512 * 1024;
+/// grow. Large ones need more memory to compress, and come out hardly smaller.
+const CHUNK_BYTES: u64 = 256 * 1024;
 /// The compression level. Higher ones are slower and no smaller, because most of a recording is the digits of
 /// noise.
 const ZSTD_LEVEL: u32 = 1;

@@ -25,7 +25,7 @@ pub fn encode(clock_s: f64, signals: &SignalTable, row: &Row, out: &mut Vec<u8>)
         if let Some(value) = row.get(signal) {
             // The names need no escaping, and this is the hottest loop of a twin's recording.
             out.extend_from_slice(b",\"");
-            out.extend_from_slice(SignalName::from(signal).as_bytes());
+            SignalName::from(signal).append_to(out);
             out.extend_from_slice(b"\":");
             write_number(value, out)?;
         }

@@ -13,8 +13,9 @@ const MAX_EVENTS: usize = 1000;
 /// The minimum and maximum of each signal over consecutive cycles.
 #[derive(Debug, Clone)]
 struct Bucket {
-    from_clock_s: f64,
-    to_clock_s: f64,
+    /// The run times of its first and last cycle.
+    from_s: f64,
+    to_s: f64,
     cycles: u64,
     /// One pair for each signal, in the table's order.
     extremes: Box<[[f64; 2]]>,
@@ -27,7 +28,7 @@ impl Bucket {
         for ([low, high], [later_low, later_high]) in self.extremes.iter_mut().zip(&later.extremes) {
             (*low, *high) = (low.min(*later_low), high.max(*later_high));
         }
-        self.to_clock_s = later.to_clock_s;
+        self.to_s = later.to_s;
         self.cycles += later.cycles;
         self.broken |= later.broken;
     }
@@ -121,7 +122,8 @@ impl Trace {
         }
         let broken = std::mem::take(&mut self.after_a_drop);
         let extremes = self.signals.iter().map(|signal| [row[signal]; 2]).collect();
-        let bucket = Bucket { from_clock_s: *clock_s, to_clock_s: *clock_s, cycles: 1, extremes, broken };
+        let t_s = self.run_clock.time_s(*clock_s);
+        let bucket = Bucket { from_s: t_s, to_s: t_s, cycles: 1, extremes, broken };
         match self.buckets.last_mut() {
             Some(last) if last.cycles < 1 << self.halvings => last.absorb(&bucket),
             _ => self.buckets.push(bucket),
@@ -142,7 +144,7 @@ impl Trace {
 
     /// The time from the first cycle shown to the last.
     pub(super) fn span_s(&self) -> [f64; 2] {
-        [0.0, self.buckets.last().map_or(0.0, |last| self.run_clock.time_s(last.to_clock_s))]
+        [0.0, self.buckets.last().map_or(0.0, |last| last.to_s)]
     }
 
     fn column(&self, signal: Signal) -> Option<usize> {
@@ -164,11 +166,10 @@ impl Trace {
         for bucket in &self.buckets {
             let [low, high] = bucket.extremes[column];
             let [first, second] = if previous > (low + high) / 2.0 { [high, low] } else { [low, high] };
-            let from_s = self.run_clock.time_s(bucket.from_clock_s);
-            points.extend(bucket.broken.then_some([from_s, f64::NAN]));
-            points.push([from_s, first]);
+            points.extend(bucket.broken.then_some([bucket.from_s, f64::NAN]));
+            points.push([bucket.from_s, first]);
             if bucket.cycles > 1 {
-                points.push([self.run_clock.time_s(bucket.to_clock_s), second]);
+                points.push([bucket.to_s, second]);
             }
             previous = second;
         }
