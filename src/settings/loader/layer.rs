@@ -21,8 +21,14 @@ pub static VALIDATOR: LazyLock<Validator> =
 
 #[derive(Debug, Clone)]
 pub enum Layer {
+    /// A file that is part of the binary. A test checks these against the schema.
+    BuiltIn(Document),
     File(Document),
-    Override { place: String, key: String, value: Value },
+    Override {
+        place: String,
+        key: String,
+        value: Value,
+    },
 }
 
 impl Layer {
@@ -31,7 +37,7 @@ impl Layer {
     pub fn named(path: &Path, built_in: BuiltIn) -> Result<(Self, Option<PathBuf>), SettingsError> {
         let name = path.to_string_lossy();
         if let Some(text) = built_in.named_by(path) {
-            return Ok((Self::File(Document::parse(format!("built-in {name}"), text)?), None));
+            return Ok((Self::BuiltIn(Document::parse(format!("built-in {name}"), text)?), None));
         }
         if matches!(path.try_exists(), Ok(false)) {
             let known: Vec<_> = built_in.all().map(|(name, _)| name).collect();
@@ -84,7 +90,7 @@ impl Layer {
     /// The file and line, variable or flag at which this layer sets `key` or something inside it.
     pub fn place_of(&self, key: &str) -> Option<String> {
         match self {
-            Self::File(document) => document.place_of(key),
+            Self::BuiltIn(document) | Self::File(document) => document.place_of(key),
             Self::Override { place, key: own, value } => {
                 let holds_it = || {
                     let inner = format!("value{}", key.strip_prefix(own.as_str())?);
@@ -98,7 +104,7 @@ impl Layer {
     /// Merges this layer over `below`. Tables merge key by key, and a list is replaced whole.
     pub fn over(&self, below: &Value) -> Result<Value, SettingsError> {
         let (place, above) = match self {
-            Self::File(document) => (document.name(), document.value.clone()),
+            Self::BuiltIn(document) | Self::File(document) => (document.name(), document.value.clone()),
             Self::Override { place, key, value } => {
                 (place.as_str(), Map::from_iter([(key.clone(), value.clone())]).into())
             }

@@ -98,7 +98,7 @@ impl Layers {
     pub fn read(sources: &Sources) -> Result<Self, SettingsError> {
         let reference = Document::parse("built-in bench", BuiltIn::BENCHES.text("reference").unwrap_or(""))?;
         let mut layers = Self {
-            bench: vec![Layer::File(reference).into()],
+            bench: vec![Layer::BuiltIn(reference).into()],
             scenario: None,
             overrides: Vec::new(),
             bench_path: None,
@@ -165,7 +165,10 @@ impl Layers {
     }
 
     fn interpret(&self, merged: &Value, plant: PlantKind) -> Result<Settings, Problem> {
-        VALIDATOR.check(merged, Extent::Whole)?;
+        // Generating the schema takes a twentieth as long as a short run on the twin.
+        if !self.all().all(|layer| matches!(layer, Layer::BuiltIn(_))) {
+            VALIDATOR.check(merged, Extent::Whole)?;
+        }
         // Deserialized separately, because serde loses an error's key inside a flattened struct.
         let mut settings = Settings { scenario: deserialize(merged)?, bench: deserialize(merged)? };
         settings.scenario.check_plant(plant)?;
@@ -196,7 +199,7 @@ impl Layers {
     fn locate(&self, problem: Problem) -> SettingsError {
         let last_file = || {
             self.all().rev().find_map(|layer| match layer {
-                Layer::File(document) => Some(document.name().to_owned()),
+                Layer::BuiltIn(document) | Layer::File(document) => Some(document.name().to_owned()),
                 Layer::Override { .. } => None,
             })
         };
