@@ -36,6 +36,7 @@ pub fn spool_speed_m_s(inputs: &LawInputs, free_orbit: Option<Orbit>) -> Option<
 /// The spool is speed-controlled, and feeding the load cell back to it would destabilise the tether's
 /// ringing. So the spool instead follows the radial acceleration that the floater would have under this
 /// tension.
+#[inline(never)]
 fn kissel_m_s(
     inputs: &LawInputs,
     orbit: &Orbit,

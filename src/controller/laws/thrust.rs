@@ -40,6 +40,7 @@ impl ThrustControl {
 
     /// The thrust before the limits. A burn waits until the floater is in free flight, which `is_flying`
     /// says.
+    #[inline(never)]
     pub fn update(
         &mut self,
         attitude: &Attitude,

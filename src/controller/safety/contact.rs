@@ -142,6 +142,21 @@ impl ContactWatch {
         if let Some(body) = hitting.find(|body| body.distance.closing_m_s > self.max_impact_m_s) {
             return findings.add(Fault::ImpactAhead, None, body.distance.closing_m_s);
         }
+        if self.dock.is_some() {
+            self.look_for_walls(brake, estimate, commanded_m_s2, yaw_rad, findings);
+        }
+    }
+
+    /// Looks along the stopping path for the probe hitting one of the dock's walls too fast.
+    #[inline(never)]
+    fn look_for_walls(
+        &self,
+        brake: &Brake,
+        estimate: &Estimate,
+        commanded_m_s2: Vec2,
+        yaw_rad: f64,
+        findings: &mut Findings,
+    ) {
         let Some((dock, probe)) = &self.dock else { return };
         let gap_m = |at_m: Vec2| {
             dock.distance_m(probe.tip_m(Pose { x_m: at_m.x, y_m: at_m.y, yaw_rad })) - probe.tip_radius_m

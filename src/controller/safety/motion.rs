@@ -1,6 +1,7 @@
 //! The faults of the floater's motion: too fast, heading for a rail or a snap load, off its tether, or not
 //! following the tilt.
 
+use super::brake::PathPoint;
 use super::{Brake, Findings};
 use crate::controller::estimation::{Estimate, Model};
 use crate::settings::{Bench, Limits};
@@ -108,17 +109,33 @@ impl MotionWatch {
         // back.
         let last_m_s2 = self.last_command_m_s2.replace(commanded_m_s2).filter(|_| mode == Mode::Tilt);
         let next_m_s2 = last_m_s2.map_or(commanded_m_s2, |last_m_s2| commanded_m_s2 * 2.0 - last_m_s2);
-        let clear_m = self.model.reach_m.add_scalar(-RAIL_MARGIN_M);
-        let max_snap_n = SNAP_SHARE * self.limits.tension_n;
-        if let Some(bound) = brake.stop_bound(estimate, commanded_m_s2, next_m_s2)
-            && bound.snap_n < max_snap_n
-            && bound.distance_m < (clear_m - estimate.position_m.abs()).min()
-        {
-            return;
+        let room_m = (self.clear_m() - estimate.position_m.abs()).min();
+        let bound = brake.stop_bound(estimate, commanded_m_s2, next_m_s2);
+        if !bound.is_some_and(|bound| bound.snap_n < self.max_snap_n() && bound.distance_m < room_m) {
+            self.check_path(brake.stopping_path(estimate, commanded_m_s2, next_m_s2), estimate, findings);
         }
-        let mut peak_m_s = Vec2::zeros();
-        for point in brake.stopping_path(estimate, commanded_m_s2, next_m_s2) {
-            if point.snap_n > max_snap_n {
+    }
+
+    /// How far from the table's centre a stop may go, along x and y.
+    fn clear_m(&self) -> Vec2 {
+        self.model.reach_m.add_scalar(-RAIL_MARGIN_M)
+    }
+
+    fn max_snap_n(&self) -> f64 {
+        SNAP_SHARE * self.limits.tension_n
+    }
+
+    /// Looks for the first rail or snap load on a stopping path that begins at `estimate`.
+    #[inline(never)]
+    fn check_path(
+        &self,
+        path: impl Iterator<Item = PathPoint>,
+        estimate: &Estimate,
+        findings: &mut Findings,
+    ) {
+        let (clear_m, mut peak_m_s) = (self.clear_m(), Vec2::zeros());
+        for point in path {
+            if point.snap_n > self.max_snap_n() {
                 return findings.add(Fault::SnapAhead, None, point.snap_n);
             }
             let outward_m_s = point.velocity_m_s.component_mul(&point.position_m.map(f64::signum));

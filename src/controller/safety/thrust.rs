@@ -20,6 +20,7 @@ const UNSEEN_PERIODS: f64 = 1.5;
 
 /// The thrust that may be sent, or `None` if `wanted` is not finite. The force keeps its direction, and no
 /// torque spins the floater past its limit.
+#[inline(never)]
 pub fn limited_thrust(wanted: Thrust, model: &ThrusterModel, attitude: &Attitude) -> Option<Thrust> {
     let (_, rate_rad_s) = attitude.ahead_of_lag(model.lag_s);
     if !wanted.as_array().iter().chain([&rate_rad_s]).all(|value| value.is_finite()) {
