@@ -20,21 +20,32 @@ impl Axis {
 
     /// Each tick's pixel and label, at multiples of 1, 2 or 5 that are at least `spacing` pixels apart.
     pub fn ticks(self, spacing: f64) -> Vec<(f64, String)> {
+        let (values, decimals) = self.tick_values(spacing);
+        let label = |value: f64| format!("{value:.decimals$}").replace('-', "−");
+        values.into_iter().map(|value| (self.pixel(value), label(value))).collect()
+    }
+
+    /// The pixels of [`Self::ticks`] alone.
+    pub fn tick_pixels(self, spacing: f64) -> impl Iterator<Item = f64> {
+        self.tick_values(spacing).0.into_iter().map(move |value| self.pixel(value))
+    }
+
+    /// The ticks' values, and the decimals that they need.
+    fn tick_values(self, spacing: f64) -> (Vec<f64>, usize) {
         let [low, high] = self.values;
         let least = (high - low) * spacing / (self.pixels[1] - self.pixels[0]).abs();
         let decade = 10_f64.powf(least.log10().floor());
         let Some(step) =
             [1.0, 2.0, 5.0, 10.0].map(|digit| digit * decade).into_iter().find(|step| *step >= least)
         else {
-            return Vec::new();
+            return Default::default();
         };
         let decimals = (-step.log10() - 1e-9).ceil().clamp(0.0, 12.0) as usize;
         let first = (low / step - 1e-9).ceil();
-        (0..100)
+        let values = (0..100)
             .map(|index| (first + f64::from(index)) * step + 0.0)
-            .take_while(|value| *value <= high + step * 1e-9)
-            .map(|value| (self.pixel(value), format!("{value:.decimals$}").replace('-', "−")))
-            .collect()
+            .take_while(|value| *value <= high + step * 1e-9);
+        (values.collect(), decimals)
     }
 }
 

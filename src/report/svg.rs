@@ -34,7 +34,7 @@ pub fn text(class: &str, [x, y]: [f64; 2], content: &str) -> Markup {
 
 /// Path data with one stroke at each tick of an axis. `stroke` is given the tick's pixel.
 pub fn strokes(axis: Axis, spacing: f64, stroke: impl Fn(String) -> String) -> String {
-    axis.ticks(spacing).into_iter().map(|(pixel, _)| stroke(px(pixel))).collect()
+    axis.tick_pixels(spacing).map(|pixel| stroke(px(pixel))).collect()
 }
 
 /// Grid lines at the ticks of both axes, at least `spacing` pixels apart.
