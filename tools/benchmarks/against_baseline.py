@@ -20,7 +20,9 @@ from sweep_scaling import SWEEP
 from taut_ring import RELEASE_BUILD, SECONDS, SEGMENTS, STEP_S, children_cpu_s, run_twin
 
 SWEEP_RUNS = 50
-LOOP_SECONDS = 6
+LOOP_SECONDS = 3
+# A percentile scatters much more between runs than within one, so it gets many short runs.
+LOOP_RUNS_PER_ROUND = 4
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Case:
     target: float
     # Other load only ever adds processor time, but a percentile scatters both ways.
     pick: Callable[[list[float]], float] = min
+    runs_per_round: int = 1
 
 
 def command_cpu_ms(binary: Path, *arguments: str) -> float:
@@ -58,7 +61,7 @@ def compute(policy: str, priority: int | None) -> Case:
     def p99_us(binary: Path) -> float:
         return time_loop(str(binary), LOOP_SECONDS, priority, 0.0).compute_p99
 
-    return Case(f"p99 compute at 1 kHz, {policy}, µs", p99_us, 1.5, statistics.median)
+    return Case(f"p99 compute at 1 kHz, {policy}, µs", p99_us, 1.5, statistics.median, LOOP_RUNS_PER_ROUND)
 
 
 def main() -> int:
@@ -85,7 +88,8 @@ def main() -> int:
     print("| | 0.1 | This build | Speed-up | Target |\n|---|---|---|---|---|")
     figures, is_met = {}, True
     for case in cases:
-        rounds = [[case.measure(binary) for binary in binaries] for _ in range(args.rounds)]
+        count = args.rounds * case.runs_per_round
+        rounds = [[case.measure(binary) for binary in binaries] for _ in range(count)]
         old, figures[case] = (case.pick(list(column)) for column in zip(*rounds, strict=True))
         speed_up = old / figures[case]
         is_met &= speed_up >= case.target
