@@ -43,9 +43,9 @@ impl Tether {
         self.fibre.retardation_s = retardation_s;
     }
 
-    /// Advances by one step. It uses AVX if the processor has it, with a bit-identical result.
+    /// Advances by one step. It uses AVX or AVX-512 if the processor has it, with a bit-identical result.
     pub fn step(&mut self, step_s: f64, around: &Surroundings) {
-        #[multiversion(targets("x86_64+avx"))]
+        #[multiversion(targets("x86_64+avx+avx512f+avx512vl", "x86_64+avx"))]
         fn step(tether: &mut Tether, step_s: f64, around: &Surroundings) {
             tether.find_contacts(step_s, around);
             let linearised = tether.linearise(step_s, around);
