@@ -185,12 +185,12 @@ fn what_was_synced_is_there_while_the_recorder_still_runs() {
 
 #[test]
 fn a_chunk_that_was_cut_gives_up_its_whole_messages() {
-    let folder = finished(2000, u64::MAX);
+    let folder = finished(1000, u64::MAX);
     let path = folder.path().join(RECORDING_FILE);
     let bytes = fs::read(&path).unwrap();
     let [chunk] = chunks(&bytes)[..] else { panic!() };
     fs::write(&path, &bytes[..(chunk.0 + chunk.1 * 3 / 4)]).unwrap();
-    assert!(matches!(count_ticks(&path), (500..1600, Some(_))));
+    assert!(matches!(count_ticks(&path), (250..800, Some(_))));
 }
 
 /// The place and the length of each chunk.
