@@ -424,3 +424,31 @@ fn steps(from_s: f64, to_s: f64) -> impl Iterator<Item = (f64, f64)> {
     let step_s = (to_s - from_s) / f64::from(count);
     (0..count).map(move |index| (from_s + (f64::from(index) + 0.5) * step_s, step_s))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn advancing_the_table_a_period_early_changes_no_estimate_even_when_cycles_are_missed() {
+        let bench = Bench::reference();
+        let (period_s, [mut early, mut late]) = (bench.period_s(), [(); 2].map(|()| Estimator::new(&bench)));
+        for estimator in [&mut early, &mut late] {
+            estimator.advance(0.0, period_s, Some(Tilt::LEVEL), Mode::Tilt);
+            estimator.observe_pose(Stamped { at_s: 0.0, value: Vec2::zeros() });
+        }
+        let mut horizon_s = 0.0;
+        for (cycle, periods) in (0..).zip([1.0, 1.0, 4.0, 1.0, 2.0, 1.0, 9.0, 1.0]) {
+            let legs = Tilt::from_degrees([0.1 * f64::from(cycle), -0.5]);
+            early.advance_table(legs, horizon_s + period_s, period_s, Mode::Tilt);
+            horizon_s += periods * period_s;
+            let [early, late] = [&mut early, &mut late].map(|estimator| {
+                estimator.advance(horizon_s, periods * period_s, Some(legs), Mode::Tilt);
+                estimator.estimate(1.0, false).unwrap()
+            });
+            assert!(late.table_m_s2.x < 0.0);
+            assert!((early.table_m_s2 - late.table_m_s2).norm() < 1e-14);
+            assert!((early.velocity_m_s - late.velocity_m_s).norm() < 1e-14);
+        }
+    }
+}
