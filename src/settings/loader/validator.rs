@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
-use jsonschema::paths::{Location, LocationSegment};
+use jsonschema::paths::LocationSegment;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
@@ -86,7 +86,10 @@ impl Validator {
         if last.is_some_and(|last| last.is_valid(value)) {
             return Ok(());
         }
-        let compiled = Arc::new(compile(&self.schema.narrowed_to(value))?);
+        let mut schema = self.schema.narrowed_to(value);
+        let sections = self.partial_under.and_then(|key| schema["properties"][key].get_mut("properties"));
+        sections.into_iter().for_each(require_nothing);
+        let compiled = Arc::new(compile(&schema)?);
         *self.last.lock().unwrap_or_else(PoisonError::into_inner) = Some(compiled.clone());
         self.first_problem(&compiled.iter_errors(value).collect::<Vec<_>>(), extent).map_or(Ok(()), Err)
     }
@@ -108,20 +111,12 @@ impl Validator {
         at_path.iter().all(|schema| has_type(schema, "string") && schema.get("enum").is_none())
     }
 
-    fn may_be_partial(&self, table: &Location) -> bool {
-        let mut path = table.segments();
-        matches!(path.next(), Some(LocationSegment::Property(name)) if self.partial_under == Some(&name))
-            && path.next().is_some()
-    }
-
     /// The problem to report. Missing keys come last, since such a key is often present under a misspelt
     /// name.
     fn first_problem(&self, errors: &[ValidationError], extent: Extent) -> Option<Problem> {
         let (missing, wrong): (Vec<_>, Vec<_>) =
             errors.iter().partition(|error| matches!(error.kind(), Kind::Required { .. }));
-        let missing = missing
-            .into_iter()
-            .filter(|error| extent == Extent::Whole && !self.may_be_partial(error.instance_path()));
+        let missing = missing.into_iter().filter(|_| extent == Extent::Whole);
         wrong.into_iter().chain(missing).find_map(|error| self.explain(error, extent))
     }
 
@@ -146,6 +141,17 @@ impl Validator {
             }
             _ => wording::mismatch(schema(), &key, value),
         })
+    }
+}
+
+fn require_nothing(schema: &mut Value) {
+    match schema {
+        Value::Array(schemas) => schemas.iter_mut().for_each(require_nothing),
+        Value::Object(keywords) => {
+            keywords.remove("required");
+            keywords.values_mut().for_each(require_nothing);
+        }
+        _ => {}
     }
 }
 
