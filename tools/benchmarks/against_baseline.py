@@ -20,9 +20,8 @@ from sweep_scaling import SWEEP
 from taut_ring import RELEASE_BUILD, SECONDS, SEGMENTS, STEP_S, children_cpu_s, run_twin
 
 SWEEP_RUNS = 50
-LOOP_SECONDS = 3
 # A percentile scatters much more between runs than within one, so it gets many short runs.
-LOOP_RUNS_PER_ROUND = 4
+LOOP_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,6 @@ class Case:
     target: float
     # Other load only ever adds processor time, but a percentile scatters both ways.
     pick: Callable[[list[float]], float] = min
-    runs_per_round: int = 1
 
 
 def command_cpu_ms(binary: Path, *arguments: str) -> float:
@@ -61,14 +59,14 @@ def compute(policy: str, priority: int | None) -> Case:
     def p99_us(binary: Path) -> float:
         return time_loop(str(binary), LOOP_SECONDS, priority, 0.0).compute_p99
 
-    return Case(f"p99 compute at 1 kHz, {policy}, µs", p99_us, 1.5, statistics.median, LOOP_RUNS_PER_ROUND)
+    return Case(f"p99 compute at 1 kHz, {policy}, µs", p99_us, 1.5, statistics.median)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("baseline", type=Path, help="a release build of version 0.1")
     parser.add_argument("--binary", type=Path, default=RELEASE_BUILD)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=30)
     parser.add_argument("--priority", type=int, help="also time the loop under SCHED_FIFO at this priority")
     args = parser.parse_args()
     if args.rounds < 1:
@@ -88,8 +86,7 @@ def main() -> int:
     print("| | 0.1 | This build | Speed-up | Target |\n|---|---|---|---|---|")
     figures, is_met = {}, True
     for case in cases:
-        count = args.rounds * case.runs_per_round
-        rounds = [[case.measure(binary) for binary in binaries] for _ in range(count)]
+        rounds = [[case.measure(binary) for binary in binaries] for _ in range(args.rounds)]
         old, figures[case] = (case.pick(list(column)) for column in zip(*rounds, strict=True))
         speed_up = old / figures[case]
         is_met &= speed_up >= case.target

@@ -32,7 +32,8 @@ class Figures:
 
 
 def time_loop(binary: str, seconds: int, priority: int | None, spin_s: float) -> Figures:
-    settings = [f"duration_s={seconds}", f"loop.spin_s={spin_s}"]
+    # A stall of the host should show in the figures, and not end the run.
+    settings = [f"duration_s={seconds}", f"loop.spin_s={spin_s}", "limits.missed_share=0.9"]
     if priority:
         settings.append(f"loop.priority={priority}")
     with tempfile.TemporaryDirectory() as folder:
