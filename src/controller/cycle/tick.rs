@@ -69,7 +69,8 @@ impl Cycle {
     }
 
     /// Runs one cycle. `actuate` gets the command as soon as it is known, before the rest of the output is
-    /// worked out.
+    /// worked out. It is not generic, because a second copy of this function would keep its callees from being
+    /// inlined.
     pub fn tick(
         &mut self,
         clock_s: f64,
@@ -152,7 +153,7 @@ impl Cycle {
         let (estimator, period_s) = (&mut self.monitors.estimator, self.model.period_s);
         estimator.fit_level();
         if let Some(legs) = &self.compensation {
-            estimator.play_m_s2 = legs.play_m_s2();
+            estimator.set_play(legs.play_m_s2());
         }
         if let Some(legs) = self.phase.commanded() {
             let next_horizon_s = clock_s + period_s + self.safety.command_delay_s;

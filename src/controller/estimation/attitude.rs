@@ -11,7 +11,6 @@ use super::yaw::YawFilter;
 use crate::settings::Bench;
 use crate::signals::{Stamped, Thrust, Vec2, wrapped_rad};
 
-const HISTORY_S: f64 = 2.0;
 /// The longest gap between two frames before the filter restarts.
 const LONGEST_GAP_S: f64 = 0.5;
 
@@ -52,7 +51,7 @@ pub struct AttitudeEstimator {
 impl AttitudeEstimator {
     pub fn new(bench: &Bench) -> Self {
         let thrusters = ThrusterModel::of(bench);
-        let points = if thrusters.is_some() { (HISTORY_S * bench.timing.rate_hz) as usize } else { 0 };
+        let rate_hz = if thrusters.is_some() { bench.timing.rate_hz } else { 0.0 };
         Self {
             thrusters,
             camera_delay_s: bench.camera.model.delay_s,
@@ -61,7 +60,7 @@ impl AttitudeEstimator {
             commanded: Vector3::zeros(),
             given: Vector3::zeros(),
             turned: Vec2::zeros(),
-            turned_history: VectorHistory::with_capacity(points),
+            turned_history: VectorHistory::for_rate(rate_hz),
         }
     }
 

@@ -8,20 +8,15 @@
 use super::Model;
 use super::history::VectorHistory;
 use super::kalman::{Covariance, FilterState, ProcessNoise};
-use super::lag::{Lag, LagStep};
 use super::level::{Forces, LevelFit};
-use super::response::Effects;
+use super::steps::steps;
+use super::table::TablePredictor;
 use super::tether::{TetherEstimate, TetherObserver};
 use crate::settings::Bench;
 use crate::signals::{Mode, Stamped, Tilt, Vec2};
 
-const INTEGRATION_STEP_S: f64 = 0.01;
-/// The tolerance for comparing times, which have rounding errors.
-const ROUNDING_S: f64 = 1e-8;
-const MAX_STEPS: u32 = 256;
 /// The most that the filter may trail the present while no poses arrive, which bounds a cycle's work.
 const MAX_COAST_S: f64 = 0.8;
-const HISTORY_S: f64 = 2.0;
 /// The least camera noise that the filter assumes.
 pub const MIN_CAMERA_NOISE_M: f64 = 2e-5;
 const SURPRISE_SIGMAS: f64 = 5.5;
@@ -101,16 +96,7 @@ pub struct Estimator {
     jump_m: f64,
     process_noise: ProcessNoise,
     horizon_s: f64,
-    table: Option<Lag>,
-    /// The time up to which the table's model has been advanced.
-    table_at_s: f64,
-    /// The acceleration that the legs' tilt would give without the table's lag.
-    legs_m_s2: Vec2,
-    table_m_s: Vec2,
-    table_history: VectorHistory,
-    /// The extra acceleration that the fit of the table's response predicts. It is used only in orbit mode.
-    surplus_history: VectorHistory,
-    effects: Effects,
+    table: TablePredictor,
     pull_history: VectorHistory,
     faint_pull_history: VectorHistory,
     thrust_history: VectorHistory,
@@ -128,13 +114,10 @@ pub struct Estimator {
     unfitted_pose: Option<(Vec2, f64)>,
     /// The parallax that was subtracted from the latest pose, for a camera that is fixed to the lab.
     pub parallax_m: Vec2,
-    /// The present acceleration error from the legs' modelled backlash.
-    pub play_m_s2: Vec2,
 }
 
 impl Estimator {
     pub fn new(bench: &Bench) -> Self {
-        let history = |rate_hz: f64| VectorHistory::with_capacity((HISTORY_S * rate_hz) as usize + 16);
         let cell = &bench.load_cell.model;
         let pull_noise_m_s2 = if bench.tether.attached { cell.noise_n / bench.floater.mass_kg } else { 0.0 };
         let model = Model::of(bench);
@@ -147,16 +130,10 @@ impl Estimator {
             jump_m: bench.limits.pose_jump_m,
             process_noise: ProcessNoise::FOR_FEEDBACK,
             horizon_s: 0.0,
-            table: None,
-            table_at_s: f64::NEG_INFINITY,
-            legs_m_s2: Vec2::zeros(),
-            table_m_s: Vec2::zeros(),
-            table_history: history(bench.timing.rate_hz + 1.0 / INTEGRATION_STEP_S),
-            surplus_history: history(bench.timing.rate_hz + 1.0 / INTEGRATION_STEP_S),
-            effects: Effects::default(),
-            pull_history: history(cell.rate_hz),
-            faint_pull_history: history(cell.rate_hz),
-            thrust_history: history(bench.timing.rate_hz),
+            table: TablePredictor::new(bench.timing.rate_hz),
+            pull_history: VectorHistory::for_rate(cell.rate_hz),
+            faint_pull_history: VectorHistory::for_rate(cell.rate_hz),
+            thrust_history: VectorHistory::for_rate(bench.timing.rate_hz),
             free_disturbance_m_s2: Vec2::zeros(),
             is_touching: false,
             pull_noise_m2_s3: pull_noise_m_s2.powi(2) / cell.rate_hz,
@@ -166,7 +143,6 @@ impl Estimator {
             level_at_s: 0.0,
             unfitted_pose: None,
             parallax_m: Vec2::zeros(),
-            play_m_s2: Vec2::zeros(),
         }
     }
 
@@ -176,7 +152,7 @@ impl Estimator {
         self.process_noise =
             if mode == Mode::Orbit { ProcessNoise::FOR_ORBIT } else { ProcessNoise::FOR_FEEDBACK };
         self.horizon_s = horizon_s;
-        if let Some(legs) = legs.filter(|_| horizon_s > self.table_at_s + ROUNDING_S) {
+        if let Some(legs) = legs.filter(|_| self.table.is_behind(horizon_s)) {
             self.advance_table(legs, horizon_s, elapsed_s, mode);
         }
         let oldest_s = horizon_s - self.camera_delay_s - MAX_COAST_S;
@@ -187,32 +163,16 @@ impl Estimator {
         }
     }
 
-    /// Advances the table's model over the `duration_s` up to `to_s`, or over the part of it that is left. It
-    /// takes short steps, because within one period of a slow loop the legs slew and the table settles.
+    /// Advances the table's model alone, over the `duration_s` up to `to_s`. It needs no new readings.
     #[inline(never)]
     pub fn advance_table(&mut self, legs: Tilt, to_s: f64, duration_s: f64, mode: Mode) {
-        let (input_m_s2, from_s) = (legs.acceleration_m_s2(), self.table_at_s.max(to_s - duration_s));
-        self.table_at_s = self.table_at_s.max(to_s);
-        if self.table.is_none() {
-            self.legs_m_s2 = input_m_s2;
-        }
-        let (table, lag_s) = (self.table.get_or_insert(Lag::at_rest(input_m_s2)), self.model.lag_s);
-        for (middle_s, step_s) in steps(from_s, to_s) {
-            let ([mean_m_s2, end_m_s2], before) =
-                (self.model.slew_m_s2(self.legs_m_s2, input_m_s2, step_s), *table);
-            table.advance(mean_m_s2, &LagStep::new(lag_s, step_s));
-            self.legs_m_s2 = end_m_s2;
-            self.table_m_s +=
-                mean_m_s2 * step_s + before.remaining_integral(lag_s) - table.remaining_integral(lag_s);
-            self.table_history.push(middle_s + step_s / 2.0, table.value + self.play_m_s2);
+        let fit = (mode == Mode::Orbit && self.filter.is_some()).then_some(&self.level.response);
+        self.table.advance(legs, to_s, duration_s, &self.model, fit);
+    }
 
-            self.effects.advance(table.value, lag_s, step_s);
-            let is_fitted = mode == Mode::Orbit && self.filter.is_some();
-            let surplus_m_s2 =
-                if is_fitted { self.level.response.surplus_m_s2(&self.effects) } else { Vec2::zeros() };
-            self.table_m_s += (surplus_m_s2 + self.play_m_s2) * step_s;
-            self.surplus_history.push(middle_s + step_s / 2.0, surplus_m_s2);
-        }
+    /// Sets the acceleration error from the legs' modelled backlash.
+    pub fn set_play(&mut self, play_m_s2: Vec2) {
+        self.table.play_m_s2 = play_m_s2;
     }
 
     /// Sets whether a loop holds the floater, in which case only the bench's own forces are taken to act on
@@ -266,7 +226,7 @@ impl Estimator {
 
     pub fn observe_pose(&mut self, sample: Stamped<Vec2>) -> PoseVerdict {
         let exposed_s = sample.at_s - self.camera_delay_s;
-        self.parallax_m = self.model.defects.parallax_m(self.table_history.at(exposed_s));
+        self.parallax_m = self.model.defects.parallax_m(self.table.acceleration_m_s2(exposed_s));
         let sample = Stamped { value: sample.value - self.parallax_m, ..sample };
         let noise_m2 = self.noise_m2();
         let Some(mut filter) = self.filter else {
@@ -351,7 +311,7 @@ impl Estimator {
             state.advance(known_m_s2 + state.disturbance_m_s2, step_s);
             smoothed.advance(known_m_s2 + smoothed.disturbance_m_s2, step_s);
         }
-        let table = self.table.unwrap_or_default();
+        let table = self.table.latest();
         Some(Estimate {
             position_m: state.position_m,
             velocity_m_s: state.velocity_m_s,
@@ -362,7 +322,7 @@ impl Estimator {
             } else {
                 state.disturbance_m_s2
             },
-            table_m_s: self.table_m_s,
+            table_m_s: self.table.integral_m_s(),
             level_m_s2: if with_level { self.level.level_m_s2(&self.model) } else { Vec2::zeros() },
             smoothed_m: smoothed.position_m,
             smoothed_m_s: smoothed.velocity_m_s,
@@ -376,8 +336,8 @@ impl Estimator {
     pub fn fit_level(&mut self) {
         let Some(filter) = &self.filter else { return };
         for (middle_s, step_s) in steps(self.level_at_s, filter.at_s) {
-            let table_m_s2 = self.table_history.at(middle_s);
-            let mistimed_m_s2 = (table_m_s2 - self.table_history.at(middle_s - TIMING_ERROR_S)).norm();
+            let table_m_s2 = self.table.acceleration_m_s2(middle_s);
+            let mistimed_m_s2 = (table_m_s2 - self.table.acceleration_m_s2(middle_s - TIMING_ERROR_S)).norm();
             let noise_m2_s3 = self.pull_noise_m2_s3 + mistimed_m_s2.powi(2) * self.model.lag_s.max(0.2);
             let pull_m_s2 = self.faint_pull_history.at(middle_s) + self.thrust_history.at(middle_s);
             self.level.advance(&Forces { table_m_s2, pull_m_s2, noise_m2_s3 }, &self.model, step_s);
@@ -401,12 +361,12 @@ impl Estimator {
     }
 
     fn input_m_s2(&self, at_s: f64) -> Vec2 {
-        self.table_history.at(at_s) + self.pull_history.at(at_s) + self.thrust_history.at(at_s)
+        self.table.acceleration_m_s2(at_s) + self.pull_history.at(at_s) + self.thrust_history.at(at_s)
     }
 
     fn acceleration_m_s2(&self, state: &FilterState, input_m_s2: Vec2, at_s: f64) -> Vec2 {
         let free_m_s2 = input_m_s2
-            + self.surplus_history.at(at_s)
+            + self.table.surplus_m_s2(at_s)
             + state.disturbance_m_s2
             + self.model.friction_at_m_s2(state.position_m, state.velocity_m_s);
         Vec2::from_fn(|axis, _| {
@@ -415,14 +375,6 @@ impl Estimator {
             if resting && free_m_s2[axis] * state.position_m[axis] > 0.0 { 0.0 } else { free_m_s2[axis] }
         })
     }
-}
-
-/// Splits an interval into equal integration steps, each given as its midpoint and its length.
-fn steps(from_s: f64, to_s: f64) -> impl Iterator<Item = (f64, f64)> {
-    // Rounding must not split an interval of exactly one step in two.
-    let count = (((to_s - from_s - ROUNDING_S) / INTEGRATION_STEP_S + 1.0) as u32).min(MAX_STEPS);
-    let step_s = (to_s - from_s) / f64::from(count);
-    (0..count).map(move |index| (from_s + (f64::from(index) + 0.5) * step_s, step_s))
 }
 
 #[cfg(test)]

@@ -5,6 +5,8 @@ use std::collections::VecDeque;
 
 use crate::signals::Vec2;
 
+/// How far back a history reaches.
+const HISTORY_S: f64 = 2.0;
 /// The number of latest gaps between points from which a search estimates their spacing.
 const SPACING_GAPS: usize = 4;
 
@@ -15,7 +17,12 @@ pub struct VectorHistory {
 }
 
 impl VectorHistory {
-    pub fn with_capacity(points: usize) -> Self {
+    /// A history with room for points that arrive at `rate_hz`.
+    pub fn for_rate(rate_hz: f64) -> Self {
+        Self::with_capacity((HISTORY_S * rate_hz) as usize + 16)
+    }
+
+    fn with_capacity(points: usize) -> Self {
         // Writing to the memory now spares a cycle the page fault.
         let mut points = VecDeque::from(vec![(f64::NAN, Vec2::zeros()); points]);
         points.clear();

@@ -10,6 +10,8 @@ mod lag;
 mod level;
 mod model;
 mod response;
+mod steps;
+mod table;
 mod tether;
 mod thrusters;
 mod yaw;
