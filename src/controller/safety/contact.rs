@@ -5,6 +5,7 @@
 
 use arrayvec::ArrayVec;
 
+use super::brake::PathPoint;
 use super::{Brake, Findings};
 use crate::controller::estimation::Estimate;
 use crate::settings::{Bench, Dock, Probe};
@@ -142,41 +143,38 @@ impl ContactWatch {
         if let Some(body) = hitting.find(|body| body.distance.closing_m_s > self.max_impact_m_s) {
             return findings.add(Fault::ImpactAhead, None, body.distance.closing_m_s);
         }
-        if self.dock.is_some() {
-            self.look_for_walls(brake, estimate, commanded_m_s2, yaw_rad, findings);
-        }
-    }
-
-    /// Looks along the stopping path for the probe hitting one of the dock's walls too fast.
-    #[inline(never)]
-    fn look_for_walls(
-        &self,
-        brake: &Brake,
-        estimate: &Estimate,
-        commanded_m_s2: Vec2,
-        yaw_rad: f64,
-        findings: &mut Findings,
-    ) {
-        let Some((dock, probe)) = &self.dock else { return };
-        let gap_m = |at_m: Vec2| {
-            dock.distance_m(probe.tip_m(Pose { x_m: at_m.x, y_m: at_m.y, yaw_rad })) - probe.tip_radius_m
-        };
-        let mut from_m = estimate.position_m;
-        for point in brake.stopping_path(estimate, commanded_m_s2, commanded_m_s2) {
-            // Sample the path finely enough that the tip cannot pass through a wall between two samples.
-            let samples = ((point.position_m - from_m).norm() / probe.tip_radius_m).ceil().clamp(1.0, 32.0);
-            let mut along_m =
-                (1..=samples as u32).map(|index| from_m.lerp(&point.position_m, f64::from(index) / samples));
-            let nearer_than_m = gap_m(from_m).min(0.0);
-            if along_m.any(|at_m| gap_m(at_m) < nearer_than_m) {
-                return findings.add_if_above(
-                    Fault::ImpactAhead,
-                    None,
-                    point.velocity_m_s.norm(),
-                    self.max_dock_m_s,
-                );
+        if let Some((dock, probe)) = &self.dock {
+            let path = brake.stopping_path(estimate, commanded_m_s2, commanded_m_s2);
+            if let Some(speed_m_s) = wall_impact_m_s(dock, probe, estimate.position_m, yaw_rad, path) {
+                findings.add_if_above(Fault::ImpactAhead, None, speed_m_s, self.max_dock_m_s);
             }
-            from_m = point.position_m;
         }
     }
+}
+
+/// The speed at which the probe first hits one of the dock's walls on a `path` that begins at `from_m`, if it
+/// does.
+#[inline(never)]
+fn wall_impact_m_s(
+    dock: &Dock,
+    probe: &Probe,
+    mut from_m: Vec2,
+    yaw_rad: f64,
+    path: impl Iterator<Item = PathPoint>,
+) -> Option<f64> {
+    let gap_m = |at_m: Vec2| {
+        dock.distance_m(probe.tip_m(Pose { x_m: at_m.x, y_m: at_m.y, yaw_rad })) - probe.tip_radius_m
+    };
+    for point in path {
+        // Sample the path finely enough that the tip cannot pass through a wall between two samples.
+        let samples = ((point.position_m - from_m).norm() / probe.tip_radius_m).ceil().clamp(1.0, 32.0);
+        let mut along_m =
+            (1..=samples as u32).map(|index| from_m.lerp(&point.position_m, f64::from(index) / samples));
+        let nearer_than_m = gap_m(from_m).min(0.0);
+        if along_m.any(|at_m| gap_m(at_m) < nearer_than_m) {
+            return Some(point.velocity_m_s.norm());
+        }
+        from_m = point.position_m;
+    }
+    None
 }
