@@ -114,33 +114,42 @@ impl Validator {
     /// The problem to report. Missing keys come last, since such a key is often present under a misspelt
     /// name.
     fn first_problem(&self, errors: &[ValidationError], extent: Extent) -> Option<Problem> {
-        let (missing, wrong): (Vec<_>, Vec<_>) =
-            errors.iter().partition(|error| matches!(error.kind(), Kind::Required { .. }));
-        let missing = missing.into_iter().filter(|_| extent == Extent::Whole);
-        wrong.into_iter().chain(missing).find_map(|error| self.explain(error, extent))
+        let faults = errors.iter().filter(|error| is_fault(error, extent));
+        let first = faults.min_by_key(|error| matches!(error.kind(), Kind::Required { .. }))?;
+        Some(self.explain(first, extent))
     }
 
-    fn explain(&self, error: &ValidationError, extent: Extent) -> Option<Problem> {
+    fn explain(&self, error: &ValidationError, extent: Extent) -> Problem {
         let key = error.instance_path().segments().fold(String::new(), |key, segment| match segment {
             LocationSegment::Property(name) => key::child(&key, &name),
             LocationSegment::Index(index) => key::item(&key, index),
         });
         let around_keyword = error.schema_path().as_str().rsplit_once('/').map_or("", |(path, _)| path);
         let schema =
-            || self.whole.get_or_init(|| self.schema.whole()).pointer(around_keyword).unwrap_or(&Value::Null);
+            self.whole.get_or_init(|| self.schema.whole()).pointer(around_keyword).unwrap_or(&Value::Null);
         let value = error.instance();
-        Some(match error.kind() {
+        match error.kind() {
             Kind::AdditionalProperties { unexpected } => {
-                wording::unknown_key(schema(), &key, unexpected.first().map_or("", String::as_str))
+                wording::unknown_key(schema, &key, unexpected.first().map_or("", String::as_str))
             }
-            Kind::Required { property } => wording::missing(schema(), &key, property.as_str().unwrap_or("")),
+            Kind::Required { property } => wording::missing(schema, &key, property.as_str().unwrap_or("")),
             Kind::AnyOf { context } => {
-                let problems = context.iter().map(|errors| self.first_problem(errors, extent));
-                let problems = problems.collect::<Option<_>>()?;
-                wording::of_closest_choice(schema(), &key, value, problems)
+                let problems = context.iter().filter_map(|errors| self.first_problem(errors, extent));
+                wording::of_closest_choice(schema, &key, value, problems.collect())
             }
-            _ => wording::mismatch(schema(), &key, value),
-        })
+            _ => wording::mismatch(schema, &key, value),
+        }
+    }
+}
+
+/// Whether `error` counts against a value of this extent, which may be free to leave keys out.
+fn is_fault(error: &ValidationError, extent: Extent) -> bool {
+    match error.kind() {
+        Kind::Required { .. } => extent == Extent::Whole,
+        Kind::AnyOf { context } => {
+            context.iter().all(|errors| errors.iter().any(|error| is_fault(error, extent)))
+        }
+        _ => true,
     }
 }
 
