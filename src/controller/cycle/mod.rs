@@ -4,9 +4,9 @@
 //! which plant it drives. Exact replay and seeded fault tests depend on that.
 //!
 //! After a sleep the processor's caches may be cold, and the compute time is then mostly that of fetching
-//! code. So whatever every cycle runs before its command is `#[inline(always)]`, which keeps it on a few
-//! adjacent pages, and large functions that only some cycles run are `#[inline(never)]` or `#[cold]`. For the
-//! same reason the usual cycle takes its sines and exponentials from the `libm` crate, not the C library.
+//! code. So the runtime prefetches the functions that `cycle_code.ld` lists. To keep that list short, parts of
+//! the tick are `#[inline(always)]`, and large functions that only some cycles run are `#[inline(never)]` or
+//! `#[cold]`. Sines and exponentials from the `libm` crate are prefetched too, unlike the C library's.
 
 mod arming;
 mod compensation;

@@ -43,7 +43,7 @@ pub struct LagStep {
 impl LagStep {
     pub fn new(lag_s: f64, duration_s: f64) -> Self {
         let natural_rad_s = 2.0 / lag_s;
-        Self { natural_rad_s, duration_s, decay: (-natural_rad_s * duration_s).exp() }
+        Self { natural_rad_s, duration_s, decay: libm::exp(-natural_rad_s * duration_s) }
     }
 }
 

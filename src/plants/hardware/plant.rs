@@ -93,7 +93,6 @@ fn fresh<T: Copy + Send>(output: &mut Output<Option<T>>) -> Option<T> {
 }
 
 impl Plant for Hardware {
-    #[inline(always)]
     fn sense(&mut self, _clock_s: f64, readings: &mut Readings) {
         if let Some(TimedPose { sample, late_s }) = fresh(&mut self.poses) {
             (readings.pose, readings.pose_late_s) = (Some(sample), late_s);

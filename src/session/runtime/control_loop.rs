@@ -211,6 +211,8 @@ impl Runner {
         }
     }
 
+    // Not inlined, so that `cycle_code.ld` can name it.
+    #[inline(never)]
     fn keep_time(&mut self, clock: Clock) {
         let mut ticker = Ticker::start(clock, 1.0 / POLL_INTERVAL.as_secs_f64(), 0.0);
         loop {

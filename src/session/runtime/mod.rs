@@ -8,6 +8,8 @@
 //! ```
 
 mod control_loop;
+#[cfg(has_cycle_section)]
+mod cycle_code;
 mod engine;
 mod guard;
 mod injected;

@@ -28,6 +28,8 @@ impl Ticker {
         let deadline_s = self.next_slot as f64 / self.rate_hz;
         self.clock.sleep_until(deadline_s - self.spin_s);
         let mut woke_s = self.clock.now_s();
+        #[cfg(has_cycle_section)]
+        super::cycle_code::prefetch();
         while woke_s < deadline_s {
             std::hint::spin_loop();
             woke_s = self.clock.now_s();
