@@ -29,8 +29,11 @@ fn main() -> io::Result<()> {
 fn lay_out_cycle() -> io::Result<()> {
     println!("cargo::rerun-if-changed={CYCLE_SCRIPT}");
     println!("cargo::rustc-check-cfg=cfg(has_cycle_section)");
+    // Cargo corrects a path into its own folder when a checkout is moved, but no other.
+    let script = Path::new(&variable("OUT_DIR")).join("cycle_code.ld");
+    fs::copy(CYCLE_SCRIPT, &script)?;
     // Above level 0, lld merges equal constants, which scatters each function's over many pages.
-    let arguments = [format!("-T{}", std::path::absolute(CYCLE_SCRIPT)?.display()), "-Wl,-O0".into()];
+    let arguments = [format!("-T{}", script.display()), "-Wl,-O0".into()];
     if variable("CARGO_CFG_TARGET_ARCH") == "x86_64" && can_link_with(&arguments)? {
         arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg={argument}"));
         println!("cargo::rustc-cfg=has_cycle_section");

@@ -1,4 +1,5 @@
-//! Prefetches the cycle's machine code. It is built only if the linker accepts `cycle_code.ld`.
+//! Prefetches the cycle's machine code. It is built only for x86-64, and only if the linker accepts
+//! `cycle_code.ld`.
 //!
 //! While the cycle's thread sleeps, other work may evict its code from the processor's caches. Running that
 //! code then fetches one line from memory after another, whereas prefetching fetches many at once.
