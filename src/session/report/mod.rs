@@ -1,6 +1,7 @@
 //! A run's `summary.json` and `report.html`.
 
 mod events;
+mod extremes;
 mod page;
 mod payload_trace;
 mod plots;

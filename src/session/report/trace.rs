@@ -1,5 +1,6 @@
 //! The data that a run's report shows. Apart from the notes, its memory is bounded.
 
+use super::extremes::Extremes;
 use super::payload_trace::PayloadTrace;
 use crate::recording::{Note, RunClock};
 use crate::report::{Curve, Trail};
@@ -10,24 +11,19 @@ use crate::signals::{Entry, Event, IDEAL_POSITION, Injection, Mode, Signal, Sign
 const MAX_BUCKETS: usize = 4096;
 const MAX_EVENTS: usize = 1000;
 
-/// The minimum and maximum of each signal over consecutive cycles.
+/// Consecutive cycles, of which only each signal's minimum and maximum are kept.
 #[derive(Debug, Clone)]
 struct Bucket {
     /// The run times of its first and last cycle.
     from_s: f64,
     to_s: f64,
     cycles: u64,
-    /// One pair for each signal, in the table's order.
-    extremes: Box<[[f64; 2]]>,
     /// Whether cycles are missing just before it or inside it.
     broken: bool,
 }
 
 impl Bucket {
     fn absorb(&mut self, later: &Self) {
-        for ([low, high], [later_low, later_high]) in self.extremes.iter_mut().zip(&later.extremes) {
-            (*low, *high) = (low.min(*later_low), high.max(*later_high));
-        }
         self.to_s = later.to_s;
         self.cycles += later.cycles;
         self.broken |= later.broken;
@@ -51,6 +47,8 @@ pub struct Trace {
     pub(super) run_clock: RunClock,
     signals: SignalTable,
     buckets: Vec<Bucket>,
+    /// One for each signal, in the table's order.
+    extremes: Vec<Extremes>,
     /// The number of times that the buckets have been merged in pairs.
     halvings: u32,
     after_a_drop: bool,
@@ -108,7 +106,7 @@ impl Trace {
     fn observe_tick(&mut self, tick: &Tick) {
         let Tick { clock_s, row, status, .. } = tick;
         if !self.run_clock.has_started() && self.run_clock.observe(tick).is_some() {
-            (self.buckets, self.halvings, self.path, self.target) = Default::default();
+            (self.buckets, self.extremes, self.halvings, self.path, self.target) = Default::default();
             self.payloads.view.bodies.fill_with(Trail::default);
         }
         self.payloads.observe(row);
@@ -121,12 +119,17 @@ impl Trace {
             self.list(*clock_s, ListedEvent::Mode(status.mode));
         }
         let broken = std::mem::take(&mut self.after_a_drop);
-        let extremes = self.signals.iter().map(|signal| [row[signal]; 2]).collect();
         let t_s = self.run_clock.time_s(*clock_s);
-        let bucket = Bucket { from_s: t_s, to_s: t_s, cycles: 1, extremes, broken };
+        let bucket = Bucket { from_s: t_s, to_s: t_s, cycles: 1, broken };
+        let is_new = self.buckets.last().is_none_or(|last| last.cycles >= 1 << self.halvings);
         match self.buckets.last_mut() {
-            Some(last) if last.cycles < 1 << self.halvings => last.absorb(&bucket),
+            Some(last) if !is_new => last.absorb(&bucket),
             _ => self.buckets.push(bucket),
+        }
+        let newest = self.buckets.len() - 1;
+        self.extremes.resize_with(self.signals.iter().count(), Extremes::default);
+        for (extremes, signal) in self.extremes.iter_mut().zip(self.signals.iter()) {
+            if is_new { extremes.begin(newest, row[signal]) } else { extremes.add(newest, row[signal]) }
         }
         if self.buckets.len() == MAX_BUCKETS {
             self.halve();
@@ -139,6 +142,7 @@ impl Trace {
             merged.absorb(&later);
             self.buckets.push(merged);
         }
+        self.extremes.iter_mut().for_each(Extremes::halve);
         self.halvings += 1;
     }
 
@@ -147,24 +151,21 @@ impl Trace {
         [0.0, self.buckets.last().map_or(0.0, |last| last.to_s)]
     }
 
-    fn column(&self, signal: Signal) -> Option<usize> {
-        self.signals.iter().position(|known| known == signal)
+    fn extremes_of(&self, signal: Signal) -> Option<&Extremes> {
+        self.extremes.get(self.signals.iter().position(|known| known == signal)?)
     }
 
     /// Whether a signal has had more than one value.
     pub(super) fn varies(&self, signal: Signal) -> bool {
-        let Some(column) = self.column(signal) else { return false };
-        let values = self.buckets.iter().flat_map(|bucket| bucket.extremes[column]);
-        let mut values = values.filter(|value| value.is_finite());
-        values.next().is_some_and(|first| values.any(|value| value != first))
+        self.extremes_of(signal).is_some_and(Extremes::varies)
     }
 
     pub(super) fn curve(&self, signal: Signal, span_s: [f64; 2]) -> Curve {
-        let Some(column) = self.column(signal) else { return Curve::default() };
+        let Some(extremes) = self.extremes_of(signal) else { return Curve::default() };
         let mut points = Vec::with_capacity(2 * self.buckets.len());
         let mut previous = f64::NAN;
-        for bucket in &self.buckets {
-            let [low, high] = bucket.extremes[column];
+        for (index, bucket) in self.buckets.iter().enumerate() {
+            let [low, high] = extremes.of(index);
             let [first, second] = if previous > (low + high) / 2.0 { [high, low] } else { [low, high] };
             points.extend(bucket.broken.then_some([bucket.from_s, f64::NAN]));
             points.push([bucket.from_s, first]);
