@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { chromium } from "playwright-core";
-import { PATIENCE_MS } from "./daemon.js";
+import { PATIENCE_MS, until } from "./daemon.js";
 
 export const SCREENS = {
   laptop: { viewport: { width: 1440, height: 900 }, colorScheme: "dark" },
@@ -30,6 +30,19 @@ export function launch() {
   const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
   assert.ok(executablePath, "no Chromium on the PATH; install it, or set CHROMIUM to its path");
   return chromium.launch({ executablePath, args: QUIET });
+}
+
+/** Runs in the page. The result's `outcome` becomes "arrived", or "lost" if the button is greyed out first. */
+function watchNextPress() {
+  const press = {};
+  const onNext = (type, listener) => addEventListener(type, listener, { capture: true, once: true });
+  onNext("click", () => (press.outcome = "arrived"));
+  onNext("pointerdown", ({ target }) => {
+    const check = () => target.closest(":disabled") && (press.outcome ??= "lost");
+    check();
+    new MutationObserver(check).observe(target.closest("button") ?? target, { attributes: true });
+  });
+  return press;
 }
 
 export class Operator {
@@ -61,16 +74,30 @@ export class Operator {
       .filter({ visible: true });
   }
 
-  press(name, role = "button") {
-    return this.#touch(this.page.getByRole(role, { name, exact: true }));
+  /**
+   * Presses a control once. The page lags the daemon, so a late status can grey a button out just after
+   * Playwright has found it enabled. Such a press does nothing, and is repeated.
+   */
+  async press(name, role = "button") {
+    await until(`"${name}" stays enabled while it is pressed`, async () => {
+      const press = await this.page.evaluateHandle(watchNextPress);
+      await this.#touch(this.page.getByRole(role, { name, exact: true }));
+      const outcome = () => press.evaluate(({ outcome }) => outcome);
+      return (await until(`"${name}" is clicked or greyed out`, outcome)) === "arrived";
+    });
   }
 
   #touch(target, options) {
     return SCREENS[this.screen].hasTouch ? target.tap(options) : target.click(options);
   }
 
-  sees(selector, hasText) {
-    return this.page.locator(selector).filter({ hasText, visible: true }).first().waitFor();
+  async sees(selector, hasText) {
+    try {
+      await this.page.locator(selector).filter({ hasText, visible: true }).first().waitFor();
+    } catch (cause) {
+      const shown = await this.page.locator(`${selector}, .state, #alerts, .reply:visible`).allInnerTexts();
+      throw new Error(`${selector} never showed ${hasText}. The page says: ${shown.join(" | ")}`, { cause });
+    }
   }
 
   async seesNo(selector, hasText) {
