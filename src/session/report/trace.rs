@@ -42,7 +42,7 @@ pub(super) enum ListedEvent {
 /// The signals, paths and events that a report shows.
 ///
 /// Plots start at time zero. Only a run that never got there shows what came before.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Trace {
     pub(super) run_clock: RunClock,
     signals: SignalTable,
@@ -69,10 +69,21 @@ pub struct Trace {
 impl Trace {
     pub fn new(bench: &Bench, signals: &SignalTable) -> Self {
         Self {
+            run_clock: RunClock::default(),
             signals: signals.clone(),
+            buckets: Vec::new(),
+            extremes: signals.iter().map(|_| Extremes::default()).collect(),
+            halvings: 0,
+            after_a_drop: false,
+            mode: Mode::default(),
+            path: Trail::default(),
+            target: Trail::default(),
+            ideal: Trail::default(),
             ideal_signals: IDEAL_POSITION.map(|name| signals.find(name)),
             payloads: PayloadTrace::new(bench, signals),
-            ..Self::default()
+            events: Vec::new(),
+            notes: Vec::new(),
+            unlisted: 0,
         }
     }
 
@@ -106,7 +117,8 @@ impl Trace {
     fn observe_tick(&mut self, tick: &Tick) {
         let Tick { clock_s, row, status, .. } = tick;
         if !self.run_clock.has_started() && self.run_clock.observe(tick).is_some() {
-            (self.buckets, self.extremes, self.halvings, self.path, self.target) = Default::default();
+            (self.buckets, self.halvings, self.path, self.target) = Default::default();
+            self.extremes.fill_with(Extremes::default);
             self.payloads.view.bodies.fill_with(Trail::default);
         }
         self.payloads.observe(row);
@@ -127,7 +139,6 @@ impl Trace {
             _ => self.buckets.push(bucket),
         }
         let newest = self.buckets.len() - 1;
-        self.extremes.resize_with(self.signals.iter().count(), Extremes::default);
         for (extremes, signal) in self.extremes.iter_mut().zip(self.signals.iter()) {
             if is_new { extremes.begin(newest, row[signal]) } else { extremes.add(newest, row[signal]) }
         }
@@ -184,7 +195,7 @@ mod tests {
 
     #[test]
     fn an_hour_fits_in_the_same_memory_and_keeps_its_one_spike() {
-        let mut trace = Trace::default();
+        let mut trace = Trace::new(&Bench::reference(), &SignalTable::default());
         for index in 0..360_000 {
             let tension_n = if index == 200_001 { 1.5 } else { 0.08 };
             trace.observe(&Entry::Tick(Tick::made_up(

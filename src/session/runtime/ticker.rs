@@ -28,7 +28,8 @@ impl Ticker {
         let deadline_s = self.next_slot as f64 / self.rate_hz;
         self.clock.sleep_until(deadline_s - self.spin_s);
         let mut woke_s = self.clock.now_s();
-        // This follows the reading of the clock, so that it counts as compute time and not as lateness.
+        // This follows the reading of the clock, so that it counts as compute time and not as lateness. With
+        // `spin_s`, it takes its time from the busy-wait instead.
         #[cfg(has_cycle_section)]
         super::cycle_code::prefetch();
         while woke_s < deadline_s {
