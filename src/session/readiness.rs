@@ -3,14 +3,13 @@
 use super::runtime::{Snapshot, StopCount};
 use super::{Conditions, Plan, Session, SessionError};
 use crate::controller::scenario::{ARM_WITHIN_S, Cues};
+use crate::plants::hardware::MAX_START_UP_S;
 use crate::settings::Bench;
 use crate::signals::{Blocker, Device, Request};
 
 /// The number of messages that is enough to measure a rate.
 const MIN_MESSAGES: f64 = 8.0;
 const MIN_LISTENING_S: f64 = 0.5;
-/// The longest wait for a device that keeps showing that it is starting up.
-const MAX_START_UP_S: f64 = 20.0;
 /// The fraction of the configured rate above which a lower measured rate is put down to jitter.
 const SAME_RATE_SHARE: f64 = 0.85;
 /// The factor by which the bus must be slower than planned to cause a warning.

@@ -1,4 +1,4 @@
-"""`tiptilt probe` against senders that share no code with it, and behave as real ones do when they come."""
+"""`probe` and `calibrate` against senders that share no code with it, and behave as real ones do when they come."""
 
 import itertools
 import json
@@ -7,6 +7,7 @@ import socket
 import struct
 import subprocess
 import time
+import tomllib
 import tty
 from collections.abc import Callable
 from pathlib import Path
@@ -19,15 +20,19 @@ LOOPBACK, GROUP = "127.0.0.1", "239.255.42.99"
 RATE_HZ = 60
 
 
-def probe(folder: Path, bench: str, send: Callable[[int], object]) -> Any:
-    """Calls `send` with each frame's number for as long as the probe runs."""
+def run(arguments: list[str], folder: Path, bench: str, send: Callable[[int], object]) -> bytes:
+    """A command's output. Calls `send` with each frame's number for as long as the command runs."""
     (folder / "bench.toml").write_text(bench)
-    command = [str(TIPTILT), "probe", "--bench", str(folder / "bench.toml"), "--seconds", "2", "--json"]
+    command = [str(TIPTILT), *arguments, "--bench", str(folder / "bench.toml")]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         for number in itertools.takewhile(lambda _: process.poll() is None, itertools.count()):
             send(number)
             time.sleep(1 / RATE_HZ)
-        return json.loads(process.communicate()[0])
+        return process.communicate()[0]
+
+
+def probe(folder: Path, bench: str, send: Callable[[int], object]) -> Any:
+    return json.loads(run(["probe", "--seconds", "2", "--json"], folder, bench, send))
 
 
 def udp_socket() -> socket.socket:
@@ -89,20 +94,29 @@ def test_a_pose_of_zeros_is_lost_only_after_a_jump(before_m: float, is_seen: boo
     assert found["camera"]["ok"] == is_seen
 
 
-def test_a_sketch_is_waited_for_after_its_banner(tmp_path: Path) -> None:
+def slow_sketch() -> tuple[str, Callable[[int], object]]:
+    """A bench, and the sender of a sketch on it that takes 5.5 s to give its first reading."""
     near, far = os.openpty()
     tty.setraw(far)
     started_s = time.monotonic()
 
-    def sketch(number: int) -> None:
+    def send(number: int) -> None:
         since_s = time.monotonic() - started_s
-        if since_s < 1.5:
+        if since_s < 2:
             os.write(near, b"\r\nStarting...\r\n")
         elif since_s > 5.5 and number % 6 == 0:
             os.write(near, b"Load_cell output val: 8.16\r\n")
 
-    cell = probe(tmp_path, f"[load_cell]\nprotocol = 'hx711-olkal'\nport = '{os.ttyname(far)}'", sketch)[
-        "load_cell"
-    ]
+    return f"[load_cell]\nprotocol = 'hx711-olkal'\nport = '{os.ttyname(far)}'", send
+
+
+def test_a_sketch_is_waited_for_after_its_banner(tmp_path: Path) -> None:
+    cell = probe(tmp_path, *slow_sketch())["load_cell"]
     assert cell["tension_n"] == pytest.approx(8.16 * 9.80665e-3)
     assert any("its filter delays" in warning for warning in cell["warnings"])
+
+
+def test_a_sketch_is_waited_for_before_it_is_tared(tmp_path: Path) -> None:
+    run(["calibrate", "load-cell", "--tare-only", "--yes"], tmp_path, *slow_sketch())
+    tare_n = tomllib.loads((tmp_path / "bench.toml").read_text())["load_cell"]["tare"]
+    assert round(tare_n / 9.80665e-3, 2) == 8.16

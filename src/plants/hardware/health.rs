@@ -3,6 +3,8 @@
 pub const MAX_QUOTED_BYTES: usize = 48;
 /// Samples that arrive less than this far apart count as one batch.
 const BATCH_S: f64 = 0.001;
+/// The longest wait for a load cell that keeps showing that it is starting up.
+pub const MAX_START_UP_S: f64 = 20.0;
 
 #[derive(Debug, Clone, Default)]
 pub struct LinkStatistics {

@@ -29,7 +29,7 @@ mod state_saver;
 mod thrusters;
 mod worker;
 
-pub use health::LinkStatistics;
+pub use health::{LinkStatistics, MAX_START_UP_S};
 pub use open::{Access, OpenError, no_drives};
 pub use plan::{DevicePlan, bus_period_s};
 pub use plant::Hardware;

@@ -221,3 +221,30 @@ pub(super) fn assemble(
     };
     (hardware, DeviceDrivers { camera, load_cell, buses })
 }
+
+#[cfg(test)]
+mod tests {
+    use serialport::{SerialPort, TTYPort};
+
+    use super::*;
+    use crate::settings::LoadCellProtocol;
+
+    /// The wrong order would show for only a moment, so this looks without pause, and many times over.
+    #[test]
+    fn a_serial_load_cell_is_never_seen_connected_before_it_is_seen_starting() {
+        for _ in 0..200 {
+            let (_board, port) = TTYPort::pair().unwrap();
+            let mut bench = Bench::reference();
+            (bench.load_cell.protocol, bench.load_cell.link.serial.port) =
+                (Some(LoadCellProtocol::Hx711Olkal), port.name());
+            let plan = DevicePlan::new(&bench, None).unwrap();
+            let context = create_context(plan, &bench, &BenchState::default(), Clock::start());
+            let (hardware, drivers) = assemble(Access::Observe, &bench, context, None);
+            let worker = Worker::start("test").unwrap();
+            worker.supervise(drivers.load_cell.unwrap());
+            let mut looks = std::iter::repeat_with(|| hardware.health(Device::LoadCell));
+            let first = looks.find(|health| health.connected.is_some()).unwrap();
+            assert_eq!((first.trouble.as_deref(), first.is_starting(0.0)), (None, true));
+        }
+    }
+}

@@ -11,7 +11,7 @@ use super::context::DriverContext;
 use super::drivers::DriverHandle;
 use super::lock::BenchLock;
 use super::sensors::TimedPose;
-use super::{DevicePlan, LinkStatistics, ThrusterLink, Worker};
+use super::{DevicePlan, LinkStatistics, MAX_START_UP_S, ThrusterLink, Worker};
 use crate::settings::Spool;
 use crate::signals::{
     Command, Device, DriveCondition, Drivers, Equipment, Interlocks, LoadSample, Motion, Plant, PoseSample,
@@ -51,6 +51,13 @@ impl Hardware {
 
     pub fn health(&self, device: Device) -> LinkStatistics {
         self.context.table().health(device).clone()
+    }
+
+    /// Waits for a load cell that is still starting up.
+    pub fn await_start_up(&self) {
+        let context = &self.context;
+        context
+            .wait(MAX_START_UP_S, |table| !table.health(Device::LoadCell).is_starting(context.clock.now_s()));
     }
 
     /// A diagnosis of a device: where it was looked for, what was found, and what to try.

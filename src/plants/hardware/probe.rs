@@ -18,7 +18,6 @@ const COARSEST_RESOLUTION_N: f64 = 0.005;
 const SLOWEST_RATE_HZ: f64 = 20.0;
 /// The maximum age of a drive's reading. Drives are read less regularly than sensors send.
 const DRIVE_AGE_S: f64 = 1.0;
-const MAX_START_UP_S: f64 = 20.0;
 /// The number of samples needed to warn of a constant reading. Fewer may all be equal by chance.
 const MIN_STEPS: u32 = 8;
 
@@ -84,8 +83,8 @@ pub fn probe(
     seconds: f64,
     progress: impl Fn(f64),
 ) -> Vec<(Device, DeviceReport)> {
+    hardware.await_start_up();
     let clock = hardware.context.clock;
-    hardware.context.wait(MAX_START_UP_S, |table| !table.health(Device::LoadCell).is_starting(clock.now_s()));
     let (started_s, mut seen) = (clock.now_s(), Seen::default());
     while clock.now_s() - started_s < seconds {
         thread::sleep(LOOK_EVERY);

@@ -15,7 +15,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(5);
 const WINDOW_S: f64 = 1.0;
 /// The fewest samples in a window. With fewer, a steady drift could be mistaken for noise.
 const MIN_SAMPLES: usize = 24;
-/// The timeout for a silent sensor. An Arduino is silent for up to 3 s after its port is opened.
+/// The timeout for a silent sensor, not counting the wait for a load cell that is still starting up.
 const SILENT_AFTER_S: f64 = 5.0;
 /// The largest spread of a steady reading, relative to the step between samples. An instrument's own filter
 /// makes its noise wander further than one step.
@@ -81,6 +81,7 @@ impl RawSensor {
         wait_s: f64,
     ) -> Result<SteadyReading, CalibrationError> {
         let device = self.device;
+        self.hardware.await_start_up();
         self.take();
         let started_s = self.clock.now_s();
         let (mut window, mut heard_s) = (VecDeque::new(), started_s);

@@ -51,11 +51,12 @@ impl LoadCell {
 
     async fn listen(&mut self) -> Result<Infallible, PortError> {
         let mut port = SensorPort::open(&self.plan.source).await?;
-        self.outlet.context.set_connection(Device::LoadCell, None);
         if !port.is_datagrams() {
             self.lines.skip_line();
             self.outlet.expect_start_within(BOOT_S);
         }
+        // This comes last, because whoever it wakes asks at once whether the cell is starting up.
+        self.outlet.context.set_connection(Device::LoadCell, None);
         let mut buffer = vec![0; MAX_DATAGRAM_BYTES];
         let every = |period_s: f64| {
             let mut ticks = tokio::time::interval(Duration::from_secs_f64(period_s));
