@@ -1,4 +1,4 @@
-"""`probe` and `calibrate` against senders that share no code with it, and behave as real ones do when they come."""
+"""`probe` and `calibrate` against senders that share no code with tiptilt, and start as real ones do."""
 
 import itertools
 import json
@@ -102,7 +102,7 @@ def slow_sketch() -> tuple[str, Callable[[int], object]]:
 
     def send(number: int) -> None:
         since_s = time.monotonic() - started_s
-        if since_s < 2:
+        if since_s < 1.5:
             os.write(near, b"\r\nStarting...\r\n")
         elif since_s > 5.5 and number % 6 == 0:
             os.write(near, b"Load_cell output val: 8.16\r\n")
